@@ -1,0 +1,86 @@
+"""The rows that a model is fitted to, as typed columns of numbers."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from reportgen.data.store import Array, StoredColumn
+
+Block = Mapping[str, Array]
+
+ROW = "\0row"
+"""The key, in every block, of each row's number among the table's data rows, from 1."""
+
+_SCAN_ROWS = 1 << 18
+_SAMPLE_SEED = 20_240_101
+
+
+@dataclass(frozen=True)
+class Column:
+    """What a column's numbers mean.
+
+    A number is a float64, and a date a float64 of days since 1970; both are NaN where missing.
+    A category is an integer index into `levels`, or -1. Levels are in their sorted order, and
+    a subset of the rows may lack some.
+    """
+
+    name: str
+    kind: Literal["number", "date", "category"]
+    levels: Sequence[str] = ()
+    reference: int | None = None  # the level that the spec chose, if any
+    label: str | None = None  # as the file gives them: a variable label, a currency or percent sign
+    unit: str | None = None
+
+    def is_missing(self, values: Array) -> Array:
+        missing: Array = values < 0 if self.kind == "category" else np.isnan(values)
+        return missing
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    columns: Mapping[str, Column]
+    values: Mapping[str, Array | StoredColumn]  # one for each column, and `ROW`
+
+    def __len__(self) -> int:
+        return len(self.values[ROW])
+
+    def __getitem__(self, name: str) -> Array:
+        """A whole column. On a large table, prefer `blocks`."""
+        return self.values[name][:]
+
+    def blocks(self, names: Iterable[str], size: int) -> Iterator[Block]:
+        wanted = {name: self.values[name] for name in (*names, ROW)}
+        for start in range(0, len(self), size):
+            yield {name: values[start : start + size] for name, values in wanted.items()}
+
+    def take(self, positions: Array) -> "Dataset":
+        """The rows at these ascending positions (or under this mask), in memory."""
+        if positions.dtype == bool:
+            positions = np.flatnonzero(positions)
+        return replace(
+            self, values={name: _gather(column, positions) for name, column in self.values.items()}
+        )
+
+    def select(self, names: Iterable[str]) -> "Dataset":
+        columns = {name: self.columns[name] for name in names}
+        return Dataset(columns, {name: self.values[name] for name in (*columns, ROW)})
+
+    def with_column(self, column: Column, values: Array) -> "Dataset":
+        return Dataset({**self.columns, column.name: column}, {**self.values, column.name: values})
+
+    def sample_positions(self, size: int) -> Array:
+        """Ascending positions of at most `size` rows: all of them, or the same random ones on every run."""
+        if len(self) <= size:
+            return np.arange(len(self))
+        return np.sort(np.random.default_rng(_SAMPLE_SEED).choice(len(self), size, replace=False))
+
+
+def _gather(column: Array | StoredColumn, positions: Array) -> Array:
+    if not isinstance(column, StoredColumn):
+        gathered: Array = column[positions]
+        return gathered
+    runs = np.split(positions, np.flatnonzero(np.diff(positions // _SCAN_ROWS)) + 1)
+    parts = [column[run[0] : run[-1] + 1][run - run[0]] for run in runs if len(run)]
+    return np.concatenate(parts) if parts else column[:0]

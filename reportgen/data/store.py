@@ -1,0 +1,79 @@
+"""Columns of numbers that can be read again and again, in memory while small and on disk when large."""
+
+import tempfile
+import weakref
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+MEMORY_BUDGET_BYTES = 128 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class _Spilled:
+    offset: int
+    dtype: np.dtype[Any]
+
+
+class Spool:
+    """Holds the chunks of one table's columns. Those past the budget go to a nameless temporary file."""
+
+    def __init__(self) -> None:
+        self._bytes_in_memory = 0
+        self._file: IO[bytes] | None = None
+
+    def keep(self, values: Array) -> Array | _Spilled:
+        if self._bytes_in_memory + values.nbytes <= MEMORY_BUDGET_BYTES:
+            self._bytes_in_memory += values.nbytes
+            return values
+        if self._file is None:
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the spool
+            weakref.finalize(self, self._file.close)
+        offset = self._file.seek(0, 2)
+        self._file.write(np.ascontiguousarray(values).data)
+        return _Spilled(offset, values.dtype)
+
+    def read(self, chunk: Array | _Spilled, start: int, stop: int) -> Array:
+        if not isinstance(chunk, _Spilled):
+            return chunk[start:stop]
+        assert self._file is not None
+        # Plain reads, because the pages of a memory map would count as the process's memory.
+        self._file.seek(chunk.offset + start * chunk.dtype.itemsize)
+        return np.frombuffer(self._file.read((stop - start) * chunk.dtype.itemsize), chunk.dtype)
+
+
+class StoredColumn:
+    """A column built by appending chunks. It slices like an array, and pickles as one."""
+
+    def __init__(self, spool: Spool) -> None:
+        self._spool = spool
+        self._chunks: list[Array | _Spilled] = []
+        self._starts = [0]
+
+    def append(self, values: Array) -> None:
+        self._chunks.append(self._spool.keep(values))
+        self._starts.append(self._starts[-1] + len(values))
+
+    def __len__(self) -> int:
+        return self._starts[-1]
+
+    def __getitem__(self, rows: slice) -> Array:
+        start, stop, _ = rows.indices(len(self))
+        first = min(bisect_right(self._starts, start), len(self._chunks)) - 1
+        parts = []
+        for index in range(first, len(self._chunks)):
+            offset, end = self._starts[index : index + 2]
+            parts.append(
+                self._spool.read(self._chunks[index], max(start - offset, 0), min(stop, end) - offset)
+            )
+            if end >= stop:
+                break
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.asarray, (self[:],)

@@ -1,0 +1,8 @@
+"""Limits well above real use, past which a run is refused quickly instead of exhausting the machine."""
+
+SPEC_BYTES = 256 * 1024
+SPEC_DEPTH = 12
+SPEC_VALUES = 20_000  # counted after YAML aliases are expanded
+POLYNOMIAL_DEGREE = 12
+CATEGORY_LEVELS = 1_000
+MODEL_COLUMNS = 2_000

@@ -1,0 +1,1 @@
+"""The spec: its schema, its loading, and its binding to a table's columns."""

@@ -1,0 +1,149 @@
+"""From plain mappings, lists and text to a typed `Spec`, with the place of whatever is wrong."""
+
+import math
+from collections.abc import Mapping
+from functools import cache
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import msgspec
+
+from reportgen.errors import Key, SpecError, suggest
+from reportgen.spec.schema import Section, Spec
+
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_fields = cache(msgspec.structs.fields)
+
+
+def to_spec(tree: object) -> Spec:
+    spec: Spec = _convert(tree, Spec, ())
+    _check_combinations(spec)
+    return spec
+
+
+def _convert(value: object, annotation: Any, key: Key) -> Any:
+    kind = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
+    origin = get_origin(kind)
+    if value is None:
+        hint = " A value that starts with # needs quotes." if key[-1:] == ("colour",) else ""
+        raise SpecError(f"{_name(key)} has no value. Give it one, or remove it.{hint}", key)
+    if origin in (Union, UnionType):
+        options = [option for option in get_args(kind) if option is not NoneType]
+        fitting = [option for option in options if _is_section(option) == isinstance(value, Mapping)]
+        return _convert(value, (fitting or options)[0], key)
+    if _is_section(kind):
+        return _section(_mapping(value, key), kind, key)
+    if origin is dict:
+        names, values = get_args(kind)
+        return {
+            _convert(name, names, (*key, name)): _convert(item, values, (*key, name))
+            for name, item in _mapping(value, key).items()
+        }
+    if origin is tuple:
+        # One item may stand without brackets.
+        items = value if isinstance(value, list | tuple) else [value]
+        value = [_convert(item, get_args(kind)[0], (*key, i)) for i, item in enumerate(items)]
+    else:
+        value = _scalar(value, kind, key)
+    try:
+        return msgspec.convert(value, annotation)
+    except msgspec.ValidationError as error:
+        problem = str(error).replace("`", "")
+        raise SpecError(f"{_name(key)} cannot be {value!r}. {problem}.", key) from None
+
+
+def _is_section(kind: object) -> bool:
+    return isinstance(kind, type) and issubclass(kind, Section)
+
+
+def _mapping(value: object, key: Key) -> dict[str, object]:
+    if not isinstance(value, Mapping):
+        raise SpecError(f"{_name(key)} must be a mapping, written as `key: value` lines.", key)
+    return {_as_typed(name): item for name, item in value.items()}
+
+
+def _section(mapping: dict[str, object], kind: type[Section], key: Key) -> Section:
+    fields = {field.encode_name: field for field in _fields(kind)}
+    for name in mapping:
+        if name not in fields:
+            raise SpecError(f"{_name(key)} has no key '{name}'. {suggest(name, fields)}", (*key, name))
+    for name, field in fields.items():
+        if field.required and name not in mapping:
+            raise SpecError(f"{_name(key)} needs the key '{name}'. Add it.", key)
+    return kind(**{fields[n].name: _convert(v, fields[n].type, (*key, n)) for n, v in mapping.items()})
+
+
+def _as_typed(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _scalar(value: object, kind: Any, key: Key) -> object:
+    if isinstance(value, Mapping | list | tuple):
+        raise SpecError(f"{_name(key)} must be a single value, not a list or a mapping.", key)
+    text = _as_typed(value)
+    if get_origin(kind) is Literal:
+        choices = {choice.casefold(): choice for choice in get_args(kind)}
+        if text.casefold() not in choices:
+            raise SpecError(f"{_name(key)} cannot be '{text}'. {suggest(text, choices.values())}", key)
+        return choices[text.casefold()]
+    if kind is bool:
+        if text.casefold() not in _BOOLEANS:
+            raise SpecError(f"{_name(key)} must be true or false, not '{text}'.", key)
+        return _BOOLEANS[text.casefold()]
+    if kind in (int, float):
+        number = to_number(text, key)
+        return int(number) if kind is int and number.is_integer() else number
+    return text
+
+
+def to_number(text: str, key: Key) -> float:
+    """A number written in the spec."""
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise SpecError(
+            f"{_name(key)} must be a number, not '{text}'. "
+            "Write it with a decimal point and no thousands marks, as in 1250.5.",
+            key,
+        )
+    return number
+
+
+def _name(key: Key) -> str:
+    return f"'{'.'.join(part for part in key if isinstance(part, str))}'" if key else "The spec"
+
+
+def _check_combinations(spec: Spec) -> None:
+    """Refuse keys that are each valid but cannot hold together."""
+
+    def require(holds: bool, message: str, *key: str | int) -> None:
+        if not holds:
+            raise SpecError(message, key)
+
+    model, study, source = spec.model, spec.study, spec.source
+    kind = model.standard_errors
+    require(model.lags is None or kind == "hac", "'lags' needs `standard_errors: hac`.", "model", "lags")
+    require(
+        kind in ("auto", "cluster") or model.cluster is None,
+        "'cluster' needs `standard_errors: cluster`.",
+        *("model", "cluster"),
+    )
+    require(
+        kind != "cluster" or model.cluster is not None,
+        "Clustered errors need the column that groups the rows. Add `cluster: COLUMN`.",
+        *("model", "standard_errors"),
+    )
+    require(not (source.path and source.url), "'data' takes a 'path' or a 'url', not both.", "data")
+    require(bool(source.url) == bool(source.query), "A database needs both 'url' and 'query'.", "data")
+    require(not (study.field and study.r_squared), "Give 'field' or 'r_squared', not both.", "study")
+    if yardstick := study.r_squared:
+        require(yardstick.low < yardstick.high, "'low' must be below 'high'.", "study", "r_squared")
+    for name, variable in spec.variables.items():
+        if limits := variable.plausible:
+            message = "'plausible' must be [lowest, highest]."
+            require(limits[0] < limits[1], message, "variables", name, "plausible")
+    for i, exclusion in enumerate(spec.rows.exclude):
+        message = "An exclusion needs either 'where' or 'row'."
+        require(bool(exclusion.where) != bool(exclusion.row), message, "rows", "exclude", i)

@@ -1,0 +1,117 @@
+"""A spec bound to a table: every name in it is now a real column, and its terms are parsed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from reportgen.errors import Key, SpecError, suggest
+from reportgen.spec.header import Header
+from reportgen.spec.schema import Spec
+from reportgen.spec.terms import Formula, parse_entry
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: Spec
+    formula: Formula
+    focus: str
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        """The columns that a row cannot be used without."""
+        extra = (self.spec.time, self.spec.model.cluster)
+        return tuple(dict.fromkeys([*self.formula.variables, *filter(None, extra)]))
+
+    @property
+    def mentioned(self) -> frozenset[str]:
+        """The columns whose values the spec lets a report show."""
+        spec = self.spec
+        named = (spec.rows.label, spec.each)
+        return frozenset([*self.required, *spec.study.confounders, *filter(None, named)])
+
+
+def bind(spec: Spec, names: Sequence[str]) -> Plan:
+    header = Header(names)
+    formula = _formula(spec, header)
+
+    def column(name: str | None, *key: str | int) -> str | None:
+        return None if name is None else header.require(name, key)
+
+    def by_column(mapping: Mapping[str, T], *key: str | int) -> dict[str, T]:
+        bound = {header.require(name, (*key, name)): value for name, value in mapping.items()}
+        if len(bound) < len(mapping):
+            raise SpecError("Two of these names are the same column. Keep one.", key)
+        return bound
+
+    def predictor(text: str, *key: str | int) -> str:
+        name = parse_entry(text, header, key)[0].variable
+        if name not in formula.predictors:
+            raise SpecError(f"'{text}' is not a predictor. {suggest(text, formula.predictors)}", key)
+        return name
+
+    rows, study = spec.rows, spec.study
+    first = parse_entry(spec.predictors[0], header, ("predictors", 0))[0].variable
+    focus = predictor(study.focus, "study", "focus") if study.focus else first
+    exclusions = (
+        replace(rule, where=rule.where and by_column(rule.where, "rows", "exclude", i, "where"))
+        for i, rule in enumerate(rows.exclude)
+    )
+    confounders = (
+        header.require(name, ("study", "confounders", i)) for i, name in enumerate(study.confounders)
+    )
+    signs = {predictor(name, "gates", "signs", name): sign for name, sign in spec.gates.signs.items()}
+    bound = replace(
+        spec,
+        time=column(spec.time, "time"),
+        each=column(spec.each, "each"),
+        variables=by_column(spec.variables, "variables"),
+        rows=replace(
+            rows,
+            label=column(rows.label, "rows", "label"),
+            keep=by_column(rows.keep, "rows", "keep"),
+            exclude=tuple(exclusions),
+        ),
+        study=replace(study, focus=study.focus and focus, confounders=tuple(confounders)),
+        model=replace(
+            spec.model, cluster=column(spec.model.cluster, "model", "cluster"), weights=formula.weights
+        ),
+        predict=tuple(by_column(case, "predict", i) for i, case in enumerate(spec.predict)),
+        gates=replace(spec.gates, signs=signs),
+    )
+    _check_roles(bound, formula)
+    return Plan(bound, formula, focus)
+
+
+def _formula(spec: Spec, header: Header) -> Formula:
+    response = parse_entry(spec.response, header, ("response",))
+    if len(response) > 1 or response[0].degree > 1:
+        raise SpecError("The response must be a column or log(column).", ("response",))
+    weights = spec.model.weights and header.require(spec.model.weights, ("model", "weights"))
+    formula = Formula(response[0], intercept=spec.model.intercept, weights=weights or None)
+    for i, entry in enumerate(spec.predictors):
+        key: Key = ("predictors", i)
+        factors = parse_entry(entry, header, key)
+        if any(factor.variable == response[0].variable for factor in factors):
+            raise SpecError(f"'{response[0].variable}' is the response, so it cannot be a predictor.", key)
+        formula = formula.adding(*factors)
+    return formula
+
+
+def _check_roles(spec: Spec, formula: Formula) -> None:
+    if spec.each in formula.variables:
+        raise SpecError(
+            f"'{spec.each}' is the same throughout each report, so it cannot be in the model too.", ("each",)
+        )
+    if formula.response.variable in spec.study.confounders:
+        raise SpecError("The response cannot be its own confounder.", ("study", "confounders"))
+    for i, case in enumerate(spec.predict):
+        for name in case:
+            if name not in formula.predictors and name != formula.weights:
+                message = f"'{name}' is not a predictor. {suggest(name, formula.predictors)}"
+                raise SpecError(message, ("predict", i, name))
+        if lacking := [name for name in formula.predictors if name not in case]:
+            raise SpecError(f"This prediction needs a value for '{lacking[0]}'. Add it.", ("predict", i))

@@ -1,0 +1,220 @@
+"""Every key that a spec may hold. The JSON Schema and the manual's reference come from these types."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, field
+
+Format = Literal["html", "pdf", "json", "md", "docx", "junit"]
+Verdict = Literal["usable", "caution", "unreliable"]
+ErrorKind = Literal["classical", "hc3", "hac", "cluster"]
+Field = Literal["social", "psychology", "medicine", "business", "economics", "time_series", "engineering"]
+FindingCode = Literal[
+    "curvature",
+    "uneven_spread",
+    "outlier",
+    "high_leverage",
+    "influential_point",
+    "non_normal_errors",
+    "autocorrelation",
+    "grouped_rows",
+    "structural_break",
+    "shared_trend",
+    "hidden_variable",
+    "unequal_slopes",
+    "collinearity",
+    "few_rows",
+    "missing_rows",
+    "perfect_fit",
+    "limited_response",
+    "extrapolation",
+    "intercept_outside_data",
+]
+
+# Names and cells are kept as typed, so that 2019, 1.10 and yes still match a header or a level.
+Text = Annotated[str, Meta(extra_json_schema={"type": ["string", "number", "boolean"]})]
+Positive = Annotated[float, Meta(gt=0)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Count = Annotated[int, Meta(ge=1)]
+
+
+def _doc(text: str) -> Meta:
+    return Meta(description=text)
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A mapping in the spec."""
+
+
+class DataSource(Section, frozen=True):
+    """Where the data is and, if that cannot be told from the file, how to read it."""
+
+    path: Annotated[str | None, _doc("A file, or a folder of Parquet files, relative to the spec.")] = None
+    sheet: Annotated[Text | None, _doc("The sheet of a workbook, by name or by number from 1.")] = None
+    header_row: Annotated[Count | None, _doc("The line or sheet row that holds the column names.")] = None
+    separator: Annotated[str | None, _doc("The character between cells, or `tab`, or `space`.")] = None
+    decimal: Annotated[Literal[".", ","] | None, _doc("The decimal mark.")] = None
+    encoding: Annotated[str | None, _doc("The text encoding, such as `cp1250`.")] = None
+    dates: Annotated[Literal["day_first", "month_first"] | None, _doc("How to read 01/02/2024.")] = None
+    missing: Annotated[tuple[Text, ...], _doc("More codes for a missing value, such as -999.")] = ()
+    url: Annotated[str | None, _doc("A database address; `${NAME}` comes from the environment.")] = None
+    query: Annotated[str | None, _doc("The SQL query that gives the table.")] = None
+
+
+class Unit(Section, frozen=True):
+    """A unit with a singular and a plural."""
+
+    one: Annotated[Text, _doc("The unit after 1, such as `year`.")]
+    many: Annotated[Text, _doc("The unit after other numbers, such as `years`.")]
+
+
+class Variable(Section, frozen=True):
+    """How to treat a column and what to call it."""
+
+    label: Annotated[Text | None, _doc("What the report calls it.")] = None
+    unit: Annotated[Text | Unit | None, _doc("Its unit, such as `€` or `{one: year, many: years}`.")] = None
+    step: Annotated[Positive | None, _doc("The difference that a slope is quoted for.")] = None
+    plausible: Annotated[
+        tuple[float, float] | None, _doc("The lowest and highest sensible value; no prediction outside.")
+    ] = None
+    negligible: Annotated[
+        Positive | None, _doc("For the response: a difference too small to matter, in its own unit.")
+    ] = None
+    type: Annotated[Literal["number", "category"] | None, _doc("Overrides what the cells suggest.")] = None
+    reference: Annotated[Text | None, _doc("The level that the others are compared with.")] = None
+
+
+class Range(Section, frozen=True):
+    """Numbers or dates from one to another, both included."""
+
+    start: Annotated[Text | None, _doc("The lowest value kept.")] = field(default=None, name="from")
+    end: Annotated[Text | None, _doc("The highest value kept.")] = field(default=None, name="to")
+
+
+class Exclusion(Section, frozen=True):
+    """Rows left out on purpose. The report lists them with the reason."""
+
+    why: Annotated[Text, _doc("The reason, for the reader.")]
+    where: Annotated[dict[str, Text] | None, _doc("The cells that pick the rows out.")] = None
+    row: Annotated[Count | None, _doc("The row's number among the data rows, from 1.")] = None
+
+
+class Rows(Section, frozen=True):
+    """What a row is, and which rows to use."""
+
+    one: Annotated[Text | None, _doc("What one row is, such as `store-week`.")] = None
+    many: Annotated[Text | None, _doc("The plural of `one`.")] = None
+    label: Annotated[Text | None, _doc("The column that names a row in the report.")] = None
+    keep: Annotated[
+        dict[str, tuple[Text, ...] | Range], _doc("For each column, the values or the range to keep.")
+    ] = {}
+    exclude: Annotated[tuple[Exclusion, ...], _doc("Rows to leave out, each with a reason.")] = ()
+
+
+class Yardstick(Section, frozen=True):
+    """The r² that is usual in your work."""
+
+    low: Annotated[Share, _doc("Below this, r² is low.")]
+    high: Annotated[Share, _doc("Above this, r² is high.")]
+
+
+class Study(Section, frozen=True):
+    """What you know about how the data came to be."""
+
+    design: Annotated[
+        Literal["observational", "experiment", "test_retest"],
+        _doc("`experiment` means that the focus was assigned at random, and allows causal words."),
+    ] = "observational"
+    sampling: Annotated[
+        Literal["random", "convenience", "census"] | None, _doc("How the rows were chosen.")
+    ] = None
+    focus: Annotated[Text | None, _doc("The predictor in the headline; the first if left out.")] = None
+    confounders: Annotated[tuple[Text, ...], _doc("Columns suspected of driving both sides.")] = ()
+    other_explanations: Annotated[tuple[Text, ...], _doc("Rival explanations to pass on.")] = ()
+    field: Annotated[Field | None, _doc("The field whose usual r² is the yardstick.")] = None
+    r_squared: Annotated[Yardstick | None, _doc("Your own yardstick for r².")] = None
+
+
+class ModelOptions(Section, frozen=True):
+    """How the model is fitted."""
+
+    intercept: Annotated[bool, _doc("`false` forces the line through zero.")] = True
+    confidence: Annotated[float, Meta(ge=0.5, lt=1), _doc("The level of every range.")] = 0.95
+    standard_errors: Annotated[
+        Literal["auto", "classical", "hc3", "hac", "cluster"],
+        _doc("`auto` stays classical while that is sound, and otherwise turns robust and says so."),
+    ] = "auto"
+    lags: Annotated[Annotated[int, Meta(ge=0)] | None, _doc("For `hac`: the number of lags.")] = None
+    cluster: Annotated[Text | None, _doc("For `cluster`: the column that groups the rows.")] = None
+    weights: Annotated[Text | None, _doc("A column of precision weights.")] = None
+
+
+class Gates(Section, frozen=True):
+    """Conditions for sending a report. When one fails, the report is written and the exit code is 3."""
+
+    verdict: Annotated[Verdict | None, _doc("The worst verdict allowed.")] = None
+    min_rows: Annotated[Count | None, _doc("The fewest rows used.")] = None
+    max_missing: Annotated[Share | None, _doc("The largest share of rows lost to missing values.")] = None
+    min_r_squared: Annotated[Share | None, _doc("The lowest r².")] = None
+    signs: Annotated[
+        dict[str, Literal["positive", "negative"]], _doc("The direction expected of each predictor.")
+    ] = {}
+
+
+class Output(Section, frozen=True):
+    """Where the report goes and how it looks."""
+
+    folder: Annotated[str | None, _doc("`out/<spec's name>` beside the spec if left out.")] = None
+    formats: Annotated[tuple[Format, ...], Meta(min_length=1), _doc("The files to write.")] = (
+        "html",
+        "pdf",
+        "json",
+    )
+    paper: Annotated[Literal["A4", "Letter"], _doc("The page size.")] = "A4"
+    logo: Annotated[str | None, _doc("A PNG, JPEG or SVG image for page one.")] = None
+    colour: Annotated[
+        str, Meta(pattern=r"^#([0-9a-fA-F]{3}){1,2}$"), _doc('The accent colour, in quotes: `"#1f5fa8"`.')
+    ] = "#1f5fa8"
+    templates: Annotated[str | None, _doc("A folder of your own templates and catalogues.")] = None
+
+
+class Spec(Section, frozen=True):
+    """A reportgen spec: which data, which model, and what to call things."""
+
+    response: Annotated[Text, _doc("The column to explain, or `log(column)`.")]
+    predictors: Annotated[
+        tuple[Text, ...], Meta(min_length=1), _doc("Each a column, `log(x)`, `poly(x, 2)` or `a * b`.")
+    ]
+    data: Annotated[str | DataSource | None, _doc("The data file, relative to the spec.")] = None
+    title: Annotated[Text | None, _doc("The report's title; a question is made if left out.")] = None
+    language: Annotated[
+        str, Meta(pattern=r"^[a-z]{2,3}(_[A-Z]{2})?$"), _doc("`en`, `it`, or one that you add.")
+    ] = "en"
+    time: Annotated[Text | None, _doc("The column of dates or numbers that orders the rows.")] = None
+    variables: Annotated[dict[str, Variable], _doc("Labels, units and types, by column.")] = {}
+    rows: Rows = Rows()
+    study: Study = Study()
+    model: ModelOptions = ModelOptions()
+    predict: Annotated[
+        tuple[dict[str, Text], ...], _doc("Cases to predict, each with a value for every predictor.")
+    ] = ()
+    acknowledge: Annotated[
+        dict[FindingCode, Text], _doc("Cautions that you accept, each with the reason.")
+    ] = {}
+    gates: Gates = Gates()
+    each: Annotated[Text | None, _doc("A column: one report for each of its values.")] = None
+    history: Annotated[str | None, _doc("A folder of earlier results to compare with and add to.")] = None
+    output: Output = Output()
+
+    @property
+    def source(self) -> DataSource:
+        """`data` in its long form."""
+        return self.data if isinstance(self.data, DataSource) else DataSource(path=self.data)
+
+    def variable(self, name: str) -> Variable:
+        return self.variables.get(name, Variable())
+
+
+def json_schema() -> dict[str, Any]:
+    """The JSON Schema of a spec, for editors."""
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Spec)}

@@ -1,0 +1,144 @@
+"""The closed grammar of model terms: a column, `log(x)`, `poly(x, 2)` and `a * b`. Nothing is evaluated."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from reportgen import limits
+from reportgen.errors import Key, SpecError
+from reportgen.spec.header import Header
+
+_LOG = re.compile(r"log\s*\((.+)\)", re.IGNORECASE | re.DOTALL)
+_POLY = re.compile(r"poly\s*\((.+),\s*([0-9]{1,9})\s*\)", re.IGNORECASE | re.DOTALL)
+_FORMS = "A term is a column, log(x), poly(x, 2) or a * b."
+
+
+@dataclass(frozen=True)
+class Factor:
+    """One column, as it enters the model."""
+
+    variable: str
+    log: bool = False
+    degree: int = 1
+
+    @property
+    def base(self) -> "Factor":
+        """The same, without its higher powers."""
+        return self if self.degree == 1 else replace(self, degree=1)
+
+    @property
+    def name(self) -> str:
+        inner = f"log({self.variable})" if self.log else self.variable
+        return inner if self.degree == 1 else f"poly({inner}, {self.degree})"
+
+
+Term = tuple[Factor, ...]
+"""One factor, or the two of an interaction."""
+
+
+def term_name(term: Term) -> str:
+    return ":".join(factor.name for factor in term)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """The model to fit. Both sides of an interaction are always terms as well."""
+
+    response: Factor
+    terms: tuple[Term, ...] = ()
+    intercept: bool = True
+    weights: str | None = None
+
+    @property
+    def predictors(self) -> tuple[str, ...]:
+        """The columns on the right-hand side, in order."""
+        return tuple(dict.fromkeys(factor.variable for term in self.terms for factor in term))
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """Every column that a fit reads."""
+        weights = [self.weights] if self.weights else []
+        return tuple(dict.fromkeys([self.response.variable, *self.predictors, *weights]))
+
+    def factors_of(self, variable: str) -> tuple[Factor, ...]:
+        """The forms in which a column stands as a term of its own."""
+        return tuple(term[0] for term in self.terms if len(term) == 1 and term[0].variable == variable)
+
+    def moderators_of(self, variable: str) -> tuple[str, ...]:
+        """The columns that this one interacts with."""
+        pairs = ([factor.variable for factor in term] for term in self.terms if len(term) == 2)
+        return tuple(dict.fromkeys(v for pair in pairs if variable in pair for v in pair if v != variable))
+
+    def adding(self, *factors: Factor) -> "Formula":
+        """With one more factor, or with two and their interaction. A higher degree replaces a lower."""
+        terms = {frozenset(factor.base for factor in term): term for term in self.terms}
+        for term in [*((factor,) for factor in factors), factors]:
+            identity = frozenset(factor.base for factor in term)
+            degrees = {factor.base: factor.degree for factor in term}
+            terms[identity] = tuple(
+                replace(factor, degree=max(factor.degree, degrees[factor.base]))
+                for factor in terms.get(identity, term)
+            )
+        return replace(self, terms=tuple(sorted(terms.values(), key=len)))
+
+    def keeping(self, *variables: str) -> "Formula":
+        """With only the terms made of these columns."""
+        kept = (term for term in self.terms if all(factor.variable in variables for factor in term))
+        return replace(self, terms=tuple(kept))
+
+    def entries(self) -> Iterator[str]:
+        """The `predictors` of a spec that would give these terms."""
+        crossed = {factor for term in self.terms if len(term) == 2 for factor in term}
+        for term in self.terms:
+            if len(term) == 2:
+                yield " * ".join(_quoted(factor).name for factor in term)
+            elif term[0] not in crossed:
+                yield term[0].variable if term[0] == Factor(term[0].variable) else _quoted(term[0]).name
+
+
+def _quoted(factor: Factor) -> Factor:
+    return replace(factor, variable=f"`{factor.variable}`") if set(factor.variable) & set("*(),") else factor
+
+
+def parse_entry(text: str, header: Header, key: Key) -> Term:
+    """The one or two factors of a `response` or `predictors` entry."""
+    if name := header.find(text, key):
+        return (Factor(name),)
+    sides = _split_at_stars(text)
+    if len(sides) > 2:
+        raise SpecError(f"'{text}' crosses more than two columns. {_FORMS}", key)
+    factors = tuple(_parse_factor(side.strip(), header, key) for side in sides)
+    if len(factors) == 2 and factors[0].variable == factors[1].variable:
+        raise SpecError(f"'{text}' crosses a column with itself. Use poly({factors[0].variable}, 2).", key)
+    return factors
+
+
+def _split_at_stars(text: str) -> list[str]:
+    sides, depth, quoted = [""], 0, False
+    for character in text:
+        quoted ^= character == "`"
+        if not quoted:
+            depth += (character == "(") - (character == ")")
+        if character == "*" and not quoted and depth == 0:
+            sides.append("")
+        else:
+            sides[-1] += character
+    return sides
+
+
+def _parse_factor(text: str, header: Header, key: Key) -> Factor:
+    if not header.find(text, key) and (poly := _POLY.fullmatch(text)):
+        degree = int(poly[2])
+        if not 1 <= degree <= limits.POLYNOMIAL_DEGREE:
+            raise SpecError(f"The degree in '{text}' must be from 1 to {limits.POLYNOMIAL_DEGREE}.", key)
+        return replace(_parse_column_or_log(poly[1].strip(), header, key), degree=degree)
+    return _parse_column_or_log(text, header, key)
+
+
+def _parse_column_or_log(text: str, header: Header, key: Key) -> Factor:
+    log = None if header.find(text, key) else _LOG.fullmatch(text)
+    name = log[1].strip() if log else text
+    if len(name) > 2 and name[0] == name[-1] == "`" and not header.find(name, key):
+        name = name[1:-1]
+    hint = f" {_FORMS}" if set(name) & set("(+^:/") else ""
+    return Factor(header.require(name, key, hint), log=bool(log))
