@@ -1,0 +1,60 @@
+"""How far the answer can be trusted."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.checks.finding import Finding
+from reportgen.model.inference import Estimate
+from reportgen.spec.schema import Field, FindingCode, Verdict
+
+Status = Literal["holds", "doubtful", "fails", "too_few_rows", "not_checkable"]
+AssumptionName = Literal[
+    "linear", "measured_exactly", "quantities", "variation", "distinct_predictors", "errors", "random_sample"
+]
+
+
+@dataclass(frozen=True)
+class Assumption:
+    name: AssumptionName
+    status: Status
+    because: tuple[FindingCode, ...] = ()
+
+
+@dataclass(frozen=True)
+class Causality:
+    # The focus's `overall` with no other predictor; None when there is no other.
+    unadjusted: Estimate | None
+    # With the declared confounders added too; None when there are none outside the model, or no fit.
+    with_confounders: Estimate | None
+    tried: tuple[str, ...]  # the columns tried as hidden variables
+    untried: int  # how many more the search had no room for
+    # Cinelli and Hazlett: the share of what is left of both sides that an unmeasured variable must
+    # explain to erase the link, and to make it unclear. None unless the link is clear.
+    robustness: float | None
+    robustness_to_unclear: float | None
+
+
+@dataclass(frozen=True)
+class Rating:
+    """r² against one yardstick; `field` is None for the user's own."""
+
+    field: Field | None
+    low: float
+    high: float
+    level: Literal["low", "usual", "high"]
+
+
+@dataclass(frozen=True)
+class FitRating:
+    chosen: Rating | None  # None when the spec names no yardstick
+    others: tuple[Rating, ...]  # every field, when it names none. Both are empty for an uncentred r².
+    is_weak: bool  # the typical miss is nearly that of guessing the mean
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    verdict: Verdict
+    findings: tuple[Finding, ...]  # the most important first
+    assumptions: tuple[Assumption, ...]
+    causality: Causality
+    fit_rating: FitRating

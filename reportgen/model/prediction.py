@@ -1,0 +1,92 @@
+"""Predictions for the cases that a spec lists, with their ranges and how far they leave the data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from reportgen.data.values import parse_value
+from reportgen.errors import SpecError
+from reportgen.model.inference import Inference
+from reportgen.spec.schema import Spec
+
+Range = tuple[float, float]
+
+_LARGEST_LOG = 700.0
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """In the response's own unit. It has no figures when `withheld` says why, and about which column."""
+
+    at: Mapping[str, float | str]  # levels by name
+    outside: tuple[str, ...]  # the predictors beyond their observed range
+    unseen_mix: bool  # each value was seen, but no row is as far from the rest
+    estimate: float | None = None
+    mean_range: Range | None = None
+    case_range: Range | None = None  # None too in a weighted fit, without the case's weight
+    withheld: tuple[Literal["implausible", "unseen_level"], str] | None = None
+
+    @property
+    def is_extrapolation(self) -> bool:
+        return bool(self.outside) or self.unseen_mix
+
+
+def predict(inference: Inference, spec: Spec, index: int, max_leverage: float) -> Prediction:
+    fit, design, formula = inference.fit, inference.fit.design, inference.fit.formula
+    shown, at = _read_case(inference, spec, index)
+    outside = tuple(
+        name
+        for name in formula.predictors
+        if name in design.numbers and not design.numbers[name].low <= at[name] <= design.numbers[name].high
+    )
+    for name, levels in design.categories.items():
+        if at[name] not in levels.codes:
+            return Prediction(shown, (*outside, name), False, withheld=("unseen_level", name))
+    for name in formula.predictors:
+        if not _is_plausible(spec, name, at[name]):
+            return Prediction(shown, outside, False, withheld=("implausible", name))
+
+    row = design.rows(at)
+    mean = inference.means(row)[0]
+    leverage = float(np.sum((row @ fit.inverse) ** 2))
+    reach = _max_unweighted_leverage(inference) if formula.weights else max_leverage
+    unseen_mix = not outside and len(formula.predictors) > 1 and leverage > reach * (1 + 1e-9)
+    weight = at.get(formula.weights, np.nan) if formula.weights else 1.0
+    scatter = float(inference.single_case_sd(row)[0]) / np.sqrt(weight)
+    half = inference.critical * np.hypot(mean.std_error, scatter)
+    figures = np.array([mean.value, mean.low, mean.high, mean.value - half, mean.value + half])
+    if formula.response.log:
+        figures = np.exp(np.minimum(figures, _LARGEST_LOG))
+    estimate, mean_low, mean_high, case_low, case_high = figures.tolist()
+    if not _is_plausible(spec, formula.response.variable, estimate):
+        return Prediction(shown, outside, unseen_mix, withheld=("implausible", formula.response.variable))
+    case_range = None if np.isnan(weight) else (case_low, case_high)
+    return Prediction(shown, outside, unseen_mix, estimate, (mean_low, mean_high), case_range)
+
+
+def _read_case(
+    inference: Inference, spec: Spec, index: int
+) -> tuple[dict[str, float | str], dict[str, float]]:
+    """The case as a reader would see it, and as the dataset would store it."""
+    formula = inference.fit.formula
+    shown: dict[str, float | str] = {}
+    stored = {}
+    for name, text in spec.predict[index].items():
+        column, key = inference.fit.dataset.columns[name], ("predict", index, name)
+        value = stored[name] = parse_value(column, text, key)
+        shown[name] = column.levels[int(value)] if column.kind == "category" else value
+        needs_positive = name == formula.weights or any(factor.log for factor in formula.factors_of(name))
+        if needs_positive and value <= 0:
+            raise SpecError(f"'{name}' must be above zero here, as it is a weight or under a log.", key)
+    return shown, stored
+
+
+def _is_plausible(spec: Spec, name: str, value: float) -> bool:
+    limits = spec.variable(name).plausible
+    return limits is None or limits[0] <= value <= limits[1]
+
+
+def _max_unweighted_leverage(inference: Inference) -> float:
+    return max(float(np.max(rows.leverage / rows.root_weights**2)) for _, rows in inference.fit.scan())

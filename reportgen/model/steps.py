@@ -1,0 +1,36 @@
+"""Round numbers that suit a column: the step that a slope is quoted for, and where to quote it."""
+
+import math
+
+import numpy as np
+
+from reportgen.data.store import Array
+
+DAYS_IN = {"day": 1.0, "week": 7.0, "month": 365.25 / 12, "year": 365.25}
+
+
+def round_step(values: Array, spread: float, is_date: bool) -> float:
+    """The largest of 1, 5, 10, 50 … (or day, week, month, year) that is about `spread` or less."""
+    limit = 1.25 * spread
+    if is_date and limit >= 1:
+        return max(days for days in DAYS_IN.values() if days <= limit)
+    power = 10.0 ** math.floor(math.log10(limit))
+    step = 5 * power if 5 * power <= limit else power
+    return max(step, 1.0) if np.array_equal(values, values.round()) else step
+
+
+def low_middle_high(values: Array) -> tuple[float, ...]:
+    """Up to three round values inside the data: near its 10th, 50th and 90th percentiles."""
+    low, high = float(values.min()), float(values.max())
+    digits = 1 - math.floor(math.log10(high - low) + 0.3)
+    marks = np.quantile(values, [0.1, 0.5, 0.9], method="nearest").round(digits).clip(low, high)
+    distinct = tuple(np.unique(marks).tolist())
+    return distinct if len(distinct) > 1 else (low, high)
+
+
+def step_starts(low: float, high: float, step: float) -> tuple[float, ...]:
+    """Where a low, a middle and a high step begin, on multiples of the step if those fit the range."""
+    first, last = math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) - 1
+    if last > first:
+        return tuple(i * step for i in sorted({first, (first + last) // 2, last}))
+    return (low, high - step) if high - step > low else (low,)
