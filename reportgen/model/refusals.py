@@ -53,8 +53,8 @@ def check_columns(
             rows = dataset[ROW][dataset[name] <= 0]
             raise ModelError(
                 f"log({name}) needs values above zero, but '{name}' is zero or less in {len(rows):,} of the "
-                f"rows, first in data row {rows.min()}. Use '{name}' without the log, or leave those rows out "
-                "under rows.exclude.",
+                f"rows, first in data row {rows.min()}. Use '{name}' without the log, or leave those rows "
+                "out under rows.exclude.",
                 key,
             )
 

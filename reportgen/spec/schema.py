@@ -32,7 +32,7 @@ FindingCode = Literal[
 ]
 
 # Names and cells are kept as typed, so that 2019, 1.10 and yes still match a header or a level.
-Text = Annotated[str, Meta(extra_json_schema={"type": ["string", "number", "boolean"]})]
+Text = Annotated[str, Meta(extra_json_schema={"x-scalar": True})]
 Positive = Annotated[float, Meta(gt=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
@@ -217,4 +217,19 @@ class Spec(Section, frozen=True):
 
 def json_schema() -> dict[str, Any]:
     """The JSON Schema of a spec, for editors."""
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(Spec)}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **_widen(msgspec.json.schema(Spec))}
+
+
+def _widen(node: Any) -> Any:
+    """Let the schema take what loading takes: any scalar as `Text`, and one item without brackets."""
+    if isinstance(node, list):
+        return [_widen(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    node = {name: _widen(value) for name, value in node.items()}
+    scalars = ["string", "number", "boolean"]
+    if node.pop("x-scalar", False):
+        node["type"] = scalars
+    elif node.get("type") == "array" and node.get("items") == {"type": scalars}:
+        node["type"] = ["array", *scalars]
+    return node
