@@ -1,0 +1,1 @@
+"""Charts as plain data, and the painter that turns them into SVG or PNG."""

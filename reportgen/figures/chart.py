@@ -1,0 +1,109 @@
+"""What a chart shows. It is plain data, so that any process can paint it, in any format."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.data.store import Array
+
+Tone = Literal["accent", "ink", "muted", "faint", "alert"] | int
+"""A role in the theme, or the number of a series, which gets its own colour, marker and dashes."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    low: float  # at the left or the bottom; it may be the larger
+    high: float
+    ticks: tuple[tuple[float, str], ...]
+    grid: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    x: Array
+    y: Array
+    tone: Tone = "accent"
+    label: str | None = None  # every layer with a label is in the legend
+    marked: bool = False  # larger, and with a shape of their own
+
+
+@dataclass(frozen=True, eq=False)
+class Density:
+    """Too many points to draw one by one."""
+
+    x: Array
+    y: Array
+    tone: Tone = "accent"
+    label: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    x: Array
+    y: Array
+    tone: Tone = "accent"
+    label: str | None = None
+    dashed: bool = False
+    thin: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    x: Array
+    low: Array
+    high: Array
+    tone: Tone = "accent"
+    label: str | None = None
+    light: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Ranges:
+    """A dot on a whisker for each estimate."""
+
+    at: Array
+    value: Array
+    low: Array
+    high: Array
+    tone: Tone = "accent"
+    label: str | None = None
+    upright: bool = False  # `at` is on the x axis
+
+
+@dataclass(frozen=True, eq=False)
+class Bars:
+    """Horizontal bars."""
+
+    at: Array
+    start: Array
+    end: Array
+    tone: Tone = "accent"
+    label: str | None = None
+
+
+@dataclass(frozen=True)
+class Tags:
+    """Text beside points, the most important first. The painter keeps them apart."""
+
+    items: tuple[tuple[float, float, str], ...]
+    tone: Tone = "ink"
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A matrix of values from −1 to 1, with cell (i, j) at x = j, y = i; NaN is left blank."""
+
+    values: Array
+    texts: tuple[tuple[int, int, str], ...]
+
+
+Layer = Points | Density | Line | Band | Ranges | Bars | Tags | Cells
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    x: Axis
+    y: Axis
+    layers: tuple[Layer, ...]
+    height: float = 185  # in points
+    half: bool = False  # two stand side by side

@@ -1,0 +1,49 @@
+"""A language's wording: gettext catalogues in `locales/<language>/*.po`, with keys as message ids."""
+
+import gettext
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from babel.messages.pofile import PoFileError, read_po
+
+from reportgen.assets import TEMPLATES
+from reportgen.errors import SpecError, suggest
+
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    messages: Mapping[str, tuple[str, ...]]  # one wording, or one for each plural form
+    plural_form: Callable[[int], int]
+
+
+def load_catalogue(language: str, overrides: Path | None = None) -> Catalogue:
+    """Our wording for a language, under whatever the user's own templates folder adds."""
+    folders = [folder / "locales" for folder in (TEMPLATES, overrides) if folder]
+    files = [file for folder in folders for file in sorted((folder / language).glob("*.po"))]
+    if not files:
+        known = {path.parent.name for folder in folders for path in folder.glob("*/*.po")}
+        raise SpecError(f"There is no wording for '{language}'. {suggest(language, sorted(known))}", ("language",))
+    # A long-lived process sees an edited catalogue.
+    parts = [_read(file, file.stat().st_mtime_ns) for file in files]
+    return Catalogue({key: text for part in parts for key, text in part.messages.items()}, parts[0].plural_form)
+
+
+@lru_cache(maxsize=64)
+def _read(path: Path, _modified: int) -> Catalogue:
+    try:
+        with path.open("rb") as file:
+            catalog = read_po(file, abort_invalid=True)
+        plural_form = gettext.c2py(catalog.plural_expr)
+    except (PoFileError, ValueError) as error:
+        raise SpecError(f"{path} is not a valid catalogue: {error}", ("output", "templates")) from None
+    messages = {}
+    for message in catalog:
+        forms = (message.string,) if isinstance(message.string, str) else tuple(message.string or ())
+        if message.id and forms and all(forms):
+            messages[message.id if isinstance(message.id, str) else message.id[0]] = forms
+    return Catalogue(messages, plural_form)

@@ -1,0 +1,133 @@
+"""How one column is spoken of: its label, its unit, and figures rounded to what their range supports."""
+
+import math
+import re
+from dataclasses import dataclass
+
+from reportgen.data.dataset import Column
+from reportgen.model.describe import Summary
+from reportgen.model.inference import Estimate
+from reportgen.model.steps import DAYS_IN
+from reportgen.narrative.words import Words, magnitude, needed_places, places_for
+from reportgen.spec.schema import Unit, Variable
+
+_CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺]")
+_SNAKE_CASE = re.compile(r"[^\W_]+(_[^\W_]+)+")
+_YEARS = (1500, 2200)
+_LARGEST_LOG = 700.0
+
+
+@dataclass(frozen=True)
+class Figures:
+    """An estimate and its range, in words' worth of digits. Only `value` and `high` carry a worded unit."""
+
+    value: str
+    low: str
+    high: str
+
+    @property
+    def has_range(self) -> bool:
+        return not self.high.startswith(self.low) or self.high[len(self.low) :][:1].isdigit()
+
+
+class Quantity:
+    def __init__(self, words: Words, column: Column, variable: Variable, summary: Summary | None) -> None:
+        self._words, self.column = words, column
+        plain = column.name.replace("_", " ") if _SNAKE_CASE.fullmatch(column.name) else column.name
+        self.label = variable.label or column.label or plain
+        unit = variable.unit or column.unit
+        self.unit = unit.many if isinstance(unit, Unit) else unit
+        self._singular = unit.one if isinstance(unit, Unit) else None
+        if self.unit and not self._singular and (len(self.unit) < 3 or not _is_plain_word(self.unit)):
+            self._singular = self.unit  # a symbol, such as kg or km/h
+        self._summary = summary
+        self.is_year = bool(
+            summary
+            and column.kind == "number"
+            and not unit
+            and _YEARS[0] <= summary.low <= summary.high <= _YEARS[1]
+            and summary.low.is_integer()
+            and summary.high.is_integer()
+        )
+
+    @property
+    def axis_label(self) -> str:
+        return f"{self.label} ({self.unit})" if self.unit else self.label
+
+    @property
+    def lacks_singular(self) -> bool:
+        return bool(self.unit and not self._singular)
+
+    def value(self, value: float, bare: bool = False) -> str:
+        """A value that the column might hold. `bare` drops a worded unit, for the start of a range."""
+        if self.column.kind == "category":
+            return self.column.levels[int(value)]
+        if self.column.kind == "date":
+            is_brief = self._summary and self._summary.high - self._summary.low < 3
+            return self._words.day(value, "minute" if is_brief else "day")
+        spread = self._summary.high - self._summary.low if self._summary else value
+        places = max(places_for(spread, 3), min(places_for(value, 3), 0), 0 if abs(value) < 1e5 else -99)
+        places = 0 if self.is_year else needed_places(value, places)
+        return self._with_unit(value, places, bare, difference=False)
+
+    def span(self, low: float, high: float) -> str:
+        return self._words("range", low=self.value(low, bare=True), high=self.value(high))
+
+    def amount(self, size: float, digits: int = 3) -> str:
+        """A difference."""
+        if self.column.kind == "date":
+            name, days = next(((n, d) for n, d in DAYS_IN.items() if d == size), ("day", 1.0))
+            count = size / days
+            return self._words(f"unit.{name}", 1 if count == 1 else 2, number=self._words.number(count))
+        places = needed_places(size, places_for(size, digits))
+        return self._with_unit(size, places, bare=False, difference=True)
+
+    def figures(self, value: float, low: float, high: float, difference: bool = True) -> Figures:
+        places = supported_places(value, (high - low) / 2)
+        return Figures(
+            self._with_unit(value, places, False, difference),
+            self._with_unit(low, places, True, difference),
+            self._with_unit(high, places, False, difference),
+        )
+
+    def _with_unit(self, value: float, places: int, bare: bool, difference: bool) -> str:
+        words, unit = self._words, self.unit
+        if self.column.kind == "date" and not difference:
+            return self.value(value)
+        number = words.fixed(value, places, grouped=difference or not self.is_year)
+        if unit and _CURRENCY.fullmatch(unit):
+            digits = words.fixed(abs(value), 2 if places == 1 else places)
+            return "−" * (value < 0) + words("money", number=digits, symbol=unit)
+        if unit == "%" and not difference:
+            return words("percent", number=number)
+        if bare or not unit:
+            return number
+        is_one = number.lstrip("−") == "1"
+        if unit == "%":
+            return words("unit.point", 1 if is_one else 2, number=number)
+        if is_one and self.lacks_singular:
+            number = words.fixed(round(value), 1)  # "1.0 years" is right whatever the singular is
+        return f"{number}\u00a0{self._singular if is_one and self._singular else unit}"
+
+
+def supported_places(value: float, half_width: float) -> int:
+    """The decimals that a range supports: its half-width gets one digit, or two if the first is small."""
+    if not half_width > 1e-7 * abs(value):
+        return needed_places(value, places_for(value, 7 if half_width else 4))
+    leading = half_width / 10.0 ** magnitude(half_width)
+    return places_for(half_width, 1 if leading >= 3 else 2)
+
+
+def unlog(value: float) -> float:
+    return math.exp(min(value, _LARGEST_LOG))
+
+
+def percent_change(estimate: Estimate) -> tuple[float, float, float]:
+    """The exact percentages that a difference of logs stands for: value, low, high."""
+    value, low, high = (100 * math.expm1(min(v, _LARGEST_LOG)) for v in (estimate.value, estimate.low, estimate.high))
+    return value, low, high
+
+
+def _is_plain_word(unit: str) -> bool:
+    first = unit.split()[0]
+    return first.isalpha() and first[1:].islower() and bool(re.search("[aeiouy]", first, re.IGNORECASE))
