@@ -1,0 +1,146 @@
+"""What every check is given, and what it gives back."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.checks import thresholds
+from reportgen.checks.finding import Finding, Refit
+from reportgen.data.dataset import ROW, Column, Dataset
+from reportgen.data.store import Array
+from reportgen.errors import ModelError
+from reportgen.model.estimation import Estimation
+from reportgen.model.fit import Fit
+from reportgen.model.inference import Contrast, Inference
+from reportgen.spec.plan import Plan
+from reportgen.spec.schema import FindingCode
+from reportgen.spec.terms import Factor, Formula
+
+Remedy = Callable[[], Inference | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """A finding, with what is needed to weigh it against rival explanations."""
+
+    finding: Finding
+    gain: float = 0.0  # the deviance that it accounts for, less a charge for what was searched and fitted
+    remedy: Remedy | None = None  # the searched model with the problem dealt with
+    covers: tuple[FindingCode, ...] = ()  # problems that are part of this one, with no need to look again
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """Checks search `inference`, and report refits of `own`. The two differ once a remedy is applied."""
+
+    estimation: Estimation
+    own: Inference  # the user's model, on the rows that searches use
+    inference: Inference
+
+    @property
+    def fit(self) -> Fit:
+        return self.inference.fit
+
+    @property
+    def plan(self) -> Plan:
+        return self.estimation.table.plan
+
+    @property
+    def contrast(self) -> Contrast:
+        """The comparison behind the headline."""
+        return self.estimation.focus.overall.contrast
+
+    @property
+    def is_remedied(self) -> bool:
+        return self.inference is not self.own
+
+    @property
+    def numeric_predictors(self) -> list[str]:
+        """The user's, with the focus first."""
+        names = (name for name in self.plan.formula.predictors if name in self.fit.design.numbers)
+        return sorted(names, key=lambda name: name != self.plan.focus)
+
+    @cached_property
+    def response(self) -> Array:
+        """In its own unit."""
+        return self.fit.dataset[self.plan.formula.response.variable]
+
+    @cached_property
+    def is_two_valued(self) -> bool:
+        values = self.response
+        return self.fit.n > 3 and bool(np.all((values == values.min()) | (values == values.max())))
+
+    @cached_property
+    def is_exact(self) -> bool:
+        """Whether the errors are no more than rounding."""
+        values = self.fit.design.response({self.plan.formula.response.variable: self.response})
+        # One far row can make any fit look exact beside the standard deviation.
+        spread = float(np.median(np.abs(values - np.median(values)))) or float(values.std())
+        return self.fit.residual_sd <= thresholds.PERFECT_FIT_MISS * spread * math.sqrt(self.fit.mean_weight)
+
+    @property
+    def is_searchable(self) -> bool:
+        """Whether the errors can show a pattern at all."""
+        return self.fit.df_residual >= thresholds.LEAST_DF_TO_SEARCH and not self.is_exact
+
+    def compare(self, after: Inference | None, before: Inference | None = None) -> Refit | None:
+        """The headline figure from both fits; None when `after` cannot give it."""
+        before, contrast = before or self.own, self.contrast
+        if after is None or not (can_compare(after, contrast) and can_compare(before, contrast)):
+            return None
+        figures = before.compare(contrast), after.compare(contrast)
+        return Refit(after, *figures, before.fit.r_squared, before.fit.residual_sd)
+
+    def row_numbers(self, positions: Array) -> tuple[int, ...]:
+        return tuple(self.fit.dataset[ROW][positions].tolist())
+
+
+def can_compare(inference: Inference, contrast: Contrast) -> bool:
+    """Whether the fit still has rows of both levels that a contrast names."""
+    levels = inference.fit.design.categories.get(contrast.variable)
+    return levels is None or (contrast.start in levels.codes and contrast.end in levels.codes)
+
+
+def try_refit(
+    inference: Inference, dataset: Dataset | None = None, formula: Formula | None = None
+) -> Inference | None:
+    try:
+        return inference.refit(dataset, formula)
+    except ModelError:
+        return None
+
+
+def without_rows(inference: Inference, numbers: tuple[int, ...]) -> Inference | None:
+    dataset = inference.fit.dataset
+    return try_refit(inference, dataset.take(~np.isin(dataset[ROW], numbers)))
+
+
+def with_columns(inference: Inference, **columns: Array) -> Inference | None:
+    """The model with further predictors that are not in the user's file."""
+    dataset, formula = inference.fit.dataset, inference.fit.formula
+    for name, values in columns.items():
+        column = Column(f"\0{name}", "number")
+        dataset, formula = dataset.with_column(column, values), formula.adding(Factor(column.name))
+    return try_refit(inference, dataset, formula)
+
+
+def open_case(estimation: Estimation) -> Case:
+    """A sample overstates the extreme rows added to it, so only those that sway the whole table stay."""
+    sample, fit = estimation.sample, estimation.fit
+    own = sample.inference
+    if not sample.is_whole:
+        unusual = estimation.diagnostics.unusual_rows
+        squares = np.nan_to_num([row.studentized for row in unusual]) ** 2
+        inflate = np.sum(squares / (squares + fit.n)) >= 1 - thresholds.OUTLIER_INFLATION**-2
+        idle = tuple(
+            row.row
+            for row, square in zip(unusual, squares, strict=True)
+            if row.leverage < thresholds.LEVERAGE_NOTE
+            and row.cooks_distance * fit.k < thresholds.INFLUENCE_ERRORS**2
+            and not (inflate and square > math.sqrt(fit.n))
+        )
+        own = without_rows(own, idle) or own
+    return Case(estimation, own, own)
