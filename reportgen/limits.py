@@ -6,3 +6,5 @@ SPEC_VALUES = 20_000  # counted after YAML aliases are expanded
 POLYNOMIAL_DEGREE = 12
 CATEGORY_LEVELS = 1_000
 MODEL_COLUMNS = 2_000
+WORKBOOK_BYTES = 1024**3  # unpacked
+SHEET_CELLS = 30_000_000  # from A1 to the last cell in use

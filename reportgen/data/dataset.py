@@ -63,6 +63,12 @@ class Dataset:
             self, values={name: _gather(column, positions) for name, column in self.values.items()}
         )
 
+    def reordered(self, positions: Array) -> "Dataset":
+        """The rows at these positions, in any order (or under this mask). Stored columns stay stored."""
+        return replace(
+            self, values={name: _reorder(column, positions) for name, column in self.values.items()}
+        )
+
     def select(self, names: Iterable[str]) -> "Dataset":
         columns = {name: self.columns[name] for name in names}
         return Dataset(columns, {name: self.values[name] for name in (*columns, ROW)})
@@ -75,6 +81,14 @@ class Dataset:
         if len(self) <= size:
             return np.arange(len(self))
         return np.sort(np.random.default_rng(_SAMPLE_SEED).choice(len(self), size, replace=False))
+
+
+def _reorder(column: Array | StoredColumn, positions: Array) -> Array | StoredColumn:
+    whole = column[:]
+    if not isinstance(column, StoredColumn):
+        return whole[positions]
+    runs = [slice(start, start + _SCAN_ROWS) for start in range(0, len(positions), _SCAN_ROWS)]
+    return column.like((whole[run] if positions.dtype == bool else whole)[positions[run]] for run in runs)
 
 
 def _gather(column: Array | StoredColumn, positions: Array) -> Array:

@@ -1,9 +1,12 @@
 """Columns of numbers that can be read again and again, in memory while small and on disk when large."""
 
 import tempfile
+import threading
 import weakref
 from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import IO, Any
 
 import numpy as np
@@ -26,8 +29,13 @@ class Spool:
     def __init__(self) -> None:
         self._bytes_in_memory = 0
         self._file: IO[bytes] | None = None
+        self._lock = threading.Lock()
 
     def keep(self, values: Array) -> Array | _Spilled:
+        with self._lock:
+            return self._keep(values)
+
+    def _keep(self, values: Array) -> Array | _Spilled:
         if self._bytes_in_memory + values.nbytes <= MEMORY_BUDGET_BYTES:
             self._bytes_in_memory += values.nbytes
             return values
@@ -43,8 +51,9 @@ class Spool:
             return chunk[start:stop]
         assert self._file is not None
         # Plain reads, because the pages of a memory map would count as the process's memory.
-        self._file.seek(chunk.offset + start * chunk.dtype.itemsize)
-        return np.frombuffer(self._file.read((stop - start) * chunk.dtype.itemsize), chunk.dtype)
+        with self._lock:
+            self._file.seek(chunk.offset + start * chunk.dtype.itemsize)
+            return np.frombuffer(self._file.read((stop - start) * chunk.dtype.itemsize), chunk.dtype)
 
 
 class StoredColumn:
@@ -61,6 +70,16 @@ class StoredColumn:
 
     def __len__(self) -> int:
         return self._starts[-1]
+
+    def parts(self) -> Iterator[Array]:
+        return (self[start:stop] for start, stop in pairwise(self._starts))
+
+    def like(self, parts: Iterable[Array]) -> "StoredColumn":
+        """A new column in the same spool."""
+        column = StoredColumn(self._spool)
+        for part in parts:
+            column.append(part)
+        return column
 
     def __getitem__(self, rows: slice) -> Array:
         start, stop, _ = rows.indices(len(self))

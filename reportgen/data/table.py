@@ -1,10 +1,13 @@
 """What the data stage hands on: the rows to use, and an account of the rest and of how they were read."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Literal
 
 from reportgen.data.dataset import Dataset
+from reportgen.data.store import Array
 from reportgen.spec.plan import Plan
 
 DropReason = Literal["total", "not_kept", "excluded", "missing", "zero_weight"]
@@ -50,7 +53,14 @@ class Places:
     offsets: tuple[tuple[int, int], ...] = ()
 
     def of(self, row: int) -> int:
-        return row + next((offset for start, offset in reversed(self.offsets) if start <= row), 0)
+        index = bisect_right(self.offsets, row, key=itemgetter(0))
+        return row + (self.offsets[index - 1][1] if index else 0)
+
+    def around(self, rows: Array) -> "Places":
+        """With no more than these rows need."""
+        if len(self.offsets) <= len(rows):
+            return self
+        return Places(self.kind, tuple((row, self.of(row) - row) for row in rows.tolist()))
 
 
 @dataclass(frozen=True, eq=False)

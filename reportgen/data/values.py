@@ -1,74 +1,73 @@
 """From a value written in the spec to the number that a column stores for it."""
 
 import re
-from datetime import datetime, timedelta
+from collections.abc import Callable
+from datetime import date, timedelta
 from decimal import Decimal
 from itertools import islice
 
 from reportgen.data.dataset import Column
+from reportgen.data.days import MICROSECONDS_A_DAY, read_moment
+from reportgen.data.levels import level_identity
 from reportgen.errors import Key, SpecError, suggest
 from reportgen.spec.convert import to_number
 from reportgen.spec.header import tidy
 
-_EPOCH = datetime(1970, 1, 1)
-_PERIOD = re.compile(r"([0-9]{4})(?:-?M?(0[1-9]|1[0-2])|[- ]?Q([1-4]))?", re.IGNORECASE)
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
-_LONGEST_CASED_LABEL = 3
+_EPOCH = date(1970, 1, 1)
+_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 _MOST_LEVELS_SEARCHED = 5_000
 
 
 def parse_value(column: Column, text: str, key: Key) -> float:
     """A number, a date's days since 1970, or a level's index."""
-    value = find_value(column, text, key)
-    if value is None:
-        nearest = suggest(text, islice(column.levels, _MOST_LEVELS_SEARCHED))
-        raise SpecError(f"'{column.name}' has no value '{text}'. {nearest}", key)
-    return value
+    if column.kind != "category":
+        return parse_span(column, text, key)[0]
+    if matches := matching_levels(column, text):
+        return matches[0]
+    nearest = suggest(text, islice(column.levels, _MOST_LEVELS_SEARCHED))
+    raise SpecError(f"'{column.name}' has no value '{text}'. {nearest}", key)
 
 
-def find_value(column: Column, text: str, key: Key) -> float | None:
-    """As `parse_value`, but None for a level that the column lacks."""
-    if column.kind == "number":
-        return to_number(text, key)
-    if column.kind == "date":
-        return parse_period(column, text, key)[0]
+def matching_levels(column: Column, text: str) -> list[int]:
+    """The level that a text names, if any. Only the labels of a very long table can hold it twice."""
     wanted = tidy(text)
-    if wanted in column.levels:
-        return column.levels.index(wanted)
-    for spelling in (level_identity, str.casefold, _as_number):
-        if (target := spelling(wanted)) is None:
-            continue
-        matches = [i for i, level in enumerate(column.levels) if spelling(level) == target]
-        if len(matches) == 1:
-            return matches[0]
-    return None
+    if exact := [i for i, level in enumerate(column.levels) if level == wanted]:
+        return exact
+    spellings: tuple[Callable[[str], object], ...] = (level_identity, str.casefold, _as_number, _as_day)
+    for spelling in spellings:
+        if (target := spelling(wanted)) is not None:
+            matches = {i: level for i, level in enumerate(column.levels) if spelling(level) == target}
+            if len(set(matches.values())) == 1:
+                return list(matches)
+    return []
 
 
-def parse_period(column: Column, text: str, key: Key) -> tuple[float, float]:
-    """The first and last instant of a year, quarter, month, week, day or moment, in days since 1970."""
-    text = text.strip()
-    try:
-        if period := _PERIOD.fullmatch(text):
-            year, month, quarter = (int(part or 0) for part in period.groups())
-            first, months = (month, 1) if month else (3 * quarter - 2, 3) if quarter else (1, 12)
-            start = datetime(year, first, 1)
-            years, next_month = divmod(first - 1 + months, 12)
-            length = datetime(year + years, next_month + 1, 1) - start
-        else:
-            start = datetime.fromisoformat(text).replace(tzinfo=None)
-            length = timedelta(days=0 if ":" in text else 7 if re.search(r"W\d\d$", text) else 1)
-    except ValueError:
-        raise SpecError(
-            f"'{column.name}' holds dates, and '{text}' is not one. Write it as in 2024-03-31.", key
-        ) from None
-    last = max(length - timedelta(milliseconds=1), timedelta())
-    return (start - _EPOCH) / timedelta(days=1), (start - _EPOCH + last) / timedelta(days=1)
-
-
-def level_identity(label: str) -> str:
-    """What two tidied labels share if they are one level. Short ones keep their case: AA, Aa, aa."""
-    return label if len(label) <= _LONGEST_CASED_LABEL else label.lower()
+def parse_span(column: Column, text: str, key: Key) -> tuple[float, float]:
+    """The lowest and highest value that a text covers: 2024-03 is all of March."""
+    if column.kind == "number":
+        number = to_number(text, key)
+        return number, number
+    is_year = re.fullmatch(r"[0-9]{4}", text.strip())
+    day, clock = read_moment(f"{text.strip()}-01" if is_year else text) or (None, None)
+    starts = {day.day_first, day.month_first} - {None} if day else set()
+    if day is None or len(starts) > 1 or (start := starts.pop()) is None:
+        raise SpecError(f"'{column.name}' holds dates. Write '{text}' as one, in the form 2024-03-31.", key)
+    if clock:
+        instant = (start * MICROSECONDS_A_DAY + clock.microseconds) / float(MICROSECONDS_A_DAY)
+        return instant, instant
+    end = start + day.days
+    if months := 12 if is_year else day.months:
+        first = _EPOCH + timedelta(start)
+        years, month = divmod(first.month - 1 + months, 12)
+        end = (date(first.year + years, month + 1, 1) - _EPOCH).days
+    return start, end - 1e-9
 
 
 def _as_number(text: str) -> Decimal | None:
-    return Decimal(text) if _NUMBER.fullmatch(text) else None
+    return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def _as_day(text: str) -> object:
+    day, clock = read_moment(text) or (None, None)
+    starts = {day.day_first, day.month_first} - {None} if day else set()
+    return (starts, clock) if len(starts) == 1 else None

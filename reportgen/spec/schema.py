@@ -57,6 +57,9 @@ class DataSource(Section, frozen=True):
     encoding: Annotated[str | None, _doc("The text encoding, such as `cp1250`.")] = None
     dates: Annotated[Literal["day_first", "month_first"] | None, _doc("How to read 01/02/2024.")] = None
     missing: Annotated[tuple[Text, ...], _doc("More codes for a missing value, such as -999.")] = ()
+    totals: Annotated[
+        Literal["auto", "none"], _doc("`auto` sets total rows aside; `none` says that every row is data.")
+    ] = "auto"
     url: Annotated[str | None, _doc("A database address; `${NAME}` comes from the environment.")] = None
     query: Annotated[str | None, _doc("The SQL query that gives the table.")] = None
 

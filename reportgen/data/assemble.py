@@ -1,0 +1,118 @@
+"""The `Table` for all of a ledger's rows, or for one group of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.data.cleaning.roles import HIDDEN
+from reportgen.data.dataset import ROW, Column, Dataset
+from reportgen.data.digest import digest
+from reportgen.data.ledger import Fate, Ledger
+from reportgen.data.levels import StoredLevels
+from reportgen.data.store import Array, StoredColumn
+from reportgen.data.table import Dropped, Table
+from reportgen.data.values import parse_value
+from reportgen.errors import DataError, SpecError
+
+_INCOMPLETE_ROWS = 20_000
+_REASONS = {
+    "total": "are totals",
+    "not_kept": "are not among those that 'rows.keep' keeps",
+    "excluded": "are excluded",
+    "missing": "lack a value in",
+    "zero_weight": "have a weight of zero",
+}
+
+
+def with_references(ledger: Ledger) -> Dataset:
+    """All the rows, with the reference levels that the spec chose."""
+    dataset = ledger.rows.dataset
+    columns = dict(dataset.columns)
+    for name, variable in ledger.rows.plan.spec.variables.items():
+        if variable.reference is not None and name in columns:
+            index = parse_value(columns[name], variable.reference, ("variables", name, "reference"))
+            columns[name] = replace(columns[name], reference=int(index))
+    return Dataset(columns, dataset.values)
+
+
+def assemble(
+    ledger: Ledger, dataset: Dataset, fates: Array, unreadable: set[str], group: str | None = None
+) -> Table:
+    rows, plan = ledger.rows, ledger.rows.plan
+    dropped = tuple(ledger.dropped(dataset, fates))
+    is_used = fates == Fate.USED
+    if not is_used.any():
+        raise _no_rows(rows.title if group is None else f"{rows.title}, group '{group}'", dropped)
+    dataset = dataset.select(
+        key for key in dataset.columns if key not in unreadable and not key.startswith(HIDDEN)
+    )
+    missing = np.flatnonzero(fates == Fate.MISSING)
+    incomplete = dataset.take(
+        missing[np.linspace(0, len(missing) - 1, min(len(missing), _INCOMPLETE_ROWS), dtype=int)]
+    )
+    used = _in_order(dataset, is_used, plan.spec.time)
+    if group is not None or not is_used.all():
+        used, incomplete = _without_absent_levels(used, incomplete, is_group=group is not None)
+    if group is None:
+        _check_references(dataset.columns, used, plan.formula.predictors)
+    places = rows.places if group is None else rows.places.around(dataset[ROW])
+    return Table(
+        plan, used, incomplete, len(fates), dropped, rows.reading, places, digest(used, plan.required), group
+    )
+
+
+def _no_rows(title: str, dropped: Sequence[Dropped]) -> DataError:
+    reasons = []
+    for entry in dropped:
+        columns = " or ".join(
+            f"'{name}'" for name in sorted(entry.columns, key=lambda name: -entry.columns[name])
+        )
+        if entry.count:
+            reasons.append(f"{entry.count:,} {_REASONS[entry.reason]} {columns}".strip())
+    return DataError(f"{title}: No rows are left to use: {'; '.join(reasons)}. Check the data and the spec.")
+
+
+def _in_order(dataset: Dataset, is_used: Array, time: str | None) -> Dataset:
+    """The used rows. Those that share a time keep the file's order."""
+    if time:
+        times = dataset[time][is_used]
+        if (times[1:] < times[:-1]).any():
+            order = np.argsort(times, kind="stable")
+            del times
+            return dataset.reordered(order if is_used.all() else np.flatnonzero(is_used)[order])
+    return dataset if is_used.all() else dataset.reordered(is_used)
+
+
+def _without_absent_levels(used: Dataset, incomplete: Dataset, is_group: bool) -> tuple[Dataset, Dataset]:
+    for name, column in used.columns.items():
+        if column.kind != "category" or (isinstance(column.levels, StoredLevels) and not is_group):
+            continue
+        present = np.union1d(np.unique(used[name]), incomplete[name])
+        present = present[present >= 0]
+        if len(present) == len(column.levels):
+            continue
+        reference = next((i for i, code in enumerate(present) if code == column.reference), None)
+        column = replace(
+            column, levels=tuple(column.levels[code] for code in present.tolist()), reference=reference
+        )
+        used, incomplete = (
+            part.with_column(column, _recoded(part.values[name], present)) for part in (used, incomplete)
+        )
+    return used, incomplete
+
+
+def _recoded(codes: Array | StoredColumn, present: Array) -> Array:
+    old = codes[:]
+    return np.where(old < 0, old, np.searchsorted(present, old).astype(old.dtype))
+
+
+def _check_references(before: Mapping[str, Column], used: Dataset, predictors: Sequence[str]) -> None:
+    for name in predictors:
+        chosen, now = before[name].reference, used.columns[name].reference
+        if chosen is not None and (now is None or not (used[name] == now).any()):
+            raise SpecError(
+                f"No row that is used has '{before[name].levels[chosen]}' in '{name}', so it cannot be "
+                "the reference. Choose another level.",
+                ("variables", name, "reference"),
+            )

@@ -1,0 +1,128 @@
+"""A column of categories."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from reportgen.data.cells import as_text
+from reportgen.data.cleaning import numerals
+from reportgen.data.cleaning.column import Cleaner
+from reportgen.data.cleaning.roles import Role
+from reportgen.data.dataset import Column
+from reportgen.data.levels import StoredLevels, level_identity
+from reportgen.data.marks import MISSING_LABELS
+from reportgen.data.store import Array, Spool
+from reportgen.spec.header import tidy
+
+MOST_LEVELS_IF_UNUSED = 10_000
+MOST_LABELS_IN_MEMORY = 100_000
+
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]00?")
+_CODE = re.compile(r"[A-Z]{2,5}")
+
+
+class Categories(Cleaner):
+    blank = np.int32(-1)
+
+    def __init__(self, role: Role, codes: Sequence[str], spool: Spool) -> None:
+        super().__init__(role, codes, spool)
+        self.value_labels: Mapping[str, str] = {}
+        self.named: Collection[str] = ()  # the levels that the spec names, which are never taken for missing
+        self.writes_na = False  # whether the table's numbers use NA for a missing value
+        self.has_merged = False
+        # Polars forgets the codes that it gave out once no series uses them.
+        self._categories = pl.Categories.random()
+        self._anchor = pl.Series(dtype=pl.Categorical(self._categories))
+        self._spellings = 0
+        self._overflow: StoredLevels | None = None
+
+    @property
+    def is_hopeless(self) -> bool:
+        return self._spellings > MOST_LEVELS_IF_UNUSED
+
+    def clean(self, cells: pl.Series) -> Array:
+        cells = as_text(cells)
+        if self._overflow is None and self.role.names_rows and self._spellings > MOST_LABELS_IN_MEMORY:
+            self._overflow = StoredLevels(self.spool)
+            self._store(self._overflow, self._categories.to_series())
+        if self._overflow is not None:
+            return self._store(self._overflow, cells)
+        coded = cells.cast(self._anchor.dtype)
+        self._anchor = coded.head(1)
+        codes = coded.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        self._spellings = max(self._spellings, int(codes.max()) + 1)
+        return codes
+
+    def finish(self) -> Column:
+        if self._overflow is not None:
+            return Column(self.role.name, "category", self._overflow)
+        spellings = self._categories.to_series().to_list()
+        labels = [_label(spelling or "") for spelling in spellings]
+        missing = self._missing_marks(set(labels))
+        members: defaultdict[str, list[int]] = defaultdict(list)
+        for code, label in enumerate(labels):
+            if label not in missing:
+                labels[code] = tidy(self.value_labels.get(label, label)) or label
+                members[level_identity(labels[code])].append(code)
+        self.has_merged = any(len(codes) > 1 for codes in members.values()) and not self.value_labels
+        counts = self._count(len(labels)) if self.has_merged else np.zeros(len(labels))
+        # Of several spellings, the level takes the commonest.
+        named = {
+            labels[min(codes, key=lambda c: (-counts[c], labels[c]))]: codes for codes in members.values()
+        }
+        levels = self._sorted(list(named))
+        recoded = [-1] * (len(labels) + 1)
+        for index, level in enumerate(levels):
+            for code in named[level]:
+                recoded[code] = index
+        self.values = self.values.like(map(np.array(recoded, np.int32).take, self.values.parts()))
+        return Column(self.role.name, "category", tuple(levels))
+
+    def _store(self, levels: StoredLevels, cells: pl.Series) -> Array:
+        """Make each cell a level of its own."""
+        labels = cells.fill_null("").str.replace_all(r"[\s\x1f]+", " ").str.strip_chars()
+        codes = np.arange(len(levels), len(levels) + len(labels), dtype=np.int32)
+        levels.extend(labels.str.join("\n").item() + "\n")
+        return np.where((labels == "").to_numpy(), self.blank, codes)
+
+    def _missing_marks(self, labels: set[str]) -> set[str]:
+        marks = set(MISSING_LABELS) - set(self.named)
+        others = labels - MISSING_LABELS
+        if "+" in others:
+            marks -= {"-", "−"}
+        if not self.writes_na and others and all(map(_CODE.fullmatch, others)):
+            marks.discard("NA")  # Namibia, Naples or North America
+        return marks | {""} | {_label(code) for code in self.codes}
+
+    def _count(self, spellings: int) -> Array:
+        return sum(
+            (np.bincount(part + 1, minlength=spellings + 1)[1:] for part in self.values.parts()),
+            np.zeros(spellings),
+        )
+
+    def _sorted(self, levels: list[str]) -> list[str]:
+        """By code if there are value labels, by size if all are numbers, and else as in a dictionary."""
+        levels.sort(key=lambda level: (unicodedata.normalize("NFD", level).casefold(), level))
+        if self.value_labels:
+            ranks = {
+                tidy(label): rank for rank, label in reversed(list(enumerate(self.value_labels.values())))
+            }
+            return sorted(levels, key=lambda level: ranks.get(level, len(ranks)))
+        if levels and any(map(str.isdigit, levels[0])):
+            texts = pl.Series(levels)
+            for mark in numerals.MARKS:
+                if numerals.is_number(texts, mark).all():
+                    return texts.gather(
+                        np.argsort(numerals.read_dressed(texts, mark).to_numpy(), kind="stable")
+                    ).to_list()
+        return levels
+
+
+def _label(spelling: str) -> str:
+    label = tidy(spelling)
+    whole = _WHOLE_NUMBER.fullmatch(label)
+    return whole[1] if whole else label

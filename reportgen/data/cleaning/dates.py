@@ -1,0 +1,149 @@
+"""A column of dates, with or without times of day."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from reportgen.data.cells import as_text
+from reportgen.data.cleaning.column import Cleaner
+from reportgen.data.cleaning.roles import Role
+from reportgen.data.dataset import Column
+from reportgen.data.days import CLOCK, MICROSECONDS_A_DAY, read_clock, read_day
+from reportgen.data.flaws import Flaw
+from reportgen.data.marks import is_missing
+from reportgen.data.store import Array, Spool
+
+Order = Literal["day_first", "month_first"]
+
+_NO_DATE = ("0000-00-00", "00.00.0000", "00/00/0000")
+
+
+class Dates(Cleaner):
+    """Dates are stored day first, and moved at the end if the month turns out to come first."""
+
+    def __init__(self, role: Role, codes: Sequence[str], spool: Spool) -> None:
+        super().__init__(role, [*codes, *_NO_DATE], spool)
+        self.order: Order | None = None  # to be set before `finish`, if it is known
+        self._proofs: dict[Order, list[Flaw]] = {"day_first": [], "month_first": []}
+        self._ambiguous: list[Flaw] = []
+        self._shifts: dict[int, Array] = {}  # by a block's start: the days from one reading to the other
+        self._offset: int | None = None
+
+    @property
+    def proven(self) -> set[Order]:
+        return {order for order, proofs in self._proofs.items() if proofs}
+
+    @property
+    def has_an_order(self) -> bool:
+        return bool(self.proven or self._ambiguous)
+
+    def clean(self, cells: pl.Series) -> Array:
+        if cells.dtype in (pl.Date, pl.Datetime):
+            return self._from_stored(cells)
+        cells = days = as_text(cells).fill_null("")
+        microseconds = np.zeros(len(cells))
+        if cells.str.contains(":", literal=True).any():
+            # Read apart, each half has few different values, however many rows there are.
+            days = cells.str.replace(CLOCK, "")
+            microseconds = _each_distinct(cells.str.extract(CLOCK).fill_null("0:00"), self._clock)[:, 0]
+        day_first, month_first, is_blank = _each_distinct(days, self._day).T
+        first = np.where(np.isnan(day_first), month_first, day_first)
+        values: Array = (first * MICROSECONDS_A_DAY + microseconds) / MICROSECONDS_A_DAY
+        self.reject(cells, np.flatnonzero(np.isnan(values) & (is_blank == 0)), self._not_a_date)
+        self._note_order(cells, day_first, month_first)
+        return values
+
+    def finish(self) -> Column:
+        if self.order is None:
+            self.flaws += self._ambiguous
+        else:
+            self.flaws += self._proofs["month_first" if self.order == "day_first" else "day_first"]
+        if self.order == "month_first" and self._shifts:
+            self.values = self.values.like(self._month_first())
+        return Column(self.role.name, "date")
+
+    def likeliest_order(self) -> Order | None:
+        counts = {
+            order: sum(len(flaw.positions) for flaw in self._proofs[order]) for order in sorted(self.proven)
+        }
+        return max(counts, key=counts.__getitem__, default=None)
+
+    def _month_first(self) -> Iterator[Array]:
+        start = 0
+        for part in self.values.parts():
+            # By way of whole microseconds, so that a moment is the same number however it was written.
+            shifts = self._shifts.get(start, 0) * np.float64(MICROSECONDS_A_DAY)
+            yield (np.round(part * MICROSECONDS_A_DAY) + shifts) / MICROSECONDS_A_DAY
+            start += len(part)
+
+    def _from_stored(self, cells: pl.Series) -> Array:
+        moments = cells.dt.epoch("us").cast(pl.Float64).to_numpy()
+        if self._offset is None and getattr(cells.dtype, "time_zone", None) and cells.count():
+            first = cells.drop_nulls().head(1)
+            self._offset = (
+                first.dt.replace_time_zone(None).dt.epoch("us").item() - first.dt.epoch("us").item()
+            )
+        days: Array = (moments + (self._offset or 0)) / MICROSECONDS_A_DAY
+        return days
+
+    def _day(self, text: str) -> tuple[int | None, int | None, bool]:
+        if is_missing(text, self.codes):
+            return None, None, True
+        day = read_day(text)
+        return (day.day_first, day.month_first, False) if day else (None, None, False)
+
+    def _clock(self, text: str) -> tuple[int | None]:
+        """Times with offsets go on the clock of the first: in their true order, and still local."""
+        clock = read_clock(text)
+        if clock is None or clock.offset is None:
+            return (clock.microseconds if clock else None,)
+        if self._offset is None:
+            self._offset = clock.offset
+        return (clock.microseconds - clock.offset + self._offset,)
+
+    def _note_order(self, cells: pl.Series, day_first: Array, month_first: Array) -> None:
+        shifts = np.nan_to_num(month_first - day_first)
+        if shifts.any():
+            self._shifts[len(self.values)] = shifts.astype(np.int16)
+            self._ambiguous.append(self.flaw(cells, np.flatnonzero(shifts), self._either_way))
+        only = {
+            "day_first": np.isnan(month_first) > np.isnan(day_first),
+            "month_first": np.isnan(day_first) > np.isnan(month_first),
+        }
+        for order, proofs in self._proofs.items():
+            if only[order].any():
+                proofs.append(self.flaw(cells, np.flatnonzero(only[order]), self._other_way))
+
+    def _not_a_date(self, cell: str) -> str:
+        return self.stray(cell, "a date, such as 2024-03-31")
+
+    def _either_way(self, cell: str) -> str:
+        return (
+            f"The date '{cell}' in column '{self.role.name}' could have the day or the month first, "
+            "and nothing in the data tells which. Under 'data', add `dates: day_first` or `dates: month_first`."
+        )
+
+    def _other_way(self, cell: str) -> str:
+        return (
+            f"'{cell}' in column '{self.role.name}' is not a date with `dates: {self.order}`, which is how "
+            "the column is read. Correct the cell, or set 'dates' under 'data'."
+        )
+
+
+def settle_order(columns: Sequence[Dates], chosen: Order | None) -> None:
+    """The spec's word, then a column's own evidence, then that of the other columns if they agree."""
+    proven = {order for column in columns for order in column.proven}
+    agreed = proven.pop() if len(proven) == 1 else None
+    for column in columns:
+        column.order = chosen or column.likeliest_order() or agreed
+
+
+def _each_distinct(texts: pl.Series, read: Callable[[str], tuple[float | None, ...]]) -> Array:
+    """A row of numbers for each text, reading each different text once."""
+    categories = pl.Categories.random()
+    coded = texts.cast(pl.Categorical(categories))
+    table = np.array([read(text) for text in categories.to_series().to_list()], float)
+    rows: Array = table[coded.to_physical().to_numpy()]
+    return rows

@@ -1,0 +1,66 @@
+"""Whether a column holds numbers, dates or categories, by what most of its cells are."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from reportgen.data.cells import STORED_NUMBER, as_text
+from reportgen.data.cleaning import numerals
+from reportgen.data.cleaning.numbers import is_missing_mark
+from reportgen.data.days import read_moment
+
+Kind = Literal["number", "date", "category"]
+
+_SAMPLED_CELLS = 400
+_DIGIT = re.compile(r"[0-9]")
+_DOTTED_MONTH = r"^\s*(0[1-9]|1[0-2])\.(19|20)[0-9]{2}\s*$"
+
+
+@dataclass(frozen=True)
+class Guess:
+    kind: Kind
+    is_unanimous: bool = True
+    example: str = ""  # for a category: one of its words
+
+
+def guess_kind(cells: pl.Series, codes: Sequence[str]) -> Guess | None:
+    """None if the cells are all missing, and so could be anything."""
+    if cells.null_count() == len(cells):
+        return None
+    if cells.dtype.is_numeric():
+        return Guess("number")
+    if cells.dtype in (pl.Date, pl.Datetime):
+        return Guess("date")
+    cells = as_text(cells.drop_nulls() if cells.has_nulls() else cells)
+    sample = cells.gather_every(len(cells) // _SAMPLED_CELLS) if len(cells) > 2 * _SAMPLED_CELLS else cells
+    return _guess(sample, codes) or (
+        _guess(cells.unique(maintain_order=True), codes) if sample is not cells else None
+    )
+
+
+def _guess(sample: pl.Series, codes: Sequence[str]) -> Guess | None:
+    first = sample[0].strip()
+    if first[2:3] == "." and len(first) == 7 and sample.str.contains(_DOTTED_MONTH).all():
+        return Guess("date")
+    if _DIGIT.search(first) and not numerals.read_bare(sample, ".").has_nulls():
+        return Guess("number")
+    sample = sample.filter(~is_missing_mark(sample, codes))
+    if sample.is_empty():
+        return None
+    if not sample.str.contains("[0-9]").any():
+        return Guess("category", example=sample[0])
+    is_number = numerals.is_number(sample, ".") | numerals.is_number(sample, ",")
+    is_number |= sample.str.starts_with(STORED_NUMBER) | sample.str.contains(numerals.ACCOUNTING_ZERO)
+    numbers, others = sample.filter(is_number), Counter(sample.filter(~is_number).to_list())
+    dates = Counter({text: count for text, count in others.items() if read_moment(text.strip())})
+    words = others - dates
+    kind: Kind = "date" if dates.total() > len(numbers) else "number"
+    cells, distinct = (dates.total(), len(dates)) if kind == "date" else (len(numbers), numbers.n_unique())
+    # By its different values, a column that is mostly "<0.5" still counts as numbers.
+    if cells >= words.total() or distinct > len(words):
+        return Guess(kind, is_unanimous=cells == len(sample))
+    return Guess("category", example=next(iter(words)))

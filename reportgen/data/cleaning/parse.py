@@ -1,0 +1,185 @@
+"""One pass over a source, giving every row as typed columns."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from reportgen.data.cells import as_text, shown
+from reportgen.data.cleaning.categories import Categories
+from reportgen.data.cleaning.column import Cleaner
+from reportgen.data.cleaning.dates import Dates, settle_order
+from reportgen.data.cleaning.decimal_mark import DecimalMark
+from reportgen.data.cleaning.kinds import Guess, Kind, guess_kind
+from reportgen.data.cleaning.numbers import Numbers
+from reportgen.data.cleaning.roles import Role, roles_of
+from reportgen.data.cleaning.shape import Shape
+from reportgen.data.dataset import ROW, Dataset
+from reportgen.data.flaws import quoted
+from reportgen.data.rows import Rows
+from reportgen.data.source import Cells, Source
+from reportgen.data.store import Spool, StoredColumn
+from reportgen.data.table import Reading
+from reportgen.errors import DataError, Key
+from reportgen.spec.plan import Plan
+
+_ROWS_WORTH_THREADS = 2_000
+_CLEANERS: Mapping[Kind, type[Cleaner]] = {"number": Numbers, "date": Dates, "category": Categories}
+
+
+def parse(source: Source, plan: Plan) -> Rows:
+    parser = _Parser(source, plan)
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        for block in source.blocks:
+            parser.add(block, pool)
+    return parser.finish()
+
+
+class _Parser:
+    def __init__(self, source: Source, plan: Plan) -> None:
+        self._source, self._plan, self._options = source, plan, plan.spec.source
+        self._roles = roles_of(plan, source.names)
+        self._undecided = list(self._roles)  # the columns that have been empty so far
+        self._cleaners: dict[str, Cleaner] = {}
+        self._witnesses: set[str] = set()
+        self._spool = Spool()
+        self._rows = StoredColumn(self._spool)
+        self._shape = Shape(source)
+        self._decimal = DecimalMark(self._options.decimal, source.reading.separator)
+
+    def add(self, block: Cells, pool: ThreadPoolExecutor) -> None:
+        start, count = len(self._rows), len(block.columns[0])
+        self._shape.add(block, start)
+        if not count:
+            return
+        self._undecided = [
+            role for role in self._undecided if not self._begin(role, block.columns[role.index])
+        ]
+        work = [(cleaner, block.columns[cleaner.role.index]) for cleaner in self._cleaners.values()]
+        typed = [(c, cells) for c, cells in work if isinstance(c, Numbers) and cells.dtype == pl.String]
+        self._decimal.settle(typed, self._witnesses)
+        each = pool.map if count > _ROWS_WORTH_THREADS else map
+        list(each(lambda job: job[0].add(job[1]), work))
+        self._rows.append(np.arange(start + 1, start + count + 1))
+        self._cleaners = {
+            key: c for key, c in self._cleaners.items() if c.role.is_needed or not c.is_hopeless
+        }
+
+    def finish(self) -> Rows:
+        if not len(self._rows):
+            raise DataError(
+                f"{self._source.title}: There are no rows under the header, so the table is empty."
+            )
+        for role in self._undecided:
+            if role.is_needed:
+                self._start(role, "number")
+        cleaners = [self._cleaners[role.key] for role in self._roles if role.key in self._cleaners]
+        settle_order([c for c in cleaners if isinstance(c, Dates)], self._options.dates)
+        writes_na = any(isinstance(c, Numbers) and c.writes_na for c in cleaners)
+        columns = {}
+        for cleaner in cleaners:
+            if isinstance(cleaner, Categories):
+                cleaner.writes_na = writes_na
+            columns[cleaner.role.key] = replace(
+                cleaner.finish(), label=self._source.labels.get(cleaner.role.name)
+            )
+        values = {cleaner.role.key: cleaner.values for cleaner in cleaners} | {ROW: self._rows}
+        measured = [c.role.index for c in cleaners if not isinstance(c, Categories)]
+        return Rows(
+            self._source.title,
+            self._plan,
+            Dataset(columns, values),
+            frozenset(role.key for role in self._roles if role.is_needed),
+            (*self._shape.flaws(max(measured, default=0)), *(flaw for c in cleaners for flaw in c.flaws)),
+            self._reading([c for c in cleaners if c.role.is_needed]),
+            self._shape.places(),
+        )
+
+    def _begin(self, role: Role, cells: pl.Series) -> bool:
+        """Choose the column's cleaner, if these cells are enough to tell."""
+        if role.wanted == "category" or (role.wanted == "any" and self._is_labelled(role)):
+            self._start(role, "category")
+            return True
+        if cells.dtype.is_nested() and not role.is_needed:
+            return True
+        if (guess := guess_kind(cells, self._options.missing)) is None:
+            return False
+        kind = self._kind(role, guess, cells)
+        # Codes such as 01.11 and lists such as "1,2" say nothing about the decimal mark.
+        if guess.is_unanimous or (role.is_needed and kind == "number"):
+            self._witnesses.add(role.key)
+        self._start(role, kind)
+        return True
+
+    def _is_labelled(self, role: Role) -> bool:
+        return role.name in self._source.value_labels
+
+    def _kind(self, role: Role, guess: Guess, cells: pl.Series) -> Kind:
+        is_declared = self._plan.spec.variable(role.name).type == "number"
+        if role.wanted == "any":
+            is_mixed_code = role.names_rows and guess.kind == "number" and not guess.is_unanimous
+            return "category" if is_mixed_code else guess.kind
+        if is_declared and role.wanted == "number":
+            return "number"
+        if role.wanted == "number" and self._is_labelled(role):
+            raise DataError(
+                f"'{role.name}' has a label for each of its values, so it is read as a category. "
+                f"If its codes are amounts, add `{quoted(role.name)}: {{type: number}}` under 'variables'.",
+                self._key_of(role),
+            )
+        if guess.kind == "category" or (guess.kind == "date" and role.wanted == "number"):
+            example = guess.example or as_text(cells).drop_nulls()[0]
+            takes_dates = role.name == self._plan.spec.time or role.key != role.name
+            held = "dates" if guess.kind == "date" else "text"
+            raise DataError(
+                f"Column '{role.name}' of {self._source.title} holds {held} such as '{shown(example)}', "
+                f"but here it must hold numbers{' or dates' * takes_dates}. "
+                "Choose another column, or write this one that way.",
+                self._key_of(role),
+            )
+        return guess.kind
+
+    def _key_of(self, role: Role) -> Key:
+        formula = self._plan.formula
+        keys: dict[str | None, Key] = {
+            self._plan.spec.time: ("time",),
+            formula.weights: ("model", "weights"),
+            formula.response.variable: ("response",),
+        }
+        return keys.get(role.name, ("predictors",)) if role.key == role.name else ("rows", "keep", role.name)
+
+    def _start(self, role: Role, kind: Kind) -> None:
+        cleaner = self._cleaners[role.key] = _CLEANERS[kind](role, self._options.missing, self._spool)
+        if len(self._rows):
+            cleaner.values.append(np.full(len(self._rows), cleaner.blank))
+        if isinstance(cleaner, Categories):
+            cleaner.value_labels = self._source.value_labels.get(role.name, {})
+            cleaner.named = _named_levels(self._plan, role.name)
+
+    def _reading(self, needed: Sequence[Cleaner]) -> Reading:
+        modelled = [self._cleaners[name] for name in self._plan.required]
+        numbers = [c for c in modelled if isinstance(c, Numbers)]
+        orders = (c.order for c in needed if isinstance(c, Dates) and c.has_an_order)
+        return replace(
+            self._source.reading,
+            decimal=next((c.mark for c in numbers if c.mark), None),
+            dates=next(orders, None),
+            note_lines=self._shape.note_lines,
+            flags_removed=_names(c for c in numbers if c.has_flags),
+            dashes_as_zero=_names(c for c in numbers if c.has_zero_dashes),
+            levels_merged=_names(c for c in modelled if isinstance(c, Categories) and c.has_merged),
+        )
+
+
+def _names(cleaners: Iterable[Cleaner]) -> tuple[str, ...]:
+    return tuple(cleaner.role.name for cleaner in cleaners)
+
+
+def _named_levels(plan: Plan, name: str) -> set[str]:
+    spec = plan.spec
+    kept = spec.rows.keep.get(name)
+    named = [spec.variable(name).reference, *(kept if isinstance(kept, tuple) else ())]
+    named += [(rule.where or {}).get(name) for rule in spec.rows.exclude]
+    return set(filter(None, named))

@@ -1,0 +1,144 @@
+"""Dates and times of day as people write them, one text at a time."""
+
+import re
+import unicodedata
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
+
+MICROSECONDS_A_DAY = 86_400_000_000
+
+_ZONE = r"(?:Z|UTC|GMT)?(?:[+-][0-9:]{2,5})?"
+CLOCK = rf"(?:T|,?\s+|:)([0-9]{{1,2}}:[0-9]{{2}}[0-9:.,]*\s*(?:[aApP]\.?[mM]\.?)?\s*{_ZONE})\s*$"
+"""The time of day that may follow a date."""
+
+_EPOCH = date(1970, 1, 1).toordinal()
+_MONTHS = (
+    "january gennaio januar janvier enero",
+    "february febbraio februar fevrier febrero",
+    "march marzo marz mars mrz",
+    "april aprile avril abril",
+    "may maggio mai mayo",
+    "june giugno juni juin junio",
+    "july luglio juli juillet julio",
+    "august agosto aout",
+    "september settembre septembre septiembre",
+    "october ottobre oktober octobre octubre",
+    "november novembre noviembre",
+    "december dicembre dezember decembre diciembre",
+)
+_MONTH_NUMBERS = {
+    name[:length]: number
+    for number, names in enumerate(_MONTHS, 1)
+    for name in names.split()
+    for length in (3, 4, None)
+    if name[:length] != "jui"
+}
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun|lun|mart|mer|gio|ven|sab|dom)[a-z]*\.?,? )?"
+_YEAR, _SHORT_YEAR = r"(?P<year>[12]\d{3})", r"(?P<year>[12]\d{3}|\d\d)"
+_DAY, _MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<month>\d\d?)"
+_NAME, _GAP = r"(?P<name>[a-z]{3,10})", r"(?:[-/.,' ]{0,2}| de )"
+_PART = r"(?P<unit>[qthsw])(?P<part>\d\d?)"
+_FORMS = (
+    rf"{_YEAR}(?P<mark>[-/.]){_MONTH}(?P=mark){_DAY}",
+    rf"{_WEEKDAY}(?P<either>\d\d?)(?P<mark>[-/.]) ?(?P<other>\d\d?)(?P=mark) ?{_SHORT_YEAR}",
+    rf"{_YEAR}(?:[-/]|-?m){_MONTH}",
+    rf"{_MONTH}[-/]{_YEAR}",
+    r"(?P<month>0[1-9]|1[0-2])\.(?P<year>19\d\d|20\d\d)",
+    rf"{_YEAR}[-/ ]?{_PART}(?:-(?P<weekday>[1-7]))?",
+    rf"{_PART}[-/ ]{_YEAR}",
+    rf"{_WEEKDAY}{_DAY}{_GAP}{_NAME}{_GAP}{_SHORT_YEAR}",
+    rf"{_WEEKDAY}{_NAME}{_GAP}{_DAY}[-/, ]+{_SHORT_YEAR}",
+    rf"{_NAME}{_GAP}{_YEAR}",
+    rf"{_NAME}[-'](?P<year>\d\d)",
+    rf"{_YEAR}{_GAP}{_NAME}(?:{_GAP}{_DAY})?",
+)
+_MONTHS_IN = {"q": 3, "t": 3, "h": 6, "s": 6}
+_TIME = (
+    r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?"
+    r"\s*(z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?"
+)
+
+
+class Day(NamedTuple):
+    """Days since 1970, read each way. The two differ only for dates such as 01/02/2024."""
+
+    day_first: int | None
+    month_first: int | None
+    months: int = 0  # the length of the period that starts then, if it is a month or more
+    days: int = 1
+
+
+class Clock(NamedTuple):
+    microseconds: int
+    offset: int | None  # from UTC, in microseconds
+
+
+@lru_cache(maxsize=1 << 16)
+def read_day(text: str) -> Day | None:
+    if len(text) > 60:
+        return None
+    plain = " ".join(unicodedata.normalize("NFKD", text).lower().split())
+    plain = "".join(character for character in plain if not unicodedata.combining(character))
+    for form in _FORMS:
+        if (match := re.fullmatch(form, plain, re.ASCII)) and (day := _day(match.groupdict())):
+            return day
+    return None
+
+
+def _day(parts: dict[str, str]) -> Day | None:
+    year = int(parts["year"])
+    if year < 100:
+        year += 1900 if year > 68 else 2000
+    if "either" in parts:
+        either, other = int(parts["either"]), int(parts["other"])
+        day_first = _days(year, other, either)
+        # Nobody who puts the month first writes dots.
+        month_first = (
+            day_first if parts["mark"] == "." and day_first is not None else _days(year, either, other)
+        )
+        return None if day_first is None and month_first is None else Day(day_first, month_first)
+    months, days = 0, 1
+    if parts.get("unit") == "w":
+        try:
+            start = date.fromisocalendar(year, int(parts["part"]), int(parts.get("weekday") or 1))
+        except ValueError:
+            return None
+        first, days = _days(start.year, start.month, start.day), 1 if parts.get("weekday") else 7
+    elif "unit" in parts:
+        months = _MONTHS_IN[parts["unit"]]
+        first = _days(year, (int(parts["part"]) - 1) * months + 1, 1)
+    else:
+        month = _MONTH_NUMBERS.get(parts["name"], 0) if "name" in parts else int(parts["month"])
+        first, months = _days(year, month, int(parts.get("day") or 1)), 0 if parts.get("day") else 1
+    return None if first is None else Day(first, first, months, days)
+
+
+def _days(year: int, month: int, day: int) -> int | None:
+    try:
+        return date(year, month, day).toordinal() - _EPOCH
+    except ValueError:
+        return None
+
+
+@lru_cache(maxsize=1 << 17)
+def read_clock(text: str) -> Clock | None:
+    match = re.fullmatch(_TIME, text.strip().lower(), re.ASCII)
+    if not match:
+        return None
+    hour, minute, second, half, is_utc, sign, offset_hours, offset_minutes = match.groups()
+    hours = int(hour)
+    if hours > (12 if half else 24):
+        return None
+    if half:
+        hours = hours % 12 + 12 * (half == "p")
+    seconds = 3600 * hours + 60 * int(minute) + float((second or "0").replace(",", "."))
+    offset = int(f"{sign}1") * (60 * int(offset_hours) + int(offset_minutes or 0)) if sign else 0
+    return Clock(round(seconds * 1e6), offset * 60_000_000 if sign or is_utc else None)
+
+
+def read_moment(text: str) -> tuple[Day, Clock | None] | None:
+    """A date, with its time of day if it has one."""
+    found = re.search(CLOCK, text) if ":" in text and len(text) < 100 else None
+    day, clock = (read_day(text[: found.start()]), read_clock(found[1])) if found else (read_day(text), None)
+    return (day, clock) if day and (clock or not found) else None

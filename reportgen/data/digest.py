@@ -1,0 +1,42 @@
+"""A fingerprint of the values that a model uses, whatever the file's format and the order of its rows."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from reportgen.data.dataset import ROW, Dataset
+from reportgen.data.store import Array
+
+_BLOCK_ROWS = 1 << 15
+_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+
+
+def digest(dataset: Dataset, names: Sequence[str]) -> str:
+    """Each row is mixed into 64 bits, and the SHA-256 is taken of those in ascending order."""
+    names = sorted(names)
+    columns = [dataset.columns[name] for name in names]
+    level_bits = {column.name: _bits_of(column.levels) for column in columns if column.kind == "category"}
+    rows, start = np.zeros(len(dataset), "<u8"), 0
+    for block in dataset.blocks(names, _BLOCK_ROWS):
+        mixed = rows[start : start + len(block[ROW])]
+        for name in names:
+            # Adding zero turns −0 into 0.
+            mixed ^= (
+                level_bits[name][block[name]] if name in level_bits else (block[name] + 0.0).view(np.uint64)
+            )
+            for _ in range(2):
+                mixed ^= mixed >> _HALF
+                mixed *= _MULTIPLIER
+        start += len(mixed)
+    rows.sort()
+    sha256 = hashlib.sha256("\0".join(names).encode(errors="replace"))
+    sha256.update(rows.data)
+    return sha256.hexdigest()
+
+
+def _bits_of(levels: Sequence[str]) -> Array:
+    return np.frombuffer(
+        b"".join(hashlib.blake2b(level.encode(), digest_size=8).digest() for level in levels), "<u8"
+    )

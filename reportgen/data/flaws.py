@@ -1,0 +1,28 @@
+"""Cells and rows that cannot be read. They refuse a run only if it would have used them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.data.store import Array
+
+
+@dataclass(frozen=True)
+class Flaw:
+    positions: Array  # among all the data rows, from 0, ascending
+    cells: Sequence[str]  # what the first of them hold
+    explain: Callable[[str], str]  # the cause and the fix, given the cell
+    column: str | None = None  # its key in the dataset, unless the whole row is at fault
+    # Whether it matters on rows that are used; on those that `keep` keeps; or on any that is not excluded.
+    scope: Literal["used", "kept", "any"] = "kept"
+
+    def message(self, index: int) -> str:
+        return self.explain(self.cells[index] if index < len(self.cells) else "…")
+
+
+def quoted(text: str) -> str:
+    """Text as YAML, for a line that a message or a starter spec offers."""
+    escaped = (
+        c if c.isprintable() else f"\\U{ord(c):08x}" for c in text.replace("\\", "\\\\").replace('"', '\\"')
+    )
+    return f'"{"".join(escaped)}"'

@@ -1,0 +1,49 @@
+"""The levels of a category: when two are one, and how to hold very many."""
+
+from collections.abc import Iterator, Sequence
+from typing import overload
+
+import numpy as np
+
+from reportgen.data.store import Spool, StoredColumn
+
+_LONGEST_CASED_LABEL = 3
+_LEVELS_A_READ = 1 << 16
+
+
+def level_identity(label: str) -> str:
+    """What two tidied labels share if they are one level. Short ones keep their case: AA, Aa, aa."""
+    return label if len(label) <= _LONGEST_CASED_LABEL else label.casefold()
+
+
+class StoredLevels(Sequence[str]):
+    """Labels too many to hold as objects, such as one for each of ten million rows. They are not sorted."""
+
+    def __init__(self, spool: Spool) -> None:
+        self._text, self._starts = StoredColumn(spool), StoredColumn(spool)
+        self._starts.append(np.zeros(1, np.int64))
+
+    def extend(self, lines: str) -> None:
+        """Add labels, each ended by a line feed."""
+        text = np.frombuffer(lines.encode(), np.uint8)
+        self._starts.append(np.flatnonzero(text == ord("\n")) + (len(self._text) + 1))
+        self._text.append(text)
+
+    def __len__(self) -> int:
+        return len(self._starts) - 1
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        wanted = range(len(self))[index]
+        return self._read(wanted, wanted + 1)[0] if isinstance(wanted, int) else [self[i] for i in wanted]
+
+    def __iter__(self) -> Iterator[str]:
+        for start in range(0, len(self), _LEVELS_A_READ):
+            yield from self._read(start, start + _LEVELS_A_READ)
+
+    def _read(self, start: int, stop: int) -> list[str]:
+        starts = self._starts[start : stop + 1]
+        return self._text[int(starts[0]) : int(starts[-1])].tobytes().decode().split("\n")[:-1]

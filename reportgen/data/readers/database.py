@@ -1,0 +1,121 @@
+"""The rows of a query on SQLite or PostgreSQL. Both are opened read-only."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, unquote
+
+from reportgen.data.cells import column_of
+from reportgen.data.source import Cells, Request, Source
+from reportgen.data.table import Reading
+from reportgen.errors import DataError, Key, SpecError, needs_extra
+
+_URL: Key = ("data", "url")
+_QUERY: Key = ("data", "query")
+_FETCHED_ROWS = 20_000
+_CONNECT_SECONDS = "30"
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_QUERY_HINT = "The query failed: {} It must be one SELECT, and may change nothing."
+
+
+def read(request: Request, folder: Path) -> Source:
+    url, query = _expand(request.options.url or ""), request.options.query or ""
+    scheme, _, address = url.partition("://")
+    engine = scheme.lower().partition("+")[0]
+    if engine == "sqlite":
+        return _sqlite(folder / address.removeprefix("/"), query, request)
+    if engine in ("postgres", "postgresql"):
+        return _postgresql(f"postgresql://{address}", query, request)
+    raise SpecError("'url' must be sqlite:///FILE or postgresql://USER:${PASSWORD}@HOST/DATABASE.", _URL)
+
+
+def _expand(url: str) -> str:
+    def value(variable: re.Match[str]) -> str:
+        if variable[1] not in os.environ:
+            raise SpecError(f"'url' needs the environment variable {variable[1]}. Set it.", _URL)
+        before, after = url[: variable.start()], url[variable.end() :]
+        is_password = before.endswith("password=") or (before.count(":") > 1 and "@" in after)
+        return quote(os.environ[variable[1]], safe="") if is_password else os.environ[variable[1]]
+
+    return _VARIABLE.sub(value, url.strip())
+
+
+def _sqlite(path: Path, query: str, request: Request) -> Source:
+    import sqlite3
+
+    if not os.path.isfile(path):  # noqa: PTH113 - Path's version raises for an impossible name
+        raise DataError(
+            f"There is no database '{path.name}' at that path, which is relative to the spec.", _URL
+        )
+    reads = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+
+    def failures() -> AbstractContextManager[None]:
+        return _explaining((sqlite3.Error, ValueError), _QUERY_HINT, _QUERY)
+
+    with failures():
+        connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
+        request.resources.enter_context(closing(connection))
+        # A read-only connection could still write another file, with ATTACH or VACUUM INTO.
+        connection.set_authorizer(
+            lambda action, *_: sqlite3.SQLITE_OK if action in reads else sqlite3.SQLITE_DENY
+        )
+        return _source("SQLite", connection.execute(query), failures())
+
+
+def _postgresql(url: str, query: str, request: Request) -> Source:
+    with needs_extra("postgres", "Reading from PostgreSQL"):
+        import psycopg
+    from psycopg.conninfo import conninfo_to_dict
+    from psycopg.types.numeric import FloatLoader
+
+    try:
+        settings: dict[str, Any] = {"connect_timeout": _CONNECT_SECONDS, **conninfo_to_dict(url)}
+    except (psycopg.Error, ValueError):
+        settings = {}
+    # With a bare @ or / in it, part of a password is taken for the host, and errors would quote that.
+    if not settings or "@" in re.sub(r"^[^/@]*@|\?\w+=.*", "", url.partition("://")[2]):
+        raise SpecError(
+            "'url' is not a valid PostgreSQL address. Put the password in an environment variable, "
+            "as in postgresql://USER:${PASSWORD}@HOST/DATABASE, and it may hold any character.",
+            _URL,
+        )
+    secrets = (settings.get("password"), *map(unquote, re.findall(r"://[^:/@]*:(.+)@", url)))
+
+    def failures(message: str = _QUERY_HINT, key: Key = _QUERY) -> AbstractContextManager[None]:
+        return _explaining((psycopg.Error, UnicodeError), message, key, *filter(None, secrets))
+
+    with failures("The database cannot be reached: {} Check 'url'.", _URL):
+        connection = request.resources.enter_context(closing(psycopg.connect(**settings)))
+    with failures():
+        connection.read_only = True
+        connection.adapters.register_loader("numeric", FloatLoader)
+        # A named cursor leaves the rows on the server, and takes nothing but a single query.
+        cursor = request.resources.enter_context(closing(connection.cursor("reportgen")))
+        return _source("PostgreSQL", cursor.execute(query.encode()), failures())
+
+
+def _source(engine: str, cursor: Any, failures: AbstractContextManager[None]) -> Source:
+    def blocks() -> Iterator[Cells]:
+        with failures:
+            while rows := cursor.fetchmany(_FETCHED_ROWS):
+                yield Cells([column_of(values) for values in zip(*rows, strict=True)])
+
+    if not cursor.description:
+        raise DataError("The query gives no columns. It must be one SELECT.", _QUERY)
+    return Source(
+        "The query's result", Reading(engine), [column[0] for column in cursor.description], blocks()
+    )
+
+
+@contextmanager
+def _explaining(errors: tuple[type[Exception], ...], message: str, key: Key, *secrets: str) -> Iterator[None]:
+    try:
+        yield
+    except errors as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".") + "."
+        for secret in secrets:
+            cause = cause.replace(secret, "***")
+        raise DataError(message.format(cause), key) from None

@@ -1,0 +1,138 @@
+"""How the lines of a text file divide into cells, and where its table starts."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from reportgen.data.layout import SAMPLE_ROWS, Layout, find_layout, is_blank, is_value
+from reportgen.data.readers.aligned import Aligned, Splitter, split_at_spaces
+from reportgen.data.source import Request
+from reportgen.errors import DataError, SpecError
+
+_SEPARATORS = "\t;|,"  # where two divide a file equally well, the rarer in ordinary text wins
+_NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
+_DECLARATION = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)  # the first line that Excel looks for
+_SCORED_LINES = 20
+
+
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    layout: Layout
+    header_line: int
+    body_line: int
+    width: int  # the cells in a usual row, which may end in empty ones that the header lacks
+    splitter: Splitter | None = None  # for text that is aligned with spaces
+
+
+def records(lines: Sequence[str], separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """Each row, after the index of its last line."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    for row in reader:
+        yield reader.line_num - 1, row
+
+
+def find_dialect(start: bytes, request: Request, title: str) -> Dialect:
+    header_row = request.options.header_row
+    lines = _first_lines(start, SAMPLE_ROWS + (header_row or 0))
+    if start.lstrip()[:15].lower().startswith((b"<!doctype", b"<html", b"<?xml", b"<table")):
+        raise DataError(f"{title}: This is a web page or XML, not a table. Export the data as CSV or xlsx.")
+    found = []
+    for separator, splitter in _candidates(lines, request):
+        if dialect := _try(lines, separator, splitter, request):
+            if dialect.layout.fits:
+                return dialect
+            found.append(dialect)
+    if not found:
+        if header_row:
+            raise SpecError(f"Line {header_row} of {title} is empty or past its end.", ("data", "header_row"))
+        raise DataError(f"{title}: The file is empty. It needs a header and some rows.")
+    return next((dialect for dialect in found if _is_a_table(dialect)), found[0])
+
+
+def _first_lines(text: bytes, count: int) -> list[str]:
+    """Comments at the top come free, since there can be hundreds."""
+    lines: list[str] = []
+    position = 0
+    while len(lines) < count and (end := text.find(b"\n", position) + 1):
+        lines.append(text[position:end].decode())
+        count += lines[-1].startswith("#") and len(lines) < 10 * SAMPLE_ROWS
+        position = end
+    return lines
+
+
+def _candidates(lines: Sequence[str], request: Request) -> Iterator[tuple[str, Splitter | None]]:
+    declared = _DECLARATION.fullmatch(lines[0].strip("\n"))
+    chosen = request.options.separator or (declared[1] if declared else None)
+    chosen = _NAMED.get(chosen.lower(), chosen) if chosen else None
+    if chosen is None:
+        text = "".join(lines)
+        present = [separator for separator in _SEPARATORS if separator in text]
+        if len(present) > 1:
+            present.sort(key=lambda separator: -_count_values(lines, separator))
+        yield from ((separator, None) for separator in present)
+    elif chosen != " ":
+        if len(chosen.encode()) != 1 or chosen in '"\r\n\0':
+            raise SpecError("'separator' must be one plain character, tab or space.", ("data", "separator"))
+        yield chosen, None
+        return
+    yield " ", Aligned.find(lines) or split_at_spaces
+
+
+def _count_values(lines: Sequence[str], separator: str) -> int:
+    rows = (line.replace('"', "").split(separator) for line in lines[-_SCORED_LINES:])
+    if separator == ",":  # commas are the one separator that numbers hold, and then they are quoted
+        rows = (re.sub(r'"[^"]*"', _without_commas, line).split(",") for line in lines[-_SCORED_LINES:])
+    return sum(is_value(cell) for row in rows if len(row) > 1 for cell in row)
+
+
+def _without_commas(quoted: re.Match[str]) -> str:
+    return quoted[0].strip('"').replace(",", "")
+
+
+def _try(lines: Sequence[str], separator: str, splitter: Splitter | None, request: Request) -> Dialect | None:
+    try:
+        split = list(records([*map(splitter, lines)], "\t") if splitter else records(lines, separator))
+    except csv.Error:
+        return None
+    starts = [1, *(last + 2 for last, _ in split)]
+    rows = [row for _, row in split]
+    header_row = request.options.header_row
+    if header_row and header_row not in starts:
+        return None
+    layout = find_layout(rows, request.fits, starts.index(header_row) if header_row else None)
+    if layout is None:
+        return None
+    body = [i for i in range(layout.body, len(rows)) if not is_blank(rows[i])]
+    usual = Counter(len(rows[i]) for i in body).most_common(1)[0][0] if body else 0
+    if usual == len(layout.names) + 1:
+        first_cells = [(lines[starts[i] - 1], rows[i]) for i in body]
+        if _has_row_names(first_cells, usual, separator):
+            layout = replace(layout, names=("", *layout.names))
+    elif splitter and usual == len(layout.names) - 1 and not layout.names[0].strip("#"):
+        layout = replace(layout, names=layout.names[1:])
+    width = max(usual, len(layout.names))
+    return Dialect(separator, layout, starts[layout.header], starts[layout.body], width, splitter)
+
+
+def _has_row_names(body: Sequence[tuple[str, Sequence[str]]], width: int, separator: str) -> bool:
+    """R starts each row with its name, and gives that column no cell in the header."""
+    rows = [row for _, row in body]
+    names = [row[0] for row in rows]
+    is_quoted = all(line.startswith('"') and not line.rstrip().endswith(separator) for line, _ in body)
+    is_counted = separator != "," and names[1:] == [
+        str(int(name) + 1) for name in names[:-1] if name.isdecimal()
+    ]
+    is_named = separator == "\t" and not any(map(is_value, names))
+    return (
+        (is_quoted or is_counted or is_named)
+        and all(len(row) == width and row[-1].strip() for row in rows)
+        and len(set(names)) == len(names)
+    )
+
+
+def _is_a_table(dialect: Dialect) -> bool:
+    layout = dialect.layout
+    return len(layout.names) > 1 and bool(layout.numeric) and max(layout.numeric) < len(layout.names)

@@ -1,0 +1,131 @@
+"""JSON and JSON Lines."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from reportgen.data.cells import column_of
+from reportgen.data.readers.text import TextFile
+from reportgen.data.source import Cells, Request, Source
+from reportgen.data.table import Reading
+from reportgen.errors import DataError
+
+Columns = Mapping[str, Sequence[Any]]
+
+
+def read(path: Path, request: Request) -> Source:
+    file = TextFile(path, request)
+    texts = (text for text, _ in file.chunks())
+    first = next(texts)
+    is_lines = _is_lines(first, path)
+    try:
+        tables = (
+            _lines(first, texts, path) if is_lines else [_document(b"".join([first, *texts]), path, request)]
+        )
+        # A later record may bring a new key, so the names are known only at the end.
+        blocks = [{name: column_of(values) for name, values in table.items()} for table in tables if table]
+    except RecursionError:
+        raise DataError(f"{path}: The JSON nests too deeply to be a table.") from None
+    except UnicodeError:
+        raise DataError(f"{path}: The JSON holds half of a \\u character pair. Export it again.") from None
+    names = list(dict.fromkeys(name for block in blocks for name in block))
+    if not names:
+        raise DataError(f"{path}: The file is empty. It needs some rows.")
+    reading = Reading("JSON Lines" if is_lines else "JSON", path.name, encoding=file.encoding)
+    return Source(str(path), reading, names, (_with_all(names, block) for block in blocks))
+
+
+def _with_all(names: Sequence[str], block: Mapping[str, pl.Series]) -> Cells:
+    rows = len(next(iter(block.values())))
+    return Cells([block[name] if name in block else column_of([None] * rows) for name in names])
+
+
+def _is_lines(start: bytes, path: Path) -> bool:
+    line, _, rest = start.lstrip().partition(b"\n")
+    is_named_so = bool({".jsonl", ".ndjson"} & set(map(str.lower, path.suffixes)))
+    return is_named_so or (line.rstrip().endswith(b"}") and line[:1] == rest.lstrip()[:1] == b"{")
+
+
+def _parse(text: str, path: Path, first_line: int = 1) -> Any:
+    try:
+        return json.loads(text)  # unlike faster parsers, it takes the NaN that Python programs write
+    except ValueError as error:
+        line = first_line + getattr(error, "lineno", 1) - 1
+        cause = getattr(error, "msg", "A number is too long")
+        raise DataError(f"{path}, line {line}: This is not valid JSON. {cause}. Export it again.") from None
+
+
+def _lines(first: bytes, rest: Iterator[bytes], path: Path) -> Iterator[Columns]:
+    number, text = 1, first
+    while text:
+        lines = text.decode().split("\n")[:-1]
+        records = [_parse(line, path, number + i) for i, line in enumerate(lines) if line.strip()]
+        if not all(isinstance(record, dict) for record in records):
+            raise _not_a_table(path)
+        yield _from_records(records)
+        number, text = number + len(lines), next(rest, b"")
+
+
+def _document(text: bytes, path: Path, request: Request) -> Columns:
+    tables = list(_tables(_parse(text.decode(), path)))
+    if not tables:
+        raise _not_a_table(path)
+    fitting = (table for table in tables if request.fits(list(table)))
+    return next(fitting, None) or max(tables, key=lambda table: sum(map(len, table.values())))
+
+
+def _tables(node: Any) -> Iterator[Columns]:
+    """Every way in which a part of the document is a table."""
+    if isinstance(node, list) and _all(node, dict):
+        yield _from_records(node)
+    elif isinstance(node, list) and _all(node, list) and _all(node[0], str):
+        yield from _from_rows(node[0], node[1:])
+    elif isinstance(node, dict):
+        values = list(node.values())
+        if isinstance(node.get("columns"), list) and isinstance(node.get("data"), list):
+            yield from _from_rows(node["columns"], node["data"])
+        if _all(values, list) and len(set(map(len, values))) == 1 and not any(_all(v, dict) for v in values):
+            yield node
+        if _all(values, dict):  # keyed by column and then by row, or the other way round
+            keys = dict.fromkeys(key for value in values for key in value)
+            by_column = {name: [value.get(key) for key in keys] for name, value in node.items()}
+            yield (
+                by_column if len(keys) > len(node) or all(map(str.isdecimal, keys)) else _from_records(values)
+            )
+        values = [value for value in values if isinstance(value, list) or len(values) < 100]
+    if isinstance(node, dict | list):
+        parts = values if isinstance(node, dict) else node if len(node) < 10 else []
+        for part in parts:
+            yield from _tables(part)
+
+
+def _all(values: Sequence[Any], kind: type) -> bool:
+    return bool(values) and all(isinstance(value, kind) for value in values)
+
+
+def _from_rows(names: Sequence[Any], rows: Sequence[Any]) -> Iterator[Columns]:
+    labels = [str(name) for name in names]
+    if _all(rows, list) and set(map(len, rows)) == {len(set(labels))} == {len(labels)}:
+        yield dict(zip(labels, zip(*rows, strict=True), strict=True))
+
+
+def _from_records(records: Sequence[Mapping[str, Any]], prefix: str = "") -> dict[str, Sequence[Any]]:
+    """Nested objects become columns named `outer.inner`."""
+    columns: dict[str, Sequence[Any]] = {}
+    for key in dict.fromkeys(key for record in records for key in record):
+        values = [record.get(key) for record in records]
+        if set(map(type, values)) - {type(None)} == {dict}:
+            columns |= _from_records([value or {} for value in values], f"{prefix}{key}.")
+        else:
+            columns[prefix + key] = values
+    return columns
+
+
+def _not_a_table(path: Path) -> DataError:
+    return DataError(
+        f'{path}: The JSON holds no rows. It should be a list of records, as in [{{"x": 1, "y": 2}}, …], '
+        "or an object of equally long columns."
+    )

@@ -1,0 +1,57 @@
+"""What every reader yields: named columns of cells, a block of rows at a time."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Literal
+
+import polars as pl
+
+from reportgen.data.store import Array
+from reportgen.data.table import Reading
+from reportgen.spec.schema import DataSource
+
+BLOCK_ROWS = 1 << 16
+
+Fits = Callable[[Sequence[str]], bool]
+"""Whether a row of names holds the columns that the spec asks for."""
+
+
+@dataclass(frozen=True)
+class Request:
+    options: DataSource
+    fits: Fits
+    resources: ExitStack  # closes files and connections once the blocks have been read
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Some rows of a table. A column is either typed, or text that has yet to be understood."""
+
+    columns: Sequence[pl.Series]
+    places: Array | None = None  # each row's line or sheet row
+    widths: Array | None = None  # each row's number of cells, where they are not all as in the header
+    note_lines: int = 0
+
+
+@dataclass(frozen=True)
+class Source:
+    title: str  # what messages call it
+    reading: Reading
+    names: Sequence[str]
+    blocks: Iterator[Cells]
+    place_kind: Literal["line", "sheet_row", "row"] = "row"
+    labels: Mapping[str, str] = field(default_factory=dict)
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # in the codes' order
+
+
+def in_blocks(
+    columns: Sequence[pl.Series], places: Array | None = None, note_lines: int = 0
+) -> Iterator[Cells]:
+    """Whole columns, cut into blocks."""
+    for start in range(0, len(columns[0]) if columns else 0, BLOCK_ROWS):
+        yield Cells(
+            [column.slice(start, BLOCK_ROWS) for column in columns],
+            None if places is None else places[start : start + BLOCK_ROWS],
+            note_lines=0 if start else note_lines,
+        )
