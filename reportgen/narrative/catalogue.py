@@ -18,7 +18,15 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 @dataclass(frozen=True, eq=False)
 class Catalogue:
     messages: Mapping[str, tuple[str, ...]]  # one wording, or one for each plural form
-    plural_form: Callable[[int], int]
+    plural_rule: str  # as text, so that a catalogue can be sent to another process
+
+    def plural_form(self, count: int) -> int:
+        return _compile(self.plural_rule)(count)
+
+
+@lru_cache(maxsize=64)
+def _compile(plural_rule: str) -> Callable[[int], int]:
+    return gettext.c2py(plural_rule)
 
 
 def load_catalogue(language: str, overrides: Path | None = None) -> Catalogue:
@@ -27,10 +35,14 @@ def load_catalogue(language: str, overrides: Path | None = None) -> Catalogue:
     files = [file for folder in folders for file in sorted((folder / language).glob("*.po"))]
     if not files:
         known = {path.parent.name for folder in folders for path in folder.glob("*/*.po")}
-        raise SpecError(f"There is no wording for '{language}'. {suggest(language, sorted(known))}", ("language",))
+        raise SpecError(
+            f"There is no wording for '{language}'. {suggest(language, sorted(known))}", ("language",)
+        )
     # A long-lived process sees an edited catalogue.
     parts = [_read(file, file.stat().st_mtime_ns) for file in files]
-    return Catalogue({key: text for part in parts for key, text in part.messages.items()}, parts[0].plural_form)
+    return Catalogue(
+        {key: text for part in parts for key, text in part.messages.items()}, parts[0].plural_rule
+    )
 
 
 @lru_cache(maxsize=64)
@@ -38,7 +50,7 @@ def _read(path: Path, _modified: int) -> Catalogue:
     try:
         with path.open("rb") as file:
             catalog = read_po(file, abort_invalid=True)
-        plural_form = gettext.c2py(catalog.plural_expr)
+        _compile(catalog.plural_expr)
     except (PoFileError, ValueError) as error:
         raise SpecError(f"{path} is not a valid catalogue: {error}", ("output", "templates")) from None
     messages = {}
@@ -46,4 +58,4 @@ def _read(path: Path, _modified: int) -> Catalogue:
         forms = (message.string,) if isinstance(message.string, str) else tuple(message.string or ())
         if message.id and forms and all(forms):
             messages[message.id if isinstance(message.id, str) else message.id[0]] = forms
-    return Catalogue(messages, plural_form)
+    return Catalogue(messages, catalog.plural_expr)

@@ -25,7 +25,7 @@ class Words:
         self.language = language
         self._catalogue = load_catalogue(language, overrides)
         try:
-            self._locale = Locale.parse(language)
+            self._locale = str(Locale.parse(language))  # its name pickles smaller than its data
         except UnknownLocaleError:
             raise SpecError(f"'{language}' is not a language code.", ("language",)) from None
         marks = {".": get_decimal_symbol(self._locale), ",": get_group_symbol(self._locale), "-": "−"}
