@@ -1,0 +1,185 @@
+"""What is new since the earlier runs, and whether it is more than noise."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from msgspec.structs import replace
+from scipy import special
+
+from reportgen.assessment.snapshot import Figure, History, Question, Snapshot, Status, ask_again
+from reportgen.assessment.tally import rows_gone
+from reportgen.model.inference import Inference
+
+# The chance of a false alarm in one run: for the headline's figure, and for all the others together.
+_NEW_ROWS_ALARM = (0.012, 0.004)
+_DRIFT_ALARM = (0.004, 0.002)
+_RECENT_RUNS = 12  # a warning on the edge comes and goes; a verdict seen this lately is not news
+_ROUNDING = 1e-9
+# The parts of a spec that can alter the answer. The others only alter how it is told or sent.
+_SUBSTANTIVE_KEYS = ("response", "predictors", "time", "model.", "rows.keep", "rows.exclude", "study.focus")
+
+
+@dataclass(frozen=True)
+class Move:
+    """One figure, then and now."""
+
+    before: Figure
+    after: Figure
+    since: datetime
+    p_value: float
+    is_headline: bool
+    beyond_noise: bool
+
+
+@dataclass(frozen=True)
+class Point:
+    """Today's headline figure as one run saw it."""
+
+    run: Snapshot
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Changes:
+    status: Status
+    previous: Snapshot
+    since: datetime  # the previous run; for the same data, the first run that saw it
+    rows_added: int
+    rows_gone: int  # removed or edited. When neither count is zero, both are estimates
+    moves: tuple[Move, ...]  # against the previous run; empty if the model is another
+    drift: tuple[Move, ...]  # beyond noise since the last change, though not since the previous run
+    warnings_added: tuple[str, ...]
+    warnings_gone: tuple[str, ...]
+    verdict_is_news: bool
+    spec_keys: tuple[str, ...]  # those that differ
+    spec_matters: bool
+    trail: tuple[Point, ...]  # oldest first, today's last
+    damaged: tuple[str, ...]
+
+    @property
+    def moved(self) -> tuple[Move, ...]:
+        """The figures that moved by more than noise, the headline's first."""
+        return tuple(move for move in self.moves if move.beyond_noise) or self.drift
+
+
+def compare(now: Snapshot, inference: Inference, history: History) -> Changes | None:
+    runs = history.runs
+    if not runs:
+        return None
+    previous = runs[-1]
+    gone = rows_gone(previous.tally, now.tally)
+    spec_keys = tuple(_differing_keys(previous.spec, now.spec))
+    spec_matters = previous.model != now.model or any(key.startswith(_SUBSTANTIVE_KEYS) for key in spec_keys)
+    same_data = _same_data(previous, now)
+    moves = _moves(previous, now, inference, _NEW_ROWS_ALARM)
+    moved = any(move.beyond_noise for move in moves)
+    anchor = next((run for run in reversed(runs) if run.status == "changed"), runs[0])
+    could_drift = not (moved or same_data or spec_matters or _same_data(anchor, previous))
+    since_anchor = _moves(anchor, now, inference, _DRIFT_ALARM) if could_drift else ()
+    drift = tuple(move for move in since_anchor if move.beyond_noise)
+    verdict_is_news = now.verdict != previous.verdict and (
+        "unreliable" in (now.verdict, previous.verdict)
+        or all(run.verdict != now.verdict for run in runs[-_RECENT_RUNS:])
+    )
+    # With the same model and rows, figures differ only if a column changed its type.
+    is_news = moved or bool(drift) or verdict_is_news or spec_matters or not moves
+    status: Status = "changed" if is_news else "same_data" if same_data else "steady"
+    return Changes(
+        status=status,
+        previous=previous,
+        since=_first_with_same_data(runs).date if status == "same_data" else previous.date,
+        rows_added=max(now.rows - previous.rows + gone, 0),
+        rows_gone=gone,
+        moves=moves,
+        drift=drift,
+        warnings_added=tuple(code for code in now.warnings if code not in previous.warnings),
+        warnings_gone=tuple(code for code in previous.warnings if code not in now.warnings),
+        verdict_is_news=verdict_is_news,
+        spec_keys=spec_keys,
+        spec_matters=spec_matters,
+        trail=tuple(_trail([*runs, replace(now, status=status)])),
+        damaged=history.damaged,
+    )
+
+
+def _same_data(one: Snapshot, other: Snapshot) -> bool:
+    return one.sha256 == other.sha256
+
+
+def _first_with_same_data(runs: Sequence[Snapshot]) -> Snapshot:
+    first = len(runs) - 1
+    while first and _same_data(runs[first - 1], runs[-1]):
+        first -= 1
+    return runs[first]
+
+
+def _moves(
+    earlier: Snapshot, now: Snapshot, inference: Inference, alarm: tuple[float, float]
+) -> tuple[Move, ...]:
+    if earlier.model != now.model:
+        return ()
+    shared = (earlier.rows - rows_gone(earlier.tally, now.tally)) / min(earlier.rows, now.rows)
+    pairs = list(ask_again(earlier, inference))
+    moves = []
+    for before, after in pairs:
+        noise = _noise(before, after, earlier, now, min(shared, 1.0))
+        noise = max(noise, _ROUNDING * (abs(before.value) + inference.fit.baseline_sd))
+        p_value = 2 * float(special.stdtr(earlier.df, -abs(after.value - before.value) / noise))
+        is_headline = before is earlier.figures[0]
+        threshold = alarm[0] if is_headline else alarm[1] / max(len(pairs) - 1, 1)
+        moves.append(Move(before, after, earlier.date, p_value, is_headline, p_value < threshold))
+    return tuple(moves)
+
+
+def _noise(before: Figure, after: Figure, earlier: Snapshot, now: Snapshot, shared: float) -> float:
+    """The standard error of the move, when the smaller run shares this part of its rows with the other.
+
+    Shared rows cancel out. If rows were only added, the variance is the earlier less the later one
+    (Hausman), and the move is a test of the new rows against the earlier fit. If none are shared, it is
+    their sum.
+    """
+    smaller, larger = sorted([before.unit_variance, after.unit_variance])
+    unit_variance = larger - smaller + 2 * smaller * (1 - shared)
+    # The scatter is the earlier fit's, since a real change inflates today's. Robust errors widen it.
+    scatter = before.std_error / math.sqrt(before.unit_variance)
+    if now.residual_sd:
+        widening = after.std_error / math.sqrt(after.unit_variance) / now.residual_sd
+        scatter = max(scatter, earlier.residual_sd * widening)
+    return scatter * math.sqrt(unit_variance)
+
+
+def _differing_keys(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:
+    """As `title` or `rows.keep`. The data's name, the output and the language say nothing of the analysis."""
+    for key in sorted((before.keys() | after.keys()) - {"data", "output", "language", "history"}):
+        old, new = before.get(key, {}), after.get(key, {})
+        if isinstance(old, Mapping) and isinstance(new, Mapping):
+            yield from (f"{key}.{name}" for name in sorted({*old, *new}) if old.get(name) != new.get(name))
+        elif old != new:
+            yield key
+
+
+def _trail(runs: Sequence[Snapshot]) -> Iterator[Point]:
+    today = runs[-1]
+    wanted = today.figures[0].question
+    assert wanted is not None
+    for run in runs:
+        for figure in run.figures if run.model == today.model else ():
+            if figure.question and (scale := _rescaling(figure.question, wanted)):
+                yield Point(run, scale * figure.value, scale * figure.low, scale * figure.high)
+                break
+
+
+def _rescaling(asked: Question, wanted: Question) -> float | None:
+    """What turns the answer to one question into the answer to another, as when the step has changed."""
+    if (asked.variable, asked.shape) != (wanted.variable, wanted.shape):
+        return None
+    if wanted.shape in ("curve", "category"):
+        return 1.0 if asked == wanted else None
+    scale = math.log if wanted.shape == "ratio" else float
+    wanted_step, asked_step = (scale(float(q.end)) - scale(float(q.start)) for q in (wanted, asked))
+    return wanted_step / asked_step if asked_step else None

@@ -1,0 +1,73 @@
+"""Where reports are made: in this process, in local processes or on Dask, each behind an `Executor`."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_MOST_BY_DEFAULT = 8  # each holds its own copy of the PDF and plotting libraries
+
+
+@dataclass(frozen=True)
+class Workers:
+    executor: Executor
+    count: int
+    is_remote: bool = False
+    check: Callable[[], None] = lambda: None  # called during a long wait; it raises if the wait is hopeless
+
+
+def usual_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _MOST_BY_DEFAULT)
+
+
+@contextmanager
+def local_workers(count: int) -> Iterator[Workers]:
+    """No process starts before there is work for it."""
+    pool = _RevivingPool(count)
+    try:
+        yield Workers(pool, count)
+    finally:
+        pool.shutdown()
+
+
+class _RevivingPool(Executor):
+    """Long-lived processes, started afresh after one dies, as when the machine runs out of memory."""
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._pool: ProcessPoolExecutor | None = None
+
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        try:
+            if self._pool:
+                return self._pool.submit(fn, *args, **kwargs)
+        except BrokenExecutor:
+            self.shutdown()
+        # A forked child hangs in polars.
+        self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _start_worker)
+        return self._pool.submit(fn, *args, **kwargs)
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
+        if self._pool:
+            self._pool.shutdown(wait, cancel_futures=cancel_futures)
+
+
+def _start_worker() -> None:
+    # Ctrl-C reaches the whole process group, and the parent decides what it means.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)

@@ -1,0 +1,46 @@
+"""The command line: the only code that prints or exits."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from io import TextIOWrapper
+from types import FrameType
+
+from reportgen.cli.arguments import parse
+from reportgen.cli.console import Console
+
+_BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+class _Terminated(BaseException):
+    """SIGTERM, as an exception, so that temporary files go as they do on Ctrl-C."""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            # Under LANG=C, a euro sign in the headline must not fail the run.
+            stream.reconfigure(errors="backslashreplace")
+    arguments = parse(argv)
+    # Before numpy loads, so that it starts no threads only to leave them idle. Workers inherit it.
+    for name in _BLAS_THREADS:
+        os.environ.setdefault(name, "1")
+    console = Console(quiet=getattr(arguments, "quiet", False))
+    earlier_handler = signal.signal(signal.SIGTERM, _terminate)
+    try:
+        from reportgen.cli.commands import COMMANDS
+
+        COMMANDS[arguments.command](arguments, console)
+    except (KeyboardInterrupt, _Terminated) as stop:
+        console.warn("Stopped. Every file is either as it was, or new and whole.")
+        return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
+    except Exception as error:
+        console.fail(error)
+    finally:
+        signal.signal(signal.SIGTERM, earlier_handler)
+    return console.exit_code
+
+
+def _terminate(_number: int, _frame: FrameType | None) -> None:
+    raise _Terminated

@@ -1,0 +1,132 @@
+"""The commands and their options. Nothing heavy is imported here, so that `--help` is instant."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import get_args
+
+from reportgen.errors import suggest
+from reportgen.version import __version__
+
+_EXIT_CODES = """\
+exit codes:
+  0  written
+  1  our fault, or the machine's (disk full, Pango missing)
+  2  the spec, the data or the call is wrong
+  3  written, but a gate failed
+"""
+_EXAMPLES = """\
+examples:
+  reportgen run --data sales.csv -y sales -x advertising -x "log(price)"
+  reportgen init sales.csv -y sales -x advertising
+  reportgen run sales.yaml --format html,docx
+"""
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="reportgen",
+        description="Turn a dataset and a short YAML spec into a linear regression report.",
+        epilog=f"{_EXAMPLES}\n{_EXIT_CODES}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"reportgen {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, title="commands", metavar="COMMAND")
+
+    def command(name: str, purpose: str, epilog: str | None = None) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=purpose,
+            description=f"{purpose[0].upper()}{purpose[1:]}.",
+            epilog=epilog,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+
+    run = command("run", "write the report of each spec", _EXIT_CODES)
+    _add_inputs(run)
+    run.add_argument("--out", type=Path, metavar="FOLDER", help="where to write; default: out/<spec's name>")
+    run.add_argument(
+        "--format",
+        type=_formats,
+        metavar="LIST",
+        help="any of html,pdf,json,md,docx,junit; default: html,pdf,json",
+    )
+    where = run.add_mutually_exclusive_group()
+    where.add_argument(
+        "--jobs", type=_count, metavar="N", help="reports to make at once; default: one a core, up to 8"
+    )
+    where.add_argument("--scheduler", metavar="ADDRESS", help="make them on this Dask scheduler's workers")
+
+    init = command("init", "write a commented spec from a data file")
+    init.add_argument("file", type=Path, metavar="FILE", help="the data")
+    _add_model(init)
+    init.add_argument(
+        "--out",
+        type=Path,
+        metavar="SPEC",
+        help="the file to make, or - to print it; default: <FILE's name>.yaml here",
+    )
+
+    check = command("check", "check each spec and its data, and write nothing")
+    _add_inputs(check)
+    command("schema", "print the spec's JSON Schema, for editors")
+
+    arguments, extra = parser.parse_known_args(argv)
+    chosen = commands.choices[arguments.command]
+    takes_specs = chosen in (run, check)
+    if unknown := [word for word in extra if word.startswith("-") or not takes_specs]:
+        chosen.error(f"unrecognized arguments: {' '.join(unknown)}")
+    if takes_specs:
+        arguments.specs += map(Path, extra)  # those that follow an option
+        _check_inputs(chosen, arguments)
+    return arguments
+
+
+def _add_inputs(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("specs", nargs="*", type=Path, metavar="SPEC", help="a YAML spec")
+    parser.add_argument("--data", type=Path, metavar="FILE", help="the data, in place of the spec's path")
+    _add_model(parser)
+    parser.add_argument("--language", metavar="CODE", help="en or it, in place of the spec's")
+    parser.add_argument(
+        "-q", "--quiet", action="store_true", help="print only errors, warnings and failed gates"
+    )
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-y", "--response", metavar="RESPONSE", help="the column to explain, or log(column)")
+    parser.add_argument(
+        "-x",
+        "--predictor",
+        dest="predictors",
+        action="append",
+        default=[],
+        metavar="PREDICTOR",
+        help="a column, log(x), poly(x, 2) or a * b; repeat it for several",
+    )
+
+
+def _check_inputs(parser: argparse.ArgumentParser, arguments: argparse.Namespace) -> None:
+    if arguments.specs and (arguments.response or arguments.predictors):
+        parser.error("-y and -x stand in for a spec. Give one or the other; a data file goes after --data.")
+    if not arguments.specs and not (arguments.data and arguments.response and arguments.predictors):
+        parser.error("Give a spec, or all of --data FILE, -y RESPONSE and -x PREDICTOR.")
+
+
+def _formats(text: str) -> tuple[str, ...]:
+    from reportgen.spec.schema import Format
+
+    names = tuple(name.strip().lower() for name in text.split(","))
+    for name in names:
+        if name not in get_args(Format):
+            raise argparse.ArgumentTypeError(
+                f"There is no format '{name}'. {suggest(name, get_args(Format))}"
+            )
+    return names
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a count. Give a whole number from 1.")
+    return int(text)

@@ -1,0 +1,83 @@
+"""Lines for standard output and standard error, and the exit code that they add up to."""
+
+import os
+import re
+import sys
+from enum import IntEnum
+from typing import Any, TextIO
+
+from reportgen.cli import github
+from reportgen.errors import InputError, ReportgenError
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+class Exit(IntEnum):
+    """In the order in which they prevail."""
+
+    FAULT = 1
+    WRONG_INPUT = 2
+    GATE_FAILED = 3
+
+
+class Console:
+    def __init__(self, quiet: bool) -> None:
+        self.quiet = quiet
+        self.bar: Any = None  # a progress bar, which lines must go above
+        self._exits: set[Exit] = set()
+
+    @property
+    def exit_code(self) -> int:
+        return int(min(self._exits, default=0))
+
+    def say(self, text: str) -> None:
+        if not self.quiet:
+            self.write(_inert(text), sys.stdout)
+
+    def warn(self, text: str) -> None:
+        self.write(_inert(text), sys.stderr)
+
+    def annotate(self, level: github.Level, title: str, text: str) -> None:
+        if github.is_running():
+            self.write(github.annotation(level, title, text), sys.stdout)
+
+    def fail_gate(self, name: str, why: str, subject: str | None) -> None:
+        self._exits.add(Exit.GATE_FAILED)
+        self.warn(about(subject, f"Gate '{name}' failed. {why}"))
+        self.annotate("error", about(subject, f"Gate '{name}' failed"), why)
+
+    def fail(self, error: Exception, subject: str | None = None) -> None:
+        self._exits.add(Exit.WRONG_INPUT if isinstance(error, InputError) else Exit.FAULT)
+        if isinstance(error, ReportgenError | OSError):
+            message = str(error)
+        elif isinstance(error, MemoryError):
+            message = "The machine ran out of memory."
+        else:
+            import traceback
+
+            for line in "".join(traceback.format_exception(error)).splitlines():
+                self.warn(line)
+            message = "This is a fault in reportgen. Please report it, with the lines above."
+        for line in f"error: {about(subject, message)}".split("\n"):
+            self.warn(line)
+        self.annotate("error", about(subject, "No report"), message)
+
+    def write(self, text: str, stream: TextIO) -> None:
+        try:
+            if self.bar is not None:
+                self.bar.write(text, stream)
+            else:
+                print(text, file=stream, flush=True)
+        except BrokenPipeError:
+            # The reader has gone, as with `| head`. The reports are still wanted.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def about(subject: str | None, text: str) -> str:
+    return f"{subject}: {text}" if subject else text
+
+
+def _inert(text: str) -> str:
+    """A label or a cell must not steer the terminal or the CI runner."""
+    line = _CONTROLS.sub(" ", text)
+    return github.defused(line) if github.is_running() else line

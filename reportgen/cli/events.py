@@ -1,0 +1,57 @@
+"""Telling the user, and GitHub Actions, what a batch has done."""
+
+from collections.abc import Iterable
+
+from reportgen.batch.outcomes import Checked, Event, Failed, Indexed, Notice, Started, Written
+from reportgen.cli import github
+from reportgen.cli.console import Console, about
+from reportgen.cli.progress import Progress
+from reportgen.deliver.files import append_file
+from reportgen.errors import ReportgenError
+
+
+def tell(events: Iterable[Event], console: Console, progress: Progress, names_specs: bool) -> None:
+    for event in events:
+        match event:
+            case Started():
+                progress.expect(event.reports)
+            case Notice():
+                console.warn(f"warning: {event.text}")
+                console.annotate("warning", "reportgen", event.text)
+            case Indexed():
+                _tell_files(event, console)
+            case _:
+                progress.finish_one()
+                subject = ", ".join(filter(None, [event.spec if names_specs else None, event.group]))
+                _tell_outcome(event, subject, console)
+
+
+def _tell_outcome(outcome: Written | Checked | Failed, subject: str, console: Console) -> None:
+    match outcome:
+        case Failed():
+            console.fail(outcome.error, subject)
+        case Checked():
+            rows = f"{outcome.rows_used:,} of {outcome.rows_read:,} rows would be used"
+            console.say(about(subject or outcome.spec, f"OK, {rows}."))
+        case Written(digest=digest):
+            console.say(about(subject, digest.headline))
+            console.say(f"{digest.verdict_label} ({digest.verdict})")
+            if digest.news:
+                console.say(digest.news)
+            _tell_files(outcome, console)
+            for name, why in digest.failed_gates:
+                console.fail_gate(name, why, subject)
+            for alert in digest.warnings:
+                console.annotate("warning", about(subject, alert.title), alert.text)
+            if digest.news and digest.status != "steady":
+                console.annotate("notice", subject or outcome.spec, digest.news)
+
+
+def _tell_files(outcome: Written | Indexed, console: Console) -> None:
+    for path in outcome.paths:
+        console.say(str(path))
+    if outcome.job_summary and (summary := github.summary_file()):
+        try:
+            append_file(summary, f"{outcome.job_summary}\n".encode())
+        except ReportgenError as error:
+            console.warn(f"warning: {error}")

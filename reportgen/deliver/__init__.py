@@ -1,0 +1,1 @@
+"""Safe writing and the history folder. No other stage writes a file."""

@@ -1,0 +1,191 @@
+"""What changed since the earlier runs: a sentence or two for page one, and a section with the rest."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+import numpy as np
+
+from reportgen.assessment.changes import Changes, Move, Point
+from reportgen.assessment.snapshot import Figure, contrast_of
+from reportgen.data.store import Array
+from reportgen.figures.chart import Axis, Band, Chart, Layer, Line, Points, Ranges
+from reportgen.model.effects import Comparison
+from reportgen.model.inference import Estimate
+from reportgen.narrative.axes import date_axis, number_axis
+from reportgen.narrative.document import Block, Bullets, Grid, Paragraph, Picture, Section
+from reportgen.narrative.quantity import percent_change
+from reportgen.narrative.voice import Voice
+from reportgen.narrative.words import sentences
+
+_MOST_MOVES_TOLD = 5
+_MOST_RUNS_LISTED = 6
+_MOST_WHISKERS = 40  # past this, a band reads better
+_SECONDS_IN_DAY = 86_400
+
+
+def changes_paragraph(voice: Voice) -> Paragraph | None:
+    changes = voice.analysis.changes
+    if changes is None:
+        return None
+    lead = voice.say(f"changes.lead.{changes.status}", date=voice.words.date(changes.since))
+    return Paragraph(sentences(*list(_news(voice, changes))[:2]), lead=lead)
+
+
+def history_section(voice: Voice) -> Section | None:
+    changes = voice.analysis.changes
+    if changes is None:
+        return None
+    blocks: list[Block] = []
+    if len(news := list(_news(voice, changes))) > 2:
+        blocks.append(Bullets(tuple(map(Paragraph, news))))
+    if len(changes.trail) > 1:
+        blocks += [_picture(voice, changes.trail), _recent_runs(voice, changes.trail)]
+    if changes.damaged:
+        names = voice.words.listed(changes.damaged)
+        blocks.append(Paragraph(voice.say("changes.damaged", len(changes.damaged), names=names)))
+    return Section("history", voice.say("changes.title"), tuple(blocks)) if blocks else None
+
+
+def figure_phrase(voice: Voice, figure: Figure) -> str:
+    """What a figure is per, as in "per 10 years"."""
+    from reportgen.narrative.effects import step_phrase
+
+    assert figure.question is not None
+    effect = voice.estimation.effects[figure.question.variable]
+    contrast = contrast_of(figure.question, voice.fit.design)
+    assert contrast is not None
+    step = {"line": contrast.end - contrast.start, "ratio": contrast.end / (contrast.start or 1)}
+    asked = replace(
+        effect,
+        shape=figure.question.shape,
+        step=float(f"{step.get(figure.question.shape, effect.step):.12g}"),
+        overall=Comparison(contrast, _estimate(figure)),
+    )
+    return step_phrase(voice, asked)
+
+
+def plotted(voice: Voice, estimates: Sequence[Estimate]) -> tuple[Array, str]:
+    """Rows of values, lows and highs in the unit that the reader is told of, and a label for their axis."""
+    figures = [percent_change(e) if voice.is_log else (e.value, e.low, e.high) for e in estimates]
+    label = f"{voice.response.label} (%)" if voice.is_log else voice.response.axis_label
+    return np.transpose(figures), voice.say("changes.axis", label=label)
+
+
+def _news(voice: Voice, changes: Changes) -> Iterator[str]:
+    """A sentence for each piece of news, the most important first."""
+    words = voice.words
+    spec_keys = words.listed(changes.spec_keys, 4)
+    if changes.spec_matters:
+        yield voice.say("changes.spec", keys=spec_keys) if spec_keys else voice.say("changes.model")
+    if changes.status == "same_data":
+        yield voice.say("changes.same_data")
+    for move in changes.moved[:1]:
+        yield _move(voice, move, "drifted" if changes.drift else "moved")
+    verdict = voice.judgement.verdict
+    if verdict != changes.previous.verdict:
+        before, after = words(f"verdict.{changes.previous.verdict}"), words(f"verdict.{verdict}")
+        yield voice.say("changes.verdict", before=before, after=after)
+    if changes.status != "same_data":
+        within = changes.moves[0] if changes.moves and changes.moves[0].is_headline else None
+        is_quiet = within is not None and not any(move.is_headline for move in changes.moved)
+        yield sentences(
+            _rows(voice, changes), _move(voice, within, "within") if within and is_quiet else None
+        )
+    for key, codes in (("added", changes.warnings_added), ("gone", changes.warnings_gone)):
+        if codes:
+            names = words.listed(
+                words("changes.quoted", text=words(f"finding.{code}.name")) for code in codes
+            )
+            yield voice.say(f"changes.warnings.{key}", len(codes), names=names)
+    for move in changes.moved[1:_MOST_MOVES_TOLD]:
+        yield _move(voice, move, "drifted" if changes.drift else "moved")
+    if spec_keys and not changes.spec_matters:
+        yield voice.say("changes.spec", keys=spec_keys)
+
+
+def _rows(voice: Voice, changes: Changes) -> str:
+    added, gone = changes.rows_added, changes.rows_gone
+    if added and gone:
+        key = "changes.rows.revised" if voice.fit.n != changes.previous.rows else "changes.rows.replaced"
+        return voice.say(
+            key, before=voice.words.integer(changes.previous.rows), after=voice.rows(voice.fit.n)
+        )
+    if added or gone:
+        return voice.say(f"changes.rows.{'added' if added else 'gone'}", some=voice.rows(added or gone))
+    return voice.say("changes.rows.same")
+
+
+def _move(voice: Voice, move: Move, how: str) -> str:
+    before, after = _estimate(move.before), _estimate(move.after)
+    question = move.after.question
+    tell = voice.signed if question else lambda estimate: voice.expected(estimate).value
+    if how == "within" and tell(before) == tell(after):
+        return voice.say("changes.figure.stays", after=tell(after), per=figure_phrase(voice, move.after))
+    if how != "within" and tell(before) == tell(after):
+        # A move can be clear and yet smaller than the range that sets the rounding.
+        reach = abs(after.value - before.value)
+        before, after = (replace(e, low=e.value - reach, high=e.value + reach) for e in (before, after))
+    values = {"before": tell(before), "after": tell(after), "date": voice.words.date(move.since)}
+    if question is None:
+        return voice.say(f"changes.level.{how}", None, **values)
+    name, per = voice.label(question.variable), figure_phrase(voice, move.after)
+    return voice.say(f"changes.figure.{how}", None, name=name, per=per, **values)
+
+
+def _estimate(figure: Figure | Point) -> Estimate:
+    return Estimate(figure.value, np.nan, figure.low, figure.high, np.nan)
+
+
+def _picture(voice: Voice, trail: Sequence[Point]) -> Picture:
+    words, per = voice.words, figure_phrase(voice, trail[-1].run.figures[0])
+    (value, low, high), label = plotted(voice, [_estimate(point) for point in trail])
+    at, axis = _run_axis(voice, [point.run.date for point in trail])
+    layers: list[Layer] = [Line(np.array([axis.low, axis.high]), np.zeros(2), "muted", thin=True)]
+    if len(trail) <= _MOST_WHISKERS:
+        layers.append(Ranges(at, value, low, high, upright=True))
+    else:
+        layers += [Band(at, low, high), Line(at, value)]
+    changed = np.array([point.run.status == "changed" for point in trail])
+    if changed.any():
+        layers.append(
+            Points(at[changed], value[changed], "alert", words("changes.status.changed"), marked=True)
+        )
+    first, last = (voice.signed(_estimate(point)) for point in (trail[0], trail[-1]))
+    key = "changes.picture.title.flat" if first == last else "changes.picture.title"
+    title = voice.say(key, len(trail), first=first, last=last, per=per)
+    lowest, highest = (voice.signed(_estimate(trail[i])) for i in (int(value.argmin()), int(value.argmax())))
+    return Picture(
+        title,
+        voice.say("changes.picture.caption"),
+        voice.say("changes.picture.alt", title=title, lowest=lowest, highest=highest),
+        Chart(axis, number_axis(words, label, [low, high, 0], grid=True, ticks=5), tuple(layers), height=150),
+    )
+
+
+def _run_axis(voice: Voice, dates: Sequence[datetime]) -> tuple[Array, Axis]:
+    """By date, or by number when runs share a moment or are out of order."""
+    days = np.array([date.timestamp() / _SECONDS_IN_DAY for date in dates])
+    if (np.diff(days) > 0).all() and days[-1] - days[0] >= 1:
+        return days, date_axis(voice.words, voice.say("changes.column.date"), [days])
+    numbers = np.arange(1.0, len(dates) + 1)
+    ends = [0.7, len(dates) + 0.3]
+    return numbers, number_axis(voice.words, voice.say("changes.axis.run"), [ends], year=True)
+
+
+def _recent_runs(voice: Voice, trail: Sequence[Point]) -> Grid:
+    words = voice.words
+    rows = tuple(
+        (
+            words.date(point.run.date),
+            words(f"changes.status.{point.run.status or 'first'}"),
+            words(f"verdict.{point.run.verdict}"),
+            words.integer(point.run.rows),
+            voice.signed(_estimate(point)),
+            voice.signed_range(_estimate(point)),
+        )
+        for point in reversed(trail[-_MOST_RUNS_LISTED:])
+    )
+    columns = ("date", "status", "verdict", "rows", "estimate", "range")
+    head = tuple(voice.say(f"changes.column.{name}") for name in columns)
+    return Grid(voice.say("changes.recent"), head, rows, text_columns=3, note=voice.say("changes.method"))

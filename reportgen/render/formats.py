@@ -1,0 +1,107 @@
+"""One analysis in each of the output formats. A format's libraries load only when it is asked for."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from reportgen.assessment.changes import Changes, Move
+from reportgen.narrative.changes import changes_paragraph
+from reportgen.narrative.document import Document
+from reportgen.narrative.voice import Voice
+from reportgen.narrative.words import sentences
+from reportgen.render.look import Look
+from reportgen.render.results import results, to_json
+from reportgen.spec.schema import Format
+
+if TYPE_CHECKING:
+    from reportgen.render.report import Typeset
+
+FILE_NAMES: Mapping[Format, str] = {
+    "html": "report.html",
+    "pdf": "report.pdf",
+    "docx": "report.docx",
+    "md": "report.md",
+    "json": "results.json",
+    "junit": "junit.xml",
+}
+
+
+class Renderer:
+    def __init__(self, voice: Voice, look: Look) -> None:
+        self._voice, self._look = voice, look
+
+    def render(self, format: Format) -> bytes:
+        match format:
+            case "html":
+                return self._typeset.html()
+            case "pdf":
+                return self._typeset.pdf()
+            case "json":
+                return to_json(self.results())
+            case "md":
+                from reportgen.render.markdown import report_markdown
+
+                return report_markdown(self.document).encode()
+            case "docx":
+                from reportgen.render.word import word_file
+
+                return word_file(self.document, self._look, self._voice.analysis.date)
+            case "junit":
+                from reportgen.render.junit import report_junit
+
+                return report_junit(self._voice)
+
+    def results(self) -> dict[str, Any]:
+        """What results.json holds."""
+        analysis = self._voice.analysis
+        gates = [
+            {"name": gate.name, "passed": gate.passed, "required": gate.required, "found": gate.found}
+            for gate in analysis.gates
+        ]
+        changes = analysis.changes and _changes(self._voice, analysis.changes)
+        return {**results(self._voice), "gates": gates, "changes": changes}
+
+    @cached_property
+    def document(self) -> Document:
+        from reportgen.narrative.compose import compose
+
+        return compose(self._voice)
+
+    @cached_property
+    def _typeset(self) -> "Typeset":
+        from reportgen.render.report import Typeset
+
+        return Typeset(self.document, self._look)
+
+
+def _changes(voice: Voice, changes: Changes) -> dict[str, Any]:
+    paragraph = changes_paragraph(voice)
+    return {
+        "status": changes.status,
+        "text": paragraph and sentences(paragraph.lead, paragraph.text),
+        "since": changes.since.isoformat(),
+        "rows_before": changes.previous.rows,
+        "rows_added": changes.rows_added,
+        "rows_removed": changes.rows_gone,
+        "verdict_before": changes.previous.verdict,
+        "estimates": [_move(move) for move in changes.moves],
+        "drift": [_move(move) for move in changes.drift],
+        "warnings_added": list(changes.warnings_added),
+        "warnings_gone": list(changes.warnings_gone),
+        "spec": list(changes.spec_keys),
+        "damaged": list(changes.damaged),
+    }
+
+
+def _move(move: Move) -> dict[str, Any]:
+    question = move.before.question
+    return {
+        "variable": question and question.variable,
+        "from": question and question.start,
+        "to": question and question.end,
+        "since": move.since.isoformat(),
+        "before": move.before.value,
+        "after": move.after.value,
+        "p_value": move.p_value,
+        "beyond_noise": move.beyond_noise,
+    }

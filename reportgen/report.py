@@ -1,0 +1,135 @@
+"""The Python API."""
+
+import html
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from reportgen import pipeline
+from reportgen.data.load import load, load_groups
+from reportgen.data.table import Table
+from reportgen.deliver.files import write_files
+from reportgen.deliver.history import history_folder, read_history
+from reportgen.errors import InputError, SpecError, suggest
+from reportgen.narrative.headline import headline
+from reportgen.narrative.voice import Voice
+from reportgen.render.formats import FILE_NAMES, Renderer
+from reportgen.spec.load import Origin, load_spec
+from reportgen.spec.schema import Spec, Verdict
+
+_FORMAT_BY_SUFFIX = {Path(name).suffix: format for format, name in FILE_NAMES.items()}
+_FRAME_STYLE = "width:100%;height:52em;border:0;background:white"
+
+
+class Record(dict[str, Any]):
+    """A part of results.json, whose keys can also be read as attributes."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(f"There is no '{name}'. {suggest(name, self)}")
+        return self[name]
+
+    def __dir__(self) -> list[str]:
+        return [*self, *super().__dir__()]
+
+
+class Report:
+    """A finished analysis. It is worded, drawn and written only when asked."""
+
+    def __init__(self, voice: Voice, renderer: Renderer, origin: Origin) -> None:
+        self._voice, self._renderer, self._origin = voice, renderer, origin
+
+    @property
+    def verdict(self) -> Verdict:
+        """`usable`, `caution` or `unreliable`."""
+        return self._voice.judgement.verdict
+
+    @cached_property
+    def headline(self) -> str:
+        """The answer in a sentence."""
+        return headline(self._voice)
+
+    @property
+    def findings(self) -> list[Record]:
+        """The most important first, each with `code`, `severity`, `text`, `rows`, `variables` and `refit`."""
+        return list(self._results["findings"])
+
+    @property
+    def model(self) -> Record:
+        """`r_squared`, `coefficients`, `terms` and the rest of the fit."""
+        return Record(self._results["model"])
+
+    @property
+    def passed(self) -> bool:
+        """Whether every gate passed."""
+        return not self._voice.analysis.failed_gates
+
+    def to_dict(self) -> dict[str, Any]:
+        """What results.json holds."""
+        results: dict[str, Any] = msgspec.json.decode(self._renderer.render("json"))
+        return results
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the report as .html, .pdf, .docx, .md, .json or .xml (JUnit), by the suffix."""
+        path = Path(path)
+        format = _FORMAT_BY_SUFFIX.get(path.suffix.lower())
+        if format is None:
+            raise InputError(
+                f"The suffix of '{path}' names no format. {suggest(path.suffix, _FORMAT_BY_SUFFIX)}"
+            )
+        with self._origin.locating_errors():
+            write_files({path: self._renderer.render(format)})
+        return path
+
+    @cached_property
+    def _results(self) -> Record:
+        return Record(_as_records(self.to_dict()))
+
+    def __repr__(self) -> str:
+        return f"<Report, {self.verdict}: {self.headline}>"
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the report's styles and the notebook's apart.
+        page, title = html.escape(self._renderer.render("html").decode()), html.escape(self.headline)
+        return f'<iframe sandbox title="{title}" srcdoc="{page}" style="{_FRAME_STYLE}"></iframe>'
+
+
+def build(
+    spec: str | os.PathLike[str] | Mapping[str, Any], data: object | None = None, *, group: str | None = None
+) -> Report:
+    """Analyse the data as the spec says. Nothing is drawn or written, and a history is only read.
+
+    `spec` is a YAML file or a mapping. `data` stands in for the spec's: a path, or a pandas, polars or
+    Arrow table. `group` picks one value of the spec's `each`. Every error is a `ReportgenError`.
+    """
+    parsed, origin = load_spec(spec)
+    with origin.locating_errors():
+        words, look = pipeline.load_style(parsed, origin.folder)
+        table = _load(parsed, origin.folder, data, group)
+        folder = history_folder(parsed, origin.folder, table.group)
+        voice = Voice(
+            pipeline.analyse(table, read_history(folder) if folder else None, pipeline.run_date()), words
+        )
+    return Report(voice, Renderer(voice, look), origin)
+
+
+def _load(spec: Spec, folder: Path, data: object | None, group: str | None) -> Table:
+    if spec.each is None:
+        if group is not None:
+            raise SpecError("To pick a group, the spec needs 'each'. Add it, or leave group= out.", ())
+        return load(spec, folder, data)
+    groups = load_groups(spec, folder, data)
+    if group is None or str(group) not in groups.names:
+        choices = suggest(str(group or ""), groups.names)
+        raise SpecError(f"With 'each', name the group to build, as group=. {choices}", ("each",))
+    return groups.table(str(group))
+
+
+def _as_records(value: Any) -> Any:
+    if isinstance(value, dict):
+        return Record({name: _as_records(item) for name, item in value.items()})
+    return [_as_records(item) for item in value] if isinstance(value, list) else value
