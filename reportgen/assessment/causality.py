@@ -5,13 +5,17 @@ import math
 import numpy as np
 
 from reportgen.assessment.judgement import Causality
-from reportgen.checks.case import Case, can_compare, try_refit
+from reportgen.checks.case import Case, can_compare
+from reportgen.checks.remedies import try_refit
 from reportgen.model.inference import Estimate, Inference
 from reportgen.spec.terms import Factor
 
 
 def assess_causality(case: Case) -> Causality:
-    return Causality(_unadjusted(case), _with_confounders(case), (), 0, *_robustness(case))
+    tried, untried = case.candidates.names, case.candidates.untried
+    if not case.is_searchable:
+        tried, untried = (), untried + len(tried)
+    return Causality(_unadjusted(case), _with_confounders(case), tried, untried, *_robustness(case))
 
 
 def robustness_value(f: float) -> float:

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from reportgen.checks import thresholds
+from reportgen.checks.added import p_value_of
 from reportgen.checks.case import Case, Detection
 from reportgen.checks.catalogue import SEARCHES
 from reportgen.checks.finding import Finding
@@ -27,6 +29,9 @@ def explain(case: Case) -> list[Finding]:
             case = replace(case, inference=remedied)
             again = _search(case, [*(finding.code for finding in leaders), *demoted, *lead.covers])
             gone = [other for other in pending if _has_gone(pending[other], again.get(other))]
+            again = {
+                other: found for other, found in again.items() if other in pending or _stands(case, found)
+            }
             pending = _update(pending, again, shown)
         for other in gone:
             demoted[other] = replace(shown.pop(other), severity="note", explained_by=code)
@@ -41,6 +46,16 @@ def _search(case: Case, settled: list[FindingCode]) -> dict[FindingCode, Detecti
 
 def _has_gone(before: Detection, after: Detection | None) -> bool:
     return before.finding.severity != "note" and (after is None or after.finding.severity == "note")
+
+
+def _stands(case: Case, uncovered: Detection) -> bool:
+    """A term that helps only once other columns are added is no advice about the user's model."""
+    refit, own = uncovered.finding.refit, case.own.fit
+    if refit is None or case.fit.k == own.k or refit.inference.fit.k <= own.k:
+        return True
+    mended = refit.inference.fit
+    share = 1 - (1 - mended.r_squared) / (1 - refit.r_squared_before)
+    return p_value_of(share, mended.k - own.k, mended.df_residual) < thresholds.CONFIRMATION_P
 
 
 def _update(

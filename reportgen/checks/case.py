@@ -2,22 +2,26 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from reportgen.checks import thresholds
+from reportgen.checks.candidates import Candidates, find_candidates
 from reportgen.checks.finding import Finding, Refit
-from reportgen.data.dataset import ROW, Column, Dataset
+from reportgen.checks.remedies import without_rows
+from reportgen.checks.resistant import Deletion, find_outliers
+from reportgen.checks.shape import ErrorShape, find_shape
+from reportgen.data.dataset import ROW
 from reportgen.data.store import Array
-from reportgen.errors import ModelError
+from reportgen.model.dependence import Dependence, measure_dependence
 from reportgen.model.estimation import Estimation
 from reportgen.model.fit import Fit
 from reportgen.model.inference import Contrast, Inference
+from reportgen.model.spread import Spread, measure_spread
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import FindingCode
-from reportgen.spec.terms import Factor, Formula
 
 Remedy = Callable[[], Inference | None]
 
@@ -86,6 +90,41 @@ class Case:
         """Whether the errors can show a pattern at all."""
         return self.fit.df_residual >= thresholds.LEAST_DF_TO_SEARCH and not self.is_exact
 
+    @cached_property
+    def outliers(self) -> Deletion | None:
+        return find_outliers(self.fit) if self.is_searchable and not self.is_two_valued else None
+
+    @cached_property
+    def error_shape(self) -> ErrorShape | None:
+        """None unless the errors are far from normal even without their outliers."""
+        return find_shape(self.fit, self.outliers) if self.is_searchable and not self.is_two_valued else None
+
+    @cached_property
+    def spread(self) -> Spread | None:
+        if self.fit is self.estimation.fit:
+            return self.estimation.spread
+        return measure_spread(self.fit, self.plan.formula.predictors)
+
+    @cached_property
+    def dependence(self) -> Dependence:
+        """From every row, until a remedy is applied to rows that can show whether it has gone."""
+        whole, roles = self.estimation.dependence, self.estimation.roles
+        if not self.is_remedied or not (whole.serial or whole.units):
+            return whole
+        if self.estimation.sample.is_whole:
+            return measure_dependence(self.fit, self.plan, roles)
+        # A random sample thins out both neighbours in time and the rows of a unit.
+        before, after = (measure_dependence(fit, self.plan, roles) for fit in (self.own.fit, self.fit))
+        shows_serial = before.serial and before.serial.unbiased >= thresholds.AUTOCORRELATION_LAG_ONE
+        shows_units = before.units and before.units.p_value < thresholds.GROUPING_P
+        serial, units = (after if shows_serial else whole).serial, (after if shows_units else whole).units
+        return replace(whole, serial=serial, units=units)
+
+    @cached_property
+    def candidates(self) -> Candidates:
+        """The columns to try as hidden variables."""
+        return find_candidates(self.own.fit, self.plan, self.estimation.roles)
+
     def compare(self, after: Inference | None, before: Inference | None = None) -> Refit | None:
         """The headline figure from both fits; None when `after` cannot give it."""
         before, contrast = before or self.own, self.contrast
@@ -102,29 +141,6 @@ def can_compare(inference: Inference, contrast: Contrast) -> bool:
     """Whether the fit still has rows of both levels that a contrast names."""
     levels = inference.fit.design.categories.get(contrast.variable)
     return levels is None or (contrast.start in levels.codes and contrast.end in levels.codes)
-
-
-def try_refit(
-    inference: Inference, dataset: Dataset | None = None, formula: Formula | None = None
-) -> Inference | None:
-    try:
-        return inference.refit(dataset, formula)
-    except ModelError:
-        return None
-
-
-def without_rows(inference: Inference, numbers: tuple[int, ...]) -> Inference | None:
-    dataset = inference.fit.dataset
-    return try_refit(inference, dataset.take(~np.isin(dataset[ROW], numbers)))
-
-
-def with_columns(inference: Inference, **columns: Array) -> Inference | None:
-    """The model with further predictors that are not in the user's file."""
-    dataset, formula = inference.fit.dataset, inference.fit.formula
-    for name, values in columns.items():
-        column = Column(f"\0{name}", "number")
-        dataset, formula = dataset.with_column(column, values), formula.adding(Factor(column.name))
-    return try_refit(inference, dataset, formula)
 
 
 def open_case(estimation: Estimation) -> Case:

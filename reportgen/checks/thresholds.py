@@ -39,6 +39,7 @@ LEVERAGE_TIMES_MEAN = 3.0  # the usual rule of thumb
 LEVERAGE_NOTE = 0.2  # Huber's bound: a row below it cannot do much alone, however large the table
 LEVERAGE_CARRIES = 0.6  # a row that agrees with the rest must outweigh them all to be blamed
 LEVERAGE_P = 0.05  # and be unusual on a log scale too, so that plain skew is not blamed
+INFLUENCE_P = 0.003  # for a far row that disagrees with the rest
 INFLUENCE_ERRORS = 2.0  # a shift that leaves the range of the estimate without the rows
 INFLUENCE_SHARE = 0.2  # and that a reader would notice
 
@@ -53,6 +54,7 @@ AUTOCORRELATION_NOTE = 0.2  # below it, classical ranges are at most a fifth too
 AUTOCORRELATION_LAG_ONE = 0.4  # from here, the last error says much about the next forecast's
 
 GROUPING_P = 0.002
+GROUPING_EXCESS = 0.3  # agreement × (rows per unit − 1): how much it can add to a variance
 GROUPING_FEW_UNITS = 20  # clustered ranges are rough with fewer
 
 BREAK_P = 0.002
@@ -68,6 +70,7 @@ TREND_CHANGES_P = 0.01  # a link in the changes that is both smaller and weaker 
 TREND_LEAST_PERIODS = 8  # the changes of fewer periods could show no link anyway
 
 HIDDEN_P = 0.003
+HIDDEN_DECLARED_P = 0.02  # a suspicion stated beforehand needs less proof
 HIDDEN_LINK_P = 0.01  # the column must go with the predictor too, or it only removes noise
 HIDDEN_CHANGE = 0.4  # of the larger figure; in real files many columns move a slope by less
 HIDDEN_DECLARED_CHANGE = 0.25  # the user asked about this column

@@ -1,6 +1,6 @@
 """The covariance of the coefficients: classical, HC3, Newey–West or clustered."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +8,14 @@ import numpy as np
 from reportgen.data.store import Array
 from reportgen.errors import ModelError
 from reportgen.model.fit import Fit
+from reportgen.model.grouping import Units
+from reportgen.model.periods import count_periods, measure_persistence, prewhiten, scan_periods
 from reportgen.spec.schema import ErrorKind
 
 FULL_LEVERAGE = 1 - 1e-9
 """A row at or above this is fitted exactly whatever its value, so its residual says nothing."""
+
+_LEAST_EFFECTIVE_DF = 4  # with fewer, a range is too wide to say anything
 
 
 @dataclass(frozen=True)
@@ -19,10 +23,11 @@ class Errors:
     """How the standard errors are computed. A refit keeps it."""
 
     kind: ErrorKind = "classical"
-    automatic: bool = False  # chosen by `standard_errors: auto`
+    automatic: bool = False  # chosen by `standard_errors: auto`, which also prewhitens `hac`
     lags: int | None = None
     time: str | None = None  # rows that share a time count as one period
     cluster: str | None = None
+    focus: str | None = None  # if given, the degrees of freedom follow the rows that carry its slope
 
 
 def covariance(fit: Fit, errors: Errors) -> tuple[Array, float]:
@@ -31,12 +36,11 @@ def covariance(fit: Fit, errors: Errors) -> tuple[Array, float]:
         case "classical":
             return np.eye(fit.k) * fit.residual_sd**2, fit.df_residual
         case "hc3":
-            return _hc3(fit), fit.df_residual
+            return _hc3(fit, errors)
         case "hac":
             return _newey_west(fit, errors)
         case "cluster":
-            assert errors.cluster is not None
-            return _clustered(fit, errors.cluster)
+            return _clustered(fit, errors)
 
 
 def usual_lags(periods: int) -> int:
@@ -44,53 +48,79 @@ def usual_lags(periods: int) -> int:
     return int(4 * (periods / 100) ** (2 / 9))
 
 
-def _hc3(fit: Fit) -> Array:
-    meat = np.zeros((fit.k, fit.k))
+def first_slope(fit: Fit, variable: str) -> Array:
+    """The design row that picks out a predictor's first coefficient."""
+    row = np.zeros(fit.k)
+    row[fit.design.spans[fit.formula.factors_of(variable)[:1]].start] = 1.0
+    return row
+
+
+def _hc3(fit: Fit, errors: Errors) -> tuple[Array, float]:
+    meat, lever, moments = np.zeros((fit.k, fit.k)), _lever(fit, errors), np.zeros(2)
     for _, rows in fit.scan():
-        errors = np.full(len(rows.residuals), fit.residual_sd)
-        np.divide(rows.residuals, 1 - rows.leverage, out=errors, where=rows.leverage < FULL_LEVERAGE)
-        scores = rows.basis * errors[:, None]
+        misses = np.full(len(rows.residuals), fit.residual_sd)
+        np.divide(rows.residuals, 1 - rows.leverage, out=misses, where=rows.leverage < FULL_LEVERAGE)
+        scores = rows.basis * misses[:, None]
         meat += scores.T @ scores
-    return meat
+        moments += _moments((rows.basis @ lever) ** 2)
+    return meat, _effective_df(moments, fit.df_residual)
 
 
-def _clustered(fit: Fit, name: str) -> tuple[Array, float]:
-    labels = np.unique(fit.dataset[name])
-    clusters = len(labels)
-    if clusters < 2:
-        raise ModelError(f"Clustered errors need '{name}' to have two values or more.", ("model", "cluster"))
-    sums = np.zeros((fit.k, clusters))
-    for block, rows in fit.scan(name):
-        cluster = np.searchsorted(labels, block[name])
+def _clustered(fit: Fit, errors: Errors) -> tuple[Array, float]:
+    assert errors.cluster is not None
+    units, lever = Units(fit.dataset, errors.cluster), _lever(fit, errors)
+    sums, seen = np.zeros((fit.k, units.slots)), np.zeros(units.slots, bool)
+    weights = np.zeros(units.slots)
+    for block, rows in fit.scan(errors.cluster):
+        cluster = units.of(block[errors.cluster])
+        seen[cluster] = True
+        np.add.at(weights, cluster, (rows.basis @ lever) ** 2)
         for total, column in zip(sums, rows.basis.T, strict=True):
             np.add.at(total, cluster, column * rows.residuals)
-    return sums @ sums.T * (clusters / (clusters - 1) * (fit.n - 1) / fit.df_residual), clusters - 1
+    clusters = int(seen.sum())
+    if clusters < 2:
+        message = f"Clustered errors need '{errors.cluster}' to have two values or more."
+        raise ModelError(message, ("model", "cluster"))
+    meat = sums @ sums.T * (clusters / (clusters - 1) * (fit.n - 1) / fit.df_residual)
+    return meat, _effective_df(_moments(weights), clusters - 1)
+
+
+def _lever(fit: Fit, errors: Errors) -> Array:
+    """Takes a row of the orthonormal basis to its weight in the focus's slope; zero with no focus."""
+    if errors.focus not in fit.formula.predictors:
+        return np.zeros(fit.k)
+    lever: Array = first_slope(fit, errors.focus) @ fit.inverse
+    return lever / np.linalg.norm(lever)
+
+
+def _moments(weights: Array) -> Array:
+    return np.array([weights.sum(), weights @ weights])
+
+
+def _effective_df(moments: Array, usual: int) -> float:
+    """Satterthwaite's: an error estimated mostly from a few rows or units is as unsure as they are few."""
+    return _whole_df(moments[0] ** 2 / moments[1], usual) if moments[1] else usual
+
+
+def _whole_df(effective: float, usual: int) -> float:
+    return min(max(round(effective), _LEAST_EFFECTIVE_DF), usual)
 
 
 def _newey_west(fit: Fit, errors: Errors) -> tuple[Array, float]:
-    periods = int(np.count_nonzero(np.diff(fit.dataset[errors.time]))) + 1 if errors.time else fit.n
+    periods = count_periods(fit, errors.time)
     lags = usual_lags(periods) if errors.lags is None else errors.lags
     if lags >= periods:
         raise ModelError(f"Newey–West errors need fewer lags than the {periods} periods.", ("model", "lags"))
-    meat = bartlett_sum(period_scores(fit, errors.time), lags, fit.k)
-    return meat * fit.n / fit.df_residual, min(fit.df_residual, periods - 1)
-
-
-def period_scores(fit: Fit, time: str | None) -> Iterator[Array]:
-    """Each period's sum of basis × residual, in time order, in blocks."""
-    open_time, open_sum = np.empty(0), np.empty((0, fit.k))
-    for block, rows in fit.scan(*filter(None, [time])):
-        scores = rows.basis * rows.residuals[:, None]
-        if time is None:
-            yield scores
-            continue
-        # The last period of a block may go on in the next.
-        times = np.concatenate([open_time, block[time]])
-        starts = np.flatnonzero(np.diff(times, prepend=np.nan))
-        sums = np.add.reduceat(np.concatenate([open_sum, scores]), starts)
-        open_time, open_sum = times[-1:], sums[-1:]
-        yield sums[:-1]
-    yield open_sum
+    runs, df = scan_periods(fit, errors.time), min(fit.df_residual, periods - 1)
+    if not errors.automatic:
+        return bartlett_sum((run.scores for run in runs), lags, fit.k) * fit.n / fit.df_residual, df
+    found = measure_persistence(fit, errors.time)
+    meat = bartlett_sum(prewhiten(runs, found.unbiased, fit.k), lags, fit.k)
+    # The variance of the estimate's logarithm: from the Bartlett sum, and from not knowing ρ.
+    rho, smooth = found.unbiased, found.predictors
+    sensitivity = 2 * smooth / (1 - (rho * smooth) ** 2) + 2 * rho / (1 - rho**2)
+    variance = (4 * (lags + 1) / 3 + sensitivity**2 * (1 - rho**2)) / periods
+    return meat * fit.n / fit.df_residual, _whole_df(2 / variance, df)
 
 
 def bartlett_sum(blocks: Iterable[Array], lags: int, width: int) -> Array:

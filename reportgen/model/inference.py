@@ -12,6 +12,7 @@ from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.model.covariance import Errors, covariance
 from reportgen.model.fit import Fit, fit
+from reportgen.model.spread import Spread
 from reportgen.spec.terms import Formula
 
 
@@ -67,6 +68,7 @@ class Inference:
     confidence: float
     meat: Array  # the covariance in the fit's orthonormal basis
     df: float
+    spread: Spread | None = None  # given when single cases scatter unevenly
 
     @cached_property
     def covariance(self) -> Array:
@@ -86,7 +88,15 @@ class Inference:
 
     def single_case_sd(self, rows: Array) -> Array:
         """How far single cases of weight 1 scatter about the mean at these design rows."""
-        return np.full(len(rows), self.fit.residual_sd)
+        return self.spread.at(rows) if self.spread else np.full(len(rows), self.fit.residual_sd)
+
+    def single_case_reach(self, rows: Array, weight: float = 1.0) -> Array:
+        """Half the width of the range for one new case at each of these design rows."""
+        # The scatter is estimated from every row, however few units or periods the mean rests on.
+        critical = special.stdtrit(self.fit.df_residual, (1 + self.confidence) / 2)
+        scatter = critical * self.single_case_sd(rows) / math.sqrt(weight)
+        reach: Array = np.hypot(self.critical * self.std_errors(rows), scatter)
+        return reach
 
     def estimates(self, rows: Array, offsets: Array | float = 0.0, family: int = 1) -> list[Estimate]:
         """Linear combinations of the coefficients. Šidák's correction makes a `family` hold together."""

@@ -54,8 +54,7 @@ def predict(inference: Inference, spec: Spec, index: int, max_leverage: float) -
     reach = _max_unweighted_leverage(inference) if formula.weights else max_leverage
     unseen_mix = not outside and len(formula.predictors) > 1 and leverage > reach * (1 + 1e-9)
     weight = at.get(formula.weights, np.nan) if formula.weights else 1.0
-    scatter = float(inference.single_case_sd(row)[0]) / np.sqrt(weight)
-    half = inference.critical * np.hypot(mean.std_error, scatter)
+    half = float(inference.single_case_reach(row, weight)[0])
     figures = np.array([mean.value, mean.low, mean.high, mean.value - half, mean.value + half])
     if formula.response.log:
         figures = np.exp(np.minimum(figures, _LARGEST_LOG))

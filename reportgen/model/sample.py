@@ -6,8 +6,10 @@ import numpy as np
 
 from reportgen.data.store import Array
 from reportgen.errors import ModelError
+from reportgen.model.covariance import Errors
 from reportgen.model.diagnostics import Diagnostics
-from reportgen.model.inference import Inference
+from reportgen.model.fit import Fit, fit
+from reportgen.model.inference import Inference, infer
 
 SAMPLE_ROWS = 20_000
 _SAMPLE_CELLS = 2_000_000  # a wide model gets fewer rows,
@@ -21,15 +23,24 @@ class Sample:
     is_whole: bool
 
 
-def draw_sample(inference: Inference, diagnostics: Diagnostics) -> Sample:
-    fit = inference.fit
-    size = max(min(SAMPLE_ROWS, _SAMPLE_CELLS // fit.k), _ROWS_PER_COLUMN * fit.k)
+def draw_rows(whole: Fit, diagnostics: Diagnostics) -> tuple[Fit, Array]:
+    """The model fitted to the sample, and the mask of the rows that were added for being extreme."""
+    size = max(min(SAMPLE_ROWS, _SAMPLE_CELLS // whole.k), _ROWS_PER_COLUMN * whole.k)
     extreme = [row.position for row in diagnostics.unusual_rows]
-    while size < fit.n:
-        drawn = fit.dataset.sample_positions(size)
+    while size < whole.n:
+        drawn = whole.dataset.sample_positions(size)
         positions = np.union1d(drawn, extreme)
         try:
-            return Sample(inference.refit(fit.dataset.take(positions)), ~np.isin(positions, drawn), False)
+            return fit(whole.dataset.take(positions), whole.formula), ~np.isin(positions, drawn)
         except ModelError:
             size *= 4  # some column varies in only a few rows
-    return Sample(inference, np.zeros(fit.n, bool), True)
+    return whole, np.zeros(whole.n, bool)
+
+
+def infer_sample(inference: Inference, drawn: Fit, added: Array) -> Sample:
+    if drawn is inference.fit:
+        return Sample(inference, added, True)
+    try:
+        return Sample(infer(drawn, inference.errors, inference.confidence), added, False)
+    except ModelError:  # the sample has too few periods or clusters
+        return Sample(infer(drawn, Errors("hc3"), inference.confidence), added, False)

@@ -1,0 +1,1 @@
+"""How often the checks find planted problems, cry wolf, and give ranges that hold the truth."""

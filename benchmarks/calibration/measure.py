@@ -1,0 +1,54 @@
+"""Running a scenario through the product, and counting."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import polars as pl
+from scipy import special
+
+from benchmarks.calibration.scenarios import Scenario
+from benchmarks.calibration.world import World
+from reportgen.assessment.judge import judge
+from reportgen.data.load import load
+from reportgen.model.estimation import Estimation, estimate
+from reportgen.model.spread import design_matrix
+from reportgen.spec.schema import FindingCode, Spec
+
+_END_SHARE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    world: World
+    estimation: Estimation
+    true_slope: float
+
+    def warnings(self) -> list[FindingCode]:
+        """The most important first."""
+        return [finding.code for finding in judge(self.estimation).findings if finding.is_warning]
+
+    def holds_the_slope(self) -> bool:
+        found = next(one.estimate for one in self.estimation.coefficients if one.name == "x")
+        return found.low <= self.true_slope <= found.high
+
+    def cases_held(self) -> tuple[float, float]:
+        """The chance that a new case falls in its range, in the lowest and the highest tenth of x."""
+        world, fit = self.world, self.estimation.fit
+        unit = fit.design.numbers["y"].sd / np.std(world.slope * world.x + world.rest + world.errors, ddof=1)
+        bias = world.errors - fit.rows.residuals / unit
+        reach = self.estimation.inference.single_case_reach(design_matrix(fit)) / unit
+        held = special.ndtr((bias + reach) / world.error_sd) - special.ndtr((bias - reach) / world.error_sd)
+        order, count = np.argsort(world.x), max(int(_END_SHARE * world.n), 1)
+        return float(held[order[:count]].mean()), float(held[order[-count:]].mean())
+
+
+def runs(name: str, scenario: Scenario, count: int, seed: int) -> Iterator[Run]:
+    for index in range(count):
+        world = scenario(np.random.default_rng([seed, zlib.crc32(name.encode()), index]))
+        columns, true_slope = world.table()
+        table = load(msgspec.convert(world.spec, Spec), Path(), pl.DataFrame(columns, nan_to_null=True))
+        yield Run(world, estimate(table), true_slope)

@@ -1,0 +1,122 @@
+"""What further columns would add to a fit, worked out from its orthonormal basis without refitting."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from reportgen.checks import thresholds
+from reportgen.checks.remedies import evened
+from reportgen.data.store import Array
+from reportgen.model.auto import is_uneven
+from reportgen.model.covariance import Errors
+from reportgen.model.fit import Fit
+from reportgen.model.inference import Contrast, Inference, infer
+from reportgen.model.spread import measure_spread
+
+_NOTHING_NEW = 1e-9  # the share of a column's sum of squares below which it adds nothing
+_LEAST_LEFT = 1e-12
+
+
+@dataclass(frozen=True)
+class Addition:
+    df: int
+    share: float  # of the unexplained variation
+    p_value: float
+    gain: float  # in deviance, less Akaike's charge for each column
+    shift: float  # in the headline figure
+    link_p_value: float  # for the columns' link with the focus, given the other predictors
+
+
+@dataclass(frozen=True, eq=False)
+class Plane:
+    """A fit, reduced to what is needed to try columns against it."""
+
+    basis: Array
+    residuals: Array
+    root_weights: Array
+    lever: Array  # the headline figure as a combination of the basis
+    headline: float
+
+    @staticmethod
+    def of(fit: Fit, contrast: Contrast) -> "Plane":
+        rows, row = fit.rows, contrast.row(fit)
+        return Plane(rows.basis, rows.residuals, rows.root_weights, row @ fit.inverse, row @ fit.coefficients)
+
+    def on(self, kept: Array) -> "Plane":
+        """The same model fitted to the rows under a mask."""
+        if kept.all():
+            return self
+        basis = self.basis[kept]
+        whitening = inverse_root(basis.T @ basis)
+        basis, lever = basis @ whitening, self.lever @ whitening
+        change = self.residuals[kept] @ basis
+        residuals = self.residuals[kept] - basis @ change
+        return Plane(basis, residuals, self.root_weights[kept], lever, self.headline + lever @ change)
+
+    def adding(self, columns: Array) -> Addition | None:
+        """`columns` has one row for each. None if they add nothing, or leave too few degrees of freedom."""
+        n, k = self.basis.shape
+        columns = columns * self.root_weights
+        products, shared = columns @ columns.T, columns @ self.basis
+        lengths = np.sqrt(products.diagonal())
+        lengths[lengths == 0] = 1.0
+        whitening = (
+            inverse_root((products - shared @ shared.T) / np.outer(lengths, lengths)) / lengths[:, None]
+        )
+        df, total = whitening.shape[1], float(self.residuals @ self.residuals)
+        df_left = n - k - df
+        if not (df and total and self.lever.any()) or df_left < thresholds.LEAST_DF_TO_SEARCH - 1:
+            return None
+        effects, overlap = columns @ self.residuals @ whitening, shared @ self.lever @ whitening
+        share = min(float(effects @ effects) / total, 1 - _LEAST_LEFT)
+        link = float(overlap @ overlap) / float(self.lever @ self.lever)
+        return Addition(
+            df,
+            share,
+            p_value_of(share, df, df_left),
+            gain_of(share, df, n),
+            -float(overlap @ effects),
+            float(special.fdtrc(df, df_left + 1, link * (df_left + 1) / df)),
+        )
+
+
+def inverse_root(products: Array) -> Array:
+    """W with W' M W = I, leaving out the directions in which M is nothing."""
+    sizes, axes = np.linalg.eigh(products)
+    real = sizes > _NOTHING_NEW
+    root: Array = axes[:, real] / np.sqrt(sizes[real])
+    return root
+
+
+def p_value_of(share: float, df: int, df_left: int) -> float:
+    """The F test of columns that explain this share of what was unexplained."""
+    return float(special.betainc(df_left / 2, df / 2, min(max(1 - share, 0.0), 1.0)))
+
+
+def gain_of(share: float, df: float, n: int) -> float:
+    return -n * math.log(max(1 - share, _LEAST_LEFT)) - 2 * df
+
+
+def dummies(codes: Array) -> Array:
+    """One row for each level that occurs."""
+    rows: Array = (codes == np.flatnonzero(np.bincount(codes))[:, None]).astype(float)
+    return rows
+
+
+def is_confirmed(narrow: Fit, wide: Inference | None, tries: float) -> bool:
+    """Whether the columns that `wide` adds still count once uneven or dependent errors are allowed for."""
+    if wide is None:
+        return False
+    if not wide.fit.ss_residual:
+        return True
+    known = set(narrow.design.parts)
+    added = [i for i, parts in enumerate(wide.fit.design.parts) if parts not in known]
+    if wide.errors.kind in ("classical", "hc3"):
+        # Weighting keeps far more power than HC3 for columns, such as squares, that rest on few rows.
+        spread = measure_spread(wide.fit, wide.fit.formula.predictors)
+        if spread is None or not is_uneven(spread):
+            return True
+        wide = evened(infer(wide.fit, Errors(), wide.confidence), spread) or wide
+    return bool(added) and wide.test(added).p_value * tries < thresholds.CONFIRMATION_P

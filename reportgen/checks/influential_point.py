@@ -1,0 +1,138 @@
+"""A row, or a few, far out among the predictors that carry or distort the result."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from reportgen.checks import thresholds
+from reportgen.checks.case import Case, Detection
+from reportgen.checks.consequence import MISLEADING
+from reportgen.checks.finding import Finding, InfluentialPoint, Severity
+from reportgen.checks.leaving_out import leave_out, shifted_slopes
+from reportgen.checks.remedies import without_rows
+from reportgen.checks.resistant import delete, searched_gain, searched_p_value
+from reportgen.data.store import Array
+from reportgen.model.covariance import FULL_LEVERAGE
+from reportgen.model.describe import values_of
+
+_MOST_ROWS = 5  # in a group found by leverage alone
+_GROUP_GAP = 1.5  # the leverage of a group's last row over that of the next
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    positions: Array
+    variables: tuple[str, ...]  # whose figures they move
+    gain: float
+
+
+def check(case: Case) -> Detection | None:
+    found = find_influence(case)
+    if found is None:
+        return None
+    omission = leave_out(case, case.row_numbers(found.positions))
+    # One level of several that rests on a single row leaves the rest of the answer standing.
+    is_one_level = omission.refit is None and len(case.fit.design.categories.get(case.plan.focus, ())) > 2
+    severity: Severity = "serious" if omission.consequence in MISLEADING and not is_one_level else "caution"
+    evidence = InfluentialPoint(len(omission.rows))
+    finding = Finding(
+        evidence, severity, omission.rows, found.variables, omission.refit, omission.consequence
+    )
+    return Detection(finding, found.gain, lambda: without_rows(case.inference, omission.rows))
+
+
+def find_influence(case: Case) -> Influence | None:
+    if case.fit.df_residual < 2:
+        return None
+    if alone := _alone(case):
+        return alone
+    if not case.is_searchable:
+        return None
+    groups = _far_groups(case)
+    return _far_outliers(case) or _far_and_at_odds(case, groups) or _carrying(case, groups)
+
+
+def _weights(case: Case) -> Array:
+    """Each row's share in the variance of the headline figure."""
+    weights: Array = (case.fit.rows.basis @ (case.contrast.row(case.fit) @ case.fit.inverse)) ** 2
+    return weights / (weights.sum() or 1.0)
+
+
+def _alone(case: Case) -> Influence | None:
+    """Rows of leverage 1: the fit passes through them whatever their value, so nothing can vouch for them."""
+    is_alone = case.fit.rows.leverage >= FULL_LEVERAGE
+    if not is_alone.any():
+        return None
+    positions = np.flatnonzero(is_alone & (_weights(case) > thresholds.LEVERAGE_NOTE))
+    return Influence(positions, (case.plan.focus,), math.inf) if len(positions) else None
+
+
+def _far_outliers(case: Case) -> Influence | None:
+    fit, outliers = case.fit, case.outliers
+    if outliers is None or searched_p_value(outliers, fit.n) >= thresholds.OUTLIER_P:
+        return None
+    is_far = outliers.leverage >= thresholds.LEVERAGE_TIMES_MEAN * fit.k / fit.n
+    if not is_far.any():
+        return None
+    far = delete(fit, outliers.positions[is_far])
+    moved = shifted_slopes(case, far)
+    return Influence(far.positions, moved, searched_gain(far, fit.n)) if moved else None
+
+
+def _far_groups(case: Case) -> list[Array]:
+    """Each row of high leverage, and each set of the highest that stands apart from the others."""
+    fit = case.fit
+    leverage = np.where(fit.rows.leverage < FULL_LEVERAGE, fit.rows.leverage, 0.0)
+    most = min(_MOST_ROWS, max(fit.df_residual // 8, 1))
+    top = np.argsort(-leverage, kind="stable")[: most + 1]
+    # With few rows, three times the mean is more than any row can have.
+    bar = min(thresholds.LEVERAGE_TIMES_MEAN * fit.k / fit.n, (1 + fit.k / fit.n) / 2)
+    groups = []
+    for count, position in enumerate(top[:-1], 1):
+        if leverage[position] >= max(bar, thresholds.LEVERAGE_NOTE):
+            groups.append(top[count - 1 : count])
+        stands_apart = leverage[position] >= max(bar, _GROUP_GAP * leverage[top[count]])
+        if count > 1 and stands_apart and leverage[top[:count]].sum() >= thresholds.LEVERAGE_NOTE:
+            groups.append(top[:count])
+    return groups
+
+
+def _far_and_at_odds(case: Case, groups: list[Array]) -> Influence | None:
+    """Rows picked by their x alone need no allowance for all the others that might have missed."""
+    found = []
+    for group in groups:
+        deletion = delete(case.fit, group)
+        is_at_odds = deletion.p_value * len(groups) < thresholds.INFLUENCE_P and not case.is_two_valued
+        if is_at_odds and (moved := shifted_slopes(case, deletion)):
+            found.append(Influence(deletion.positions, moved, searched_gain(deletion, case.fit.n)))
+    return max(found, key=lambda influence: influence.gain, default=None)
+
+
+def _carrying(case: Case, groups: list[Array]) -> Influence | None:
+    """Rows that agree with the rest, but without which there is no clear link."""
+    weights = _weights(case)
+    for group in groups:
+        outweighs = weights[group].sum() + len(group) / case.fit.n >= thresholds.LEVERAGE_CARRIES
+        if not (outweighs and _are_unusual(case, group)):
+            continue
+        if leave_out(case, case.row_numbers(group)).consequence in MISLEADING:
+            return Influence(group, (case.plan.focus,), 1.0)
+    return None
+
+
+def _are_unusual(case: Case, group: Array) -> bool:
+    """Whether the focus's values are rare for a sample of this size, even from a skewed population."""
+    if case.plan.focus not in case.fit.design.numbers:
+        return False
+    values = values_of(case.fit.formula.factors_of(case.plan.focus)[0], case.fit.dataset)
+    if values[group].mean() < values.mean():
+        values = -values
+    low, first, third = np.quantile(values, [0, 0.25, 0.75]).tolist()
+    if first == third:
+        return True
+    scaled = np.log(values - low + (min(low, third - first) if low > 0 else (third - first) / 4))
+    rest = np.delete(scaled, group)
+    t = (scaled[group].min() - rest.mean()) / (rest.std(ddof=1) * math.sqrt(1 + 1 / len(rest)) or math.ulp(1))
+    return bool(special.stdtr(len(rest) - 1, -t) * len(values) / len(group) < thresholds.LEVERAGE_P)

@@ -1,0 +1,56 @@
+"""How far the errors are from normal."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from reportgen.checks import thresholds
+from reportgen.checks.resistant import Deletion
+from reportgen.data.store import Array
+from reportgen.model.fit import Fit
+from reportgen.model.spread import standardised_errors
+
+_LEAST_ROWS = 12
+
+
+@dataclass(frozen=True)
+class ErrorShape:
+    straightness: float  # the r² of the Q–Q plot
+    lean: float  # from −1 (all the tail is low) to 1
+    holds_outliers: bool  # the outliers are no more than its tail
+
+
+def find_shape(fit: Fit, outliers: Deletion | None) -> ErrorShape | None:
+    errors, usable = standardised_errors(fit)
+    straight, p_value = shapiro_francia(errors)
+    if p_value >= thresholds.NORMALITY_P or straight >= thresholds.NORMALITY_NOTE_FIT:
+        return None
+    holds_outliers = False
+    if outliers:
+        usable[outliers.positions] = False
+        rest = outliers.residuals[usable] / np.sqrt(1 - fit.rows.leverage[usable])
+        rest_straight, rest_p_value = shapiro_francia(rest)
+        if rest_p_value >= thresholds.NORMALITY_REST_P:
+            return None
+        tail = np.append(outliers.scores, np.abs(rest).max() / rest.std())
+        holds_outliers = bool(np.all(tail[:-1] < thresholds.OUTLIER_GAP * tail[1:]))
+        if not holds_outliers:
+            errors, straight = rest, rest_straight
+    low, middle, high = np.quantile(errors, [0.025, 0.5, 0.975]).tolist()
+    return ErrorShape(straight, (high + low - 2 * middle) / (high - low or 1.0), holds_outliers)
+
+
+def shapiro_francia(values: Array) -> tuple[float, float]:
+    """The statistic, and Royston's (1993) approximation to its p-value."""
+    n = len(values)
+    if n < _LEAST_ROWS or np.ptp(values) <= 1e-9 * np.abs(values).max():
+        return 1.0, 1.0
+    scores = special.ndtri((np.arange(1, n + 1) - 3 / 8) / (n + 1 / 4))
+    ordered = np.sort(values) - values.mean()
+    straight = float(scores @ ordered) ** 2 / float(scores @ scores) / float(ordered @ ordered)
+    u = math.log(n)
+    v = math.log(u)
+    z = (math.log(max(1 - straight, 1e-300)) + 1.2725 - 1.0521 * (v - u)) / (1.0308 - 0.26758 * (v + 2 / u))
+    return straight, float(special.ndtr(-z))

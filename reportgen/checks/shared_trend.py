@@ -1,0 +1,163 @@
+"""Both series drift with time, and their changes show no clear link."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.checks import thresholds
+from reportgen.checks.case import Case, Detection
+from reportgen.checks.finding import Consequence, Finding, Refit, Severity, SharedTrend
+from reportgen.checks.remedies import try_refit, with_columns
+from reportgen.data.dataset import ROW, Column, Dataset
+from reportgen.data.store import Array
+from reportgen.errors import ModelError
+from reportgen.model.covariance import Errors
+from reportgen.model.describe import values_of
+from reportgen.model.fit import fit
+from reportgen.model.identifiers import is_timeline
+from reportgen.model.inference import Estimate, Inference, infer
+from reportgen.spec.schema import FindingCode
+from reportgen.spec.terms import Factor, Formula
+
+_IS_TIME = 0.9999  # the correlation with time from which a predictor is time under another name
+_ONE_ROW_A_PERIOD = 0.9
+_MOST_LEFT_OVER = 0.5  # lag one; errors that fade faster than this cannot fake a link
+
+
+@dataclass(frozen=True, eq=False)
+class _Periods:
+    """Rows gathered by time, in order."""
+
+    times: Array
+    of_row: Array
+
+    def means(self, values: Array) -> Array:
+        means: Array = np.bincount(self.of_row, values - values[0]) / np.bincount(self.of_row)
+        return means
+
+
+def check(case: Case) -> Detection | None:
+    time, focus, own = _time_column(case), case.plan.focus, case.own.fit
+    if not time or time in own.formula.variables or focus not in own.design.numbers or not case.is_searchable:
+        return None
+    if case.plan.spec.study.design != "observational" or case.is_remedied:
+        return None
+    dataset = own.dataset.select(dict.fromkeys([*own.formula.variables, time, *_unit(case)]))
+    dataset = dataset.take(~np.isnan(dataset[time]))
+    periods = _Periods(*np.unique(dataset[time], return_inverse=True))
+    if len(periods.times) < thresholds.TREND_LEAST_PERIODS:
+        return None
+    factors = (own.formula.factors_of(focus)[0].base, own.formula.response)
+    drifts = [_drift(periods, values_of(factor, dataset)) for factor in factors]
+    if not all(drifts) or _is_time(dataset[focus], dataset[time]):
+        return None
+    before = case.own.compare(case.contrast)
+    is_strong = min(drifts) >= thresholds.TREND_STRONG_CORRELATION
+    seems_clear = infer(own, Errors(), case.own.confidence).compare(case.contrast).is_clear
+    if not (before.is_clear or (is_strong and seems_clear)):
+        return None
+    changes = _fit_changes(case, dataset, periods)
+    if changes is None:
+        return None
+    after = _headline(case, changes, factors[0])
+    if _bears_out(before, after) or _outlasts_time(case, dataset, periods, before):
+        return None
+    consequence: Consequence = "vanishes"
+    if after.is_clear:
+        consequence = "shrinks" if after.value * before.value > 0 else "reverses"
+    severity: Severity = "serious" if time == case.plan.spec.time else "caution"
+    steps = (changes.fit.dataset[factor.variable] for factor in factors)
+    refit = Refit(changes, before, after, own.r_squared, own.residual_sd)
+    finding = Finding(SharedTrend(time, focus, *steps), severity, (), (focus, time), refit, consequence)
+    # Unrelated trends leave errors that wander, bend and seem to break, and any third trend explains them.
+    covers: tuple[FindingCode, ...] = ("autocorrelation", "structural_break", "curvature", "hidden_variable")
+    return Detection(finding, math.inf, covers=covers)
+
+
+def _time_column(case: Case) -> str | None:
+    dataset, roles = case.own.fit.dataset, case.estimation.roles
+    obvious = (name for name, role in roles.items() if role == "calendar" and is_timeline(dataset, name))
+    return case.plan.spec.time or next(obvious, None)
+
+
+def _unit(case: Case) -> list[str]:
+    """The column, if any, that names what is followed over time."""
+    dependence = case.estimation.dependence
+    followed = dependence.serial.unit if dependence.serial else None
+    return list(filter(None, [followed or (dependence.units and dependence.units.column)]))
+
+
+def _correlation(first: Array, second: Array) -> float:
+    first, second = first - first.mean(), second - second.mean()
+    return float(first @ second) / (float(np.linalg.norm(first) * np.linalg.norm(second)) or math.inf)
+
+
+def _is_time(values: Array, times: Array) -> bool:
+    return abs(_correlation(values, times)) >= _IS_TIME
+
+
+def _drift(periods: _Periods, values: Array) -> float:
+    """The correlation with time; the bar itself for a series that wanders; 0 for one that does neither."""
+    means = periods.means(values)
+    trend = abs(_correlation(values, periods.times[periods.of_row]))
+    if trend >= thresholds.TREND_CORRELATION:
+        return trend
+    lag_one = _correlation(means[1:], means[:-1])
+    wanders = lag_one >= max(1 - thresholds.TREND_WANDERING / len(means), thresholds.TREND_LEAST_LAG_ONE)
+    moves_together = means.std() >= thresholds.TREND_CORRELATION * values.std()
+    return thresholds.TREND_CORRELATION if wanders and moves_together else 0.0
+
+
+def _fit_changes(case: Case, dataset: Dataset, periods: _Periods) -> Inference | None:
+    """Straight lines for the changes of each number, within each unit or else of the periods' means."""
+    formula = case.plan.formula
+    factors = [formula.response, *(formula.factors_of(name)[0] for name in case.numeric_predictors)]
+    series = np.array([values_of(factor, dataset) for factor in factors])
+    steps = np.diff([periods.means(values) for values in series])
+    for unit in _unit(case):
+        order = np.lexsort((periods.of_row, dataset[unit]))
+        same_unit = np.diff(dataset[unit][order]) == 0
+        follows = same_unit & (np.diff(periods.of_row[order]) > 0)
+        if follows.sum() >= max(_ONE_ROW_A_PERIOD * same_unit.sum(), len(periods.times)):
+            steps = np.diff(series[:, order])[:, follows]
+    varies = steps.std(axis=1) > 1e-6 * np.abs(steps).max(axis=1)
+    if not varies[:2].all():
+        return None
+    values = {factor.variable: steps[i] for i, factor in enumerate(factors) if varies[i]}
+    response, *predictors = map(Factor, values)
+    changes = Dataset(
+        {name: Column(name, "number") for name in values}, {**values, ROW: np.arange(steps.shape[1]) + 1}
+    )
+    try:
+        return infer(
+            fit(changes, Formula(response, tuple((f,) for f in predictors))), Errors(), case.own.confidence
+        )
+    except ModelError:
+        return None
+
+
+def _headline(case: Case, changes: Inference, factor: Factor) -> Estimate:
+    """For a change as large as the headline's step."""
+    start, end = values_of(factor, {factor.variable: np.array([case.contrast.start, case.contrast.end])})
+    return changes.compare(replace(case.contrast, start=0.0, end=float(end - start)))
+
+
+def _bears_out(before: Estimate, after: Estimate) -> bool:
+    if not after.is_clear or after.value * before.value < 0:
+        return False
+    keeps_size = abs(after.value) > thresholds.SHRINKS_TO * abs(before.value)
+    return keeps_size or not after.p_value >= thresholds.TREND_CHANGES_P
+
+
+def _outlasts_time(case: Case, dataset: Dataset, periods: _Periods, before: Estimate) -> bool:
+    """Changes are noisy. A link that stands with time in the model, and with errors that fade, is real."""
+    plain = try_refit(replace(case.own, errors=Errors()), dataset)
+    detrended = plain and with_columns(plain, time=periods.times[periods.of_row])
+    if detrended is None:
+        return False
+    errors, after = periods.means(detrended.fit.rows.residuals), detrended.compare(case.contrast)
+    fades = _correlation(errors[1:], errors[:-1]) < max(
+        _MOST_LEFT_OVER - 4 / len(errors), 1 - 60 / len(errors)
+    )
+    return fades and after.p_value < thresholds.TREND_CHANGES_P and _bears_out(before, after)

@@ -1,0 +1,83 @@
+"""`standard_errors: auto`: classical while that is sound, and otherwise the robust form that fits."""
+
+import numpy as np
+
+from reportgen.model.covariance import Errors, first_slope
+from reportgen.model.dependence import Dependence
+from reportgen.model.fit import Fit
+from reportgen.model.inference import Inference, infer
+from reportgen.model.spread import Spread, standardised_errors
+from reportgen.spec.plan import Plan
+
+# Turning robust for nothing costs a little width, and failing to costs coverage. So these bars are
+# lower than those for a finding.
+DEPENDENCE_P = 0.05
+LEAST_LAG_ONE = 0.1
+LEAST_DESIGN_EFFECT = 1.2  # a range a tenth too narrow holds the truth 93% of the time
+SPREAD_P = 0.05
+LEAST_SPREAD_RATIO = 1.25
+LEAST_DF = 10  # robust errors from fewer are worse than the fault
+_LEAST_PERIODS = 10
+_SLOPE_Z = 2.0
+
+
+def choose_errors(fit: Fit, plan: Plan, sample: Fit, spread: Spread | None, links: Dependence) -> Inference:
+    options, time = plan.spec.model, plan.spec.time
+
+    def using(errors: Errors) -> Inference:
+        return infer(fit, errors, options.confidence)
+
+    def reach(inference: Inference) -> float:
+        """Of the focus's range."""
+        return inference.critical * float(inference.std_errors(first_slope(fit, plan.focus)[None])[0])
+
+    if options.standard_errors != "auto" or options.cluster:
+        kind = "cluster" if options.standard_errors == "auto" else options.standard_errors
+        return using(Errors(kind, lags=options.lags, time=time, cluster=options.cluster))
+    if fit.df_residual < LEAST_DF or not fit.ss_residual:
+        return using(Errors("classical", True, time=time))
+    candidates = []
+    if unit := _repeated_unit(fit, links):
+        candidates.append(Errors("cluster", True, time=time, cluster=unit, focus=plan.focus))
+    if _carries_over(links, unit):
+        candidates.append(Errors("hac", True, lags=options.lags, time=time, focus=plan.focus))
+    if candidates:
+        return max(map(using, candidates), key=reach)
+    if is_uneven(spread) or _spread_meets_slope(sample, plan.focus):
+        return using(Errors("hc3", True, time=time, focus=plan.focus))
+    return using(Errors("classical", True, time=time))
+
+
+def is_uneven(spread: Spread | None) -> bool:
+    return spread is not None and spread.p_value < SPREAD_P and spread.ratio >= LEAST_SPREAD_RATIO
+
+
+def _repeated_unit(fit: Fit, links: Dependence) -> str | None:
+    units, serial = links.units, links.serial
+    if units is None:
+        return None
+    follows = serial is not None and serial.unit == units.column and _carries_over(links, None)
+    return units.column if follows or units.p_value * links.tried < DEPENDENCE_P else None
+
+
+def _carries_over(links: Dependence, clustered_on: str | None) -> bool:
+    serial, periods = links.serial, links.periods
+    if periods and periods.units < _LEAST_PERIODS:
+        return False
+    if periods and periods.p_value < DEPENDENCE_P and periods.design_effect >= LEAST_DESIGN_EFFECT:
+        return True
+    if serial is None or (clustered_on and serial.unit == clustered_on):
+        return False
+    return serial.p_value < DEPENDENCE_P and serial.unbiased >= LEAST_LAG_ONE
+
+
+def _spread_meets_slope(fit: Fit, focus: str) -> bool:
+    """White's test in the one direction that matters: are errors large where rows weigh most on the slope?"""
+    errors, usable = standardised_errors(fit)
+    weights = (fit.rows.basis @ (first_slope(fit, focus) @ fit.inverse))[usable] ** 2
+    if not weights.any():
+        return False
+    weights /= weights.sum()
+    excess = float(weights @ errors**2) - 1
+    noise = float(np.std(errors**2) * np.linalg.norm(weights - weights.mean()))
+    return excess > max(LEAST_DESIGN_EFFECT - 1, _SLOPE_Z * noise)
