@@ -25,6 +25,7 @@ class Points:
     tone: Tone = "accent"
     label: str | None = None  # every layer with a label is in the legend
     marked: bool = False  # larger, and with a shape of their own
+    among: int = 0  # how many points the chart has in all, if other layers share them
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,3 +108,22 @@ class Chart:
     layers: tuple[Layer, ...]
     height: float = 185  # in points
     half: bool = False  # two stand side by side
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One way in which two variables could be linked, as a small diagram."""
+
+    title: str
+    arrows: Literal["forward", "backward", "both", "third", "none"]
+
+
+@dataclass(frozen=True, eq=False)
+class Diagram:
+    """The causal readings side by side, each with a box for the predictor and one for the response."""
+
+    predictor: str
+    response: str
+    third: str
+    readings: tuple[Reading, ...]
+    half: bool = False

@@ -68,11 +68,16 @@ def _vifs(fit: Fit, unscaled: Array) -> Mapping[Term, float]:
     return vifs
 
 
+def raw_estimates(inference: Inference) -> list[Estimate]:
+    """The coefficients of the columns as the user has them, in the order of `Design.names`."""
+    offsets = np.zeros(inference.fit.k)
+    offsets[0] = inference.fit.design.offset
+    return inference.estimates(inference.fit.design.to_raw, offsets)
+
+
 def coefficients(inference: Inference, terms: tuple[TermTest, ...]) -> tuple[Coefficient, ...]:
     fit, design = inference.fit, inference.fit.design
-    offsets = np.zeros(fit.k)
-    offsets[0] = design.offset
-    estimates = inference.estimates(design.to_raw, offsets)
+    estimates = raw_estimates(inference)
     table = [Coefficient(design.names[0], (), estimates[0], None, None)] if fit.formula.intercept else []
     for tested in terms:
         for column in design.columns_of([tested.term]):

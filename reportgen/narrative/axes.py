@@ -15,7 +15,13 @@ _SHORT_FORMS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 
 
 def number_axis(
-    words: Words, label: str, values: Iterable[ArrayLike], *, grid: bool = False, ticks: int = 6, year: bool = False
+    words: Words,
+    label: str,
+    values: Iterable[ArrayLike],
+    *,
+    grid: bool = False,
+    ticks: int = 6,
+    year: bool = False,
 ) -> Axis:
     """An axis that holds all of `values`, with about so many ticks at most."""
     low, high = _limits(values)
@@ -30,7 +36,9 @@ def date_axis(words: Words, label: str, values: Iterable[ArrayLike], *, ticks: i
     days = (high - low) / ticks
     if days > 14:
         months = next((m for m in (1, 2, 3, 6, 12) if m * 30.5 >= days), 12 * int(_round_up(days / 365)))
-        first, last = (12 * (to_datetime(end).year - 1970) + to_datetime(end).month - 1 for end in (low, high))
+        first, last = (
+            12 * (to_datetime(end).year - 1970) + to_datetime(end).month - 1 for end in (low, high)
+        )
         starts = np.array([m for m in range(first + 1, last + 1) if m % months == 0], "datetime64[M]")
         marks = starts.astype("datetime64[D]").astype(float).tolist()
         style = "tick_year" if months >= 12 else "tick_month"

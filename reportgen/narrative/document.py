@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from reportgen.checks.finding import Severity
-from reportgen.figures.chart import Chart
+from reportgen.figures.chart import Chart, Diagram
 from reportgen.spec.schema import Verdict
 
 
@@ -57,7 +57,7 @@ class Picture:
     title: str  # states the finding
     caption: str  # says how to read it
     alt: str
-    chart: Chart
+    chart: Chart | Diagram
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,21 +13,18 @@ from reportgen.spec.schema import Unit, Variable
 
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺]")
 _SNAKE_CASE = re.compile(r"[^\W_]+(_[^\W_]+)+")
+_YEAR_NAME = re.compile(r"year|yr|ann[oié]|año|jahr|time|date|period", re.IGNORECASE)
 _YEARS = (1500, 2200)
 _LARGEST_LOG = 700.0
 
 
 @dataclass(frozen=True)
 class Figures:
-    """An estimate and its range, in words' worth of digits. Only `value` and `high` carry a worded unit."""
+    """An estimate and its range, rounded alike. `low` leaves a worded unit to `high`."""
 
     value: str
     low: str
     high: str
-
-    @property
-    def has_range(self) -> bool:
-        return not self.high.startswith(self.low) or self.high[len(self.low) :][:1].isdigit()
 
 
 class Quantity:
@@ -45,6 +42,7 @@ class Quantity:
             summary
             and column.kind == "number"
             and not unit
+            and _YEAR_NAME.search(f"{column.name} {self.label}")
             and _YEARS[0] <= summary.low <= summary.high <= _YEARS[1]
             and summary.low.is_integer()
             and summary.high.is_integer()
@@ -55,10 +53,14 @@ class Quantity:
         return f"{self.label} ({self.unit})" if self.unit else self.label
 
     @property
+    def is_time(self) -> bool:
+        return self.is_year or self.column.kind == "date"
+
+    @property
     def lacks_singular(self) -> bool:
         return bool(self.unit and not self._singular)
 
-    def value(self, value: float, bare: bool = False) -> str:
+    def value(self, value: float, bare: bool = False, exact: bool = False) -> str:
         """A value that the column might hold. `bare` drops a worded unit, for the start of a range."""
         if self.column.kind == "category":
             return self.column.levels[int(value)]
@@ -67,26 +69,35 @@ class Quantity:
             return self._words.day(value, "minute" if is_brief else "day")
         spread = self._summary.high - self._summary.low if self._summary else value
         places = max(places_for(spread, 3), min(places_for(value, 3), 0), 0 if abs(value) < 1e5 else -99)
-        places = 0 if self.is_year else needed_places(value, places)
+        places = needed_places(value, max(places_for(value, 12), 0) if exact else places)
         return self._with_unit(value, places, bare, difference=False)
+
+    def rough(self, value: float) -> str:
+        """A value such as a mean, to two digits of the column's range."""
+        return self.value(
+            round(value, places_for(self._summary.high - self._summary.low if self._summary else value, 2))
+        )
 
     def span(self, low: float, high: float) -> str:
         return self._words("range", low=self.value(low, bare=True), high=self.value(high))
 
     def amount(self, size: float, digits: int = 3) -> str:
         """A difference."""
-        if self.column.kind == "date":
-            name, days = next(((n, d) for n, d in DAYS_IN.items() if d == size), ("day", 1.0))
+        if self.is_time:
+            size *= DAYS_IN["year"] if self.is_year else 1
+            name, days = next(((n, d) for n, d in reversed(DAYS_IN.items()) if size % d == 0), ("day", 1.0))
             count = size / days
             return self._words(f"unit.{name}", 1 if count == 1 else 2, number=self._words.number(count))
         places = needed_places(size, places_for(size, digits))
         return self._with_unit(size, places, bare=False, difference=True)
 
-    def figures(self, value: float, low: float, high: float, difference: bool = True) -> Figures:
+    def figures(
+        self, value: float, low: float, high: float, difference: bool = True, low_has_unit: bool = False
+    ) -> Figures:
         places = supported_places(value, (high - low) / 2)
         return Figures(
             self._with_unit(value, places, False, difference),
-            self._with_unit(low, places, True, difference),
+            self._with_unit(low, places, not low_has_unit, difference),
             self._with_unit(high, places, False, difference),
         )
 
@@ -124,7 +135,9 @@ def unlog(value: float) -> float:
 
 def percent_change(estimate: Estimate) -> tuple[float, float, float]:
     """The exact percentages that a difference of logs stands for: value, low, high."""
-    value, low, high = (100 * math.expm1(min(v, _LARGEST_LOG)) for v in (estimate.value, estimate.low, estimate.high))
+    value, low, high = (
+        100 * math.expm1(min(v, _LARGEST_LOG)) for v in (estimate.value, estimate.low, estimate.high)
+    )
     return value, low, high
 
 

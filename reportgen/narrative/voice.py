@@ -6,9 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.assessment.analysis import Analysis
+from reportgen.checks.finding import Finding
 from reportgen.data.dataset import ROW
 from reportgen.model.describe import summarise
-from reportgen.model.inference import Estimate
+from reportgen.model.inference import Estimate, Inference, Test
+from reportgen.model.straight import straightened
 from reportgen.narrative.quantity import Figures, Quantity, percent_change, supported_places, unlog
 from reportgen.narrative.words import Words
 from reportgen.spec.terms import Factor, Term
@@ -28,8 +30,9 @@ class Voice:
         self.focus = self.quantity(self.table.plan.focus)
         self.is_log = self.formula.response.log
         self.is_experiment = self.spec.study.design == "experiment"
+        self.is_unreliable = self.judgement.verdict == "unreliable"
 
-    def say(self, key: str, /, count: int | None = None, **values: str) -> str:
+    def say(self, key: str, count: int | None = None, /, **values: str) -> str:
         """As `Words`, with the placeholders that every sentence may use."""
         return self.words(key, count, **(self._always | values))
 
@@ -37,12 +40,23 @@ class Voice:
     def _always(self) -> dict[str, str]:
         confidence = self.spec.model.confidence
         return {
-            "y": self.response.label,
-            "x": self.focus.label,
+            "y": self.label(self.formula.response.variable),
+            "x": self.label(self.table.plan.focus),
+            "average": self.words("typically" if self.is_log else "on_average"),
             "row": self.spec.rows.one or self.words("row"),
             "rows": self.spec.rows.many or self.words("rows"),
             "level": self.words("percent", number=self.words.number(100 * confidence, 4)),
         }
+
+    @cached_property
+    def pictured_finding(self) -> Finding | None:
+        """The finding whose proof takes page one's picture, because the plain one would mislead."""
+        warnings = (finding for finding in self.judgement.findings if finding.is_warning)
+        return next((f for f in warnings if f.severity == "serious" or f.code == "hidden_variable"), None)
+
+    @cached_property
+    def straight(self) -> Inference | None:
+        return straightened(self.sample, self.spec.model.confidence)
 
     def quantity(self, name: str) -> Quantity:
         if name not in self._quantities:
@@ -55,7 +69,8 @@ class Voice:
         return self._quantities[name]
 
     def label(self, name: str) -> str:
-        return self.quantity(name).label
+        """For a sentence, where a language may set it in quotes."""
+        return self.words("label", label=self.quantity(name).label)
 
     def labels(self, names: Sequence[str], most: int = 6) -> str:
         return self.words.listed(map(self.label, names), most)
@@ -64,14 +79,19 @@ class Voice:
         return " × ".join(self.factor_label(factor) for factor in term)
 
     def factor_label(self, factor: Factor) -> str:
-        label = self.label(factor.variable)
+        label = self.quantity(factor.variable).label
         return f"log({label})" if factor.log else label
 
-    def level_name(self, column: str, code: int, position: int) -> str:
-        """A level by name only if the spec mentions its column; otherwise "group 2"."""
-        if column in self.table.plan.mentioned:
-            return self.table.dataset.columns[column].levels[code]
-        return self.words("anonymous_level", number=self.words.integer(position + 1))
+    def group(self, column: str, code: float) -> str:
+        """A level for a sentence. One that says little alone, such as 6 or yes, gets its column's label."""
+        quantity = self.quantity(column)
+        name = quantity.value(code)
+        is_cryptic = len(name) <= 3 or not any(map(str.isalpha, name)) or name.lower() in ("true", "false")
+        return self.words("level", name=f"{quantity.label}: {name}" if is_cryptic else name)
+
+    def is_clear(self, test: Test) -> bool:
+        """With no error left to test against, any link is clear."""
+        return test.p_value < 1 - self.spec.model.confidence or not self.fit.ss_residual
 
     def rows(self, count: int) -> str:
         """As in "32 cars", or "32 rows" when the spec has no word for that many."""
@@ -98,7 +118,7 @@ class Voice:
             return self.place(row)
         name = self.quantity(label).value(cells[label])
         if name.isdigit():
-            name = f"{self.spec.rows.one or self.label(label)} {name}"
+            name = f"{self.spec.rows.one or self.quantity(label).label} {name}"
         if np.count_nonzero(self.table.dataset[label] == cells[label]) == 1:
             return name
         when = self.quantity(time).value(cells[time]) if time and time != label else self.place(row)
@@ -112,7 +132,7 @@ class Voice:
         more = [self.words("list.more", count - len(shown))] if count > len(shown) else []
         return self.words.listed([*map(self.row_name, shown), *more])
 
-    def difference(self, estimate: Estimate, unsigned: bool = False) -> Figures:
+    def difference(self, estimate: Estimate, unsigned: bool = False, low_has_unit: bool = False) -> Figures:
         """A difference in the response: in its unit, or for a log as an exact percentage.
 
         `unsigned` is for a sentence that gives the direction in words.
@@ -123,9 +143,11 @@ class Voice:
         if unsigned and value < 0:
             value, low, high = -value, -high, -low
         if not self.is_log:
-            return self.response.figures(value, low, high)
+            return self.response.figures(value, low, high, low_has_unit=low_has_unit)
         places = supported_places(value, min(high - value, value - low))
-        return Figures(*(self.words("percent", number=self.words.fixed(v, places)) for v in (value, low, high)))
+        return Figures(
+            *(self.words("percent", number=self.words.fixed(v, places)) for v in (value, low, high))
+        )
 
     def signed(self, estimate: Estimate) -> str:
         """For a table: "+3.9 mpg"."""
@@ -144,7 +166,10 @@ class Voice:
 
     def miss(self, sd: float) -> str:
         """A typical error on the model's scale, for a row of average weight."""
-        sd /= self.fit.mean_weight**0.5
+        return self.size(sd / self.fit.mean_weight**0.5)
+
+    def size(self, size: float) -> str:
+        """A rough difference on the model's scale."""
         if self.is_log:
-            return self.words("percent", number=self.words.number(100 * (unlog(sd) - 1), 2))
-        return self.response.amount(sd, 3 if f"{sd:e}"[0] == "1" else 2)
+            return self.words("percent", number=self.words.number(100 * (unlog(size) - 1), 2))
+        return self.response.amount(size, 3 if f"{size:e}"[0] == "1" and size >= 100 else 2)

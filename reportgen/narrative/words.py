@@ -31,7 +31,7 @@ class Words:
         marks = {".": get_decimal_symbol(self._locale), ",": get_group_symbol(self._locale), "-": "−"}
         self._marks = str.maketrans(marks)
 
-    def __call__(self, key: str, /, count: int | None = None, **values: str) -> str:
+    def __call__(self, key: str, count: int | None = None, /, **values: str) -> str:
         """The wording for `key`. `count` picks the plural form. `{Name}` is `{name}` opening a sentence."""
         forms = self._catalogue.messages.get(key)
         if forms is None:
@@ -97,6 +97,9 @@ class Words:
             return f"<\u00a0{self.fixed(0.001, 3)}"
         return NOTHING if p is None else self.fixed(p, 3)
 
+    def p_statement(self, p: float) -> str:
+        return "\u00a0".join(["p", *["="] * (p >= 0.001), self.p_value(p)])
+
     def date(self, moment: datetime, style: str = "day") -> str:
         """`style` names a pattern in the catalogue: day, minute, or tick_year, _month, _day or _hour."""
         return format_datetime(moment, self(f"date.{style}"), locale=self._locale)
@@ -111,7 +114,9 @@ class Words:
 
 
 def to_datetime(days: float) -> datetime:
-    return _EPOCH + timedelta(seconds=round(86_400 * min(max(days, _DAYS_IN_CALENDAR[0]), _DAYS_IN_CALENDAR[1])))
+    return _EPOCH + timedelta(
+        seconds=round(86_400 * min(max(days, _DAYS_IN_CALENDAR[0]), _DAYS_IN_CALENDAR[1]))
+    )
 
 
 def magnitude(value: float) -> int:

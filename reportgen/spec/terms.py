@@ -31,6 +31,12 @@ class Factor:
         inner = f"log({self.variable})" if self.log else self.variable
         return inner if self.degree == 1 else f"poly({inner}, {self.degree})"
 
+    @property
+    def entry(self) -> str:
+        """As a spec would write it inside a form."""
+        needs_quotes = set(self.variable) & set("*(),")
+        return replace(self, variable=f"`{self.variable}`").name if needs_quotes else self.name
+
 
 Term = tuple[Factor, ...]
 """One factor, or the two of an interaction."""
@@ -91,13 +97,9 @@ class Formula:
         crossed = {factor for term in self.terms if len(term) == 2 for factor in term}
         for term in self.terms:
             if len(term) == 2:
-                yield " * ".join(_quoted(factor).name for factor in term)
+                yield " * ".join(factor.entry for factor in term)
             elif term[0] not in crossed:
-                yield term[0].variable if term[0] == Factor(term[0].variable) else _quoted(term[0]).name
-
-
-def _quoted(factor: Factor) -> Factor:
-    return replace(factor, variable=f"`{factor.variable}`") if set(factor.variable) & set("*(),") else factor
+                yield term[0].variable if term[0] == Factor(term[0].variable) else term[0].entry
 
 
 def parse_entry(text: str, header: Header, key: Key) -> Term:

@@ -1,0 +1,54 @@
+"""Measuring text, so that labels can be wrapped and kept apart before anything is drawn."""
+
+import unicodedata
+from functools import cache
+
+from matplotlib.font_manager import FontProperties, fontManager, get_font
+from matplotlib.ft2font import LoadFlags
+
+from reportgen.assets import FONT_FAMILY, FONT_FILES
+from reportgen.figures.theme import TEXT_SIZE
+
+
+@cache
+def font() -> FontProperties:
+    fontManager.addfont(FONT_FILES[400])
+    return FontProperties(family=[FONT_FAMILY, "DejaVu Sans"], size=TEXT_SIZE)
+
+
+@cache
+def _advance(character: str) -> float:
+    face = get_font(FONT_FILES[400])
+    if not face.get_char_index(ord(character)):
+        return TEXT_SIZE  # a fallback font will draw it; few of its characters are wider
+    face.set_size(TEXT_SIZE, 72)
+    return face.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536
+
+
+def width_of(text: str) -> float:
+    return sum(map(_advance, text))
+
+
+def wrap(text: str, width: float, most_lines: int = 2) -> list[str]:
+    """Lines no wider than `width`. What still does not fit is cut in the middle, since names differ at ends."""
+    text = "".join(" " if unicodedata.category(c) == "Cc" else c for c in text).strip()
+    lines: list[str] = []
+    while width_of(text) > width and len(lines) < most_lines - 1:
+        fitting = _longest_start(text, width)
+        cut = text.rfind(" ", 0, fitting + 1)
+        cut = cut if cut > fitting // 2 else fitting
+        lines.append(text[:cut])
+        text = text[cut:].lstrip()
+    if width_of(text) > width:
+        half = (width - width_of("…")) / 2
+        text = f"{text[: _longest_start(text, half)]}…{text[-_longest_start(text[::-1], half) :]}"
+    return [*lines, text] if text else lines
+
+
+def _longest_start(text: str, width: float) -> int:
+    used = 0.0
+    for i, character in enumerate(text):
+        used += _advance(character)
+        if used > width:
+            return max(i, 1)
+    return len(text)

@@ -1,0 +1,46 @@
+"""Placing labels beside points, inside the frame and clear of one another."""
+
+import numpy as np
+from matplotlib.transforms import Bbox
+
+from reportgen.figures import theme
+from reportgen.figures.canvas import Canvas
+from reportgen.figures.chart import Points, Tags
+from reportgen.figures.frame import Frame
+from reportgen.figures.lettering import width_of, wrap
+from reportgen.figures.theme import LINE_HEIGHT, Style
+
+_DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
+_DISTANCES = (5.0, 16.0, 28.0)  # past the first, a thin line leads to the point
+
+
+def draw_tags(canvas: Canvas, frame: Frame, tags: Tags, colour: str) -> None:
+    """A label with no free place is left out; the text names those rows too."""
+    scatters = [layer for layer in frame.chart.layers if isinstance(layer, Points)]
+    dots = np.vstack([np.empty((0, 2)), *(np.column_stack([frame.x(s.x), frame.y(s.y)]) for s in scatters)])
+    anchors = [(float(frame.x(x)), float(frame.y(y))) for x, y, _ in tags.items]
+    taken = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for x, y in anchors]
+    for (x, y), (_, _, text) in zip(anchors, tags.items, strict=True):
+        lines = wrap(text, 0.45 * frame.box.width, 1)
+        width = width_of("".join(lines))
+        options: list[tuple[float, int, float, int, int, Bbox]] = []
+        for distance in _DISTANCES:
+            for dx, dy in _DIRECTIONS:
+                centre = (x + dx * (distance + width / 2), y + dy * (distance + LINE_HEIGHT / 2))
+                box = Bbox.from_bounds(centre[0] - width / 2, centre[1] - LINE_HEIGHT / 2, width, LINE_HEIGHT)
+                if _is_inside(box, frame.box) and not box.count_overlaps(taken):
+                    covered = box.padded(2).count_contains(dots)
+                    options.append((covered + distance / 20, len(options), distance, dx, dy, box))
+            if options and min(options)[0] < 1:
+                break
+        if options:
+            _, _, distance, dx, dy, box = min(options)
+            taken.append(box.padded(1))
+            if distance > _DISTANCES[0]:
+                reach = np.array([3, distance - 1])
+                canvas.line(x + dx * reach, y + dy * reach, Style(theme.MUTED), 0.5)
+            canvas.text(box.x0, (box.y0 + box.y1) / 2, lines, colour)
+
+
+def _is_inside(box: Bbox, frame: Bbox) -> bool:
+    return bool(frame.x0 <= box.x0 and box.x1 <= frame.x1 and frame.y0 <= box.y0 and box.y1 <= frame.y1 + 4)

@@ -1,0 +1,1 @@
+"""What each picture shows, with its title, caption and alternative text."""

@@ -1,0 +1,137 @@
+"""Pictures of the model as a whole: its differences, beta weights, correlations and explained share."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reportgen.figures.chart import Axis, Bars, Cells, Chart, Layer, Ranges
+from reportgen.model.inference import Estimate
+from reportgen.narrative.axes import height_for, name_axis, number_axis
+from reportgen.narrative.document import Picture
+from reportgen.narrative.effects import step_phrase
+from reportgen.narrative.pictures.marks import level_line
+from reportgen.narrative.quantity import percent_change
+from reportgen.narrative.voice import Voice
+from reportgen.narrative.words import capitalised, sentences
+
+_MOST_LINES = 40
+_MOST_LEVELS_EACH = 4
+_MOST_CORRELATED = 12
+_MOST_CORRELATED_IN_HALF = 5
+
+
+def estimates_chart(
+    voice: Voice, named: Sequence[tuple[str, Estimate]], height: float | None = None
+) -> Chart:
+    """Differences in the response with their ranges; the unclear ones in grey."""
+    estimates = [estimate for _, estimate in named]
+    figures = np.array([percent_change(e) if voice.is_log else (e.value, e.low, e.high) for e in estimates])
+    clear = np.array([estimate.is_clear for estimate in estimates])
+    unit = "%" if voice.is_log else voice.response.unit
+    label = voice.say("axis.difference") + (f" ({unit})" if unit else "")
+    y = name_axis([name for name, _ in named])
+    layers: list[Layer] = [level_line(y, upright=True)]
+    for mask, tone in ((clear, "accent"), (~clear, "muted")):
+        if mask.any():
+            value, low, high = figures[mask].T
+            layers.append(
+                Ranges(np.flatnonzero(mask), value, low, high, "accent" if tone == "accent" else "muted")
+            )
+    x = number_axis(voice.words, label, [figures, 0], grid=True)
+    return Chart(x, y, tuple(layers), height or height_for(len(named)) - 8)
+
+
+def differences_picture(voice: Voice) -> Picture:
+    named = []
+    for effect in voice.estimation.effects.values():
+        is_listed = effect.shape == "category" and len(effect.comparisons) <= _MOST_LEVELS_EACH
+        for compared in effect.comparisons if is_listed else [effect.overall]:
+            named.append((capitalised(step_phrase(voice, effect, compared.contrast)), compared.estimate))
+    clear = sum(estimate.is_clear for _, estimate in named)
+    title = voice.say("picture.differences", clear, total=voice.words.integer(len(named)))
+    if clear in (0, len(named)):
+        title = voice.say(f"picture.differences.{'all' if clear else 'none'}")
+    is_cut = len(named) > _MOST_LINES
+    if is_cut:
+        named = sorted(named, key=lambda entry: -abs(entry[1].t))[:_MOST_LINES]
+    caption = sentences(
+        voice.say("caption.differences"), voice.say("caption.clearest", _MOST_LINES) if is_cut else None
+    )
+    alt = "; ".join(f"{name}: {voice.signed(estimate)}" for name, estimate in named)
+    return Picture(title, caption, alt, estimates_chart(voice, named))
+
+
+def bars_chart(voice: Voice, label: str, named: Sequence[tuple[str, float]], half: bool = False) -> Chart:
+    values = np.array([value for _, value in named])
+    y = name_axis([name for name, _ in named])
+    layers = (Bars(np.arange(len(named)), 0 * values, values), level_line(y, upright=True))
+    x = number_axis(voice.words, label, [values, 0], grid=True, ticks=4 if half else 6)
+    return Chart(x, y, layers, height_for(len(named)) + (20 if half else -8), half)
+
+
+def has_small_overview(voice: Voice) -> bool:
+    """Whether the beta weights and the correlations fit side by side."""
+    betas = sum(row.beta is not None for row in voice.estimation.coefficients)
+    return betas > 1 and len(voice.estimation.correlations.factors) <= _MOST_CORRELATED_IN_HALF
+
+
+def beta_picture(voice: Voice) -> Picture | None:
+    betas = [(row.term[0], row.beta) for row in voice.estimation.coefficients if row.beta is not None]
+    if len(betas) < 2:
+        return None
+    betas = sorted(betas, key=lambda entry: -abs(entry[1]))[:_MOST_LINES]
+    named = [(voice.factor_label(factor), beta) for factor, beta in betas]
+    return Picture(
+        voice.say("picture.beta", x=voice.label(betas[0][0].variable)),
+        voice.say("caption.beta"),
+        "; ".join(f"{name}: {voice.words.fixed(beta, 2)}" for name, beta in named),
+        bars_chart(voice, voice.say("axis.beta"), named, has_small_overview(voice)),
+    )
+
+
+def correlation_picture(voice: Voice) -> Picture | None:
+    correlations = voice.estimation.correlations
+    if len(correlations.factors) < 3:
+        return None
+    kept = np.sort(np.argsort(-np.abs(correlations.pearson[0]), kind="stable")[:_MOST_CORRELATED])
+    factors = [correlations.factors[i] for i in kept]
+    values = np.where(np.tri(len(kept), k=-1), correlations.pearson[np.ix_(kept, kept)], np.nan)[:, :-1]
+    cells = [
+        (i, j, voice.words.fixed(round(values[i, j], 2), 2))
+        for i, j in np.argwhere(~np.isnan(values)).tolist()
+    ]
+    first, second, text = max(cells, key=lambda cell: abs(values[cell[:2]]))
+    title = voice.say(
+        "picture.correlations",
+        first=voice.label(factors[second].variable),
+        second=voice.label(factors[first].variable),
+        r=text,
+    )
+    names = [f"{voice.factor_label(factor)} ({i + 1})" for i, factor in enumerate(factors)]
+    x = name_axis([f"({i})" for i in range(1, len(kept))], downwards=False)
+    half = has_small_overview(voice)
+    chart = Chart(x, name_axis(names), (Cells(values, tuple(cells)),), 28 + 20 * len(kept) + 20 * half, half)
+    is_cut = len(kept) < len(correlations.factors)
+    caption = sentences(
+        voice.say("caption.correlations"),
+        voice.say("caption.most_correlated", len(kept) - 1) if is_cut else None,
+    )
+    return Picture(title, caption, title, chart)
+
+
+def explained_picture(voice: Voice) -> Picture:
+    share, percent = voice.fit.r_squared, voice.words.percent
+    explained = voice.say("legend.explained", share=percent(share))
+    rest = voice.say("legend.unexplained", share=percent(1 - share))
+    at, middle = np.zeros(1), np.array([share])
+    layers = (Bars(at, at, middle, "accent", explained), Bars(at, middle, at + 1, "faint", rest))
+    x = Axis("", 0, 1, tuple((tick, percent(tick)) for tick in (0, 0.25, 0.5, 0.75, 1)))
+    title = voice.say(
+        f"picture.explained.{'centred' if voice.formula.intercept else 'uncentred'}", share=percent(share)
+    )
+    return Picture(
+        title,
+        voice.say("caption.explained"),
+        f"{explained}; {rest}",
+        Chart(x, Axis("", -0.4, 0.32, ()), layers, 54),
+    )

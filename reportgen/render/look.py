@@ -1,0 +1,83 @@
+"""The user's paper, colour, logo and templates, read once so that any worker can use them."""
+
+import colorsys
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from reportgen.errors import SpecError
+from reportgen.spec.schema import Output
+
+_TEMPLATE_SUFFIXES = (".j2", ".css", ".html")
+_LARGEST_LOGO_BYTES = 5_000_000
+# Text needs a contrast of 4.5 with its background (WCAG), and ours stands on pale tints too.
+_BRIGHTEST_LUMINANCE = 1.05 / 5.2 - 0.05
+
+
+@dataclass(frozen=True)
+class Logo:
+    data: bytes
+    media_type: str
+
+
+@dataclass(frozen=True)
+class Look:
+    colour: str  # the accent, darkened if it would be unreadable on white
+    paper: str
+    logo: Logo | None
+    templates: Mapping[str, str]  # the user's own, by name
+
+
+def load_look(output: Output, folder: Path) -> Look:
+    return Look(
+        _readable(output.colour),
+        output.paper,
+        _load_logo(folder / output.logo) if output.logo else None,
+        _load_templates(folder / output.templates) if output.templates else {},
+    )
+
+
+def _readable(colour: str) -> str:
+    digits = colour[1:] if len(colour) == 7 else "".join(2 * digit for digit in colour[1:])
+    red, green, blue = (channel / 255 for channel in bytes.fromhex(digits))
+    while 0.2126 * red**2.2 + 0.7152 * green**2.2 + 0.0722 * blue**2.2 > _BRIGHTEST_LUMINANCE:
+        hue, lightness, saturation = colorsys.rgb_to_hls(red, green, blue)
+        red, green, blue = colorsys.hls_to_rgb(hue, lightness * 0.95, saturation)
+    return "#" + bytes(round(255 * channel) for channel in (red, green, blue)).hex()
+
+
+def _load_logo(path: Path) -> Logo:
+    from xml.etree import ElementTree
+
+    from PIL import Image
+
+    key = ("output", "logo")
+    try:
+        if path.stat().st_size > _LARGEST_LOGO_BYTES:
+            raise SpecError(f"The logo {path} is over 5 MB. Use a smaller image.", key)
+        data = path.read_bytes()
+        if path.suffix.lower() == ".svg":
+            ElementTree.fromstring(data)
+            return Logo(data, "image/svg+xml")
+        with Image.open(io.BytesIO(data), formats=["PNG", "JPEG"]) as image:
+            image.load()
+            return Logo(data, "image/png" if image.format == "PNG" else "image/jpeg")
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        cause = getattr(error, "strerror", None) or "it is damaged, or of another kind"
+        raise SpecError(f"Cannot read the logo {path}: {cause}. Give a PNG, JPEG or SVG file.", key) from None
+
+
+def _load_templates(folder: Path) -> dict[str, str]:
+    key = ("output", "templates")
+    if not folder.is_dir():
+        raise SpecError(f"There is no folder {folder}. Check the path, which is relative to the spec.", key)
+    templates = {}
+    for path in sorted(folder.rglob("*")):
+        # A link must not let a template include some other file of the machine.
+        if path.suffix in _TEMPLATE_SUFFIXES and path.resolve().is_relative_to(folder.resolve()):
+            try:
+                templates[path.relative_to(folder).as_posix()] = path.read_text(encoding="utf-8-sig")
+            except (OSError, UnicodeDecodeError):
+                raise SpecError(f"Cannot read the template {path}. Save it as UTF-8 text.", key) from None
+    return templates

@@ -1,0 +1,43 @@
+"""A document as an HTML page and as a PDF, from one set of templates and pictures."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from reportgen.narrative.document import Document
+from reportgen.render.html import Drawings, draw, render_template
+from reportgen.render.look import Look
+from reportgen.render.pdf import to_pdf
+
+# Very long names can overfill page one. It is then set again, smaller.
+_PAGE_ONE_SCALES = (1.0, 0.9, 0.8, 0.68)
+
+
+@dataclass(frozen=True, eq=False)
+class Typeset:
+    document: Document
+    look: Look
+    results: Mapping[str, Any] = field(default_factory=dict)  # for users' templates
+
+    def html(self) -> bytes:
+        return self._page(for_print=False, scale=1.0).encode()
+
+    def pdf(self) -> bytes:
+        return to_pdf(self._page(for_print=True, scale=scale) for scale in _PAGE_ONE_SCALES)
+
+    @cached_property
+    def _drawings(self) -> Drawings:
+        return draw(self.document.pictures(), self.look)
+
+    def _page(self, for_print: bool, scale: float) -> str:
+        return render_template(
+            "report.html.j2",
+            self.look,
+            self._drawings,
+            for_print,
+            document=self.document,
+            language=self.document.language,
+            results=self.results,
+            scale=scale,
+        )
