@@ -2,9 +2,12 @@
 
 from charset_normalizer import from_bytes
 
+# Left unrestricted, the detector misreads short Western European files. Its ranking can do so
+# too, by taking a UTF-8 "€" for three Windows letters, so the strictest codec that fits wins.
+_CODECS = ["utf_8", "utf_16", "cp1252"]
+
 
 def detect_encoding(raw: bytes) -> str | None:
     """The name of the codec, or None for bytes that are not text."""
-    # Left unrestricted, the detector misreads short Western European files.
-    best = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    return best.encoding if best else None
+    matches = from_bytes(raw, cp_isolation=_CODECS, threshold=100.0, preemptive_behaviour=False)
+    return min((match.encoding for match in matches), key=_CODECS.index, default=None)

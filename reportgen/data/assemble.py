@@ -80,7 +80,8 @@ def _in_order(dataset: Dataset, is_used: Array, time: str | None) -> Dataset:
         if (times[1:] < times[:-1]).any():
             order = np.argsort(times, kind="stable")
             del times
-            return dataset.reordered(order if is_used.all() else np.flatnonzero(is_used)[order])
+            order = np.flatnonzero(is_used).astype(np.min_scalar_type(len(is_used)))[order]
+            return dataset.reordered(order)
     return dataset if is_used.all() else dataset.reordered(is_used)
 
 

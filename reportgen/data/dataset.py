@@ -55,6 +55,12 @@ class Dataset:
         for start in range(0, len(self), size):
             yield {name: values[start : start + size] for name, values in wanted.items()}
 
+    def runs(self, name: str) -> Iterator[tuple[slice, Array]]:
+        """A column a stretch at a time, each with the positions that it covers."""
+        for start in range(0, len(self), _SCAN_ROWS):
+            run = slice(start, start + _SCAN_ROWS)
+            yield run, self.values[name][run]
+
     def take(self, positions: Array) -> "Dataset":
         """The rows at these ascending positions (or under this mask), in memory."""
         if positions.dtype == bool:
@@ -84,11 +90,14 @@ class Dataset:
 
 
 def _reorder(column: Array | StoredColumn, positions: Array) -> Array | StoredColumn:
-    whole = column[:]
     if not isinstance(column, StoredColumn):
-        return whole[positions]
+        reordered: Array = column[positions]
+        return reordered
     runs = [slice(start, start + _SCAN_ROWS) for start in range(0, len(positions), _SCAN_ROWS)]
-    return column.like((whole[run] if positions.dtype == bool else whole)[positions[run]] for run in runs)
+    if positions.dtype == bool:
+        return column.like(column[run][positions[run]] for run in runs)
+    whole = column[:]
+    return column.like(whole[positions[run]] for run in runs)
 
 
 def _gather(column: Array | StoredColumn, positions: Array) -> Array:

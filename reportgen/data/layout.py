@@ -100,7 +100,7 @@ class _Grid:
         if not self.populated:
             return max(self.used, key=lambda i: len(_filled(rows[i])))
         position = next((p for p, i in enumerate(self.used) if self._coverage(rows[i]) >= 0.8), 0)
-        if position and self.is_data(rows[self.used[position]]):
+        if position and all(self.is_data(rows[i]) for i in self.used[position : position + 2]):
             return self.used[position - 1]  # a header with many unnamed columns
         for above, below in pairwise(self.used[position:]):
             lead = rows[above][_filled(rows[above])[0]].strip()

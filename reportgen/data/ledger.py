@@ -73,7 +73,11 @@ class Ledger:
             listed = positions[: _SET_ASIDE_ROWS_LISTED if fate >= Fate.TOTAL else _ROWS_LISTED]
             first_rows = tuple(dataset.select(()).take(listed)[ROW].tolist())
             gaps = {
-                name: int(np.count_nonzero(dataset.columns[name].is_missing(dataset[name][positions])))
+                name: int(
+                    np.count_nonzero(
+                        dataset.columns[name].is_missing(dataset.select([name]).take(positions)[name])
+                    )
+                )
                 for name in (plan.required if reason == "missing" else ())
             }
             yield Dropped(reason, len(positions), first_rows, why, {n: c for n, c in gaps.items() if c})
@@ -89,7 +93,8 @@ def draw_up(rows: Rows) -> Ledger:
         fates[weights == 0] = Fate.ZERO_WEIGHT
         flaws.append(_negative_weights(name, weights))
     for name in plan.required:
-        fates[dataset.columns[name].is_missing(dataset[name])] = Fate.MISSING
+        for run, values in dataset.runs(name):
+            fates[run][dataset.columns[name].is_missing(values)] = Fate.MISSING
     for index in reversed(range(len(plan.spec.rows.exclude))):
         fates[excluded_by(rows, index)] = Fate.EXCLUDED + index
     is_kept = np.ones(len(dataset), bool)

@@ -6,10 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from reportgen.data.assemble import assemble, with_references
+from reportgen.data.cleaning.decimal_mark import LateClue
+from reportgen.data.cleaning.numerals import Mark
 from reportgen.data.cleaning.parse import parse
 from reportgen.data.groups import Groups
 from reportgen.data.ledger import Ledger, draw_up
 from reportgen.data.readers.choose import open_source
+from reportgen.data.rows import Rows
 from reportgen.data.source import Request
 from reportgen.data.table import Table
 from reportgen.errors import SpecError
@@ -49,8 +52,14 @@ def holds_entries(entries: Sequence[str], names: Sequence[str]) -> bool:
 
 
 def _read(spec: Spec, folder: Path, data: object | None) -> Ledger:
-    with ExitStack() as resources:
-        fits = partial(holds_entries, (spec.response, *spec.predictors))
-        source = open_source(Request(spec.source, fits, resources), folder, data)
-        rows = parse(source, bind(spec, source.names))
-    return draw_up(rows)
+    def read_rows(decimal: Mark | None) -> Rows:
+        with ExitStack() as resources:
+            fits = partial(holds_entries, (spec.response, *spec.predictors))
+            source = open_source(Request(spec.source, fits, resources), folder, data)
+            return parse(source, bind(spec, source.names), decimal)
+
+    try:
+        return draw_up(read_rows(spec.source.decimal))
+    except LateClue as clue:
+        mark = clue.mark
+    return draw_up(read_rows(mark))

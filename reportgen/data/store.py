@@ -3,7 +3,7 @@
 import tempfile
 import threading
 import weakref
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -84,15 +84,21 @@ class StoredColumn:
     def __getitem__(self, rows: slice) -> Array:
         start, stop, _ = rows.indices(len(self))
         first = min(bisect_right(self._starts, start), len(self._chunks)) - 1
-        parts = []
-        for index in range(first, len(self._chunks)):
-            offset, end = self._starts[index : index + 2]
-            parts.append(
-                self._spool.read(self._chunks[index], max(start - offset, 0), min(stop, end) - offset)
+        part = self._read(first, start, stop)
+        if len(part) >= stop - start:
+            return part
+        # Filled in place, because joining the parts would need the memory twice over.
+        whole = np.empty(stop - start, part.dtype)
+        whole[: len(part)] = part
+        for index in range(first + 1, bisect_left(self._starts, stop)):
+            whole[self._starts[index] - start : self._starts[index + 1] - start] = self._read(
+                index, start, stop
             )
-            if end >= stop:
-                break
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return whole
+
+    def _read(self, index: int, start: int, stop: int) -> Array:
+        offset, end = self._starts[index : index + 2]
+        return self._spool.read(self._chunks[index], max(start - offset, 0), min(stop, end) - offset)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return np.asarray, (self[:],)

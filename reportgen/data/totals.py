@@ -85,8 +85,10 @@ def _labelled(rows: Rows, is_kept: Array) -> Iterator[tuple[str, _Label]]:
 def _confirmed(dataset: Dataset, numbers: list[str], label: _Label, aside: Array, in_model: bool) -> Array:
     """Total is also an oil company and a kind of surgery, so the word alone is not enough."""
     for marked in (label.exact, label.loose):
-        if marked.any() and any(_adds_up(dataset[name], marked, aside) for name in numbers):
+        if marked.any() and any(_adds_up(dataset, name, marked, aside) for name in numbers):
             return marked
+    if any(_close_runs(dataset[name], label.loose, aside) for name in numbers):
+        return label.loose
     count = np.count_nonzero(label.exact)
     at_an_end = np.zeros(len(dataset), bool)
     at_an_end[[0, -1]] = label.exact[[0, -1]]
@@ -105,14 +107,35 @@ def _only_statistics_follow(dataset: Dataset, marked: Array) -> bool:
     return below <= _LONGEST_FOOT and len(_foot_labels(dataset, np.zeros(len(dataset), bool))) >= below
 
 
-def _adds_up(values: Array, marked: Array, aside: Array) -> bool:
+def _sum(dataset: Dataset, name: str, mask: Array) -> float:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return sum(
+            float(values.sum(where=mask[run] & ~np.isnan(values))) for run, values in dataset.runs(name)
+        )
+
+
+def _adds_up(dataset: Dataset, name: str, marked: Array, aside: Array) -> bool:
     """Whether the marked rows sum to the others, once over for each tier of totals."""
-    total = np.nansum(values[marked])
+    total = _sum(dataset, name, marked)
     for parts in (~marked, ~marked & ~aside):
-        rest, count = np.nansum(values[parts]), np.count_nonzero(parts)
+        rest, count = _sum(dataset, name, parts), np.count_nonzero(parts)
         tiers = round(total / rest) if rest and abs(total) < (_MOST_TIERS + 1) * abs(rest) else 0
         are_fewer = 2 * np.count_nonzero(marked) <= tiers * count
         if tiers > 0 and are_fewer and abs(total - tiers * rest) <= _TOLERANCE * abs(total):
+            return True
+    return False
+
+
+def _close_runs(values: Array, marked: Array, aside: Array) -> bool:
+    """Whether most marked rows are each the sum of the rows since the one before, or until the next."""
+    at = np.flatnonzero(marked)
+    parts = np.append(np.where(marked | aside, 0, np.nan_to_num(values)), 0)
+    starts = np.append(0, at + 1)
+    sums, sizes = np.add.reduceat(parts, starts), np.add.reduceat(parts != 0, starts, dtype=int)
+    fewest = _FEWEST_PARTS if len(at) == 1 else 2
+    for run in (slice(None, -1), slice(1, None)):
+        matches = (sizes[run] >= fewest) & (np.abs(sums[run] - values[at]) < _TOLERANCE * np.abs(values[at]))
+        if 2 * np.count_nonzero(matches) > len(at):
             return True
     return False
 
@@ -166,12 +189,11 @@ def _mark_unlabelled(dataset: Dataset, numbers: list[str], is_total: Array) -> F
     ends = (len(parts) - 1 - int(parts[::-1].argmax()), int(parts.argmax()))
     matches: dict[int, list[str]] = {end: [] for end in ends}
     for name in numbers:
-        values = dataset[name]
-        whole = values.sum() if not is_total.any() else np.nan
-        whole = np.nansum(values[parts]) if np.isnan(whole) else whole
+        whole = _sum(dataset, name, parts)
         for end in ends:
-            gap = abs(whole - 2 * values[end])
-            if gap <= _TOLERANCE * abs(values[end]) and _is_no_accident(values, parts, end, gap):
+            value = float(dataset.values[name][end : end + 1][0])
+            gap = abs(whole - 2 * value)
+            if gap <= _TOLERANCE * abs(value) and _is_no_accident(dataset[name], parts, end, gap):
                 matches[end].append(dataset.columns[name].name)
     end = max(ends, key=lambda end: len(matches[end]))
     if len(matches[end]) == 1:

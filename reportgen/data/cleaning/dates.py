@@ -122,7 +122,8 @@ class Dates(Cleaner):
     def _either_way(self, cell: str) -> str:
         return (
             f"The date '{cell}' in column '{self.role.name}' could have the day or the month first, "
-            "and nothing in the data tells which. Under 'data', add `dates: day_first` or `dates: month_first`."
+            "and nothing in the data tells which. Under 'data', add `dates: day_first` "
+            "or `dates: month_first`."
         )
 
     def _other_way(self, cell: str) -> str:

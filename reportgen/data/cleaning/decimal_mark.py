@@ -22,6 +22,7 @@ class _Evidence:
 
     points: int
     commas: int
+    has_codes: bool  # 01.11 is a code or a time, and tells nothing about other columns
     ambiguous: Array  # the positions of those that each mark reads as another number
 
     @property
@@ -34,10 +35,18 @@ class _Evidence:
         return proofs < _SLIP_SHARE * ambiguous or proofs == 1 < ambiguous
 
 
+class LateClue(Exception):
+    """The mark became clear only after ambiguous cells had gone by. The table must be read again with it."""
+
+    def __init__(self, mark: Mark) -> None:
+        self.mark = mark
+
+
 class DecimalMark:
     def __init__(self, chosen: Mark | None, separator: str | None) -> None:
         self._chosen, self._separator = chosen, separator
         self._votes: set[Mark] = set()
+        self._is_waiting = False
 
     def settle(self, columns: Sequence[tuple[Numbers, pl.Series]], witnesses: set[str]) -> None:
         """Give each column its mark before this block is read, if the block calls for one.
@@ -64,23 +73,27 @@ class DecimalMark:
             if own.vote and not own.could_be_a_slip:
                 column.mark = own.vote
             elif len(own.ambiguous):
-                column.mark = None if self._votes else self._customary(cells.gather(own.ambiguous))
+                column.mark = None if self._votes else self._customary(cells)
                 if column.mark is None:
+                    self._is_waiting |= column.role.is_needed and not self._votes
                     column.reject(cells, own.ambiguous, partial(self._ambiguous, column.role.name))
 
     def _count_votes(
         self, columns: Sequence[tuple[Numbers, pl.Series]], evidence: Sequence[_Evidence], witnesses: set[str]
     ) -> None:
         for (column, _), own in zip(columns, evidence, strict=True):
-            if own.vote and column.role.key in witnesses:
+            if own.vote and not own.has_codes and column.role.key in witnesses:
                 self._votes.add(own.vote)
+        if self._is_waiting and len(self._votes) == 1:
+            raise LateClue(self._votes.pop())
 
-    def _customary(self, ambiguous: pl.Series) -> Mark | None:
+    def _customary(self, cells: pl.Series) -> Mark | None:
         """Commas separate cells where the mark is a point, and semicolons where it is a comma."""
-        has_commas = ambiguous.str.contains(",", literal=True).all()
-        if self._separator == "," or (has_commas and ambiguous.str.contains("[$£]").all()):
+        if self._separator == ",":
             return "."
-        return "," if self._separator == ";" and has_commas else None
+        # 4,230 next to 980, or with a currency's sign, looks too much like thousands.
+        is_doubtful = cells.str.contains(r"[0-9]\.|\p{Sc}|^[^0-9]*[0-9]{3}[^0-9,]*$").any()
+        return "," if self._separator == ";" and not is_doubtful else None
 
     def _ambiguous(self, name: str, cell: str) -> str:
         reason = "the other columns disagree" if self._votes else "nothing else in the data tells which"
@@ -99,8 +112,9 @@ def _survey(columns: Sequence[pl.Series]) -> list[_Evidence]:
     either = point & comma
     if either.any():
         either &= cells.str.contains("[0-9][.,]").to_numpy()
-    by_column = (flags.reshape(len(columns), -1) for flags in (point & ~comma, comma & ~point, either))
+    codes = cells.str.contains(r"^\s*0[0-9]").to_numpy()
+    by_column = (flags.reshape(len(columns), -1) for flags in (point & ~comma, comma & ~point, codes, either))
     return [
-        _Evidence(int(points.sum()), int(commas.sum()), np.flatnonzero(ambiguous))
-        for points, commas, ambiguous in zip(*by_column, strict=True)
+        _Evidence(int(points.sum()), int(commas.sum()), bool(codes.any()), np.flatnonzero(ambiguous))
+        for points, commas, codes, ambiguous in zip(*by_column, strict=True)
     ]

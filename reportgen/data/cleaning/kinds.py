@@ -51,7 +51,7 @@ def _guess(sample: pl.Series, codes: Sequence[str]) -> Guess | None:
     sample = sample.filter(~is_missing_mark(sample, codes))
     if sample.is_empty():
         return None
-    if not sample.str.contains("[0-9]").any():
+    if not sample.str.contains(r"[0-9\p{Sc}]").any():
         return Guess("category", example=sample[0])
     is_number = numerals.is_number(sample, ".") | numerals.is_number(sample, ",")
     is_number |= sample.str.starts_with(STORED_NUMBER) | sample.str.contains(numerals.ACCOUNTING_ZERO)

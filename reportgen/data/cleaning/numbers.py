@@ -143,9 +143,10 @@ class Numbers(Cleaner):
         if cell.lower().lstrip("+-") in ("inf", "infinity", "∞"):
             return self.stray(cell, "a finite number")
         mark, text = self.mark or ".", pl.Series([cell])
-        if numerals.is_number(text, mark).item() or not numerals.is_number(text, numerals.other(mark)).item():
+        other = numerals.other(mark)
+        if numerals.is_number(text, mark).item() or not numerals.is_number(text, other).item():
             return self.stray(cell, "a number")
         return (
             f"'{cell}' in column '{self.role.name}' is not a number where the decimal mark is '{mark}'. "
-            f"Correct the cell or, if that is the wrong mark, put `decimal: \"{numerals.other(mark)}\"` under 'data'."
+            f"Correct the cell or, if that is the wrong mark, put `decimal: \"{other}\"` under 'data'."
         )

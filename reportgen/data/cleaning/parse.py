@@ -14,6 +14,7 @@ from reportgen.data.cleaning.dates import Dates, settle_order
 from reportgen.data.cleaning.decimal_mark import DecimalMark
 from reportgen.data.cleaning.kinds import Guess, Kind, guess_kind
 from reportgen.data.cleaning.numbers import Numbers
+from reportgen.data.cleaning.numerals import Mark
 from reportgen.data.cleaning.roles import Role, roles_of
 from reportgen.data.cleaning.shape import Shape
 from reportgen.data.dataset import ROW, Dataset
@@ -29,8 +30,8 @@ _ROWS_WORTH_THREADS = 2_000
 _CLEANERS: Mapping[Kind, type[Cleaner]] = {"number": Numbers, "date": Dates, "category": Categories}
 
 
-def parse(source: Source, plan: Plan) -> Rows:
-    parser = _Parser(source, plan)
+def parse(source: Source, plan: Plan, decimal: Mark | None) -> Rows:
+    parser = _Parser(source, plan, decimal)
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         for block in source.blocks:
             parser.add(block, pool)
@@ -38,7 +39,7 @@ def parse(source: Source, plan: Plan) -> Rows:
 
 
 class _Parser:
-    def __init__(self, source: Source, plan: Plan) -> None:
+    def __init__(self, source: Source, plan: Plan, decimal: Mark | None) -> None:
         self._source, self._plan, self._options = source, plan, plan.spec.source
         self._roles = roles_of(plan, source.names)
         self._undecided = list(self._roles)  # the columns that have been empty so far
@@ -47,7 +48,7 @@ class _Parser:
         self._spool = Spool()
         self._rows = StoredColumn(self._spool)
         self._shape = Shape(source)
-        self._decimal = DecimalMark(self._options.decimal, source.reading.separator)
+        self._decimal = DecimalMark(decimal, source.reading.separator)
 
     def add(self, block: Cells, pool: ThreadPoolExecutor) -> None:
         start, count = len(self._rows), len(block.columns[0])

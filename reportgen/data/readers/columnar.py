@@ -32,9 +32,8 @@ def _scan(path: Path) -> tuple[str, pl.LazyFrame]:
         return "Parquet", pl.scan_parquet(_parts(path), glob=False, hive_partitioning=True)
     with path.open("rb") as file:
         signature = file.read(4)
-        if signature == b"\xff\xff\xff\xff":
-            file.seek(0)
-            return "Arrow", pl.read_ipc_stream(file).lazy()
+    if signature == b"\xff\xff\xff\xff":
+        return "Arrow", pl.read_ipc_stream(path.resolve()).lazy()
     if signature == b"PAR1":
         return "Parquet", pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
     return "Arrow", pl.scan_ipc(path.resolve(), glob=False, hive_partitioning=False)

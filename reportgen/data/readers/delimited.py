@@ -50,7 +50,7 @@ class _Body:
             text, note_lines = self._without_notes(text) if is_last else (text, 0)
             if splitter := self._dialect.splitter:
                 text = "".join(map(splitter, _lines(text))).encode()
-            lines = text.count(b"\n")
+            lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
             cells = self._even_rows(text, lines) or self._uneven_rows(_lines(text))
             self._line += lines
             yield Cells(cells.columns, cells.places, cells.widths, note_lines)

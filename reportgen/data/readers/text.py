@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from io import BufferedIOBase
 from pathlib import Path
 
+import numpy as np
+
 from reportgen.data.source import Request
 from reportgen.encoding import detect_encoding
 from reportgen.errors import DataError, SpecError
 
-CHUNK_BYTES = 8 << 20
+CHUNK_BYTES = 4 << 20
 _SMALLEST_LAST_CHUNK = 1 << 16  # so that the notes under a table share a chunk with its last rows
 _MOST_LINES_HELD_BACK = 200
 _ENCODING_HINT = "name its encoding under 'data', such as `encoding: cp1250` or `encoding: mac_roman`"
@@ -92,8 +94,9 @@ def _not_text(path: Path) -> DataError:
 def _with_line_feeds(text: bytes) -> bytes:
     if b"\r" not in text:
         return text
-    if text.count(b"\r") == text.count(b"\r\n"):
-        return text.replace(b"\r", b"")
+    characters = np.frombuffer(text, np.uint8)
+    if not text.endswith(b"\r") and (characters[1:][characters[:-1] == ord("\r")] == ord("\n")).all():
+        return text.replace(b"\r", b"")  # several times as fast as replacing the pair
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 

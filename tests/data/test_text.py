@@ -1,0 +1,158 @@
+import gzip
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from reportgen.errors import DataError, SpecError
+from tests.data.tables import NAMED, PLAIN, SHOPS, X, Y, assert_plain, labels, ledger, lines, read
+
+BODY = lines("{x},{y}")
+SAME_TABLE = {
+    "semicolons": PLAIN.replace(",", ";").replace(".", ","),
+    "pipes": PLAIN.replace(",", "|"),
+    "markdown": "| x | y |\n|---|---|\n" + lines("| {x} | {y} |"),
+    "psql": " x  |  y\n----+-----\n" + lines(" {x} | {y}") + "(12 rows)\n\n",
+    "tabs": PLAIN.replace(",", "\t"),
+    "spaces": "  x     y\n" + lines("{x:>3}{y:>6}"),
+    "spaces under a comment": "# x y\n" + lines("{x} {y}"),
+    "commas under a comment": "# made by a script\n# x,y\n" + BODY,
+    "spaces after commas": PLAIN.replace(",", ", "),
+    "quotes after spaces": "shop, x, y\n" + lines('"{shop}, Ltd", "{x}", "{y}"'),
+    "declared separator": "sep=;\n" + PLAIN.replace(",", ";"),
+    "CRLF": PLAIN.replace("\n", "\r\n"),
+    "CR": PLAIN.replace("\n", "\r"),
+    "CR CR LF": PLAIN.replace("\n", "\r\r\n"),
+    "no last line end": PLAIN.strip(),
+    "DOS end mark": PLAIN + "\x1a",
+    "BOM": "\ufeff" + PLAIN,
+    "UTF-16": PLAIN.encode("utf-16"),
+    "UTF-16 big-endian": ("\ufeff" + PLAIN).encode("utf-16-be"),
+    "gzip": gzip.compress(PLAIN.encode()),
+    "title": "Sales, by shop\n" + PLAIN,
+    "padded title": "Sales,\n,\n" + PLAIN,
+    "title with an open quote": 'Pipes of 2" and more\n\n' + PLAIN,
+    "facts above": "Report:,Sales\nYear:,2024\n\n" + PLAIN,
+    "many comments": "# a, b\n" * 400 + PLAIN,
+    "units row": "x,y\n(kg),(€)\n" + BODY,
+    "years row": "shop,x,y\n,2017,2018\n" + lines("{shop},{x},{y}"),
+    "group row": ",Inputs,Outputs\n" + NAMED,
+    "blank rows": "x,y\n" + lines("{x},{y}\n,\n   "),
+    "blank columns": ",x,,y,\n" + lines(",{x},,{y},"),
+    "trailing separators": "x,y\n" + lines("{x},{y},,"),
+    "trailing separators in the header": "x,y,,\n" + BODY,
+    "a remark in the margin": "x,y,,\n" + lines("{x},{y},,{r}", r=["check"] + [""] * 11),
+    "omitted last cells": "x,y,remark\n" + lines("{x},{y}{r}", r=[",late"] + [""] * 11),
+    "notes": PLAIN + "Source: accounts, 2024, page 3\n* provisional\n",
+    "notes after a gap": NAMED + "\nLast updated,2024-03-01\n:,not available\n",
+    "quoted note": PLAIN + '\n"Note: two\nlines, here",\n',
+    "inch marks": "item,x,y\n" + lines('pipe {i}",{x},{y}'),
+    "line breaks in cells": "x,y,remark\n" + lines('{x},{y},"one\ntwo, three"'),
+    "R row names": '"x","y"\n' + lines('"{i}",{x},{y}'),
+    "R row names and spaces": '"x" "y"\n' + lines('"{i}" {x} {y}'),
+    "pandas index": ",x,y\n" + lines("{i},{x},{y}"),
+    "names with spaces, aligned": "shop name     x     y\n"
+    + lines("{s:<12}{x:>3}{y:>6}", s=["Rome", *SHOPS[1:]]),
+    "printed frame": pd.DataFrame({"shop": SHOPS, "x": X, "y": Y}).to_string(),
+}
+
+
+@pytest.mark.parametrize("content", SAME_TABLE.values(), ids=SAME_TABLE)
+def test_a_table_as_saved_is_the_clean_table(csv, content):
+    table = csv(content)
+    assert_plain(table)
+    assert table.rows_read == 12
+    assert table.sha256 == csv(PLAIN).sha256
+
+
+REFUSED = {
+    "too many cells": (PLAIN + "12,30,5\n15,36\n", "line 14: This row has 3 cells"),
+    "too many behind trailing separators": (
+        "x,y,\n" + lines("{x},{y},") + "12,30,5,\n",
+        "line 14: .* 4 cells",
+    ),
+    "unquoted decimal commas": ("x,y\n" + lines("{i},{y}").replace(".", ","), "line 2: This row has 3 cells"),
+    "a lost cell": ("x,y,z\n" + lines("{x},{y},{i}") + "5,7\n1,2,3\n", "line 14: This row has 2 cells"),
+    "an open quote": (NAMED.replace("shop C", '"shop C'), "line 4: A quote opens"),
+    "ditto marks": (NAMED.replace("shop C", '"').replace("shop D", '"'), "line 4: A quote opens"),
+    "a second table": (PLAIN + "\n" + PLAIN, "line 15: The header is repeated"),
+    "nothing": ("", "empty"),
+    "a header alone": ("x,y", "no rows"),
+    "a web page": ("<!DOCTYPE html>\n<html>", "web page"),
+    "a picture": (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not text"),
+    "half a gzip file": (gzip.compress(PLAIN.encode())[:-12], "cut short"),
+}
+
+
+@pytest.mark.parametrize(("content", "message"), REFUSED.values(), ids=REFUSED)
+def test_refusals_name_the_file_and_the_cause(csv, content, message):
+    with pytest.raises(DataError, match=rf"d\.csv.*{message}"):
+        csv(content)
+
+
+def test_the_reading_and_places_describe_the_file(csv):
+    content = "Città\n\nx;y\nkg;€\n" + lines("{x};{y}\n").replace(".", ",") + "Fonte: Istat\n"
+    table = csv(content.encode("cp1252"))
+    reading = table.reading
+    assert (reading.name, reading.encoding, reading.separator, reading.decimal) == (
+        "d.csv",
+        "cp1252",
+        ";",
+        ",",
+    )
+    assert (reading.header_line, reading.second_header, reading.note_lines) == (3, True, 1)
+    assert [table.places.of(row) for row in (1, 2, 12)] == [5, 7, 27]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("word", ["€7", "è", "£", "°C", "µg", "Forlì", "±½", "“a”"])
+def test_one_unusual_character_is_enough(csv, encoding, word):
+    assert labels(csv(NAMED.replace("shop A", word).encode(encoding)), "shop")[0] == word
+
+
+def test_a_last_row_with_a_name_and_no_numbers_is_missing_not_a_note(csv):
+    assert ledger(csv(NAMED + "shop M,,\n")) == [("missing", (13,))]
+
+
+def test_an_empty_cell_in_aligned_text_keeps_its_column(csv):
+    table = csv("  x     y   z\n" + lines("{x:>3}{y:>6}{i:>4}").replace("  59.9", " " * 6))
+    assert ledger(table) == [("missing", (3,))]
+
+
+def test_two_header_rows_tell_repeated_names_apart(csv):
+    content = ",2023,,2024,\nshop,cost,sales,cost,sales\n" + lines("{shop},{x},1,2,{y}")
+    table = csv(content, response="2024 sales", predictors=["2023 cost"])
+    assert table.dataset["2024 sales"].tolist() == Y
+
+
+def test_the_spec_settles_separator_header_and_encoding(csv):
+    content = ("x:y\n1:2\nx:y:město\n" + lines("{x}:{y}:Plzeň")).encode("cp1250")
+    table = csv(content, {"separator": ":", "header_row": 3, "encoding": "cp1250"})
+    assert_plain(table)
+    assert set(labels(table, "město")) == {"Plzeň"}
+
+
+@pytest.mark.parametrize("option", [{"encoding": "rot13"}, {"separator": "::"}, {"header_row": 99}])
+def test_an_impossible_option_points_at_its_key(csv, option):
+    with pytest.raises(SpecError) as caught:
+        csv(PLAIN, option)
+    assert caught.value.key == ("data", *option)
+
+
+def test_a_missing_file_offers_the_nearest(csv, tmp_path):
+    csv(PLAIN)
+    with pytest.raises(DataError, match=r"no file .*dd\.csv.*Did you mean 'd\.csv'"):
+        read(tmp_path / "dd.csv")
+
+
+def test_a_csv_is_read_without_other_formats_libraries(csv, tmp_path):
+    csv(PLAIN)
+    script = (
+        "import sys, pathlib; from reportgen.spec.convert import to_spec; import reportgen.data.values;"
+        "assert 'polars' not in sys.modules; from reportgen.data.load import load;"
+        "load(to_spec({'data': 'd.csv', 'response': 'y', 'predictors': 'x'}), pathlib.Path(sys.argv[1]));"
+        "heavy = {'pandas', 'pyarrow', 'sqlite3', 'psycopg', 'python_calamine', 'pyreadstat'};"
+        "print(heavy & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script, tmp_path], text=True).strip() == "set()"
