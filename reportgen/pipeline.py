@@ -39,6 +39,7 @@ _ONE_AT_A_TIME = threading.Lock()
 class Job:
     """All that one report is made from, so that a worker needs no file of the user's."""
 
+    name: str  # the spec's
     table: Table
     words: Words
     look: Look
@@ -91,7 +92,7 @@ def produce(job: Job, on_stage: Callable[[Stage], None] = lambda _: None) -> Pro
         on_stage("analyse")
         analysis = analyse(job.table, job.history, job.date)
         voice, discreet = Voice(analysis, job.words), Voice(analysis, job.words, name_rows=False)
-        renderer = Renderer(voice, job.look)
+        renderer = Renderer(voice, job.look, job.name)
         files, unmade = {}, {}
         for format in job.formats:
             on_stage(format)
@@ -99,7 +100,9 @@ def produce(job: Job, on_stage: Callable[[Stage], None] = lambda _: None) -> Pro
                 files[format] = renderer.render(format)
             except MachineError as error:
                 unmade[format] = error
-        summary = Renderer(discreet, job.look).render("md").decode() if job.wants_job_summary else None
+        summary = (
+            Renderer(discreet, job.look, job.name).render("md").decode() if job.wants_job_summary else None
+        )
         return Product(files, unmade, digest(voice, discreet), analysis.snapshot, summary)
 
 

@@ -111,10 +111,8 @@ def build(
         words, look = pipeline.load_style(parsed, origin.folder)
         table = _load(parsed, origin.folder, data, group)
         folder = history_folder(parsed, origin.folder, table.group)
-        voice = Voice(
-            pipeline.analyse(table, read_history(folder) if folder else None, pipeline.run_date()), words
-        )
-    return Report(voice, Renderer(voice, look), origin)
+        voice = Voice(pipeline.analyse(table, read_history(folder), pipeline.run_date()), words)
+    return Report(voice, Renderer(voice, look, origin.path.stem if origin.path else "report"), origin)
 
 
 def _load(spec: Spec, folder: Path, data: object | None, group: str | None) -> Table:

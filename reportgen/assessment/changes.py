@@ -14,8 +14,8 @@ from reportgen.assessment.tally import rows_gone
 from reportgen.model.inference import Inference
 
 # The chance of a false alarm in one run: for the headline's figure, and for all the others together.
-_NEW_ROWS_ALARM = (0.012, 0.004)
-_DRIFT_ALARM = (0.004, 0.002)
+_NEW_ROWS_ALARM = (0.009, 0.003)
+_DRIFT_ALARM = (0.003, 0.001)
 _RECENT_RUNS = 12  # a warning on the edge comes and goes; a verdict seen this lately is not news
 _ROUNDING = 1e-9
 # The parts of a spec that can alter the answer. The others only alter how it is told or sent.
@@ -169,12 +169,12 @@ def _trail(runs: Sequence[Snapshot]) -> Iterator[Point]:
     assert wanted is not None
     for run in runs:
         for figure in run.figures if run.model == today.model else ():
-            if figure.question and (scale := _rescaling(figure.question, wanted)):
+            if figure.question and (scale := rescaling(figure.question, wanted)):
                 yield Point(run, scale * figure.value, scale * figure.low, scale * figure.high)
                 break
 
 
-def _rescaling(asked: Question, wanted: Question) -> float | None:
+def rescaling(asked: Question, wanted: Question) -> float | None:
     """What turns the answer to one question into the answer to another, as when the step has changed."""
     if (asked.variable, asked.shape) != (wanted.variable, wanted.shape):
         return None

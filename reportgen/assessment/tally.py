@@ -4,7 +4,7 @@ Each row falls into one of a few hundred buckets by a hash of its values, and on
 The hash is part of the history's stored format.
 """
 
-import zlib
+import hashlib
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -20,7 +20,7 @@ _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 def tally_rows(dataset: Dataset, names: Iterable[str]) -> tuple[int, ...]:
     names = sorted(names)
     level_hashes = {
-        name: np.array([zlib.crc32(level.encode()) for level in dataset.columns[name].levels], np.uint64)
+        name: np.array([_level_hash(level) for level in dataset.columns[name].levels], np.uint64)
         for name in names
         if dataset.columns[name].kind == "category"
     }
@@ -39,6 +39,10 @@ def tally_rows(dataset: Dataset, names: Iterable[str]) -> tuple[int, ...]:
                 hashes *= _ODD_MULTIPLIER
         counts += np.bincount((hashes % np.uint64(BUCKETS)).astype(int), minlength=BUCKETS)
     return tuple(counts.tolist())
+
+
+def _level_hash(level: str) -> int:
+    return int.from_bytes(hashlib.blake2b(level.encode(), digest_size=8).digest(), "little")
 
 
 def rows_gone(earlier: Sequence[int], now: Sequence[int]) -> int:

@@ -1,8 +1,10 @@
 """What a batch tells its caller as it goes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from reportgen.assessment.snapshot import History
 from reportgen.narrative.digest import Digest
 
 
@@ -10,6 +12,7 @@ from reportgen.narrative.digest import Digest
 class Written:
     spec: str
     group: str | None
+    folder: Path
     paths: tuple[Path, ...]
     digest: Digest
     job_summary: str | None
@@ -21,6 +24,7 @@ class Checked:
     group: str | None
     rows_used: int
     rows_read: int
+    failed_gates: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -53,3 +57,11 @@ class Started:
 
 
 Event = Written | Checked | Failed | Indexed | Notice | Started
+
+
+def damage_notices(history: History | None, folder: Path | None) -> Iterator[Notice]:
+    for name in history.damaged if history else ():
+        yield Notice(
+            f"'{name}' in the history '{folder}' is damaged, or from a newer reportgen. "
+            "It is left in place and not used."
+        )

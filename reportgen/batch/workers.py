@@ -5,14 +5,17 @@ import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
-from contextlib import contextmanager
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from reportgen.errors import MachineError
 
 T = TypeVar("T")
 
 _MOST_BY_DEFAULT = 8  # each holds its own copy of the PDF and plotting libraries
+_SECONDS_BETWEEN_CHECKS = 10
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,25 @@ class Workers:
     count: int
     is_remote: bool = False
     check: Callable[[], None] = lambda: None  # called during a long wait; it raises if the wait is hopeless
+
+    def send(self, work: Callable[[], T]) -> Callable[[], T]:
+        """Start the work. What comes back waits for its result."""
+        first_try = self.executor.submit(work)
+
+        def result() -> T:
+            # A death fails all the work that was waiting, but only the culprit fails twice.
+            with suppress(BrokenExecutor):
+                return self._await(first_try)
+            with suppress(BrokenExecutor):
+                return self._await(self.executor.submit(work))
+            raise MachineError("A worker died twice on this report. If memory is short, lower --jobs.")
+
+        return result
+
+    def _await(self, future: Future[T]) -> T:
+        while not wait([future], _SECONDS_BETWEEN_CHECKS).done:
+            self.check()
+        return future.result()
 
 
 def usual_count() -> int:

@@ -34,7 +34,7 @@ def run(arguments: Namespace, console: Console) -> None:
 
 
 def check(arguments: Namespace, console: Console) -> None:
-    from reportgen.batch.run import check
+    from reportgen.batch.check import check
     from reportgen.cli.events import tell
 
     request, progress = _request(arguments), Progress(console)

@@ -32,7 +32,10 @@ def _tell_outcome(outcome: Written | Checked | Failed, subject: str, console: Co
             console.fail(outcome.error, subject)
         case Checked():
             rows = f"{outcome.rows_used:,} of {outcome.rows_read:,} rows would be used"
-            console.say(about(subject or outcome.spec, f"OK, {rows}."))
+            gates = f" These gates would fail: {', '.join(outcome.failed_gates)}." * bool(
+                outcome.failed_gates
+            )
+            console.say(about(subject or outcome.spec, f"OK, {rows}.{gates}"))
         case Written(digest=digest):
             console.say(about(subject, digest.headline))
             console.say(f"{digest.verdict_label} ({digest.verdict})")

@@ -22,7 +22,9 @@ def history_folder(spec: Spec, folder: Path, group: str | None) -> Path | None:
     return folder / spec.history / ("" if group is None else marked_name(group))
 
 
-def read_history(folder: Path) -> History:
+def read_history(folder: Path | None) -> History | None:
+    if folder is None:
+        return None
     runs, damaged = [], []
     for path in _entries(folder):
         try:

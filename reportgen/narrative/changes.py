@@ -14,6 +14,7 @@ from reportgen.model.effects import Comparison
 from reportgen.model.inference import Estimate
 from reportgen.narrative.axes import date_axis, number_axis
 from reportgen.narrative.document import Block, Bullets, Grid, Paragraph, Picture, Section
+from reportgen.narrative.effects import step_phrase
 from reportgen.narrative.quantity import percent_change
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import sentences
@@ -49,8 +50,6 @@ def history_section(voice: Voice) -> Section | None:
 
 def figure_phrase(voice: Voice, figure: Figure) -> str:
     """What a figure is per, as in "per 10 years"."""
-    from reportgen.narrative.effects import step_phrase
-
     assert figure.question is not None
     effect = voice.estimation.effects[figure.question.variable]
     contrast = contrast_of(figure.question, voice.fit.design)

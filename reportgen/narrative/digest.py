@@ -18,6 +18,7 @@ from reportgen.spec.schema import Verdict
 @dataclass(frozen=True)
 class Digest:
     headline: str
+    public_headline: str  # it names no row
     verdict: Verdict
     verdict_label: str
     rows: int
@@ -36,6 +37,7 @@ def digest(voice: Voice, discreet: Voice) -> Digest:
     news = changes_paragraph(voice)
     return Digest(
         headline=headline(voice),
+        public_headline=headline(discreet),
         verdict=voice.judgement.verdict,
         verdict_label=words(f"verdict.{voice.judgement.verdict}"),
         rows=voice.fit.n,

@@ -26,9 +26,9 @@ def failure_text(voice: Voice, gate: Gate) -> str:
             found, required = voice.rows(int(gate.found)), words.integer(int(gate.required))
             return voice.say("gates.min_rows", found=found, required=required)
         case "max_missing":
-            return voice.say("gates.max_missing", **_shares(voice, gate))
+            return voice.say("gates.max_missing", None, **_shares(voice, gate))
         case "min_r_squared":
-            return voice.say("gates.min_r_squared", **_shares(voice, gate))
+            return voice.say("gates.min_r_squared", None, **_shares(voice, gate))
         case "signs":
             assert gate.variable is not None
             return voice.say(f"gates.signs.{gate.required}", name=voice.label(gate.variable))

@@ -12,6 +12,7 @@ from reportgen.narrative.words import sentences
 from reportgen.render.look import Look
 from reportgen.render.results import results, to_json
 from reportgen.spec.schema import Format
+from reportgen.version import __version__
 
 if TYPE_CHECKING:
     from reportgen.render.report import Typeset
@@ -27,8 +28,8 @@ FILE_NAMES: Mapping[Format, str] = {
 
 
 class Renderer:
-    def __init__(self, voice: Voice, look: Look) -> None:
-        self._voice, self._look = voice, look
+    def __init__(self, voice: Voice, look: Look, name: str) -> None:
+        self._voice, self._look, self._name = voice, look, name
 
     def render(self, format: Format) -> bytes:
         match format:
@@ -41,7 +42,7 @@ class Renderer:
             case "md":
                 from reportgen.render.markdown import report_markdown
 
-                return report_markdown(self.document).encode()
+                return report_markdown(self.document, self._provenance()).encode()
             case "docx":
                 from reportgen.render.word import word_file
 
@@ -49,7 +50,7 @@ class Renderer:
             case "junit":
                 from reportgen.render.junit import report_junit
 
-                return report_junit(self._voice)
+                return report_junit(self._voice, self._name)
 
     def results(self) -> dict[str, Any]:
         """What results.json holds."""
@@ -61,6 +62,10 @@ class Renderer:
         changes = analysis.changes and _changes(self._voice, analysis.changes)
         return {**results(self._voice), "gates": gates, "changes": changes}
 
+    def _provenance(self) -> str:
+        date, sha256 = self.document.date, self._voice.table.sha256
+        return self._voice.say("markdown.provenance", date=date, version=__version__, hash=sha256)
+
     @cached_property
     def document(self) -> Document:
         from reportgen.narrative.compose import compose
@@ -71,7 +76,7 @@ class Renderer:
     def _typeset(self) -> "Typeset":
         from reportgen.render.report import Typeset
 
-        return Typeset(self.document, self._look)
+        return Typeset(self.document, self._look, self.results() if self._look.templates else {})
 
 
 def _changes(voice: Voice, changes: Changes) -> dict[str, Any]:

@@ -1,0 +1,206 @@
+"""A document as an editable Word file, with real headings, tables and pictures."""
+
+import io
+import zipfile
+from collections.abc import Sequence
+from datetime import datetime
+
+from reportgen.errors import needs_extra
+from reportgen.figures.chart import Chart, Diagram
+from reportgen.figures.paint import paint_png
+from reportgen.narrative.document import (
+    Block,
+    Bullets,
+    Code,
+    Document,
+    Gallery,
+    Grid,
+    Heading,
+    Paragraph,
+    Picture,
+)
+from reportgen.render.html import _column_widths
+from reportgen.render.look import Look
+from reportgen.render.xmltext import xml_text
+
+with needs_extra("word", "A Word file"):
+    import docx
+    from docx.oxml import OxmlElement
+    from docx.oxml.ns import qn
+    from docx.shape import InlineShape
+    from docx.shared import Emu, Mm
+    from docx.table import _Cell
+    from docx.text.paragraph import Paragraph as WordParagraph
+
+    from reportgen.render.word_styles import TABLE, define_styles, panel
+
+_PAPER_MM = {"A4": (210, 297), "Letter": (215.9, 279.4)}
+_MARGIN_MM = 20
+_LOGO_MM = (55, 11)
+_LONGEST_PROPERTY = 255
+_MOST_ROWS_KEPT_TOGETHER = 8
+
+
+def word_file(document: Document, look: Look, date: datetime) -> bytes:
+    writer = _Writer(document, look, date)
+    writer.page_one()
+    for number, section in enumerate(document.sections.values()):
+        writer.paragraph(section.title, "Heading 1").paragraph_format.page_break_before = number == 0 or None
+        for block in section.blocks:
+            writer.block(block)
+    return writer.content()
+
+
+class _Writer:
+    def __init__(self, document: Document, look: Look, date: datetime) -> None:
+        self._document, self._look = document, look
+        self._file = docx.Document()
+        define_styles(self._file, look.colour, document.language)
+        # Asked for by name, python-docx searches every style on each use.
+        self._style_ids = {style.name: style.style_id for style in self._file.styles}
+        self._width = Mm(_PAPER_MM[look.paper][0] - 2 * _MARGIN_MM)
+        self._set_page()
+        about = self._file.core_properties
+        about.title, about.language = xml_text(document.title)[:_LONGEST_PROPERTY], document.language
+        about.author = about.last_modified_by = "reportgen"
+        about.created = about.modified = date
+        about.comments = ""
+
+    def page_one(self) -> None:
+        document, summary = self._document, self._document.summary
+        self._logo()
+        self.paragraph(f"{document.labels['report']} · {document.date}", "Masthead")
+        self.paragraph(document.title, "Title")
+        self.paragraph(summary.basis, "Subtitle")
+        if summary.failed_gates:
+            self.paragraph(summary.failed_gates.text, panel("unreliable"), summary.failed_gates.lead)
+        self.paragraph(summary.headline, "Headline")
+        if summary.detail:
+            self.paragraph(summary.detail)
+        self.paragraph(summary.verdict_reason, panel(summary.verdict), f"{summary.verdict_label}.")
+        for block in filter(None, [summary.changes, summary.picture, summary.fit]):
+            self.block(block)
+        for alert in summary.alerts:
+            self.paragraph(alert.text, "List Bullet", f"{alert.title.rstrip('.')}.")
+        if summary.more_alerts:
+            self.paragraph(summary.more_alerts, "Small")
+        self.block(summary.cause)
+
+    def block(self, block: Block) -> None:
+        match block:
+            case Heading():
+                self.paragraph(f"{block.text} ({block.badge})" if block.badge else block.text, "Heading 2")
+            case Paragraph():
+                self.paragraph(block.text, "Small" if block.small else "Normal", block.lead)
+            case Bullets():
+                for item in block.items:
+                    self.paragraph(item.text, "List Bullet", item.lead)
+            case Code():
+                self.paragraph(block.text, "Spec Lines")
+            case Grid():
+                self._table(block)
+            case Picture():
+                self._picture(block, [self._file.add_paragraph() for _ in range(3)])
+            case Gallery():
+                self._gallery(block.pictures)
+
+    def paragraph(self, text: str, style: str = "Normal", lead: str | None = None) -> WordParagraph:
+        return self._fill(self._file.add_paragraph(), text, style, lead)
+
+    def content(self) -> bytes:
+        saved, stable = io.BytesIO(), io.BytesIO()
+        self._file.save(saved)
+        # python-docx stamps each part with the time, so that no two runs would give the same bytes.
+        with zipfile.ZipFile(saved) as source, zipfile.ZipFile(stable, "w") as target:
+            for name in source.namelist():
+                target.writestr(zipfile.ZipInfo(name), source.read(name), zipfile.ZIP_DEFLATED)
+        return stable.getvalue()
+
+    def _fill(
+        self, paragraph: WordParagraph, text: str, style: str, lead: str | None = None
+    ) -> WordParagraph:
+        paragraph._p.style = self._style_ids[style]
+        if lead:
+            paragraph.add_run(xml_text(f"{lead} " if text else lead)).bold = True
+        if text:
+            paragraph.add_run(xml_text(text))
+        return paragraph
+
+    def _set_page(self) -> None:
+        page = self._file.sections[0]
+        page.page_width, page.page_height = map(Mm, _PAPER_MM[self._look.paper])
+        page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(_MARGIN_MM)
+        page.header_distance = page.footer_distance = Mm(_MARGIN_MM / 2)
+        page.different_first_page_header_footer = True
+        self._fill(page.header.paragraphs[0], self._document.title, "Header")
+        number = OxmlElement("w:fldSimple", {qn("w:instr"): "PAGE"})
+        footer = self._fill(page.footer.paragraphs[0], "2", "Footer")
+        number.append(footer.runs[0]._r)
+        footer._p.append(number)
+        # The template is of an old Word, which a newer one would open in compatibility mode.
+        for mode in self._file.settings.element.xpath("//w:compatSetting[@w:name='compatibilityMode']"):
+            mode.set(qn("w:val"), "15")
+        for relation in list(self._file.part.package.rels.values()):
+            if relation.reltype.endswith("/thumbnail"):
+                del self._file.part.package.rels[relation.rId]
+
+    def _logo(self) -> None:
+        from PIL import Image
+
+        logo = self._look.logo
+        if logo is None or logo.media_type == "image/svg+xml":  # python-docx takes no SVG
+            return
+        # It also refuses JPEG files that lack the usual header.
+        png = io.BytesIO()
+        with Image.open(io.BytesIO(logo.data)) as image:
+            image.convert("RGBA").save(png, "PNG")
+            width = Mm(min(_LOGO_MM[0], _LOGO_MM[1] * image.width / image.height))
+        _describe(
+            self.paragraph("", "Picture").add_run().add_picture(png, width), self._document.labels["logo"]
+        )
+
+    def _picture(self, picture: Picture, places: Sequence[WordParagraph]) -> None:
+        title, frame, caption = places
+        self._fill(title, picture.title, "Caption")
+        png = io.BytesIO(paint_png(picture.chart, self._look.colour))
+        shape = self._fill(frame, "", "Picture").add_run().add_picture(png, self._width_of(picture.chart))
+        _describe(shape, picture.alt)
+        self._fill(caption, picture.caption, "Small")
+
+    def _width_of(self, chart: Chart | Diagram) -> Emu:
+        return Emu(int(self._width * (0.47 if chart.half else 1)))
+
+    def _gallery(self, pictures: Sequence[Picture]) -> None:
+        table = self._file.add_table(0, 2)
+        for start in range(0, len(pictures), 2):
+            row = table.add_row()
+            row._tr.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
+            for cell, picture in zip(row.cells, pictures[start : start + 2], strict=False):
+                places = [cell.paragraphs[0], cell.add_paragraph(), cell.add_paragraph()]
+                self._picture(picture, places)
+                for place in places:
+                    place.paragraph_format.keep_with_next = False
+
+    def _table(self, grid: Grid) -> None:
+        self.paragraph(grid.caption, "Caption")
+        table = self._file.add_table(0, len(grid.head), TABLE)
+        table.autofit = False
+        for column, share in zip(table.columns, _column_widths(grid), strict=True):
+            column.width = Emu(int(self._width * share / 100))
+        for number, texts in enumerate([grid.head, *grid.rows]):
+            row = table.add_row()._tr
+            row.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
+            if number == 0:
+                row.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
+            stays_with_next = number == 0 or number < len(grid.rows) <= _MOST_ROWS_KEPT_TOGETHER
+            for i, (cell, text) in enumerate(zip(row.tc_lst, texts, strict=True)):
+                style = "Table Text" if i < grid.text_columns else "Table Figure"
+                place = _Cell(cell, table).paragraphs[0]
+                self._fill(place, text if number else "", style, lead=None if number else text)
+                if stays_with_next:
+                    place.paragraph_format.keep_with_next = True
+        self.paragraph(grid.note or "", "Small")
+
+
+def _describe(shape: InlineShape, alternative_text: str) -> None:
+    shape._inline.docPr.set("descr", xml_text(alternative_text))

@@ -1,0 +1,30 @@
+from tests.runs.support import contents, groups, project, reportgen, results, rows
+
+
+def test_several_specs_share_out_with_a_folder_each_and_an_index(tmp_path):
+    specs = [
+        project(tmp_path / "east", rows(30)),
+        project(tmp_path / "west", rows(40)),
+        project(tmp_path, groups("North"), name="regions", each="region"),
+        project(tmp_path, name="broken", colour="red"),
+    ]
+    done = reportgen("run", *specs, specs[0], "--out", tmp_path / "all", "--jobs", "1")
+    assert done.returncode == 2
+    assert "error: broken: " in done.stderr
+    folders = [path.parent for path in (tmp_path / "all").rglob("results.json")]
+    assert sorted(results(folder)["data"]["rows_used"] for folder in folders) == [30, 40, 60]
+    page = (tmp_path / "all" / "index.html").read_text("utf-8")
+    for name in ("east/spec.yaml", "west/spec.yaml", "regions, North", "broken"):
+        assert name in page
+    assert 'id="stale"' not in page
+
+
+def test_two_specs_cannot_share_a_folder_or_a_history(tmp_path):
+    first = project(tmp_path, rows(30), name="first", history="history", output={"folder": "shared"})
+    second = project(tmp_path, name="second", output={"folder": "./shared"})
+    third = project(tmp_path, name="third", history="history")
+    done = reportgen("run", first, second, third)
+    assert done.returncode == 2
+    assert done.stderr.count("'first' already uses") == 2
+    assert len(contents(tmp_path / "history")) == 1
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,111 @@
+import os
+import signal
+import socket
+from contextlib import suppress
+from functools import partial
+
+import dask
+import distributed
+import psutil
+import pytest
+
+from reportgen.batch.workers import local_workers
+from reportgen.errors import MachineError
+from tests.runs.support import (
+    START,
+    contents,
+    environment,
+    finish,
+    groups,
+    out,
+    project,
+    reportgen,
+    rows,
+    start,
+)
+
+NAMES = [f"g{i:02}" for i in range(30)]
+
+
+@pytest.fixture(scope="module")
+def batch(tmp_path_factory):
+    """A spec with wording of its own and a broken group, and what one process makes of it."""
+    folder = tmp_path_factory.mktemp("batch")
+    (folder / "mine" / "locales" / "en").mkdir(parents=True)
+    (folder / "mine" / "locales" / "en" / "mine.po").write_text('msgid "verdict.usable"\nmsgstr "Splendid"\n')
+    keys = {"each": "region", "formats": ["json", "md"], "output": {"templates": "mine"}}
+    spec = project(folder, groups(*NAMES).vstack(rows(1, region="tiny")), **keys)
+    assert reportgen("run", spec, "--jobs", "1", SOURCE_DATE_EPOCH=START).returncode == 2
+    expected = contents(out(spec))
+    assert b"Splendid" in expected["g00/report.md"]
+    return spec, expected
+
+
+def begin(spec, folder, *options, **popen):
+    """Start the batch, and wait for its first report. Its paths mean nothing in another working folder."""
+    env = environment(SOURCE_DATE_EPOCH=START)
+    process = start("run", spec.name, "--out", folder, *options, cwd=spec.parent, env=env, **popen)
+    assert process.stdout.readline().startswith("g00: ")
+    return process
+
+
+def workers_of(process):
+    return [child for child in psutil.Process(process.pid).children() if "spawn_main" in str(child.cmdline())]
+
+
+def test_local_workers_write_the_same_files_though_one_is_killed(batch, tmp_path):
+    spec, expected = batch
+    process = begin(spec, tmp_path, "--jobs", "2")
+    first, _ = workers_of(process)
+    first.kill()
+    done = finish(process)
+    assert done.returncode == 2, done.stderr
+    assert contents(tmp_path) == expected
+
+
+def test_work_that_always_kills_its_worker_fails_alone():
+    with local_workers(1) as workers:
+        deadly, harmless = workers.send(partial(os._exit, 1)), workers.send(partial(abs, -3))
+        with pytest.raises(MachineError, match="died twice"):
+            deadly()
+        assert harmless() == 3
+
+
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
+def test_no_worker_outlives_the_run(number, code, batch, tmp_path):
+    process = begin(batch[0], tmp_path, "--jobs", "2", start_new_session=True)
+    workers = workers_of(process)
+    # Ctrl-C goes to the whole group.
+    (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
+    done = finish(process)  # it returns once every process has let go of the pipes
+    assert (done.returncode, len(workers)) == (code, 2)
+    assert "Traceback" not in done.stderr
+    for worker in workers:
+        with suppress(psutil.NoSuchProcess):
+            assert not worker.open_files()
+
+
+def test_dask_workers_write_the_same_files_though_one_is_killed(batch, tmp_path):
+    spec, expected = batch
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "local_directory": str(tmp_path / "dask"),
+    }
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **options) as cluster:
+        process = begin(spec, tmp_path / "out", "--scheduler", cluster.scheduler_address)
+        os.kill(cluster.workers[0].pid, signal.SIGKILL)
+        assert not (tmp_path / "out" / "index.html").exists()
+        done = finish(process)
+    assert done.returncode == 2, done.stderr
+    assert done.stderr.count("error: ") == 1
+    assert contents(tmp_path / "out") == expected
+
+
+def test_a_scheduler_that_does_not_answer_is_named(batch):
+    with socket.socket() as unused, dask.config.set({"distributed.comm.timeouts.connect": "200ms"}):
+        unused.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
+        done = reportgen("run", batch[0], "--scheduler", address)
+    assert done.returncode == 1
+    assert f"No Dask scheduler answers at '{address}'" in done.stderr
