@@ -30,7 +30,7 @@ def width_of(text: str) -> float:
 
 
 def wrap(text: str, width: float, most_lines: int = 2) -> list[str]:
-    """Lines no wider than `width`. What still does not fit is cut in the middle, since names differ at ends."""
+    """Lines no wider than `width`. Any excess is cut in the middle, as names differ at the ends."""
     text = "".join(" " if unicodedata.category(c) == "Cc" else c for c in text).strip()
     lines: list[str] = []
     while width_of(text) > width and len(lines) < most_lines - 1:

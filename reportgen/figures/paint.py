@@ -17,13 +17,12 @@ from reportgen.figures.layers import draw_key, draw_layer
 # Inline SVGs share one page: their ids would clash, and their style sheet would leak.
 _UNWANTED = re.compile(r"<metadata>.*?</metadata>|<defs>.*?</defs>|</?g\b[^>]*>", re.DOTALL)
 _IMAGE_ID = re.compile(r'(<image\b[^>]*?) id="[^"]*"')
-_FONT = re.compile(r'(<text\b[^>]*?)font-family: [^;"]*;? ?')
 
 
 def paint_svg(chart: Chart | Diagram, colour: str) -> str:
     """An `<svg>` element whose text is real text, in the page's own font."""
     svg = _paint(chart, colour, format="svg", dpi=144, metadata={"Date": None}).decode()
-    svg = _FONT.sub(r"\1", _IMAGE_ID.sub(r"\1", _UNWANTED.sub("", svg[svg.index("<svg") :])))
+    svg = _IMAGE_ID.sub(r"\1", _UNWANTED.sub("", svg[svg.index("<svg") :]))
     return " ".join(filter(None, (line.strip() for line in svg.split("\n"))))
 
 

@@ -1,7 +1,5 @@
 """What to do about a finding, down to the lines to put in the spec."""
 
-import json
-import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -11,9 +9,9 @@ from reportgen.checks.finding import Finding
 from reportgen.narrative.document import Code, Paragraph
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import sentences, to_datetime
+from reportgen.spec.record import as_yaml
 from reportgen.spec.terms import Factor
 
-_PLAIN_YAML = re.compile(r"-?[\w.][\w .()*/+-]*(?<! )")
 _MOST_EXCLUSIONS = 5
 
 
@@ -25,40 +23,31 @@ def advice(voice: Voice, finding: Finding) -> Iterator[Paragraph | Code]:
             key = "finding.rows.advice"
             lines = _exclusions(voice, finding.rows[:_MOST_EXCLUSIONS])
         case kinds.Curvature() | kinds.UnequalSlopes() | kinds.HiddenVariable() if finding.refit:
-            lines = f"predictors: {_listed(finding.refit.inference.fit.formula.entries())}"
+            lines = f"predictors: {as_yaml(finding.refit.inference.fit.formula.entries)}"
         case kinds.UnevenSpread() | kinds.NonNormalErrors() if evidence.log_helps:
             key = "finding.log.advice"
-            lines = f"response: {quoted(Factor(voice.formula.response.variable, log=True).entry)}"
+            lines = f"response: {as_yaml(Factor(voice.formula.response.variable, log=True).entry)}"
         case kinds.UnevenSpread() if errors.kind == "classical":
             key, lines = "finding.errors.advice", "model: {standard_errors: hc3}"
         case kinds.Autocorrelation() if errors.kind != "hac" and not errors.automatic:
             key, lines = "finding.errors.advice", "model: {standard_errors: auto}"
         case kinds.GroupedRows() if errors.kind != "cluster":
             key = "finding.errors.advice"
-            lines = f"model: {{standard_errors: cluster, cluster: {quoted(evidence.column)}}}"
+            lines = f"model: {{standard_errors: cluster, cluster: {as_yaml(evidence.column)}}}"
         case kinds.StructuralBreak():
             start = _typed(voice, evidence.time, evidence.at)
-            lines = f"rows:\n  keep: {{{quoted(evidence.time)}: {{from: {start}}}}}"
+            lines = f"rows:\n  keep: {{{as_yaml(evidence.time)}: {{from: {start}}}}}"
         case kinds.SharedTrend() if evidence.time not in voice.formula.predictors:
-            time = f"time: {quoted(evidence.time)}\n" if voice.spec.time is None else ""
-            lines = f"{time}predictors: {_listed(voice.formula.adding(Factor(evidence.time)).entries())}"
+            time = f"time: {as_yaml(evidence.time)}\n" if voice.spec.time is None else ""
+            lines = f"{time}predictors: {as_yaml(voice.formula.adding(Factor(evidence.time)).entries)}"
     text = sentences(voice.say(key), lines and voice.say("advice.in_spec"))
     yield Paragraph(text, voice.say("advice.lead"))
     if lines:
         yield Code(lines)
 
 
-def quoted(text: str) -> str:
-    """A YAML scalar that can stand inside brackets."""
-    return text if _PLAIN_YAML.fullmatch(text) else json.dumps(text, ensure_ascii=False)
-
-
-def _listed(entries: Iterable[str]) -> str:
-    return f"[{', '.join(map(quoted, entries))}]"
-
-
 def _exclusions(voice: Voice, rows: Iterable[int]) -> str:
-    why = quoted(voice.say("advice.why"))
+    why = as_yaml(voice.say("advice.why"))
     entries = (f"    - {{where: {{{_where(voice, row)}}}, why: {why}}}" for row in rows)
     return "\n".join(["rows:", "  exclude:", *entries])
 
@@ -70,7 +59,7 @@ def _where(voice: Voice, row: int) -> str:
     matching, pairs = np.ones(len(dataset), bool), []
     for name, value in voice.row_cells(row, list(names)).items():
         matching &= dataset[name] == value
-        pairs.append(f"{quoted(name)}: {_typed(voice, name, value)}")
+        pairs.append(f"{as_yaml(name)}: {_typed(voice, name, value)}")
         # One measured value alone could well come up again in next week's rows.
         if matching.sum() == 1 and (name in (spec.rows.label, spec.time) or len(pairs) > 1):
             break
@@ -80,5 +69,5 @@ def _where(voice: Voice, row: int) -> str:
 def _typed(voice: Voice, name: str, value: float) -> str:
     column = voice.table.dataset.columns[name]
     if column.kind == "date":
-        return quoted(to_datetime(value).isoformat().removesuffix("T00:00:00"))
-    return quoted(column.levels[int(value)]) if column.kind == "category" else repr(value).removesuffix(".0")
+        return as_yaml(to_datetime(value).isoformat().removesuffix("T00:00:00"))
+    return as_yaml(column.levels[int(value)]) if column.kind == "category" else repr(value).removesuffix(".0")

@@ -10,7 +10,7 @@ from reportgen.model.inference import Contrast, Estimate
 from reportgen.narrative.quantity import unlog
 from reportgen.narrative.voice import Voice
 
-_MOST_NAMED_AS_HELD = 3
+MOST_NAMED_AS_HELD = 2
 _MOST_PIECES = 4
 
 
@@ -35,7 +35,7 @@ def holding(voice: Voice, clause: str, *varied: str) -> str:
     others = [name for name in voice.formula.predictors if name not in varied]
     if not others:
         return voice.say("statement", clause=clause)
-    if len(others) > _MOST_NAMED_AS_HELD:
+    if len(others) > MOST_NAMED_AS_HELD:
         return voice.say("statement.holding_many", len(others), clause=clause)
     return voice.say("statement.holding", others=voice.labels(others), clause=clause)
 
@@ -67,7 +67,7 @@ def speaks_of_cause(voice: Voice, effect: Effect) -> bool:
 
 
 def is_negligible(voice: Voice, effect: Effect, estimate: Estimate) -> bool:
-    """Whether the whole range stays under the spec's bar, for the step and for an ordinary difference in x."""
+    """Whether the whole range stays under the spec's bar, for the step and for a usual gap in x."""
     bar = voice.spec.variable(voice.formula.response.variable).negligible
     if bar is None:
         return False
@@ -162,7 +162,7 @@ def _curve(voice: Voice, effect: Effect) -> str:
     def pieces(comparisons: Sequence[Comparison]) -> str:
         stretches = (quantity.span(c.contrast.start, c.contrast.end) for c in comparisons)
         return _pieces(
-            voice, comparisons, [voice.say("given.stretch", range=stretch) for stretch in stretches]
+            voice, comparisons, [voice.say("given.stretch", x=x, range=stretch) for stretch in stretches]
         )
 
     if not voice.is_clear(effect.test):
@@ -210,7 +210,13 @@ def _spread(voice: Voice, effect: Effect, moderation: Moderation) -> dict[str, s
 
 
 def _pieces(voice: Voice, comparisons: Sequence[Comparison], places: Sequence[str]) -> str:
+    """Only the first says what its range is."""
     return voice.words.listed(
-        voice.say("piece", size=voice.signed(c.estimate), place=place, range=voice.signed_range(c.estimate))
-        for c, place in zip(comparisons, places, strict=True)
+        voice.say(
+            "piece.next" if i else "piece.first",
+            size=voice.signed(compared.estimate),
+            range=voice.signed_range(compared.estimate),
+            place=place,
+        )
+        for i, (compared, place) in enumerate(zip(comparisons, places, strict=True))
     )

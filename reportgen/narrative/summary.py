@@ -1,15 +1,16 @@
 """Page one, complete in itself."""
 
+import math
 from collections.abc import Iterator
 
 from reportgen.checks.finding import Curvature, Finding
 from reportgen.model.effects import effect_of
 from reportgen.narrative.changes import changes_paragraph
 from reportgen.narrative.document import Alert, Paragraph, Picture, Summary
-from reportgen.narrative.effects import effect_clause
+from reportgen.narrative.effects import MOST_NAMED_AS_HELD, effect_clause
 from reportgen.narrative.findings import finding_name, finding_text
 from reportgen.narrative.gates import failed_gates_paragraph
-from reportgen.narrative.headline import headline, leading_warning
+from reportgen.narrative.headline import headline, leading_warning, title
 from reportgen.narrative.pictures.agreement import equality_picture
 from reportgen.narrative.pictures.proofs import proof
 from reportgen.narrative.pictures.relation import relation_picture
@@ -20,8 +21,10 @@ from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import capitalised, sentences
 
 _MOST_ALERTS = 3
-# The picture takes the room that the words leave: so many points for each character, within limits.
-_ROOM, _POINTS_PER_CHARACTER, _HEIGHTS = 440, 0.19, (150, 300)
+# In points. The picture takes the room that the words leave, within limits.
+_ROOM = {"A4": 545, "Letter": 495}
+_LOGO_HEIGHT = 38
+_PICTURE_HEIGHTS = (140, 330)
 
 
 def summary(voice: Voice) -> Summary:
@@ -35,23 +38,35 @@ def summary(voice: Voice) -> Summary:
     gates, changes = failed_gates_paragraph(voice), changes_paragraph(voice)
     fit = Paragraph(sentences(*fit_sentences(voice)), voice.say("summary.fit"))
     cause = Paragraph(cause_sentence(voice), voice.say("summary.cause"))
-    texts = [answer, answer, detail, *(part.text for part in (*alerts, gates, changes, fit, cause) if part)]
-    height = _ROOM - _POINTS_PER_CHARACTER * sum(len(text) + 60 for text in texts)
+    reason = _reason(voice, warnings)
+    paragraphs = [part.text for part in (*alerts, gates, changes, fit, cause) if part]
+    height = _picture_height(voice, answer, [detail, reason, *paragraphs, " ".join(rest)])
     return Summary(
         basis=_basis(voice),
         headline=answer,
         detail=detail,
         verdict=voice.judgement.verdict,
         verdict_label=voice.say(f"verdict.{voice.judgement.verdict}"),
-        verdict_reason=_reason(voice, warnings),
+        verdict_reason=reason,
         failed_gates=gates,
         changes=changes,
-        picture=_picture(voice, min(max(height, _HEIGHTS[0]), _HEIGHTS[1])),
+        picture=_picture(voice, height),
         fit=fit,
         alerts=alerts,
         more_alerts=voice.say("summary.more", len(rest), names=voice.words.listed(rest)) if rest else None,
         cause=cause,
     )
+
+
+def _picture_height(voice: Voice, answer: str, paragraphs: list[str]) -> float:
+    def height(text: str, characters_per_line: int, line_height: float) -> float:
+        return math.ceil(len(text) / characters_per_line) * line_height
+
+    output = voice.spec.output
+    words = height(title(voice), 44, 25.5) + height(answer, 66, 19)
+    words += sum(height(" " * 25 + text, 100, 14.7) + 8 for text in paragraphs if text)
+    room = _ROOM[output.paper] - _LOGO_HEIGHT * bool(output.logo) - words
+    return min(max(room, _PICTURE_HEIGHTS[0]), _PICTURE_HEIGHTS[1])
 
 
 def _picture(voice: Voice, height: float) -> Picture:
@@ -92,6 +107,9 @@ def _detail(voice: Voice) -> Iterator[str]:
         name, refitted = lead.evidence.variable, lead.refit.inference
         curve = effect_of(refitted, name, voice.spec.variable(name).step, refitted.fit.dataset)
         yield voice.say("summary.with_curve", clause=effect_clause(voice, curve))
+    others = [name for name in voice.formula.predictors if name != focus.variable]
+    if len(others) > MOST_NAMED_AS_HELD or (others and voice.is_unreliable):
+        yield voice.say("summary.others", names=voice.labels(others))
     if summary := voice.fit.design.numbers.get(focus.variable):
         yield voice.say("covers", range=voice.focus.span(summary.low, summary.high))
     if not voice.is_unreliable and voice.fit.ss_residual:

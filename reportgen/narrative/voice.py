@@ -1,6 +1,7 @@
 """The names that one report uses for its columns and rows, and its way of quoting a difference."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -56,7 +57,8 @@ class Voice:
 
     @cached_property
     def straight(self) -> Inference | None:
-        return straightened(self.sample, self.spec.model.confidence)
+        # Back in the response's own unit, a straight line in logs is not straight.
+        return None if self.is_log else straightened(self.sample, self.spec.model.confidence)
 
     def quantity(self, name: str) -> Quantity:
         if name not in self._quantities:
@@ -152,6 +154,12 @@ class Voice:
     def signed(self, estimate: Estimate) -> str:
         """For a table: "+3.9 mpg"."""
         return "+" * (estimate.value > 0) + self.difference(estimate).value
+
+    @staticmethod
+    def beside(estimate: Estimate, value: float) -> Estimate:
+        """A figure that has no range of its own, to be rounded like the estimate that it stands beside."""
+        shift = value - estimate.value
+        return replace(estimate, value=value, low=estimate.low + shift, high=estimate.high + shift)
 
     def signed_range(self, estimate: Estimate) -> str:
         figures = self.difference(estimate)

@@ -138,8 +138,8 @@ def needed_places(value: float, places: int) -> int:
 def capitalised(text: str) -> str:
     """For the start of a sentence. Names such as pH, mpg, x1 and log(x) stay as they are."""
     first = text.partition(" ")[0]
-    is_word = re.fullmatch(r"[^\W\d_]{2,}(['’-][^\W\d_]+)*[,:]?", first) and re.search("[aeiouy]", first)
-    return text[0].upper() + text[1:] if is_word and first.islower() else text
+    is_word = re.fullmatch(r"[^\W\d_]+(['’-][^\W\d_]+)*[,:]?", first) and re.search("[aeiou]", first)
+    return text[0].upper() + text[1:] if is_word and first.islower() and len(text) > 1 else text
 
 
 def sentences(*parts: str | None) -> str:

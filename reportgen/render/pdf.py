@@ -31,7 +31,7 @@ def to_pdf(attempts: Iterable[str]) -> bytes:
             return bytes(document.write_pdf(pdf_variant="pdf/ua-1"))
     except weasyprint.urls.FatalURLFetchingError as error:
         raise SpecError(
-            f"{str(error)[:200]}: a report may load nothing from outside. Put it in the template as a data: URL.",
+            f"{str(error)[:200]}: a report may load nothing from outside. Embed it as a data: URL.",
             ("output",),
         ) from None
 

@@ -1,7 +1,6 @@
 """The closed grammar of model terms: a column, `log(x)`, `poly(x, 2)` and `a * b`. Nothing is evaluated."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from reportgen import limits
@@ -92,14 +91,15 @@ class Formula:
         kept = (term for term in self.terms if all(factor.variable in variables for factor in term))
         return replace(self, terms=tuple(kept))
 
-    def entries(self) -> Iterator[str]:
+    @property
+    def entries(self) -> list[str]:
         """The `predictors` of a spec that would give these terms."""
         crossed = {factor for term in self.terms if len(term) == 2 for factor in term}
-        for term in self.terms:
-            if len(term) == 2:
-                yield " * ".join(factor.entry for factor in term)
-            elif term[0] not in crossed:
-                yield term[0].variable if term[0] == Factor(term[0].variable) else term[0].entry
+        alone = (term[0] for term in self.terms if len(term) == 1 and term[0] not in crossed)
+        return [
+            *(" * ".join(factor.entry for factor in term) for term in self.terms if len(term) == 2),
+            *(factor.variable if factor == Factor(factor.variable) else factor.entry for factor in alone),
+        ]
 
 
 def parse_entry(text: str, header: Header, key: Key) -> Term:

@@ -27,7 +27,7 @@ def formula(*predictors):
 def test_terms_and_their_way_back_to_a_spec(predictors, terms):
     parsed = formula(*predictors)
     assert [term_name(term) for term in parsed.terms] == terms
-    assert set(formula(*parsed.entries()).terms) == set(parsed.terms)
+    assert set(formula(*parsed.entries).terms) == set(parsed.terms)
 
 
 def test_a_columns_name_comes_before_the_grammar():

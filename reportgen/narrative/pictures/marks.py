@@ -125,7 +125,9 @@ def response_chart(
 ) -> Chart:
     """The response against one numeric column."""
     x = quantity_axis(voice.words, voice.quantity(variable), extent(layers, "x"), ticks=5 if half else 8)
-    y = quantity_axis(voice.words, voice.response, extent(layers, "y"), grid=True, ticks=5 if half else 6)
+    y = quantity_axis(
+        voice.words, voice.response, extent(layers, "y"), grid=True, ticks=5 if half else int(height / 24)
+    )
     return Chart(x, y, tuple(layers), height, half)
 
 

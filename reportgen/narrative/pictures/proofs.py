@@ -95,6 +95,8 @@ def _two_lines(voice: Voice, finding: Finding, name: str, height: float) -> Char
     layers: list[Layer] = [marks.cloud(x, y), own.line("ink", voice.say("as_specified"))]
     if finding.refit:
         mended = replace(own, inference=finding.refit.inference)
+        if finding.rows:
+            layers.insert(0, replace(mended.band(voice.say("legend.refit_range")), tone="alert", light=True))
         layers.append(mended.line("alert", capitalised(remedy(voice, finding)), dashed=True))
     return marks.response_chart(voice, name, [*layers, *marks.flagged(voice, finding.rows, x, y)], height)
 

@@ -1,6 +1,5 @@
 """Every row accounted for, how the file was read, and what a rerun needs."""
 
-import json
 from collections.abc import Iterator
 
 from reportgen.data.table import Dropped
@@ -8,7 +7,7 @@ from reportgen.narrative.document import Block, Code, Grid, Paragraph
 from reportgen.narrative.provenance import versions
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import sentences
-from reportgen.spec.record import recorded
+from reportgen.spec.record import as_yaml, recorded
 
 _PLACES_LISTED = 10
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces"}
@@ -72,9 +71,4 @@ def reproduction(voice: Voice) -> Iterator[Block]:
     software = ", ".join(f"{name} {version}" for name, version in versions().items())
     when = voice.words.date(voice.analysis.date, "minute")
     yield Paragraph(voice.say("reproduce", when=when, software=software, hash=voice.table.sha256), small=True)
-    # JSON is YAML too.
-    yield Code(
-        "\n".join(
-            f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in recorded(voice.spec).items()
-        )
-    )
+    yield Code("\n".join(f"{key}: {as_yaml(value)}" for key, value in recorded(voice.spec).items()))

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from reportgen.model.inference import Test
-from reportgen.narrative.document import Block, Code, Grid
+from reportgen.narrative.document import Block, Code, Grid, Paragraph
+from reportgen.narrative.findings import finding_text
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import sentences
 from reportgen.spec.terms import term_name
@@ -14,6 +15,9 @@ _CORRELATIONS_APART = 0.15
 
 def blocks(voice: Voice) -> Iterator[Block]:
     yield Code(_equation(voice))
+    for finding in voice.judgement.findings:
+        if finding.code == "intercept_outside_data":
+            yield Paragraph(finding_text(voice, finding), small=True)
     yield _coefficients(voice)
     yield _sums_of_squares(voice)
     if len(voice.estimation.correlations.factors) > 1:

@@ -9,7 +9,7 @@ from reportgen.narrative.pictures.overview import explained_picture
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import capitalised, sentences
 
-_HIGH_ENOUGH_TO_IMPRESS = 0.5
+_HIGH_ENOUGH_TO_IMPRESS = 0.3
 _LEVELS = ("high", "usual", "low")
 
 
@@ -28,7 +28,7 @@ def fit_sentences(voice: Voice) -> Iterator[str]:
             miss=miss,
             baseline=voice.miss(fit.baseline_sd),
         )
-    if rating.chosen:
+    if rating.chosen and not voice.is_unreliable:
         chosen = rating.chosen
         yield say(f"fit.rating.{chosen.level}", field=_field(voice, chosen), range=_usual(voice, chosen))
     if rating.is_weak:
@@ -40,7 +40,7 @@ def fit_sentences(voice: Voice) -> Iterator[str]:
 def blocks(voice: Voice) -> Iterator[Block]:
     fit, say, percent = voice.fit, voice.say, voice.words.percent
     yield Paragraph(sentences(*fit_sentences(voice), *_against_straight_line(voice)))
-    if others := voice.judgement.fit_rating.others:
+    if (others := voice.judgement.fit_rating.others) and not voice.is_unreliable:
         by_level = groupby(
             sorted(others, key=lambda rating: _LEVELS.index(rating.level)), lambda rating: rating.level
         )

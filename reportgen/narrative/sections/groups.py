@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 
 from reportgen.model.ancova import MOST_LEVELS_FOR_ALL_PAIRS, Ancova
 from reportgen.narrative.document import Block, Grid, Heading, Paragraph
@@ -64,7 +63,7 @@ def blocks(voice: Voice) -> Iterator[Block]:
 def _mean_rows(voice: Voice, ancova: Ancova) -> Iterator[tuple[str, ...]]:
     for mean in ancova.means[:_MOST_LEVELS]:
         adjusted = voice.expected(mean.adjusted)
-        raw = voice.expected(replace(mean.adjusted, value=mean.raw)).value
+        raw = voice.expected(voice.beside(mean.adjusted, mean.raw)).value
         span = voice.say("range", low=adjusted.low, high=adjusted.high)
         yield mean.level, voice.words.integer(mean.count), raw, adjusted.value, span
 

@@ -1,7 +1,6 @@
 """Each predictor, in words and in a picture."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from reportgen.model.effects import Effect
 from reportgen.model.inference import Estimate
@@ -154,7 +153,7 @@ def _side_by_side(voice: Voice) -> Iterator[Block]:
     rows = tuple(
         (
             capitalised(step_phrase(voice, effect)),
-            voice.signed(replace(effect.overall.estimate, value=effect.alone)),
+            voice.signed(voice.beside(effect.overall.estimate, effect.alone)),
             voice.signed(effect.overall.estimate),
             voice.signed_range(effect.overall.estimate),
         )

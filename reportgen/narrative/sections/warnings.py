@@ -14,7 +14,8 @@ from reportgen.narrative.words import capitalised
 
 
 def blocks(voice: Voice) -> Iterator[Block]:
-    findings = voice.judgement.findings
+    # Nearly every model has its intercept outside the data; the appendix says so beside the equation.
+    findings = [finding for finding in voice.judgement.findings if finding.code != "intercept_outside_data"]
     for finding in findings:
         if finding.severity != "note":
             yield from _warning(voice, finding)

@@ -1,0 +1,4 @@
+# One outlier hides another.
+data: outliers.csv
+response: y
+predictors: [x]

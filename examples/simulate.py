@@ -1,0 +1,60 @@
+"""Writes the simulated data of these examples again, the same on every run."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+HERE = Path(__file__).parent
+
+
+def houses(rng: np.random.Generator, n: int = 240) -> pl.DataFrame:
+    district = rng.choice(3, n)
+    area = np.exp(rng.normal(4.5 + 0.08 * district, 0.28)).round()
+    age, station = rng.integers(1, 90, n), rng.gamma(4, 0.5, n).round(1)
+    level = 8.9 + 0.8 * np.log(area) - 0.002 * age - 0.04 * station + np.array([0, -0.12, 0.1])[district]
+    price = np.exp(rng.normal(level, 0.13)).round(-3).astype(int)
+    names = np.array(["Centre", "Hillside", "Riverside"])[district]
+    return pl.DataFrame(
+        {"price": price, "floor_area": area.astype(int), "age": age, "station_km": station, "district": names}
+    )
+
+
+def classes(rng: np.random.Generator, n: int = 96) -> pl.DataFrame:
+    method = np.arange(n) % 3
+    before = rng.normal(np.array([62, 55, 58])[method], 9).round()
+    after = rng.normal(20 + 0.7 * before + np.array([0, 6.5, 2])[method], 5).round(1)
+    names = np.array(["Lezione", "Laboratorio", "Online"])[method]
+    return pl.DataFrame({"metodo": names, "iniziale": before.astype(int), "finale": after})
+
+
+def beach(rng: np.random.Generator, n: int = 120) -> pl.DataFrame:
+    temperature = rng.normal(26, 4, n).round(1)
+    sold = rng.normal(30 * temperature - 250, 70).round().astype(int)
+    rescues = rng.normal(0.9 * temperature - 8, 2.4).round().astype(int)
+    return pl.DataFrame({"ice_creams": sold, "rescues": rescues, "temperature": temperature})
+
+
+def trial(rng: np.random.Generator, n: int = 140) -> pl.DataFrame:
+    treated, before = rng.permutation(n) % 2, rng.normal(152, 11, n).round()
+    after = rng.normal(40 + 0.72 * before - 7.5 * treated, 7).round()
+    arms = np.array(["placebo", "new drug"])[treated]
+    return pl.DataFrame(
+        {"treatment": arms, "pressure_before": before.astype(int), "pressure_after": after.astype(int)}
+    )
+
+
+def grip(rng: np.random.Generator, n: int = 60) -> pl.DataFrame:
+    strength = rng.normal(36, 8, n)
+    first, second = rng.normal(strength, 2).round(1), rng.normal(strength + 1.1, 2).round(1)
+    return pl.DataFrame({"first": first, "second": second})
+
+
+if __name__ == "__main__":
+    houses(np.random.default_rng(1)).write_csv(HERE / "house_prices/houses.csv")
+    classes(np.random.default_rng(2)).write_csv(
+        HERE / "teaching/classi.csv", separator=";", decimal_comma=True
+    )
+    beach(np.random.default_rng(3)).write_csv(HERE / "ice_cream/beach.csv")
+    trial(np.random.default_rng(4)).write_csv(HERE / "experiment/trial.csv")
+    grip(np.random.default_rng(5)).write_csv(HERE / "test_retest/grip.csv")

@@ -1,0 +1,12 @@
+# Dati simulati. ANCOVA: tre metodi a confronto, a parità di punteggio iniziale.
+title: Quale metodo di studio va meglio? (dati simulati)
+language: it
+data: classi.csv
+response: finale
+predictors: [metodo, iniziale]
+rows: {one: studente, many: studenti}
+variables:
+  finale: {label: punteggio finale, unit: punti}
+  iniziale: {label: punteggio iniziale, unit: punti}
+  metodo: {reference: Lezione}
+study: {field: psychology}

@@ -1,0 +1,291 @@
+"""Simulated tables and specs that between them reach every kind of term, finding and awkward layout."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+
+import reportgen
+
+SCENARIOS = {}
+
+
+def scenario(function):
+    SCENARIOS[function.__name__] = function
+    return function
+
+
+def build(name, language="en", **more):
+    columns, spec = SCENARIOS[name](np.random.default_rng(7))
+    spec = {"response": "y", "predictors": ["x"], "language": language} | spec | more
+    return reportgen.build(spec, data=pl.DataFrame(columns))
+
+
+def line(rng, n=120, slope=2.0):
+    x = rng.uniform(1, 11, n).round(2)
+    return {"x": x, "y": 20 + slope * x + rng.normal(0, 2, n)}
+
+
+def groups(rng, n, names):
+    codes = rng.permutation(n) % len(names)
+    return codes, np.array(names)[codes]
+
+
+def weeks(n):
+    return [date(2023, 1, 2) + timedelta(weeks=i) for i in range(n)]
+
+
+@scenario
+def plain(rng):
+    return line(rng), {}
+
+
+@scenario
+def unclear(rng):
+    return line(rng, slope=0), {"study": {"r_squared": {"low": 0.2, "high": 0.5}}}
+
+
+@scenario
+def negligible(rng):
+    return line(rng, 2000, slope=0.05), {"variables": {"y": {"negligible": 5, "unit": "€"}}}
+
+
+@scenario
+def log_both(rng):
+    x = rng.lognormal(2, 0.8, 150)
+    spec = {"response": "log(y)", "predictors": ["log(x)"], "predict": [{"x": 10}, {"x": 900}]}
+    return {"x": x, "y": 50 * x**-0.4 * rng.lognormal(0, 0.15, 150)}, spec
+
+
+@scenario
+def peak(rng):
+    table = line(rng, slope=0)
+    return table | {"y": table["y"] - 0.6 * (table["x"] - 7) ** 2}, {"predictors": ["poly(x, 2)"]}
+
+
+@scenario
+def missed_peak(rng):
+    return peak(rng)[0], {}
+
+
+@scenario
+def slopes_by_group(rng):
+    table, (codes, names) = line(rng), groups(rng, 120, ["North", "South", "West"])
+    return table | {"g": names, "y": table["y"] + codes * table["x"]}, {"predictors": ["x * g"]}
+
+
+@scenario
+def missed_slopes(rng):
+    return slopes_by_group(rng)[0], {"predictors": ["x", "g"]}
+
+
+@scenario
+def two_numbers_crossed(rng):
+    table, z = line(rng), rng.normal(50, 10, 120)
+    return table | {"z": z, "y": table["y"] + 0.05 * z * table["x"]}, {"predictors": ["x * z"]}
+
+
+@scenario
+def two_categories_crossed(rng):
+    (a, first), (b, second) = groups(rng, 150, ["yes", "no"]), groups(rng, 150, ["large", "medium", "small"])
+    return {"a": first, "b": second, "y": rng.normal(10 + 2 * a * b)}, {"predictors": ["a * b"]}
+
+
+@scenario
+def curve_by_group(rng):
+    return slopes_by_group(rng)[0], {"predictors": ["poly(x, 2) * g"]}
+
+
+@scenario
+def idle_interaction(rng):
+    return line(rng) | {"g": groups(rng, 120, ["a", "b"])[1]}, {"predictors": ["x * g"]}
+
+
+@scenario
+def only_a_category(rng):
+    codes, names = groups(rng, 90, ["Control", "Diet", "Exercise"])
+    return {"g": names, "y": rng.normal(70 - 3 * codes, 4)}, {
+        "predictors": ["g"],
+        "study": {"design": "experiment"},
+    }
+
+
+@scenario
+def weighted_through_zero(rng):
+    x, w = rng.uniform(1, 10, 80), rng.integers(1, 9, 80)
+    spec = {"model": {"intercept": False, "weights": "w"}, "predict": [{"x": 5}, {"x": 5, "w": 4}]}
+    return {"x": x, "w": w, "y": rng.normal(3 * x, 2 / np.sqrt(w))}, spec
+
+
+@scenario
+def dates_as_predictor(rng):
+    spec = {"predictors": ["week"], "time": "week", "predict": [{"week": "2025-06-02"}]}
+    return {"week": weeks(100), "y": rng.normal(50 + 0.2 * np.arange(100), 3)}, spec
+
+
+@scenario
+def fan(rng):
+    x = rng.uniform(1, 10, 400)
+    return {"x": x, "y": rng.normal(20 + 5 * x, x)}, {"predict": [{"x": 2}, {"x": 9}]}
+
+
+@scenario
+def accepted_fan(rng):
+    return fan(rng)[0], {"acknowledge": {"uneven_spread": "Large stores always vary more"}}
+
+
+@scenario
+def outliers(rng):
+    table = line(rng, 60)
+    table["y"][[5, 17, 30]] += 25
+    return table | {"name": [f"Shop {i}" for i in range(60)]}, {"rows": {"label": "name"}}
+
+
+@scenario
+def one_row_carries_it(rng):
+    table = line(rng, 25, slope=0)
+    table["x"][3], table["y"][3] = 60, 70
+    return table, {}
+
+
+@scenario
+def skewed(rng):
+    x = rng.uniform(0, 10, 300)
+    return {"x": x, "y": 10 + x + rng.exponential(3, 300)}, {}
+
+
+@scenario
+def autocorrelated(rng):
+    table, errors = line(rng, 150), np.zeros(150)
+    for i in range(1, 150):
+        errors[i] = 0.7 * errors[i - 1] + rng.normal(0, 3)
+    return table | {"week": weeks(150), "y": 2 * table["x"] + errors}, {"time": "week"}
+
+
+@scenario
+def panel(rng):
+    codes, names = groups(rng, 240, [f"store {i}" for i in range(12)])
+    table = line(rng, 240)
+    return table | {"store": names, "y": table["y"] + rng.normal(0, 4, 12)[codes]}, {
+        "rows": {"label": "store"}
+    }
+
+
+@scenario
+def level_break(rng):
+    table = line(rng, 100)
+    return table | {"week": weeks(100), "y": table["y"] + 9 * (np.arange(100) >= 60)}, {"time": "week"}
+
+
+@scenario
+def two_trends(rng):
+    x, y = (np.cumsum(rng.normal(1, 1, 60)) + 20 for _ in range(2))
+    return {"year": np.arange(1960, 2020), "x": x, "y": y}, {"time": "year"}
+
+
+@scenario
+def hidden_category(rng):
+    codes, names = groups(rng, 150, ["alpha", "beta", "gamma"])
+    x = rng.normal(4 * codes, 1.2)
+    return {"x": x, "kind": names, "y": rng.normal(12 * codes - 1.5 * x)}, {}
+
+
+@scenario
+def hidden_number(rng):
+    z = rng.normal(size=200)
+    table = {"x": rng.normal(z, 0.6), "z": z, "y": rng.normal(3 * z)}
+    return table, {"study": {"confounders": ["z"], "other_explanations": ["Luck", "Weather"]}}
+
+
+@scenario
+def collinear(rng):
+    table = line(rng, 60)
+    return table | {"z": rng.normal(table["x"], 0.3)}, {"predictors": ["x", "z"]}
+
+
+@scenario
+def gaps(rng):
+    table = line(rng)
+    table["y"] = [None if x > 9 else y for x, y in zip(table["x"], table["y"], strict=True)]
+    return table, {"rows": {"exclude": [{"row": 2, "why": "typed twice"}], "keep": {"x": {"from": 1.5}}}}
+
+
+@scenario
+def perfect(rng):
+    x = np.arange(30.0)
+    return {"x": x, "y": 3 * x + 1}, {"predict": [{"x": 4}]}
+
+
+@scenario
+def zero_or_one(rng):
+    x = rng.normal(size=200)
+    return {"x": x, "y": (rng.normal(x) > 0).astype(int)}, {}
+
+
+@scenario
+def switch(rng):
+    x = rng.integers(0, 2, 80)
+    return {"x": x, "y": rng.normal(10 + 3 * x)}, {}
+
+
+@scenario
+def three_rows(rng):
+    return {"x": [1, 2, 4], "y": [2.0, 2.5, 6.0]}, {}
+
+
+@scenario
+def retest(rng):
+    x = rng.normal(50, 10, 40)
+    return {"x": x, "y": rng.normal(x, 6)}, {"study": {"design": "test_retest"}}
+
+
+@scenario
+def many_predictors(rng):
+    table = {f"measure_{i}": rng.normal(10, 2, 400) for i in range(25)}
+    y = rng.normal(sum(values * (i % 4) / 3 for i, values in enumerate(table.values())), 4)
+    return table | {"y": y}, {"predictors": list(table)}
+
+
+@scenario
+def many_levels(rng):
+    codes, names = groups(rng, 600, [f"Province {i}" for i in range(40)])
+    table = line(rng, 600)
+    return table | {"g": names, "y": table["y"] + rng.normal(0, 3, 40)[codes]}, {"predictors": ["g", "x"]}
+
+
+@scenario
+def long_names(rng):
+    x, z, y, g, *levels = (
+        f"{word} of the quarterly survey of households, as revised by the regional office"[:80]
+        for word in ("Income", "Wealth", "Spending", "Region", "Upper part", "Lower part")
+    )
+    table, names = outliers(rng)[0], groups(rng, 60, levels)[1]
+    gappy = [None if i % 6 == 0 else value for i, value in enumerate(rng.normal(table["x"], 0.3))]
+    columns = {x: table["x"], z: gappy, g: names, y: table["y"] + 0.4 * table["x"] ** 2}
+    return columns, {"response": y, "predictors": [x, z, g], "gates": {"min_rows": 100}}
+
+
+@scenario
+def tiny_and_huge(rng):
+    table = line(rng)
+    return {"x": table["x"] * 1e-9, "y": table["y"] * 1e12}, {"predict": [{"x": 5e-9}]}
+
+
+@scenario
+def huge_and_tiny(rng):
+    table = line(rng)
+    return {"x": table["x"] * 1e12, "y": table["y"] * 1e-9}, {}
+
+
+@scenario
+def greek_and_polish(rng):
+    table = line(rng) | {"g": groups(rng, 120, ["Łódź", "Θεσσαλονίκη"])[1]}
+    variables = {"x": {"label": "θερμοκρασία", "unit": "°C"}, "y": {"label": "sprzedaż żółci", "unit": "zł"}}
+    return table, {"predictors": ["x", "g"], "variables": variables}
+
+
+@scenario
+def many_rows(rng):
+    table = line(rng, 200_000)
+    table["y"][77] += 60
+    return table | {"z": rng.normal(size=200_000)}, {"predictors": ["x", "z"]}
