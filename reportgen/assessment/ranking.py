@@ -19,7 +19,7 @@ def explain(case: Case) -> list[Finding]:
     demoted: dict[FindingCode, Finding] = {}
     shown = {code: detection.finding for code, detection in pending.items()}
     while warnings := [found for found in pending.values() if found.finding.severity != "note"]:
-        lead = max(warnings, key=lambda found: found.gain)
+        lead = min(warnings, key=lambda found: (found.turn, -found.gain))
         code = lead.finding.code
         leaders.append(shown.pop(code))
         del pending[code]

@@ -21,6 +21,7 @@ _BUDGET = 4e9  # multiplications for the whole search: about a second
 _ROWS_COMPARED = 2_000
 _MOST_PARTS = 60
 _INVOLVED = 0.02
+_CLUSTER_GAP = 6.0  # times the usual step between neighbouring values
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,13 @@ def _derived(fit: Fit, names: list[str]) -> set[str]:
     is_derived = np.zeros(len(numbers), bool)
     for form in map(_standardise, (table, logs) if numbers else ()):
         is_derived |= _are_copies(form, len(own)) | _are_parts(form, len(own))
-    focus = table[1] if len(own) > 1 else None
-    bands = {name for name in names if _is_banded(dataset, name, rows, table[0], focus)}
-    return bands | {name for name, derived in zip(numbers, is_derived, strict=True) if derived}
+    derived = {name for name, is_so in zip(numbers, is_derived, strict=True) if is_so}
+    for name in names:
+        values = dataset[name][rows]
+        is_present = ~dataset.columns[name].is_missing(values)
+        if _is_banded(values[is_present], table[0][is_present]):
+            derived.add(name)
+    return derived
 
 
 def _standardise(table: Array) -> Array:
@@ -122,14 +127,14 @@ def _are_parts(table: Array, own: int) -> Array:
     return is_part[own:]
 
 
-def _is_banded(dataset: Dataset, name: str, rows: slice, response: Array, predictor: Array | None) -> bool:
+def _is_banded(values: Array, response: Array) -> bool:
     """Whether a column only says which band the response is in, as "pass" does of a mark."""
-    values = dataset[name][rows]
-    is_present = ~dataset.columns[name].is_missing(values)
-    values, levels = values[is_present], len(np.unique(values[is_present]))
-
-    def splits(other: Array) -> bool:
-        return bool(np.count_nonzero(np.diff(values[np.argsort(other[is_present])])) == levels - 1)
-
-    # Groups that lie apart on both sides are real clusters, not bands of one of them.
-    return levels <= MOST_LEVELS and splits(response) and not (predictor is not None and splits(predictor))
+    levels = len(np.unique(values))
+    if not 1 < levels <= MOST_LEVELS:
+        return False
+    order = np.argsort(response)
+    steps, is_edge = np.diff(response[order]), np.diff(values[order]) != 0
+    if is_edge.sum() != levels - 1 or not steps.any():
+        return False
+    # Real groups can lie apart too, but then the rows thin out between them.
+    return bool(np.median(steps[is_edge]) <= _CLUSTER_GAP * np.median(steps[steps > 0]))

@@ -3,7 +3,10 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from enum import IntEnum
+from functools import cached_property, wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -23,7 +26,20 @@ from reportgen.model.spread import Spread, measure_spread
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import FindingCode
 
+T = TypeVar("T")
 Remedy = Callable[[], Inference | None]
+
+
+class Turn(IntEnum):
+    """The order in which explanations are heard. Gain decides only within a turn."""
+
+    TREND = 0  # unrelated trends leave errors with every other pattern
+    FAR_ROWS = 1  # almost any added term can be bent through a freak row
+    PATTERN = 2
+    SPREAD = 3  # a missed pattern makes the misses uneven, while patterns are confirmed against a fan
+    WIDE_END = 4  # outliers that a fan may account for
+    SHAPE = 5  # nearly every other fault distorts the errors
+    TAIL = 6  # outliers that are the tail of that shape, and bends that are one far row
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +50,7 @@ class Detection:
     gain: float = 0.0  # the deviance that it accounts for, less a charge for what was searched and fitted
     remedy: Remedy | None = None  # the searched model with the problem dealt with
     covers: tuple[FindingCode, ...] = ()  # problems that are part of this one, with no need to look again
+    turn: Turn = Turn.PATTERN
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,6 +152,19 @@ class Case:
 
     def row_numbers(self, positions: Array) -> tuple[int, ...]:
         return tuple(self.fit.dataset[ROW][positions].tolist())
+
+
+def once_per_case(search: Callable[[Case], T]) -> Callable[[Case], T]:
+    """For a search that several checks consult."""
+    results: WeakKeyDictionary[Case, T] = WeakKeyDictionary()
+
+    @wraps(search)
+    def remembered(case: Case) -> T:
+        if case not in results:
+            results[case] = search(case)
+        return results[case]
+
+    return remembered
 
 
 def can_compare(inference: Inference, contrast: Contrast) -> bool:

@@ -7,9 +7,10 @@ import numpy as np
 
 from reportgen.checks import thresholds
 from reportgen.checks.added import Addition, Plane, gain_of, is_confirmed, p_value_of
-from reportgen.checks.case import Case, Detection
+from reportgen.checks.case import Case, Detection, Turn
 from reportgen.checks.consequence import MISLEADING, consequence_of
 from reportgen.checks.finding import Curvature, Finding, Severity
+from reportgen.checks.influential_point import find_influence
 from reportgen.checks.remedies import try_refit
 from reportgen.data.store import Array
 from reportgen.limits import POLYNOMIAL_DEGREE
@@ -36,16 +37,26 @@ def check(case: Case) -> Detection | None:
     if not case.is_searchable:
         return None
     plane, names = Plane.of(case.fit, case.contrast), case.numeric_predictors
-    bends = [bend for name in names if (bend := _find_bend(case, plane, name, len(names)))]
+    bar = thresholds.CURVATURE_P / len(names) if names else 0.0
+    if len(names) > 1 and _surface_bends(case, plane):
+        bar = thresholds.CURVATURE_CULPRIT_P
+    bends = [bend for name in names if (bend := _find_bend(case, plane, name, bar))]
     for bend in sorted(bends, key=lambda bend: -bend.addition.gain)[:_MOST_CONFIRMED]:
         curved = replace(bend.factor, degree=bend.factor.degree + _powers_needed(case, plane, bend))
         wide = try_refit(case.inference, formula=case.fit.formula.adding(curved))
         if wide and is_confirmed(case.fit, wide, len(names)):
-            return _describe(case, bend.factor, curved, wide)
+            return replace(_describe(case, bend.factor, curved, wide), turn=_turn(case, plane, bend))
     return None
 
 
-def _find_bend(case: Case, plane: Plane, name: str, predictors: int) -> _Bend | None:
+def _surface_bends(case: Case, plane: Plane) -> bool:
+    """Tukey's test. Related predictors share one bend, which then shows better in their sum than in any."""
+    fitted = case.fit.rows.fitted
+    found = plane.adding(((fitted - fitted.mean()) / (fitted.std() or 1.0))[None] ** 2)
+    return found is not None and found.p_value < thresholds.CURVATURE_P
+
+
+def _find_bend(case: Case, plane: Plane, name: str, bar: float) -> _Bend | None:
     factor = case.fit.formula.factors_of(name)[0]
     powers = _higher_powers(case, factor)
     for count, tries in enumerate(_TRIES[: len(powers)], 1):
@@ -53,11 +64,22 @@ def _find_bend(case: Case, plane: Plane, name: str, predictors: int) -> _Bend | 
         if (
             found
             and found.df == count
-            and found.p_value * tries * predictors < thresholds.CURVATURE_P
+            and found.p_value * tries < bar
             and found.share >= thresholds.CURVATURE_SHARE
         ):
             return _Bend(factor, count, found)
     return None
+
+
+def _turn(case: Case, plane: Plane, bend: _Bend) -> Turn:
+    """A curve can be bent through any far row, so it explains one only if the other rows bend too."""
+    influence = find_influence(case)
+    if influence is None:
+        return Turn.PATTERN
+    kept = np.ones(case.fit.n, bool)
+    kept[influence.positions] = False
+    rest = plane.on(kept).adding(_higher_powers(case, bend.factor)[: bend.powers, kept])
+    return influence.turn if rest and rest.p_value < thresholds.CONFIRMATION_P else Turn.TAIL
 
 
 def _higher_powers(case: Case, factor: Factor) -> Array:

@@ -7,12 +7,12 @@ import numpy as np
 from scipy import special
 
 from reportgen.checks import thresholds
-from reportgen.checks.case import Case, Detection
+from reportgen.checks.case import Case, Detection, Turn, once_per_case
 from reportgen.checks.consequence import MISLEADING
 from reportgen.checks.finding import Finding, InfluentialPoint, Severity
-from reportgen.checks.leaving_out import leave_out, shifted_slopes
+from reportgen.checks.leaving_out import leave_out, shifted_slopes, turn_of_outliers
 from reportgen.checks.remedies import without_rows
-from reportgen.checks.resistant import delete, searched_gain, searched_p_value
+from reportgen.checks.resistant import Deletion, delete, searched_gain, searched_p_value
 from reportgen.data.store import Array
 from reportgen.model.covariance import FULL_LEVERAGE
 from reportgen.model.describe import values_of
@@ -26,6 +26,7 @@ class Influence:
     positions: Array
     variables: tuple[str, ...]  # whose figures they move
     gain: float
+    turn: Turn = Turn.FAR_ROWS
 
 
 def check(case: Case) -> Detection | None:
@@ -40,9 +41,12 @@ def check(case: Case) -> Detection | None:
     finding = Finding(
         evidence, severity, omission.rows, found.variables, omission.refit, omission.consequence
     )
-    return Detection(finding, found.gain, lambda: without_rows(case.inference, omission.rows))
+    return Detection(
+        finding, found.gain, lambda: without_rows(case.inference, omission.rows), turn=found.turn
+    )
 
 
+@once_per_case
 def find_influence(case: Case) -> Influence | None:
     if case.fit.df_residual < 2:
         return None
@@ -76,9 +80,17 @@ def _far_outliers(case: Case) -> Influence | None:
     is_far = outliers.leverage >= thresholds.LEVERAGE_TIMES_MEAN * fit.k / fit.n
     if not is_far.any():
         return None
-    far = delete(fit, outliers.positions[is_far])
-    moved = shifted_slopes(case, far)
-    return Influence(far.positions, moved, searched_gain(far, fit.n)) if moved else None
+    return _distorting(case, delete(fit, outliers.positions[is_far]))
+
+
+def _distorting(case: Case, deletion: Deletion) -> Influence | None:
+    moved = shifted_slopes(case, deletion)
+    if not moved:
+        return None
+    farthest = deletion.positions[deletion.leverage >= deletion.leverage.max() / 2]
+    # The far end of a skewed predictor is also where a fan is widest.
+    turn = Turn.FAR_ROWS if _are_unusual(case, farthest, moved[0]) else turn_of_outliers(case, deletion)
+    return Influence(deletion.positions, moved, searched_gain(deletion, case.fit.n), turn)
 
 
 def _far_groups(case: Case) -> list[Array]:
@@ -105,8 +117,8 @@ def _far_and_at_odds(case: Case, groups: list[Array]) -> Influence | None:
     for group in groups:
         deletion = delete(case.fit, group)
         is_at_odds = deletion.p_value * len(groups) < thresholds.INFLUENCE_P and not case.is_two_valued
-        if is_at_odds and (moved := shifted_slopes(case, deletion)):
-            found.append(Influence(deletion.positions, moved, searched_gain(deletion, case.fit.n)))
+        if is_at_odds and (influence := _distorting(case, deletion)):
+            found.append(influence)
     return max(found, key=lambda influence: influence.gain, default=None)
 
 
@@ -115,18 +127,18 @@ def _carrying(case: Case, groups: list[Array]) -> Influence | None:
     weights = _weights(case)
     for group in groups:
         outweighs = weights[group].sum() + len(group) / case.fit.n >= thresholds.LEVERAGE_CARRIES
-        if not (outweighs and _are_unusual(case, group)):
+        if not (outweighs and _are_unusual(case, group, case.plan.focus)):
             continue
         if leave_out(case, case.row_numbers(group)).consequence in MISLEADING:
             return Influence(group, (case.plan.focus,), 1.0)
     return None
 
 
-def _are_unusual(case: Case, group: Array) -> bool:
-    """Whether the focus's values are rare for a sample of this size, even from a skewed population."""
-    if case.plan.focus not in case.fit.design.numbers:
+def _are_unusual(case: Case, group: Array, name: str) -> bool:
+    """Whether a predictor's values are rare for a sample of this size, even from a skewed population."""
+    if name not in case.fit.design.numbers:
         return False
-    values = values_of(case.fit.formula.factors_of(case.plan.focus)[0], case.fit.dataset)
+    values = values_of(case.fit.formula.factors_of(name)[0], case.fit.dataset)
     if values[group].mean() < values.mean():
         values = -values
     low, first, third = np.quantile(values, [0, 0.25, 0.75]).tolist()

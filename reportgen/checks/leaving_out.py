@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.checks import thresholds
-from reportgen.checks.case import Case
+from reportgen.checks.case import Case, Turn
 from reportgen.checks.consequence import consequence_between, consequence_of, relative_change
 from reportgen.checks.finding import Consequence, Refit
 from reportgen.checks.remedies import without_rows
 from reportgen.checks.resistant import Deletion
+from reportgen.model.auto import is_uneven
 from reportgen.model.covariance import Errors, first_slope
 from reportgen.model.inference import Estimate, Inference, infer
 
@@ -35,6 +36,15 @@ def leave_out(case: Case, rows: tuple[int, ...]) -> Omission:
 
 def _classical(case: Case, inference: Inference) -> Estimate:
     return infer(inference.fit, Errors(), inference.confidence).compare(case.contrast)
+
+
+def turn_of_outliers(case: Case, deletion: Deletion) -> Turn:
+    """Rows that merely continue a fan or a long tail wait until that has been heard."""
+    if deletion.stands_apart:
+        return Turn.PATTERN
+    if case.error_shape and case.error_shape.holds_outliers:
+        return Turn.TAIL
+    return Turn.WIDE_END if is_uneven(case.spread) else Turn.PATTERN
 
 
 def shifted_slopes(case: Case, deletion: Deletion) -> tuple[str, ...]:

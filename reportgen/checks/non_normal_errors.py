@@ -3,7 +3,7 @@
 from typing import Literal
 
 from reportgen.checks import thresholds
-from reportgen.checks.case import Case, Detection
+from reportgen.checks.case import Case, Detection, Turn
 from reportgen.checks.finding import Finding, NonNormalErrors, Severity
 from reportgen.checks.remedies import with_log_response
 from reportgen.checks.shape import shapiro_francia
@@ -23,6 +23,5 @@ def check(case: Case) -> Detection | None:
     left = 1 - shapiro_francia(standardised_errors(logged.fit)[0])[0] if logged else 1.0
     severity: Severity = "caution" if found.straightness < thresholds.NORMALITY_FIT else "note"
     evidence = NonNormalErrors(shape, left <= _LOG_LEAVES * (1 - found.straightness))
-    # Nearly every other fault distorts the errors, so with no gain this is the last explanation tried.
     finding = Finding(evidence, severity, variables=(case.plan.formula.response.variable,))
-    return Detection(finding, covers=("outlier",) if found.holds_outliers else ())
+    return Detection(finding, covers=("outlier",) if found.holds_outliers else (), turn=Turn.SHAPE)

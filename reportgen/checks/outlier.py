@@ -9,7 +9,7 @@ from reportgen.checks.case import Case, Detection
 from reportgen.checks.consequence import MISLEADING
 from reportgen.checks.finding import Finding, Outlier, Severity
 from reportgen.checks.influential_point import find_influence
-from reportgen.checks.leaving_out import leave_out
+from reportgen.checks.leaving_out import leave_out, turn_of_outliers
 from reportgen.checks.remedies import without_rows
 from reportgen.checks.resistant import bonferroni_bar, delete, searched_gain, searched_p_value
 
@@ -36,9 +36,8 @@ def check(case: Case) -> Detection | None:
             severity = "caution"
     consequence = omission.consequence if omission.refit else "little"
     finding = Finding(Outlier(count, inflation), severity, omission.rows, (), omission.refit, consequence)
-    is_tail = case.error_shape is not None and case.error_shape.holds_outliers
-    gain = -math.inf if is_tail else searched_gain(found, fit.n)
-    return Detection(finding, gain, lambda: without_rows(case.inference, omission.rows))
+    gain, turn = searched_gain(found, fit.n), turn_of_outliers(case, found)
+    return Detection(finding, gain, lambda: without_rows(case.inference, omission.rows), turn=turn)
 
 
 def _beyond_the_sample(case: Case) -> Detection | None:

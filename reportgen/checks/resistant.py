@@ -31,6 +31,7 @@ class Deletion:
     share: float  # of the unexplained variation that goes with them
     p_value: float  # had they been picked beforehand
     inflation: float  # the typical miss with them, over without
+    stands_apart: bool  # a wide gap parts them, or the worst of them, from the other rows
 
 
 def delete(fit: Fit, positions: Array) -> Deletion:
@@ -46,7 +47,10 @@ def delete(fit: Fit, positions: Array) -> Deletion:
     order = np.argsort(-scores, kind="stable")
     p_value = p_value_of(1 - left, len(positions), df_left)
     figures = positions[order], scores[order], leverage[order], change, residuals
-    return Deletion(*figures, 1 - left, p_value, fit.residual_sd / sd)
+    ladder = np.append(scores[order], np.abs(rest).max() / sd)
+    gaps = np.append(np.full(len(scores) - 1, thresholds.OUTLIER_INNER_GAP), thresholds.OUTLIER_GAP)
+    stands_apart = bool(np.any(ladder[:-1] >= gaps * ladder[1:]))
+    return Deletion(*figures, 1 - left, p_value, fit.residual_sd / sd, stands_apart)
 
 
 def find_outliers(fit: Fit) -> Deletion | None:

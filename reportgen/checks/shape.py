@@ -32,10 +32,9 @@ def find_shape(fit: Fit, outliers: Deletion | None) -> ErrorShape | None:
         usable[outliers.positions] = False
         rest = outliers.residuals[usable] / np.sqrt(1 - fit.rows.leverage[usable])
         rest_straight, rest_p_value = shapiro_francia(rest)
-        if rest_p_value >= thresholds.NORMALITY_REST_P:
+        if rest_p_value >= thresholds.NORMALITY_REST_P or rest_straight >= thresholds.NORMALITY_REST_FIT:
             return None
-        tail = np.append(outliers.scores, np.abs(rest).max() / rest.std())
-        holds_outliers = bool(np.all(tail[:-1] < thresholds.OUTLIER_GAP * tail[1:]))
+        holds_outliers = not outliers.stands_apart
         if not holds_outliers:
             errors, straight = rest, rest_straight
     low, middle, high = np.quantile(errors, [0.025, 0.5, 0.975]).tolist()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.checks import thresholds
-from reportgen.checks.case import Case, Detection
+from reportgen.checks.case import Case, Detection, Turn
 from reportgen.checks.finding import Consequence, Finding, Refit, Severity, SharedTrend
 from reportgen.checks.remedies import try_refit, with_columns
 from reportgen.data.dataset import ROW, Column, Dataset
@@ -15,12 +15,21 @@ from reportgen.errors import ModelError
 from reportgen.model.covariance import Errors
 from reportgen.model.describe import values_of
 from reportgen.model.fit import fit
-from reportgen.model.identifiers import is_timeline
+from reportgen.model.identifiers import is_timeline, role_of
 from reportgen.model.inference import Estimate, Inference, infer
 from reportgen.spec.schema import FindingCode
 from reportgen.spec.terms import Factor, Formula
 
-_IS_TIME = 0.9999  # the correlation with time from which a predictor is time under another name
+# Unrelated trends leave errors that wander, bend, fan and seem to break, and any third trend explains them.
+_SYMPTOMS: tuple[FindingCode, ...] = (
+    "autocorrelation",
+    "structural_break",
+    "curvature",
+    "uneven_spread",
+    "non_normal_errors",
+    "hidden_variable",
+)
+_IS_TIME = 0.999999  # the correlation with time from which a predictor is time under another name
 _ONE_ROW_A_PERIOD = 0.9
 _MOST_LEFT_OVER = 0.5  # lag one; errors that fade faster than this cannot fake a link
 
@@ -39,7 +48,12 @@ class _Periods:
 
 def check(case: Case) -> Detection | None:
     time, focus, own = _time_column(case), case.plan.focus, case.own.fit
-    if not time or time in own.formula.variables or focus not in own.design.numbers or not case.is_searchable:
+    if (
+        not time
+        or time in (focus, own.formula.response.variable)
+        or focus not in own.design.numbers
+        or not case.is_searchable
+    ):
         return None
     if case.plan.spec.study.design != "observational" or case.is_remedied:
         return None
@@ -50,7 +64,7 @@ def check(case: Case) -> Detection | None:
         return None
     factors = (own.formula.factors_of(focus)[0].base, own.formula.response)
     drifts = [_drift(periods, values_of(factor, dataset)) for factor in factors]
-    if not all(drifts) or _is_time(dataset[focus], dataset[time]):
+    if not all(drifts) or _is_time(dataset, focus, time):
         return None
     before = case.own.compare(case.contrast)
     is_strong = min(drifts) >= thresholds.TREND_STRONG_CORRELATION
@@ -70,9 +84,7 @@ def check(case: Case) -> Detection | None:
     steps = (changes.fit.dataset[factor.variable] for factor in factors)
     refit = Refit(changes, before, after, own.r_squared, own.residual_sd)
     finding = Finding(SharedTrend(time, focus, *steps), severity, (), (focus, time), refit, consequence)
-    # Unrelated trends leave errors that wander, bend and seem to break, and any third trend explains them.
-    covers: tuple[FindingCode, ...] = ("autocorrelation", "structural_break", "curvature", "hidden_variable")
-    return Detection(finding, math.inf, covers=covers)
+    return Detection(finding, covers=_SYMPTOMS, turn=Turn.TREND)
 
 
 def _time_column(case: Case) -> str | None:
@@ -93,8 +105,8 @@ def _correlation(first: Array, second: Array) -> float:
     return float(first @ second) / (float(np.linalg.norm(first) * np.linalg.norm(second)) or math.inf)
 
 
-def _is_time(values: Array, times: Array) -> bool:
-    return abs(_correlation(values, times)) >= _IS_TIME
+def _is_time(dataset: Dataset, name: str, time: str) -> bool:
+    return abs(_correlation(dataset[name], dataset[time])) >= _IS_TIME or role_of(dataset, name) == "calendar"
 
 
 def _drift(periods: _Periods, values: Array) -> float:
@@ -153,7 +165,8 @@ def _bears_out(before: Estimate, after: Estimate) -> bool:
 def _outlasts_time(case: Case, dataset: Dataset, periods: _Periods, before: Estimate) -> bool:
     """Changes are noisy. A link that stands with time in the model, and with errors that fade, is real."""
     plain = try_refit(replace(case.own, errors=Errors()), dataset)
-    detrended = plain and with_columns(plain, time=periods.times[periods.of_row])
+    # It cannot be added where the model has time already.
+    detrended = plain and (with_columns(plain, time=periods.times[periods.of_row]) or plain)
     if detrended is None:
         return False
     errors, after = periods.means(detrended.fit.rows.residuals), detrended.compare(case.contrast)

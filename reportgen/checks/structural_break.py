@@ -50,7 +50,7 @@ def check(case: Case) -> Detection | None:
     is_after = np.arange(fit.n) >= best.start
     changes = {f"after_break_{i}": column * is_after for i, column in enumerate(best.columns)}
     wide = with_columns(case.inference, **changes)
-    if not (wide and (has_few_rows or is_confirmed(fit, wide, math.sqrt(best.tries)))):
+    if not (wide and (has_few_rows or is_confirmed(fit, wide, best.tries))):
         return None
     return Detection(_describe(case, time, float(times[best.start]), best), best.gain, lambda: wide)
 

@@ -16,9 +16,10 @@ SHRINKS_TO = 0.5  # most of its size goes
 GROWS_TO = 2.5  # severalfold
 
 # A pattern found with classical algebra must also pass under robust errors, if those are in use.
-CONFIRMATION_P = 0.02  # looser than the first test, as robust tests lose power in small samples
+CONFIRMATION_P = 0.01  # looser than the first test, as robust tests lose power in small samples
 
-CURVATURE_P = 0.003
+CURVATURE_P = 0.004
+CURVATURE_CULPRIT_P = 0.02  # to name the predictor, once the fit as a whole is known to bend
 CURVATURE_SHARE = 0.05  # of the unexplained variation; a smaller bend is hard to see in a plot
 CURVATURE_MISDESCRIBES = 0.4  # the bend's variation over the line's; a parabola that turns gives more
 CURVATURE_PLAIN_SHARE = 0.15  # below this, a bend is too faint to overrule even a flat line
@@ -26,6 +27,7 @@ LOG_BEATS_SQUARE = 0.95  # a log is suggested when it leaves at most this much o
 HIGHER_POWER_SHARE = 0.15  # a cube is suggested when it takes this share of what a square leaves
 
 SPREAD_P = 0.002
+SPREAD_SECOND_P = 0.02  # when the report has a warning anyway, which blurs a fan or may be one
 SPREAD_NOTE_RATIO = 1.4  # below it, one range for single cases suits every row
 SPREAD_RATIO = 2.0  # at this ratio, one 95% range misses about one case in eight at the wide end
 
@@ -33,7 +35,8 @@ OUTLIER_NOTE_P = 0.05  # the usual Bonferroni test, for naming a row
 OUTLIER_P = 0.002
 OUTLIER_INFLATION = 4 / 3  # the typical miss is a third larger because of these rows
 OUTLIER_MOST_SHARE = 0.25  # more rows than this are a second population, not exceptions
-OUTLIER_GAP = 3.0  # a row this many times as far out as the next is no part of a long tail
+OUTLIER_GAP = 2.0  # outliers this many times as far out as any other row are no part of a long tail
+OUTLIER_INNER_GAP = 3.0  # the same among the outliers, where a long tail leaves wider gaps
 
 LEVERAGE_TIMES_MEAN = 3.0  # the usual rule of thumb
 LEVERAGE_NOTE = 0.2  # Huber's bound: a row below it cannot do much alone, however large the table
@@ -44,7 +47,8 @@ INFLUENCE_ERRORS = 2.0  # a shift that leaves the range of the estimate without 
 INFLUENCE_SHARE = 0.2  # and that a reader would notice
 
 NORMALITY_P = 0.001
-NORMALITY_REST_P = 0.01  # once outliers are set aside, so that a few rows are not called a shape
+NORMALITY_REST_FIT = 0.98  # a Q–Q plot straighter than this without the outliers has only them to blame
+NORMALITY_REST_P = 0.02  # once outliers are set aside, so that a few rows are not called a shape
 NORMALITY_NOTE_FIT = 0.96  # r² of the Q–Q plot; a skewness of 1 gives about 0.94
 NORMALITY_FIT = 0.92  # below it, a range for single cases is plainly wrong on one side
 SKEWNESS = 0.2  # the long tail's excess over the short one, as a share of both, to call it skew

@@ -3,26 +3,32 @@
 import math
 
 from reportgen.checks import thresholds
-from reportgen.checks.case import Case, Detection
+from reportgen.checks.case import Case, Detection, Turn
 from reportgen.checks.finding import Finding, Severity, UnevenSpread
 from reportgen.checks.remedies import evened, with_log_response
+from reportgen.checks.resistant import searched_p_value
 from reportgen.model.spread import Spread, measure_spread
-
-_CHARGE = 4.0  # for the ratio and the direction
 
 
 def check(case: Case) -> Detection | None:
     spread = case.spread if case.is_searchable and not case.is_two_valued else None
-    if spread is None or not _is_found(spread):
+    if spread is None or spread.ratio < thresholds.SPREAD_NOTE_RATIO or spread.p_value >= _bar(case):
         return None
     severity: Severity = "caution" if spread.ratio >= thresholds.SPREAD_RATIO else "note"
     evidence = UnevenSpread(spread.along, spread.ratio, spread.widens, _log_helps(case, spread))
     finding = Finding(evidence, severity, variables=(spread.along,) if spread.along else ())
-    return Detection(finding, spread.deviance - _CHARGE, lambda: evened(case.inference, spread))
+    return Detection(finding, remedy=lambda: evened(case.inference, spread), turn=Turn.SPREAD)
 
 
-def _is_found(spread: Spread) -> bool:
-    return spread.p_value < thresholds.SPREAD_P and spread.ratio >= thresholds.SPREAD_NOTE_RATIO
+def _bar(case: Case) -> float:
+    outliers = case.outliers
+    may_be_wide_end = (
+        outliers is not None
+        and not outliers.stands_apart
+        and outliers.inflation >= thresholds.OUTLIER_INFLATION
+        and searched_p_value(outliers, case.fit.n) < thresholds.OUTLIER_P
+    )
+    return thresholds.SPREAD_SECOND_P if case.is_remedied or may_be_wide_end else thresholds.SPREAD_P
 
 
 def _log_helps(case: Case, spread: Spread) -> bool:

@@ -16,7 +16,7 @@ _CAP = 4.0  # in typical misses, so that a few outliers do not pass for a fan
 _FAR = 2.5  # in standard deviations; the screen treats rows farther out as being this far
 _ROWS_PER_KNOT = 60
 _MOST_KNOTS = 6
-_PRIOR_ROWS = 1.0  # pulls each knot towards the misses around it, which keeps it above zero
+_PRIOR_ROWS = 0.5  # pulls each knot towards the misses around it, which keeps it above zero
 _LEVEL_PRIOR_ROWS = 2.0
 _STEPS = 12
 _ENDS = (0.05, 0.95)
@@ -32,7 +32,6 @@ class Spread:
     sds: Array
     ratio: float  # widest over narrowest, leaving out the 5% of rows at each extreme
     widens: bool
-    deviance: float  # gained over an even spread
     p_value: float  # allowing for the directions tried
 
     def at(self, rows: Array) -> Array:
@@ -80,20 +79,26 @@ def measure_spread(fit: Fit, predictors: tuple[str, ...]) -> Spread | None:
     scale = math.sqrt(np.mean(fit.rows.residuals[usable] ** 2 / (1 - fit.rows.leverage[usable])))
     if along in codes:
         tested = _by_level(codes[along], capped)[codes[along]]
-        direction = _level_direction(fit, along, _by_level(codes[along], sizes, allow_for_error=True))
+        sizes = np.minimum(sizes, _CAP * tested)
+        by_level = _by_level(codes[along], sizes)
+        local = by_level[codes[along]]
+        direction = _level_direction(fit, along, by_level * _for_error(np.bincount(codes[along])))
         knots = sds = np.array([0.0, 1.0])
     else:
         direction = directions[along]
         index = matrix @ direction
         tested = np.interp(index, *_broken_line(index, capped, df + 1)[:2])
         count = min(max(len(index) // _ROWS_PER_KNOT + 1, df + 1), _MOST_KNOTS)
+        sizes = np.minimum(sizes, _CAP * tested)
         knots, sds, rows_each = _broken_line(index, sizes, count)
+        local = np.interp(index, knots, sds)
         sds = sds * _for_error(rows_each)
-    deviance, p_value = _likelihood_ratio(capped, tested, df)
-    narrow, wide = np.quantile(tested, _ENDS).tolist()
+    # The test caps every miss alike, as if the spread were even. The curve then caps each by its own spread.
+    p_value = _likelihood_ratio(capped, tested, df)
+    narrow, wide = np.quantile(local, _ENDS).tolist()
     widens = along in codes or bool(sds[-1] > sds[0])
     tries = len(screened) * (1 if along in codes or df == 1 else 4)
-    return Spread(along, direction, knots, sds * scale, wide / narrow, widens, deviance, p_value * tries)
+    return Spread(along, direction, knots, sds * scale, wide / narrow, widens, p_value * tries)
 
 
 def _directions(fit: Fit, predictors: tuple[str, ...]) -> dict[str | None, Array]:
@@ -148,11 +153,11 @@ def _broken_line(index: Array, sizes: Array, count: int) -> tuple[Array, Array, 
     return knots, sds, rows_each
 
 
-def _by_level(codes: Array, sizes: Array, allow_for_error: bool = False) -> Array:
+def _by_level(codes: Array, sizes: Array) -> Array:
     """Each level's standard deviation, by code, drawn a little towards the common one."""
     rows_each = np.bincount(codes) + _LEVEL_PRIOR_ROWS
     squares = np.bincount(codes, sizes**2) + _LEVEL_PRIOR_ROWS * np.mean(sizes**2)
-    sds: Array = np.sqrt(squares / rows_each) * (_for_error(rows_each) if allow_for_error else 1.0)
+    sds: Array = np.sqrt(squares / rows_each)
     return sds
 
 
@@ -173,13 +178,13 @@ def _level_direction(fit: Fit, name: str, sds: Array) -> Array:
 
 def _for_error(rows: Array) -> Array:
     """A spread estimated from few rows needs a wider range, by about as much as Student's t gives."""
-    widening: Array = 1 + 1.2 / np.maximum(rows, 1.0)
+    widening: Array = 1 + 2 / np.maximum(rows, 2.0)
     return widening
 
 
-def _likelihood_ratio(sizes: Array, sds: Array, df: int) -> tuple[float, float]:
-    """Heavy tails inflate the statistic, so its p-value is corrected for kurtosis, as Box did."""
+def _likelihood_ratio(sizes: Array, sds: Array, df: int) -> float:
+    """Heavy tails inflate the statistic, so the p-value is corrected for kurtosis, as Box did."""
     squares = (sizes / sds) ** 2
     deviance = len(sizes) * (math.log(np.mean(sizes**2) / squares.mean()) - 2 * float(np.log(sds).mean()))
     inflation = max(float(squares.var() / squares.mean() ** 2) / 2, 1.0)
-    return deviance, float(special.chdtrc(df, max(deviance, 0.0) / inflation))
+    return float(special.chdtrc(df, max(deviance, 0.0) / inflation))
