@@ -1,5 +1,6 @@
 """The stages, in order. Only `deliver` writes, and only `analyse` and `produce` need run on a worker."""
 
+import logging
 import os
 import threading
 from collections.abc import Callable, Mapping
@@ -88,6 +89,8 @@ def analyse(table: Table, history: History | None, date: datetime) -> Analysis:
 
 
 def produce(job: Job, on_stage: Callable[[Stage], None] = lambda _: None) -> Product:
+    # Under a read-only home it copes, but says so on every run, and cron would mail that.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
     with _ONE_AT_A_TIME:
         on_stage("analyse")
         analysis = analyse(job.table, job.history, job.date)

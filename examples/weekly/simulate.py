@@ -18,7 +18,7 @@ SALES_PER_EURO = {"East": 2.2, "North": 3.1, "South": 2.6, "West": 0.9}
 
 
 def main(weeks: int, path: Path) -> None:
-    draw = random.Random(3)
+    draw = random.Random(1)
     with path.open("w", newline="", encoding="utf-8") as file:
         table = csv.writer(file, lineterminator="\n")
         table.writerow(["week", "region", "store", "advertising", "price", "sales"])

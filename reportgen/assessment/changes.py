@@ -1,10 +1,9 @@
 """What is new since the earlier runs, and whether it is more than noise."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from msgspec.structs import replace
 from scipy import special
@@ -51,7 +50,7 @@ class Changes:
     since: datetime  # the previous run; for the same data, the first run that saw it
     rows_added: int
     rows_gone: int  # removed or edited. When neither count is zero, both are estimates
-    moves: tuple[Move, ...]  # against the previous run; empty if the model is another
+    moves: tuple[Move, ...]  # against the previous run; empty if none can be compared
     drift: tuple[Move, ...]  # beyond noise since the last change, though not since the previous run
     warnings_added: tuple[str, ...]
     warnings_gone: tuple[str, ...]
@@ -72,9 +71,11 @@ def compare(now: Snapshot, inference: Inference, history: History) -> Changes | 
     if not runs:
         return None
     previous = runs[-1]
-    gone = rows_gone(previous.tally, now.tally)
-    spec_keys = tuple(_differing_keys(previous.spec, now.spec))
-    spec_matters = previous.model != now.model or any(key.startswith(_SUBSTANTIVE_KEYS) for key in spec_keys)
+    # Another model may read other columns, and then only the counts can be compared.
+    is_same_model = previous.model == now.model
+    gone = rows_gone(previous.tally, now.tally) if is_same_model else max(previous.rows - now.rows, 0)
+    spec_keys = tuple(sorted({key for key, _ in previous.spec.items() ^ now.spec.items()}))
+    spec_matters = not is_same_model or any(key.startswith(_SUBSTANTIVE_KEYS) for key in spec_keys)
     same_data = _same_data(previous, now)
     moves = _moves(previous, now, inference, _NEW_ROWS_ALARM)
     moved = any(move.beyond_noise for move in moves)
@@ -86,7 +87,7 @@ def compare(now: Snapshot, inference: Inference, history: History) -> Changes | 
         "unreliable" in (now.verdict, previous.verdict)
         or all(run.verdict != now.verdict for run in runs[-_RECENT_RUNS:])
     )
-    # With the same model and rows, figures differ only if a column changed its type.
+    # With no moves, nothing could be compared, as when a column has become a category.
     is_news = moved or bool(drift) or verdict_is_news or spec_matters or not moves
     status: Status = "changed" if is_news else "same_data" if same_data else "steady"
     return Changes(
@@ -151,16 +152,6 @@ def _noise(before: Figure, after: Figure, earlier: Snapshot, now: Snapshot, shar
         widening = after.std_error / math.sqrt(after.unit_variance) / now.residual_sd
         scatter = max(scatter, earlier.residual_sd * widening)
     return scatter * math.sqrt(unit_variance)
-
-
-def _differing_keys(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:
-    """As `title` or `rows.keep`. The data's name, the output and the language say nothing of the analysis."""
-    for key in sorted((before.keys() | after.keys()) - {"data", "output", "language", "history"}):
-        old, new = before.get(key, {}), after.get(key, {})
-        if isinstance(old, Mapping) and isinstance(new, Mapping):
-            yield from (f"{key}.{name}" for name in sorted({*old, *new}) if old.get(name) != new.get(name))
-        elif old != new:
-            yield key
 
 
 def _trail(runs: Sequence[Snapshot]) -> Iterator[Point]:

@@ -4,11 +4,13 @@ These types are the stored format. Every later release must read it, so a new fi
 and any other change needs a new `FORMAT_VERSION` and a conversion from the old one.
 """
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
+import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
@@ -19,12 +21,12 @@ from reportgen.model.design import Design
 from reportgen.model.effects import Effect, Shape
 from reportgen.model.estimation import Estimation
 from reportgen.model.inference import Contrast, Estimate, Inference
-from reportgen.spec.record import recorded
-from reportgen.spec.schema import FindingCode, Verdict
+from reportgen.spec.schema import FindingCode, Section, Verdict
 
 FORMAT_VERSION = 1
 Status = Literal["same_data", "steady", "changed"]
 _MOST_FIGURES_PER_PREDICTOR = 30
+_KEYS_NOT_COMPARED = ("data", "language", "history", "output")  # a new source shows in the data itself
 
 _Positive = Annotated[float, Meta(gt=0)]
 
@@ -53,7 +55,7 @@ class Snapshot(Struct, frozen=True):
     version: int
     date: Annotated[datetime, Meta(tz=True)]
     status: Status | None  # None for the first run
-    spec: dict[str, Any]
+    spec: dict[str, str]  # a hash for each key that is set, since an exclusion quotes a row's cells
     model: str  # figures can be compared only between runs that agree on this
     sha256: str
     rows: Annotated[int, Meta(ge=1)]
@@ -85,12 +87,12 @@ def take_snapshot(estimation: Estimation, judgement: Judgement, date: datetime) 
         version=FORMAT_VERSION,
         date=date,
         status=None,
-        spec=recorded(table.plan.spec),
+        spec=dict(_fingerprints(table.plan.spec)),
         model=f"{formula.response.name} ~ {' + '.join([str(int(formula.intercept)), *terms])}"
         + (f", weights {formula.weights}" if formula.weights else ""),
         sha256=table.sha256,
         rows=fit.n,
-        tally=tally_rows(table.dataset, table.plan.required),
+        tally=tally_rows(table.dataset, formula.variables),
         verdict=judgement.verdict,
         warnings=tuple(dict.fromkeys(finding.code for finding in judgement.findings if finding.is_warning)),
         r_squared=float(fit.r_squared),
@@ -143,6 +145,18 @@ def question_of(effect: Effect, contrast: Contrast, design: Design) -> Question:
         names = levels.column.levels
         return Question(effect.variable, effect.shape, names[int(contrast.start)], names[int(contrast.end)])
     return Question(effect.variable, effect.shape, float(contrast.start), float(contrast.end))
+
+
+def _fingerprints(section: Section, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """By key, as `title` or `rows.keep`. A default counts as unset, so that new keys change nothing."""
+    for field in msgspec.structs.fields(section):
+        key, value = prefix + field.encode_name, getattr(section, field.name)
+        if key in _KEYS_NOT_COMPARED or value in (field.default, {}):
+            continue
+        if isinstance(field.default, Section):
+            yield from _fingerprints(value, f"{key}.")
+        else:
+            yield key, hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:12]
 
 
 def _questions(effect: Effect, design: Design) -> list[Question]:

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
@@ -68,18 +69,31 @@ class _RevivingPool(Executor):
         self._pool: ProcessPoolExecutor | None = None
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        try:
-            if self._pool:
+        if self._pool:
+            with suppress(BrokenExecutor), _ctrl_c_blocked():
                 return self._pool.submit(fn, *args, **kwargs)
-        except BrokenExecutor:
             self.shutdown()
         # A forked child hangs in polars.
         self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _start_worker)
-        return self._pool.submit(fn, *args, **kwargs)
+        with _ctrl_c_blocked():
+            return self._pool.submit(fn, *args, **kwargs)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
         if self._pool:
             self._pool.shutdown(wait, cancel_futures=cancel_futures)
+
+
+@contextmanager
+def _ctrl_c_blocked() -> Iterator[None]:
+    """A new process inherits this, so that Ctrl-C cannot catch it while it is still starting."""
+    if sys.platform == "win32":
+        yield
+        return
+    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
 def _start_worker() -> None:

@@ -38,7 +38,7 @@ def _tell_outcome(outcome: Written | Checked | Failed, subject: str, console: Co
             console.say(about(subject or outcome.spec, f"OK, {rows}.{gates}"))
         case Written(digest=digest):
             console.say(about(subject, digest.headline))
-            console.say(f"{digest.verdict_label} ({digest.verdict})")
+            console.say(f"Verdict: {digest.verdict}")
             if digest.news:
                 console.say(digest.news)
             _tell_files(outcome, console)

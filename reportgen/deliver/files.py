@@ -9,29 +9,21 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from reportgen.deliver.lock import locked
 from reportgen.errors import InputError, MachineError
 
-LOCK_NAME = ".reportgen.lock"
 _PART_PREFIX = ".reportgen-part-"
-_LOCK_SECONDS = 300
 
 
 @contextmanager
 def holding(folders: Iterable[Path]) -> Iterator[None]:
     """Make these folders and keep other runs out of them, clearing away what a killed run left."""
-    from filelock import FileLock, Timeout
-
     with ExitStack() as locks:
         # In one order everywhere, so that two runs cannot wait for each other.
         for folder in sorted({folder.resolve() for folder in folders}):
             with _explained(folder):
                 folder.mkdir(parents=True, exist_ok=True)
-                try:
-                    locks.enter_context(FileLock(folder / LOCK_NAME, timeout=_LOCK_SECONDS))
-                except Timeout:
-                    raise MachineError(
-                        f"Another run has held '{folder}' for {_LOCK_SECONDS} seconds. Stop it first."
-                    ) from None
+                locks.enter_context(locked(folder))
                 for leftover in folder.glob(f"{_PART_PREFIX}*"):
                     leftover.unlink(missing_ok=True)
         yield

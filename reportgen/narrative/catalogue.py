@@ -32,7 +32,9 @@ def _compile(plural_rule: str) -> Callable[[int], int]:
 def load_catalogue(language: str, overrides: Path | None = None) -> Catalogue:
     """Our wording for a language, under whatever the user's own templates folder adds."""
     folders = [folder / "locales" for folder in (TEMPLATES, overrides) if folder]
-    files = [file for folder in folders for file in sorted((folder / language).glob("*.po"))]
+    # A regional language, such as en_GB, needs only the wording that differs.
+    names = dict.fromkeys([language.partition("_")[0], language]) if language.isidentifier() else {}
+    files = [file for name in names for folder in folders for file in sorted((folder / name).glob("*.po"))]
     if not files:
         known = {path.parent.name for folder in folders for path in folder.glob("*/*.po")}
         raise SpecError(

@@ -6,11 +6,10 @@ from datetime import datetime
 
 import numpy as np
 
-from reportgen.assessment.changes import Changes, Move, Point
-from reportgen.assessment.snapshot import Figure, contrast_of
+from reportgen.assessment.changes import Changes, Move, Point, rescaling
+from reportgen.assessment.snapshot import Figure, Question, contrast_of, question_of
 from reportgen.data.store import Array
 from reportgen.figures.chart import Axis, Band, Chart, Layer, Line, Points, Ranges
-from reportgen.model.effects import Comparison
 from reportgen.model.inference import Estimate
 from reportgen.narrative.axes import date_axis, number_axis
 from reportgen.narrative.document import Block, Bullets, Grid, Paragraph, Picture, Section
@@ -48,22 +47,6 @@ def history_section(voice: Voice) -> Section | None:
     return Section("history", voice.say("changes.title"), tuple(blocks)) if blocks else None
 
 
-def figure_phrase(voice: Voice, figure: Figure) -> str:
-    """What a figure is per, as in "per 10 years"."""
-    assert figure.question is not None
-    effect = voice.estimation.effects[figure.question.variable]
-    contrast = contrast_of(figure.question, voice.fit.design)
-    assert contrast is not None
-    step = {"line": contrast.end - contrast.start, "ratio": contrast.end / (contrast.start or 1)}
-    asked = replace(
-        effect,
-        shape=figure.question.shape,
-        step=float(f"{step.get(figure.question.shape, effect.step):.12g}"),
-        overall=Comparison(contrast, _estimate(figure)),
-    )
-    return step_phrase(voice, asked)
-
-
 def plotted(voice: Voice, estimates: Sequence[Estimate]) -> tuple[Array, str]:
     """Rows of values, lows and highs in the unit that the reader is told of, and a label for their axis."""
     figures = [percent_change(e) if voice.is_log else (e.value, e.low, e.high) for e in estimates]
@@ -75,8 +58,10 @@ def _news(voice: Voice, changes: Changes) -> Iterator[str]:
     """A sentence for each piece of news, the most important first."""
     words = voice.words
     spec_keys = words.listed(changes.spec_keys, 4)
-    if changes.spec_matters:
-        yield voice.say("changes.spec", keys=spec_keys) if spec_keys else voice.say("changes.model")
+    if changes.spec_matters and spec_keys:
+        yield voice.say("changes.spec", keys=spec_keys)
+    if not changes.moves:
+        yield voice.say("changes.model")
     if changes.status == "same_data":
         yield voice.say("changes.same_data")
     for move in changes.moved[:1]:
@@ -111,33 +96,44 @@ def _rows(voice: Voice, changes: Changes) -> str:
             key, before=voice.words.integer(changes.previous.rows), after=voice.rows(voice.fit.n)
         )
     if added or gone:
-        return voice.say(f"changes.rows.{'added' if added else 'gone'}", some=voice.rows(added or gone))
+        return voice.say(
+            "changes.rows.added" if added else "changes.rows.gone", some=voice.rows(added or gone)
+        )
     return voice.say("changes.rows.same")
 
 
 def _move(voice: Voice, move: Move, how: str) -> str:
-    before, after = _estimate(move.before), _estimate(move.after)
     question = move.after.question
+    scale, per = _in_todays_terms(voice, question) if question else (1.0, "")
+    before, after = _estimate(move.before, scale), _estimate(move.after, scale)
     tell = voice.signed if question else lambda estimate: voice.expected(estimate).value
-    if how == "within" and tell(before) == tell(after):
-        return voice.say("changes.figure.stays", after=tell(after), per=figure_phrase(voice, move.after))
-    if how != "within" and tell(before) == tell(after):
+    if tell(before) == tell(after):
+        if how == "within":
+            return voice.say("changes.figure.stays", after=tell(after), per=per)
         # A move can be clear and yet smaller than the range that sets the rounding.
         reach = abs(after.value - before.value)
         before, after = (replace(e, low=e.value - reach, high=e.value + reach) for e in (before, after))
     values = {"before": tell(before), "after": tell(after), "date": voice.words.date(move.since)}
     if question is None:
         return voice.say(f"changes.level.{how}", None, **values)
-    name, per = voice.label(question.variable), figure_phrase(voice, move.after)
-    return voice.say(f"changes.figure.{how}", None, name=name, per=per, **values)
+    return voice.say(f"changes.figure.{how}", None, per=per, **values)
 
 
-def _estimate(figure: Figure | Point) -> Estimate:
-    return Estimate(figure.value, np.nan, figure.low, figure.high, np.nan)
+def _in_todays_terms(voice: Voice, question: Question) -> tuple[float, str]:
+    """The factor that brings an earlier figure to today's step, and what it is then per."""
+    effect, design = voice.estimation.effects[question.variable], voice.fit.design
+    if scale := rescaling(question, question_of(effect, effect.overall.contrast, design)):
+        return scale, step_phrase(voice, effect)
+    from_start_to_end = effect if effect.shape == "category" else replace(effect, shape="curve")
+    return 1.0, step_phrase(voice, from_start_to_end, contrast_of(question, design))
+
+
+def _estimate(figure: Figure | Point, scale: float = 1.0) -> Estimate:
+    return Estimate(scale * figure.value, np.nan, scale * figure.low, scale * figure.high, np.nan)
 
 
 def _picture(voice: Voice, trail: Sequence[Point]) -> Picture:
-    words, per = voice.words, figure_phrase(voice, trail[-1].run.figures[0])
+    words, per = voice.words, step_phrase(voice, voice.estimation.focus)
     (value, low, high), label = plotted(voice, [_estimate(point) for point in trail])
     at, axis = _run_axis(voice, [point.run.date for point in trail])
     layers: list[Layer] = [Line(np.array([axis.low, axis.high]), np.zeros(2), "muted", thin=True)]

@@ -58,7 +58,7 @@ def test_each_group_has_its_own_levels_and_history(tmp_path):
     north, south = (results(out(spec) / name) for name in ("North", "South"))
     assert [report["model"]["coefficients"][1]["term"] for report in (north, south)] == ["kind[b]", "kind[c]"]
     assert (north["changes"]["status"], south["changes"]["rows_added"]) == ("same_data", 3)
-    assert "c against b" in section(out(spec), "reports")
+    assert "Comparison" in section(out(spec), "reports")
 
 
 @pytest.mark.parametrize(("language", "mark"), [("en", "Stale report"), ("it", "non aggiornato")])

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+from ruamel.yaml import YAML
 
 from reportgen import __version__, pipeline
 from tests.runs.support import TV, contents, finish, out, project, reportgen, results, rows, start
@@ -112,7 +113,7 @@ def test_init_writes_a_spec_that_runs_and_never_overwrites_it(options, tmp_path,
 
 def test_init_can_print_the_spec(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert "response: tv_time" in reportgen("init", TV, "-y", "tv_time", "--out", "-").stdout
+    assert YAML().load(reportgen("init", TV, "-y", "tv_time", "--out", "-").stdout)["response"] == "tv_time"
     assert not list(tmp_path.iterdir())
 
 

@@ -8,10 +8,8 @@ import sys
 from contextlib import redirect_stdout
 from pathlib import Path
 
-import filelock  # noqa: F401 - loaded once, for all the children
-
 import reportgen.batch.run
-import reportgen.narrative.compose  # noqa: F401
+import reportgen.narrative.compose  # noqa: F401 - loaded once, for all the children
 from reportgen.cli import main
 
 
@@ -36,4 +34,4 @@ if __name__ == "__main__":
         # Forking is safe while polars has done no work.
         if not (child := os.fork()):
             os._exit(run(Path(spec), int(sys.argv[1]), moment))
-        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+        os.write(1, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))

@@ -4,7 +4,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import pytest
@@ -23,7 +22,7 @@ from tests.runs.support import (
     start,
 )
 
-MOMENTS = 30
+MOMENTS = 36
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +91,7 @@ def test_a_full_disk_leaves_the_report_and_history_as_they_were(
 
 def test_a_write_that_the_system_cuts_short_leaves_them_too(states, tmp_path):
     template, before, _ = states
-    limit = "import resource; sys.dont_write_bytecode = True; resource.setrlimit(resource.RLIMIT_FSIZE, (999, 999))"
+    limit = "import resource as r; sys.dont_write_bytecode = True; r.setrlimit(r.RLIMIT_FSIZE, (999, 999))"
     done = finish(start("run", shutil.copytree(template, tmp_path / "run") / "spec.yaml", prelude=limit))
     assert done.returncode == 1
     assert "Cannot write" in done.stderr
@@ -117,21 +116,18 @@ def test_runs_at_once_leave_one_runs_report_and_every_runs_history(tmp_path):
     assert sorted(name[:6] for name in contents(tmp_path / "history")) == ["000001", "000002", "000003"]
 
 
-def test_a_run_gives_up_on_a_folder_that_another_holds(tmp_path, monkeypatch):
-    spec, held, release = project(tmp_path, rows(30)), threading.Event(), threading.Event()
-
-    def hold():
-        with files.holding([out(spec)]):
-            held.set()
-            release.wait()
-
-    monkeypatch.setattr(files, "_LOCK_SECONDS", 0.05)
-    threading.Thread(target=hold, daemon=True).start()
-    held.wait()
-    done = reportgen("run", spec)
-    release.set()
-    assert (done.returncode, contents(out(spec))) == (1, {})
-    assert "Another run" in done.stderr
+def test_a_run_waits_for_a_folder_that_another_holds(tmp_path):
+    spec = project(tmp_path, rows(30))
+    tell = "sys.addaudithook(lambda event, _: event == 'fcntl.flock' and print('waiting', flush=True))"
+    with files.holding([out(spec)]):
+        (unfinished := out(spec) / ".reportgen-part-ours").touch()
+        process = start("run", spec, prelude=tell)
+        assert process.stdout.readline() == "waiting\n"
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.3)
+        assert list(out(spec).iterdir()) == [unfinished]
+    assert finish(process).returncode == 0
+    assert list(contents(out(spec))) == ["results.json"]
 
 
 def test_a_private_report_stays_private_and_other_files_stay(tmp_path):

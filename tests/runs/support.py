@@ -90,6 +90,5 @@ def results(folder):
 
 
 def contents(folder):
-    """Every file under a folder, but for the empty lock files."""
-    paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    paths = (path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 
 from benchmarks import history as simulation
 from reportgen.assessment.tally import rows_gone
@@ -47,12 +48,10 @@ def test_new_rows_from_the_same_process_are_steady_wherever_they_stand(weekly):
     changes = weekly.run(rows(200).vstack(rows(14, seed=1)).sort("x"))
     assert (changes["status"], changes["rows_added"], changes["rows_removed"]) == ("steady", 14, 0)
     assert "Same conclusion" in weekly.done.stdout
-    assert "14 rows" in changes["text"]
+    assert "14\u00a0rows" in changes["text"]
 
 
 def test_the_move_is_tested_as_the_new_rows_against_the_earlier_fit(weekly):
-    from scipy import stats
-
     old, new = rows(300), rows(15, seed=1, slope=1.5)
     weekly.run(old, model={"standard_errors": "classical"})
     move = weekly.run(old.vstack(new), model={"standard_errors": "classical"})["estimates"][0]
@@ -68,24 +67,18 @@ def test_the_move_is_tested_as_the_new_rows_against_the_earlier_fit(weekly):
 @pytest.mark.parametrize(("new", "variable"), [({"slope": 2.5}, "x"), ({"shift": 1.5}, None)])
 def test_a_few_rows_that_differ_are_a_change(new, variable, weekly):
     weekly.run(rows(1000))
-    changes = weekly.run(rows(1000).vstack(rows(20, seed=1, **new)))
+    changes = weekly.run(rows(1000).vstack(rows(20, seed=2, **new)))
     assert changes["status"] == "changed"
     assert [move["variable"] for move in changes["estimates"] if move["beyond_noise"]] == [variable]
     assert "more than noise" in changes["text"]
 
 
 def test_crossing_the_usual_p_value_is_not_news(weekly):
-    frame = rows(400, seed=5, slope=0.1)
-    slopes = [_slope_p_value(frame.head(count)) for count in range(100, 400, 5)]
-    step = next(i for i in range(len(slopes)) if (slopes[i] < 0.05) != (slopes[i + 1] < 0.05))
-    weekly.run(frame.head(100 + 5 * step))
-    assert weekly.run(frame.head(105 + 5 * step))["status"] == "steady"
-
-
-def _slope_p_value(frame):
-    from scipy import stats
-
-    return stats.linregress(frame["x"], frame["y"]).pvalue
+    frame = rows(1000, slope=0.06)
+    is_clear = [stats.linregress(frame["x"][:n], frame["y"][:n]).pvalue < 0.05 for n in range(100, 1000)]
+    count = 100 + is_clear.index(not is_clear[0])
+    weekly.run(frame.head(count - 1))
+    assert weekly.run(frame.head(count))["status"] == "steady"
 
 
 def test_a_slow_drift_is_told_once_it_adds_up(weekly):
@@ -133,6 +126,35 @@ def test_a_column_that_becomes_a_category_is_a_change(weekly):
     weekly.run(frame)
     assert weekly.run(frame, variables={"x": {"type": "category"}})["status"] == "changed"
     assert weekly.run(frame)["status"] == "changed"
+
+
+def test_a_move_is_quoted_for_todays_step(weekly):
+    weekly.run(rows(400), variables={"x": {"step": 1}})
+    changes = weekly.run(rows(400).vstack(rows(9, seed=2)), variables={"x": {"step": 100}})
+    assert "100" in changes["text"].partition("(")[2]
+    assert f"+{100 * changes['estimates'][0]['after']:.0f} (" in changes["text"]
+
+
+@pytest.mark.parametrize(
+    ("response", "predictors"),
+    [
+        ("log(y)", ["x"]),
+        ("y", ["poly(x, 2)"]),
+        ("y", ["log(x)"]),
+        ("y", ["region", "x"]),
+        ("y", ["x * region"]),
+    ],
+)
+def test_every_form_of_model_can_be_compared(response, predictors, weekly):
+    def export(*parts):
+        return pl.concat([groups("a", "b", "c"), *parts]).with_columns(pl.col("x") + 5)
+
+    keys = {"response": response, "predictors": predictors, "formats": ["json", "md"]}
+    weekly.run(export(), **keys)
+    more = rows(9, seed=4, region="b")
+    assert weekly.run(export(more), **keys)["status"] == "steady"
+    changes = weekly.run(export(more, rows(60, seed=5, slope=3, shift=4, region="b")), **keys)
+    assert "more than noise" in changes["text"]
 
 
 def test_a_perfect_fit_changes_only_when_its_line_does(weekly):

@@ -1,0 +1,27 @@
+"""Keeping two runs from writing to one folder at once. The system lets go when a holder dies."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    if sys.platform == "win32":
+        from filelock import FileLock
+
+        with FileLock(folder / ".reportgen.lock"):
+            yield
+    else:
+        import fcntl
+
+        # On the folder itself: a lock file would be left among the reports, and belong to one user.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            with suppress(OSError):  # some network file systems have no locks
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
