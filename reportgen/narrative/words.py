@@ -26,7 +26,7 @@ class Words:
         self._catalogue = load_catalogue(language, overrides)
         try:
             self._locale = str(Locale.parse(language))  # its name pickles smaller than its data
-        except UnknownLocaleError:
+        except (UnknownLocaleError, ValueError):
             raise SpecError(f"'{language}' is not a language code.", ("language",)) from None
         marks = {".": get_decimal_symbol(self._locale), ",": get_group_symbol(self._locale), "-": "−"}
         self._marks = str.maketrans(marks)
