@@ -128,7 +128,7 @@ def _moves(
     pairs = list(ask_again(earlier, inference))
     moves = []
     for before, after in pairs:
-        noise = _noise(before, after, earlier, now, min(shared, 1.0))
+        noise = _noise(before, after, min(shared, 1.0))
         noise = max(noise, _ROUNDING * (abs(before.value) + inference.fit.baseline_sd))
         p_value = 2 * float(special.stdtr(earlier.df, -abs(after.value - before.value) / noise))
         is_headline = before is earlier.figures[0]
@@ -137,7 +137,7 @@ def _moves(
     return tuple(moves)
 
 
-def _noise(before: Figure, after: Figure, earlier: Snapshot, now: Snapshot, shared: float) -> float:
+def _noise(before: Figure, after: Figure, shared: float) -> float:
     """The standard error of the move, when the smaller run shares this part of its rows with the other.
 
     Shared rows cancel out. If rows were only added, the variance is the earlier less the later one
@@ -146,12 +146,8 @@ def _noise(before: Figure, after: Figure, earlier: Snapshot, now: Snapshot, shar
     """
     smaller, larger = sorted([before.unit_variance, after.unit_variance])
     unit_variance = larger - smaller + 2 * smaller * (1 - shared)
-    # The scatter is the earlier fit's, since a real change inflates today's. Robust errors widen it.
-    scatter = before.std_error / math.sqrt(before.unit_variance)
-    if now.residual_sd:
-        widening = after.std_error / math.sqrt(after.unit_variance) / now.residual_sd
-        scatter = max(scatter, earlier.residual_sd * widening)
-    return scatter * math.sqrt(unit_variance)
+    # The scatter and the kind of errors are the earlier fit's, since a real change widens today's.
+    return before.std_error * math.sqrt(unit_variance / before.unit_variance)
 
 
 def _trail(runs: Sequence[Snapshot]) -> Iterator[Point]:

@@ -20,9 +20,8 @@ def check(request: Request) -> Iterator[Event]:
 
 def _check(task: Task) -> Iterator[Event]:
     try:
-        with task.order.origin.locating_errors():
-            table, history = task.load(), read_history(task.history)
-            analysis = pipeline.analyse(table, None, pipeline.run_date())
+        table, history = task.load(), read_history(task.history)
+        analysis = pipeline.analyse(table, None, pipeline.run_date())
     except Exception as error:
         yield task.failed(error)
         return

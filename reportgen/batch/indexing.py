@@ -47,7 +47,9 @@ def index_specs(folder: Path, style: Order, outcomes: Sequence[Outcome], date: d
 
 def _entry(name: str, outcome: Outcome, base: Path) -> Entry:
     if isinstance(outcome, Failed):
-        return Entry(name, _old_report(outcome.folder, base) if outcome.folder else None, outcome.error)
+        return Entry(
+            name, _old_report(outcome.folder, base) if outcome.folder else None, outcome.error, outcome.cause
+        )
     best = min(outcome.paths, key=lambda path: list(FILE_NAMES.values()).index(path.name))
     return Entry(name, best.relative_to(base).as_posix(), outcome.digest)
 

@@ -33,6 +33,7 @@ class Failed:
     group: str | None
     folder: Path | None  # where its report would have gone
     error: Exception
+    cause: str | None = None  # what a forwarded index may say of it
 
 
 @dataclass(frozen=True)

@@ -73,8 +73,7 @@ class Batch:
         queue: deque[tuple[Task, Callable[[], Product]]] = deque()
         for task in tasks:
             try:
-                with task.order.origin.locating_errors():
-                    job = self._job(task)
+                job = self._job(task)
                 is_sent = self._is_worth_sending(job, len(tasks))
                 result = (
                     self.workers.send(partial(pipeline.produce, job))
@@ -112,9 +111,8 @@ class Batch:
 
     def _finish(self, task: Task, result: Callable[[], Product]) -> Written | Failed:
         try:
-            with task.order.origin.locating_errors():
-                product = result()
-                paths = pipeline.deliver(product, task.folder, task.history)
+            product = result()
+            paths = pipeline.deliver(product, task.folder, task.history)
         except Exception as error:
             return task.failed(error)
         return Written(task.order.name, task.group, task.folder, paths, product.digest, product.job_summary)

@@ -1,5 +1,6 @@
 """From orders to the reports to make. A spec with `each` has its data read once, for all its groups."""
 
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from reportgen.data.load import load, load_groups
 from reportgen.data.table import Table
 from reportgen.deliver.history import history_folder
 from reportgen.deliver.names import folder_names
+from reportgen.errors import ModelError
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +29,15 @@ class Task:
         return history_folder(self.order.spec, self.order.origin.folder, self.group)
 
     def failed(self, error: Exception) -> Failed:
-        return Failed(self.order.name, self.group, self.folder, error)
+        # Other messages, and the spec's place in front of this one, may hold a path or a cell.
+        cause = str(error) if isinstance(error, ModelError) else None
+        try:
+            with self.order.origin.locating_errors():
+                raise error
+        except Exception as located:
+            # The error is kept for the index, and its frames must not keep the table.
+            traceback.clear_frames(error.__traceback__)
+            return Failed(self.order.name, self.group, self.folder, located, cause)
 
 
 def task_lists(orders: Sequence[Order | Failed]) -> Iterator[list[Task] | Failed | Notice | Started]:

@@ -1,5 +1,6 @@
 """Where reports are made: in this process, in local processes or on Dask, each behind an `Executor`."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -17,6 +18,7 @@ T = TypeVar("T")
 
 _MOST_BY_DEFAULT = 8  # each holds its own copy of the PDF and plotting libraries
 _SECONDS_BETWEEN_CHECKS = 10
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's usual rate, a fifth of a PDF's time goes on collecting
 
 
 @dataclass(frozen=True)
@@ -100,6 +102,7 @@ def _start_worker() -> None:
     # Ctrl-C reaches the whole process group, and the parent decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
 def _end_with_parent() -> None:

@@ -136,7 +136,11 @@ def _picture(voice: Voice, trail: Sequence[Point]) -> Picture:
     words, per = voice.words, step_phrase(voice, voice.estimation.focus)
     (value, low, high), label = plotted(voice, [_estimate(point) for point in trail])
     at, axis = _run_axis(voice, [point.run.date for point in trail])
-    layers: list[Layer] = [Line(np.array([axis.low, axis.high]), np.zeros(2), "muted", thin=True)]
+    # A zero that is far off would flatten the very moves that the chart is for.
+    zero = np.zeros(2 if max(low.min(), -high.max()) < high.max() - low.min() else 0)
+    layers: list[Layer] = (
+        [Line(np.array([axis.low, axis.high]), zero, "muted", thin=True)] if len(zero) else []
+    )
     if len(trail) <= _MOST_WHISKERS:
         layers.append(Ranges(at, value, low, high, upright=True))
     else:
@@ -154,14 +158,16 @@ def _picture(voice: Voice, trail: Sequence[Point]) -> Picture:
         title,
         voice.say("changes.picture.caption"),
         voice.say("changes.picture.alt", title=title, lowest=lowest, highest=highest),
-        Chart(axis, number_axis(words, label, [low, high, 0], grid=True, ticks=5), tuple(layers), height=150),
+        Chart(
+            axis, number_axis(words, label, [low, high, zero], grid=True, ticks=5), tuple(layers), height=150
+        ),
     )
 
 
 def _run_axis(voice: Voice, dates: Sequence[datetime]) -> tuple[Array, Axis]:
-    """By date, or by number when runs share a moment or are out of order."""
+    """By date, or by number when the runs span less than a day or are out of order."""
     days = np.array([date.timestamp() / _SECONDS_IN_DAY for date in dates])
-    if (np.diff(days) > 0).all() and days[-1] - days[0] >= 1:
+    if (np.diff(days) >= 0).all() and days[-1] - days[0] >= 1:
         return days, date_axis(voice.words, voice.say("changes.column.date"), [days])
     numbers = np.arange(1.0, len(dates) + 1)
     ends = [0.7, len(dates) + 0.3]

@@ -9,8 +9,8 @@ from typing import get_args
 import numpy as np
 
 from reportgen.assessment.changes import rescaling
-from reportgen.errors import DataError, InputError, ModelError
-from reportgen.figures.chart import Axis, Chart, Layer, Line, Ranges, Tags, Tone
+from reportgen.errors import DataError, InputError
+from reportgen.figures.chart import Axis, Band, Chart, Layer, Line, Points, Ranges, Tags, Tone
 from reportgen.model.inference import Estimate
 from reportgen.narrative.axes import height_for, name_axis, number_axis
 from reportgen.narrative.changes import plotted
@@ -32,6 +32,7 @@ class Entry:
     name: str
     link: str | None
     outcome: Digest | Exception | None  # None for a report that this run was not asked for
+    cause: str | None = None  # of a failure, in English, where it holds no path or cell
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class IndexLine:
     link: str | None
     verdict: Verdict
     verdict_label: str
-    flags: tuple[str, ...]
+    flags: Mapping[str, str]  # each one's severity, by its text
     failed_gates: str
     cells: tuple[str, ...]
 
@@ -80,7 +81,7 @@ def plain_index(words: Words, title: str | None, date: datetime, entries: Sequen
     made = [(entry, entry.outcome) for entry in entries if isinstance(entry.outcome, Digest)]
     lines = tuple(_line(words, entry, digest) for entry, digest in made)
     failures = tuple(
-        Gap(entry.name, _why(words, entry.outcome), entry.link)
+        Gap(entry.name, _why(words, entry.outcome, entry.cause), entry.link)
         for entry in entries
         if isinstance(entry.outcome, Exception)
     )
@@ -153,25 +154,24 @@ def _on_one_scale(digests: Mapping[str, Digest], model: Digest) -> dict[str, Est
 
 
 def _line(words: Words, entry: Entry, digest: Digest) -> IndexLine:
-    flags = [words("index.gate_failed")] if digest.failed_gates else []
+    flags = {words("index.gate_failed"): "serious"} if digest.failed_gates else {}
     if digest.status in ("changed", "same_data"):
-        flags.append(words(f"changes.status.{digest.status}"))
+        flags[words(f"changes.status.{digest.status}")] = "note"
     failed_gates = sentences(*(why for _, why in digest.failed_gates))
     return IndexLine(
         entry.name,
         entry.link,
         digest.verdict,
         digest.verdict_label,
-        tuple(flags),
+        flags,
         failed_gates,
         (digest.public_headline,),
     )
 
 
-def _why(words: Words, error: Exception) -> str:
-    """The message itself is for the log: it may hold a path or a cell, and an index gets forwarded."""
-    if isinstance(error, ModelError):
-        return words("index.failed.model")
+def _why(words: Words, error: Exception, cause: str | None) -> str:
+    if cause:
+        return words("index.failed.model", cause=cause)
     if isinstance(error, DataError):
         return words("index.failed.data")
     return words("index.failed.spec") if isinstance(error, InputError) else words("index.failed.machine")
@@ -202,42 +202,41 @@ def _chance(voice: Voice, groups: int) -> str | None:
 def _picture(
     voice: Voice, lines: Sequence[IndexLine], estimates: Mapping[str, Estimate], per: str
 ) -> Picture:
-    words = voice.words
     ranked = sorted(lines, key=lambda line: -estimates[line.name].value)
-    names = [line.name for line in ranked]
-    (value, low, high), label = plotted(voice, [estimates[name] for name in names])
-    at, is_crowded = np.arange(float(len(names))), len(names) > _MOST_NAMED
+    first, last = ranked[0].name, ranked[-1].name
+    highest, lowest = voice.signed(estimates[first]), voice.signed(estimates[last])
+    return Picture(
+        voice.say("index.picture.title", len(ranked), highest=highest, lowest=lowest, per=per),
+        voice.say("index.picture.caption" if len(ranked) <= _MOST_NAMED else "index.picture.caption.ranked"),
+        voice.say("index.picture.alt", highest=highest, lowest=lowest, first=first, last=last),
+        _chart(voice, ranked, [estimates[line.name] for line in ranked]),
+    )
+
+
+def _chart(voice: Voice, ranked: Sequence[IndexLine], estimates: Sequence[Estimate]) -> Chart:
+    words, names, at = voice.words, [line.name for line in ranked], np.arange(float(len(ranked)))
+    (value, low, high), label = plotted(voice, estimates)
     # One group with hardly any rows must not squeeze all the others into a dot.
     reach = 4 * max(np.ptp(value), np.median(high - low))
-    ends = [value, np.maximum(low, value.min() - reach), np.minimum(high, value.max() + reach), 0]
-    scale = number_axis(words, label, ends, grid=True)
-    low, high = np.maximum(low, scale.low), np.minimum(high, scale.high)
-    margin = 0.02 * len(names)
-    places = (
-        Axis(words("index.axis.ranked"), -margin, at[-1] + margin, ()) if is_crowded else name_axis(names)
-    )
-    along, zero = np.array([places.low, places.high]), np.zeros(2)
-    x, y = (along, zero) if is_crowded else (zero, along)
-    layers: list[Layer] = [Line(x, y, "muted", thin=True)]
-    for verdict, tone in _TONES.items():
-        if (has := np.array([line.verdict == verdict for line in ranked])).any():
-            key = words(f"verdict.{verdict}")
-            layers.append(Ranges(at[has], value[has], low[has], high[has], tone, key, upright=is_crowded))
-    if is_crowded:
-        layers.append(Tags(tuple((at[i], value[i], names[i]) for i in (0, -1))))
-    extremes = {
-        "lowest": voice.signed(estimates[names[-1]]),
-        "highest": voice.signed(estimates[names[0]]),
-        "last": names[-1],
-        "first": names[0],
-        "per": per,
-    }
-    title = voice.say("index.picture.title", len(names), **extremes)
-    return Picture(
-        title,
-        voice.say("index.picture.caption"),
-        voice.say("index.picture.alt", None, **extremes),
-        Chart(places, scale, tuple(layers), 230)
-        if is_crowded
-        else Chart(scale, places, tuple(layers), height_for(len(names)) + 14),
-    )
+    low, high = np.maximum(low, value.min() - reach), np.minimum(high, value.max() + reach)
+    scale = number_axis(words, label, [low, high, 0], grid=True)
+    verdicts = np.array([line.verdict for line in ranked])
+    series = [
+        (verdicts == name, tone, words(f"verdict.{name}"))
+        for name, tone in _TONES.items()
+        if name in verdicts
+    ]
+    layers: list[Layer]
+    if len(names) <= _MOST_NAMED:
+        places = name_axis(names)
+        layers = [Line(np.zeros(2), np.array([places.low, places.high]), "muted", thin=True)]
+        layers += [Ranges(at[has], value[has], low[has], high[has], tone, key) for has, tone, key in series]
+        return Chart(scale, places, tuple(layers), height_for(len(names)) + 14)
+    places = Axis(words("index.axis.ranked"), -0.02 * at[-1], 1.02 * at[-1], ())
+    layers = [
+        Band(at, low, high, "muted"),
+        Line(np.array([places.low, places.high]), np.zeros(2), "muted", thin=True),
+    ]
+    layers += [Points(at[has], value[has], tone, key) for has, tone, key in series]
+    layers.append(Tags(tuple((at[i], value[i], names[i]) for i in (0, -1))))
+    return Chart(places, scale, tuple(layers), 230)

@@ -16,7 +16,7 @@ _ACTIVE = re.compile(
     | (?<![^\W_])_ | _(?![^\W_])      # inside a word it is plain
     | &(?=\#?\w+;)
     | :(?=//|[\w+-]+:) | (?<=www)\.   # links and emoji
-    | ^[#>+=-] | \#$""",
+    | ^[#>] | ^[+-](?=[-\ ]|$) | \#$""",
     re.VERBOSE | re.IGNORECASE,
 )
 _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?= |$)")

@@ -82,7 +82,7 @@ def test_the_old_report_of_a_failed_or_vanished_group_is_kept_and_marked_stale(l
 
 def test_there_is_an_index_even_when_every_group_fails(tmp_path):
     assert run(spec := project(tmp_path, groups("A", "B", count=1), each="region")).returncode == 2
-    assert section(out(spec), "failures").count("<li>") == 2
+    assert section(out(spec), "failures").count("Too few rows") == 2
 
 
 def test_a_fault_of_ours_in_one_group_comes_before_bad_data_in_another(tmp_path, monkeypatch):

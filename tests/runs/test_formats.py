@@ -22,6 +22,8 @@ MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
         "# a #",
         "1. a",
         "- a",
+        "+ a",
+        "---",
         "> a",
     ],
 )
