@@ -23,12 +23,16 @@ def explain(case: Case) -> list[Finding]:
         code = lead.finding.code
         leaders.append(shown.pop(code))
         del pending[code]
-        gone = [other for other in pending if other in lead.covers]
+        gone = [other for other in pending if other in lead.covers and pending[other].finding.is_warning]
         remedied = lead.remedy() if lead.remedy and len(leaders) <= _MOST_REMEDIES else None
         if remedied:
             case = replace(case, inference=remedied)
             again = _search(case, [*(finding.code for finding in leaders), *demoted, *lead.covers])
-            gone = [other for other in pending if _has_gone(pending[other], again.get(other))]
+            gone += [
+                other
+                for other in pending
+                if other not in (*gone, *lead.spares) and _has_gone(pending[other], again.get(other))
+            ]
             again = {
                 other: found for other, found in again.items() if other in pending or _stands(case, found)
             }

@@ -13,10 +13,12 @@ from reportgen.model.auto import is_uneven
 from reportgen.model.covariance import Errors
 from reportgen.model.fit import Fit
 from reportgen.model.inference import Contrast, Inference, infer
+from reportgen.model.periods import measure_persistence
 from reportgen.model.spread import measure_spread
 
 _NOTHING_NEW = 1e-9  # the share of a column's sum of squares below which it adds nothing
 _LEAST_LEFT = 1e-12
+_FAINT_Z = 1.0
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,15 @@ def dummies(codes: Array) -> Array:
     return rows
 
 
+def _are_independent(inference: Inference) -> bool:
+    """A bend or a break makes errors look autocorrelated until it is in the model."""
+    fit, errors = inference.fit, inference.errors
+    if errors.kind != "hac":
+        return errors.kind != "cluster"
+    found = measure_persistence(fit, errors.time)
+    return found.periods == fit.n and found.unbiased * math.sqrt(fit.n) < _FAINT_Z
+
+
 def is_confirmed(narrow: Fit, wide: Inference | None, tries: float) -> bool:
     """Whether the columns that `wide` adds still count once uneven or dependent errors are allowed for."""
     if wide is None:
@@ -113,7 +124,7 @@ def is_confirmed(narrow: Fit, wide: Inference | None, tries: float) -> bool:
         return True
     known = set(narrow.design.parts)
     added = [i for i, parts in enumerate(wide.fit.design.parts) if parts not in known]
-    if wide.errors.kind in ("classical", "hc3"):
+    if _are_independent(wide):
         # Weighting keeps far more power than HC3 for columns, such as squares, that rest on few rows.
         spread = measure_spread(wide.fit, wide.fit.formula.predictors)
         if spread is None or not is_uneven(spread):

@@ -1,5 +1,7 @@
 """Errors that carry over in time."""
 
+from functools import partial
+
 import numpy as np
 
 from reportgen.checks import thresholds
@@ -25,7 +27,8 @@ def check(case: Case) -> Detection | None:
     previous = _previous_errors(case.fit, time, serial.unit)
     found = Plane.of(case.fit, case.contrast).adding(previous[None])
     gain = found.gain if found else 0.0
-    return Detection(finding, gain, lambda: with_columns(case.inference, previous_error=previous))
+    remedy = partial(with_columns, case.inference, previous_error=previous)
+    return Detection(finding, gain, remedy, spares=("grouped_rows",) if serial.unit else ())
 
 
 def _previous_errors(fit: Fit, time: str, unit: str | None) -> Array:

@@ -50,6 +50,7 @@ class Detection:
     gain: float = 0.0  # the deviance that it accounts for, less a charge for what was searched and fitted
     remedy: Remedy | None = None  # the searched model with the problem dealt with
     covers: tuple[FindingCode, ...] = ()  # problems that are part of this one, with no need to look again
+    spares: tuple[FindingCode, ...] = ()  # problems that its remedy hides but does not answer
     turn: Turn = Turn.PATTERN
 
 

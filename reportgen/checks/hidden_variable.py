@@ -93,7 +93,9 @@ def _examine(case: Case, suspect: _Suspect) -> Detection | None:
     severity: Severity = "serious" if suspect.is_declared and consequence in MISLEADING else "caution"
     evidence = HiddenVariable(name, suspect.is_declared, *_strata(refit.inference.fit.dataset, name))
     finding = Finding(evidence, severity, (), (name,), refit, consequence)
-    return Detection(finding, suspect.addition.gain, lambda: wide)
+    # Any number that moves with the predictor can soak up its bend, and this one may be a consequence.
+    is_guess = not suspect.is_declared and case.fit.dataset.columns[name].kind != "category"
+    return Detection(finding, suspect.addition.gain, lambda: wide, spares=("curvature",) if is_guess else ())
 
 
 def _both_fits(inference: Inference, factor: Factor) -> tuple[Inference | None, Inference | None]:

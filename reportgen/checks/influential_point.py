@@ -89,7 +89,9 @@ def _distorting(case: Case, deletion: Deletion) -> Influence | None:
         return None
     farthest = deletion.positions[deletion.leverage >= deletion.leverage.max() / 2]
     # The far end of a skewed predictor is also where a fan is widest.
-    turn = Turn.FAR_ROWS if _are_unusual(case, farthest, moved[0]) else turn_of_outliers(case, deletion)
+    turn = turn_of_outliers(case, deletion)
+    if turn == Turn.PATTERN or _are_unusual(case, farthest, moved[0]):
+        turn = Turn.FAR_ROWS
     return Influence(deletion.positions, moved, searched_gain(deletion, case.fit.n), turn)
 
 
@@ -97,7 +99,7 @@ def _far_groups(case: Case) -> list[Array]:
     """Each row of high leverage, and each set of the highest that stands apart from the others."""
     fit = case.fit
     leverage = np.where(fit.rows.leverage < FULL_LEVERAGE, fit.rows.leverage, 0.0)
-    most = min(_MOST_ROWS, max(fit.df_residual // 8, 1))
+    most = min(_MOST_ROWS, max(fit.df_residual // 6, 1))
     top = np.argsort(-leverage, kind="stable")[: most + 1]
     # With few rows, three times the mean is more than any row can have.
     bar = min(thresholds.LEVERAGE_TIMES_MEAN * fit.k / fit.n, (1 + fit.k / fit.n) / 2)

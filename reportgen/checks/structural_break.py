@@ -37,7 +37,7 @@ def check(case: Case) -> Detection | None:
     if not (time and case.is_searchable):
         return None
     times = fit.dataset[time]
-    starts = np.flatnonzero(times[1:] != times[:-1]) + 1
+    starts = np.flatnonzero(times[1:] != times[:-1])[1:-1] + 1  # one odd period is no break
     slopes = case.numeric_predictors[:_MOST_SLOPES]
     has_few_rows = case.estimation.fit.df_residual < thresholds.FEW_ROWS_DF
     bar = thresholds.BREAK_FEW_ROWS_P if has_few_rows else thresholds.BREAK_P

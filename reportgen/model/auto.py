@@ -3,7 +3,7 @@
 import numpy as np
 
 from reportgen.model.covariance import Errors, first_slope
-from reportgen.model.dependence import Dependence
+from reportgen.model.dependence import Dependence, Serial
 from reportgen.model.fit import Fit
 from reportgen.model.inference import Inference, infer
 from reportgen.model.spread import Spread, standardised_errors
@@ -18,6 +18,7 @@ SPREAD_P = 0.05
 LEAST_SPREAD_RATIO = 1.25
 LEAST_DF = 10  # robust errors from fewer are worse than the fault
 _LEAST_PERIODS = 10
+_RIVAL_P, _RIVAL_PERIODS = 0.002, 20  # to be weighed against clustering, which is the steadier
 _SLOPE_Z = 2.0
 
 
@@ -37,7 +38,7 @@ def choose_errors(fit: Fit, plan: Plan, sample: Fit, spread: Spread | None, link
     if fit.df_residual < LEAST_DF or not fit.ss_residual:
         return using(Errors("classical", True, time=time))
     candidates = []
-    if unit := _repeated_unit(fit, links):
+    if unit := _repeated_unit(links):
         candidates.append(Errors("cluster", True, time=time, cluster=unit, focus=plan.focus))
     if _carries_over(links, unit):
         candidates.append(Errors("hac", True, lags=options.lags, time=time, focus=plan.focus))
@@ -52,23 +53,27 @@ def is_uneven(spread: Spread | None) -> bool:
     return spread is not None and spread.p_value < SPREAD_P and spread.ratio >= LEAST_SPREAD_RATIO
 
 
-def _repeated_unit(fit: Fit, links: Dependence) -> str | None:
+def _repeated_unit(links: Dependence) -> str | None:
     units, serial = links.units, links.serial
     if units is None:
         return None
-    follows = serial is not None and serial.unit == units.column and _carries_over(links, None)
+    follows = serial is not None and serial.unit == units.column and _follows(serial, DEPENDENCE_P)
     return units.column if follows or units.p_value * links.tried < DEPENDENCE_P else None
 
 
 def _carries_over(links: Dependence, clustered_on: str | None) -> bool:
+    """Whether errors are linked through time in a way that clustering would not allow for."""
     serial, periods = links.serial, links.periods
-    if periods and periods.units < _LEAST_PERIODS:
+    bar, least_periods = (_RIVAL_P, _RIVAL_PERIODS) if clustered_on else (DEPENDENCE_P, _LEAST_PERIODS)
+    if periods and periods.units < least_periods:
         return False
-    if periods and periods.p_value < DEPENDENCE_P and periods.design_effect >= LEAST_DESIGN_EFFECT:
+    if periods and periods.p_value < bar and periods.design_effect >= LEAST_DESIGN_EFFECT:
         return True
-    if serial is None or (clustered_on and serial.unit == clustered_on):
-        return False
-    return serial.p_value < DEPENDENCE_P and serial.unbiased >= LEAST_LAG_ONE
+    return not (clustered_on and serial and serial.unit == clustered_on) and _follows(serial, bar)
+
+
+def _follows(serial: Serial | None, bar: float) -> bool:
+    return serial is not None and serial.p_value < bar and serial.unbiased >= LEAST_LAG_ONE
 
 
 def _spread_meets_slope(fit: Fit, focus: str) -> bool:
