@@ -4,7 +4,7 @@ from charset_normalizer import from_bytes
 
 # Left unrestricted, the detector misreads short Western European files. Its ranking can do so
 # too, by taking a UTF-8 "€" for three Windows letters, so the strictest codec that fits wins.
-_CODECS = ["utf_8", "utf_16", "cp1252"]
+_CODECS = ["utf_8", "utf_16", "cp1252", "mac_roman"]
 
 
 def detect_encoding(raw: bytes) -> str | None:

@@ -1,5 +1,7 @@
 """The levels of a category: when two are one, and how to hold very many."""
 
+import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import overload
 
@@ -8,12 +10,15 @@ import numpy as np
 from reportgen.data.store import Spool, StoredColumn
 
 _LONGEST_CASED_LABEL = 3
+# Spaces, except those that keep two numbers apart; invisible marks; a full stop after a word.
+_UNSEEN = re.compile(r"(?<!\d) | (?!\d)|[\u200b\u200e\u200f\ufeff\xad]|(?<=[^\W\d])\.$")
 _LEVELS_A_READ = 1 << 16
 
 
 def level_identity(label: str) -> str:
     """What two tidied labels share if they are one level. Short ones keep their case: AA, Aa, aa."""
-    return label if len(label) <= _LONGEST_CASED_LABEL else label.casefold()
+    bare = _UNSEEN.sub("", unicodedata.normalize("NFKC", label))
+    return bare if len(bare) <= _LONGEST_CASED_LABEL else bare.casefold()
 
 
 class StoredLevels(Sequence[str]):

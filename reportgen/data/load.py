@@ -11,13 +11,14 @@ from reportgen.data.cleaning.numerals import Mark
 from reportgen.data.cleaning.parse import parse
 from reportgen.data.groups import Groups
 from reportgen.data.ledger import Ledger, draw_up
+from reportgen.data.looks import is_value
 from reportgen.data.readers.choose import open_source
 from reportgen.data.rows import Rows
-from reportgen.data.source import Request
+from reportgen.data.source import Request, Source
 from reportgen.data.table import Table
 from reportgen.errors import SpecError
 from reportgen.spec.header import Header
-from reportgen.spec.plan import bind
+from reportgen.spec.plan import Plan, bind
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import parse_entry
 
@@ -56,10 +57,21 @@ def _read(spec: Spec, folder: Path, data: object | None) -> Ledger:
         with ExitStack() as resources:
             fits = partial(holds_entries, (spec.response, *spec.predictors))
             source = open_source(Request(spec.source, fits, resources), folder, data)
-            return parse(source, bind(spec, source.names), decimal)
+            return parse(source, _bind(spec, source), decimal)
 
     try:
         return draw_up(read_rows(spec.source.decimal))
     except LateClue as clue:
         mark = clue.mark
     return draw_up(read_rows(mark))
+
+
+def _bind(spec: Spec, source: Source) -> Plan:
+    try:
+        return bind(spec, source.names)
+    except SpecError as error:
+        names = list(filter(None, source.names))
+        if holds_entries([spec.response], names) or 2 * sum(map(is_value, names)) <= len(names):
+            raise
+        hint = f"If {source.title} starts with data, add a row of column names above it."
+        raise SpecError(f"{error} {hint}", error.key) from None

@@ -18,7 +18,22 @@ MISSING_LABELS = frozenset(
 MISSING_VALUES = frozenset(
     {label.lower() for label in MISSING_LABELS}
     | {"none", "missing", "unknown", "not available", "not applicable", "n.a", "n.d", "nd", "k.a.", "-nan"}
-    | {"(blank)", "(na)", "(x)", "[x]", "[z]", "[c]", "---", "....", "mancante", "non disponibile"}
+    | {
+        "(blank)",
+        "(na)",
+        "(x)",
+        "[x]",
+        "[z]",
+        "[c]",
+        "---",
+        "....",
+        "*",
+        "**",
+        "***",
+        "****",
+        "mancante",
+        "non disponibile",
+    }
 )
 
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reportgen.data.cleaning.roles import range_key
 from reportgen.data.dataset import Column, Dataset
 from reportgen.data.flaws import Flaw
 from reportgen.data.levels import StoredLevels
 from reportgen.data.rows import Rows
 from reportgen.data.store import Array
+from reportgen.data.sums import FEWEST_PARTS, adds_up, close_runs, column_sum, resembles, summed_in
 
 _TOTAL = (
     r"(?:(?:grand|sub|gran|sous)[- ]?)?tota(?:l|ls|le|li|les|al|lt|ux)|tot\.?|sum|somma|suma|somme"
@@ -23,12 +25,8 @@ _STATISTIC = (
 _IS_TOTAL = re.compile(rf"\W*(?:{_TOTAL})(?: (?:generale?|général|complessivo))?\W*", re.IGNORECASE)
 _HAS_TOTAL = re.compile(rf"\b(?:{_TOTAL})(?!\w)", re.IGNORECASE)
 _IS_STATISTIC = re.compile(rf"\W*(?:{_STATISTIC})\W*", re.IGNORECASE)
-_MAY_BE_STATISTIC = re.compile(r"\W*(?:media|min|max|sd|std|count|overall|all)\W*", re.IGNORECASE)
+_MAY_BE_STATISTIC = re.compile(r"\W*(?:media|min|max|sd|std|count|overall|all(?: \w+)?)\W*", re.IGNORECASE)
 
-_TOLERANCE = 1e-3  # totals are often rounded apart from their parts
-_EXACT = 1e-9
-_FEWEST_PARTS = 3
-_MOST_TIERS = 3  # subtotals, their totals, and a grand total
 _LONGEST_FOOT = 12
 
 
@@ -42,16 +40,16 @@ def find_totals(rows: Rows, is_kept: Array) -> tuple[Array, Flaw | None]:
             words = {cell for cell in set(flaw.cells) if _HAS_TOTAL.search(cell) or _is_statistic(cell)}
             is_total[flaw.positions[[i for i, cell in enumerate(flaw.cells) if cell in words]]] = True
     dataset = rows.dataset
-    numbers = [name for name, column in dataset.columns.items() if column.kind == "number"]
+    twins = set(map(range_key, rows.plan.spec.rows.keep))  # a column read twice is still one witness
+    numbers = [key for key, column in dataset.columns.items() if column.kind == "number" and key not in twins]
     labels = dict(_labelled(rows, is_kept))
     for name, label in labels.items():
         elsewhere = [other.loose for key, other in labels.items() if key != name]
-        in_model = name in rows.plan.formula.predictors
-        is_total |= _confirmed(
-            dataset, numbers, label, np.logical_or.reduce([is_total, *elsewhere]), in_model
-        )
+        summed = _shown_by_sums(dataset, numbers, label, np.logical_or.reduce([is_total, *elsewhere]))
+        is_total |= _shown_by_place(rows, name, label) if summed is None else summed
     is_total |= _statistics_at_foot(dataset, numbers, is_total)
-    return is_total, _mark_unlabelled(dataset, numbers, is_total)
+    doubt = _mark_unlabelled(rows, numbers, is_total)
+    return is_total, doubt or _doubt_about_foot(dataset, numbers, labels, is_total)
 
 
 @dataclass(frozen=True)
@@ -77,67 +75,51 @@ def _labelled(rows: Rows, is_kept: Array) -> Iterator[tuple[str, _Label]]:
         loose = np.isin(codes, [i for i, level in enumerate(column.levels) if _HAS_TOTAL.search(level)])
         exact = np.isin(codes, [i for i, level in enumerate(column.levels) if _IS_TOTAL.fullmatch(level)])
         # The spec may ask for the totals themselves, and "Population, total" may be what every row holds.
-        is_asked_for = key in spec.rows.keep or (key == spec.each and np.count_nonzero(exact) > _FEWEST_PARTS)
+        is_asked_for = key in spec.rows.keep or (key == spec.each and np.count_nonzero(exact) > FEWEST_PARTS)
         if not is_asked_for and 2 * np.count_nonzero(loose & is_kept) <= np.count_nonzero(is_kept):
             yield key, _Label(exact, loose)
 
 
-def _confirmed(dataset: Dataset, numbers: list[str], label: _Label, aside: Array, in_model: bool) -> Array:
+def _shown_by_sums(dataset: Dataset, numbers: list[str], label: _Label, aside: Array) -> Array | None:
     """Total is also an oil company and a kind of surgery, so the word alone is not enough."""
     for marked in (label.exact, label.loose):
-        if marked.any() and any(_adds_up(dataset, name, marked, aside) for name in numbers):
+        if marked.any() and any(adds_up(dataset, name, marked, aside) for name in numbers):
             return marked
-    if any(_close_runs(dataset[name], label.loose, aside) for name in numbers):
+    return label.loose if any(close_runs(dataset[name], label.loose, aside) for name in numbers) else None
+
+
+def _shown_by_place(rows: Rows, name: str, label: _Label) -> Array:
+    """Rates and averages don't add up, but a table that starts or ends with "Total" means it."""
+    dataset, formula = rows.dataset, rows.plan.formula
+    order = list(dataset.columns)
+    found = np.zeros(len(dataset), bool)
+    if order.index(name) > max(map(order.index, formula.variables)):
+        return found  # a remark, or a summary in the margin
+    count, loose = np.count_nonzero(label.exact), np.count_nonzero(label.loose)
+    found[[0, -1]] = label.exact[[0, -1]]
+    if count == 1 and _only_statistics_follow(dataset, label.exact):
+        found = label.exact
+    if found.any() and name not in formula.predictors and 2 < loose <= len(dataset) / 4:
         return label.loose
-    count = np.count_nonzero(label.exact)
-    at_an_end = np.zeros(len(dataset), bool)
-    at_an_end[[0, -1]] = label.exact[[0, -1]]
-    if count == 1 and not at_an_end.any():  # it may have a mean or the like under it
-        at_an_end[-_LONGEST_FOOT:] = label.exact[-_LONGEST_FOOT:] & _only_statistics_follow(
-            dataset, label.exact
-        )
-    # Rates and averages don't add up, but a table that ends in "Total" is still telling the truth.
-    if at_an_end.any() and not in_model and 4 * np.count_nonzero(label.loose) <= len(dataset):
-        return label.loose if count > 1 or np.count_nonzero(label.loose) > 2 else label.exact
-    return at_an_end if count == 1 else np.zeros(len(dataset), bool)
+    return found if count == np.count_nonzero(found) else np.zeros(len(dataset), bool)
+
+
+def _doubt_about_foot(
+    dataset: Dataset, numbers: list[str], labels: Mapping[str, _Label], is_total: Array
+) -> Flaw | None:
+    """A last row such as "Total Italy" that sums nothing, but is as central as an average would be."""
+    last = len(dataset) - 1
+    for name, label in labels.items():
+        is_lone = label.loose[last] and np.count_nonzero(label.loose) == 1 and not is_total[last]
+        if is_lone and resembles(dataset, numbers, last, np.mean, ~label.loose & ~is_total, 0.5):
+            cell = dataset.columns[name].levels[dataset[name][last]]
+            return _doubt(last, f"This row is called '{cell}' and lies near the average of the rest")
+    return None
 
 
 def _only_statistics_follow(dataset: Dataset, marked: Array) -> bool:
     below = len(dataset) - 1 - int(np.flatnonzero(marked)[-1])
     return below <= _LONGEST_FOOT and len(_foot_labels(dataset, np.zeros(len(dataset), bool))) >= below
-
-
-def _sum(dataset: Dataset, name: str, mask: Array) -> float:
-    with np.errstate(over="ignore", invalid="ignore"):
-        return sum(
-            float(values.sum(where=mask[run] & ~np.isnan(values))) for run, values in dataset.runs(name)
-        )
-
-
-def _adds_up(dataset: Dataset, name: str, marked: Array, aside: Array) -> bool:
-    """Whether the marked rows sum to the others, once over for each tier of totals."""
-    total = _sum(dataset, name, marked)
-    for parts in (~marked, ~marked & ~aside):
-        rest, count = _sum(dataset, name, parts), np.count_nonzero(parts)
-        tiers = round(total / rest) if rest and abs(total) < (_MOST_TIERS + 1) * abs(rest) else 0
-        are_fewer = 2 * np.count_nonzero(marked) <= tiers * count
-        if tiers > 0 and are_fewer and abs(total - tiers * rest) <= _TOLERANCE * abs(total):
-            return True
-    return False
-
-
-def _close_runs(values: Array, marked: Array, aside: Array) -> bool:
-    """Whether most marked rows are each the sum of the rows since the one before, or until the next."""
-    at = np.flatnonzero(marked)
-    parts = np.append(np.where(marked | aside, 0, np.nan_to_num(values)), 0)
-    starts = np.append(0, at + 1)
-    sums, sizes = np.add.reduceat(parts, starts), np.add.reduceat(parts != 0, starts, dtype=int)
-    fewest = _FEWEST_PARTS if len(at) == 1 else 2
-    for run in (slice(None, -1), slice(1, None)):
-        matches = (sizes[run] >= fewest) & (np.abs(sums[run] - values[at]) < _TOLERANCE * np.abs(values[at]))
-        if 2 * np.count_nonzero(matches) > len(at):
-            return True
-    return False
 
 
 def _foot_labels(dataset: Dataset, is_total: Array) -> Mapping[int, str]:
@@ -167,57 +149,31 @@ def _statistics_at_foot(dataset: Dataset, numbers: list[str], is_total: Array) -
     rest = ~marked & ~is_total
     for position, label in labels.items():
         statistic = {"min": np.min, "max": np.max}.get(label.lower().strip(".:"), np.mean)
-        pairs = [
-            (values[position], values[rest & ~np.isnan(values)])
-            for values in map(dataset.__getitem__, numbers)
-        ]
-        agree = [
-            abs(value - statistic(others)) <= 0.02 * others.std()
-            for value, others in pairs
-            if len(others) and not np.isnan(value)
-        ]
-        if len(agree) > 1 and all(agree):
+        if resembles(dataset, numbers, position, statistic, rest, 0.02):
             return marked
     return np.zeros(len(dataset), bool)
 
 
-def _mark_unlabelled(dataset: Dataset, numbers: list[str], is_total: Array) -> Flaw | None:
+def _mark_unlabelled(rows: Rows, numbers: list[str], is_total: Array) -> Flaw | None:
     """Mark the first or last row if it is the sum of the rest in two columns. One column leaves a doubt."""
-    parts = ~is_total
-    if np.count_nonzero(parts) <= _FEWEST_PARTS:
+    dataset, parts = rows.dataset, ~is_total
+    if np.count_nonzero(parts) <= FEWEST_PARTS:
         return None
     ends = (len(parts) - 1 - int(parts[::-1].argmax()), int(parts.argmax()))
-    matches: dict[int, list[str]] = {end: [] for end in ends}
-    for name in numbers:
-        whole = _sum(dataset, name, parts)
-        for end in ends:
-            value = float(dataset.values[name][end : end + 1][0])
-            gap = abs(whole - 2 * value)
-            if gap <= _TOLERANCE * abs(value) and _is_no_accident(dataset[name], parts, end, gap):
-                matches[end].append(dataset.columns[name].name)
-    end = max(ends, key=lambda end: len(matches[end]))
-    if len(matches[end]) == 1:
-        return Flaw(np.array([end]), matches[end], lambda name: _doubt(name, end + 1), scope="used")
-    is_total[end] = bool(matches[end])
+    sums = {name: column_sum(dataset, name, parts) for name in numbers}
+    end, names = max(
+        ((end, summed_in(rows, sums, parts, end)) for end in ends), key=lambda pair: len(pair[1])
+    )
+    if len(names) == 1:
+        name = dataset.columns[names[0]].name
+        return _doubt(end, f"In column '{name}', and no other, this row is the sum of all the rest")
+    is_total[end] = bool(names)
     return None
 
 
-def _is_no_accident(values: Array, parts: Array, end: int, gap: float) -> bool:
-    """Small whole numbers of both signs add up by chance, and a doubling series nearly does."""
-    value = abs(values[end])
-    others = np.abs(np.delete(np.where(parts, values, 0), end))
-    others = others[others > 0]
-    if len(others) < _FEWEST_PARTS or not value:
-        return False
-    if gap > _EXACT * value:
-        return bool(value > 2.5 * others.max())
-    is_coarse = others.max() < 1_000 and not (others * 10 % 1).any()
-    return bool(value > others.max() or not is_coarse)
-
-
-def _doubt(name: str, row: int) -> str:
-    return (
-        f"In column '{name}', and no other, this row is the sum of all the rest, so it may be a total. "
-        f"If it is, add `exclude: [{{row: {row}, why: total}}]` under 'rows'. "
-        "If not, add `totals: none` under 'data'."
+def _doubt(position: int, reason: str) -> Flaw:
+    message = (
+        f"{reason}, so it may be a total. If it is, add `exclude: [{{row: {position + 1}, why: total}}]` "
+        "under 'rows'. If not, add `totals: none` under 'data'."
     )
+    return Flaw(np.array([position]), (), lambda _: message, scope="used")

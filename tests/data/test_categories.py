@@ -18,6 +18,7 @@ def grouped(csv):
     ("cells", "levels"),
     [
         (["North", " north", "North", "NORTH ", "New  York", "new york", "new york"], ["new york", "North"]),
+        (["10 mg", "10 mg", "10mg", "Rome", "Rome", "Rome.", "ｒｏｍｅ"], ["10 mg", "Rome"]),
         (["aa", "AA", "Aa"], ["AA", "Aa", "aa"]),
         (["caf\u00e9 A", "cafe\u0301 A", "Zoo"], ["café A", "Zoo"]),
         (["None", "High", "NA", "", "#N/A"], ["High", "None"]),

@@ -43,6 +43,8 @@ def with_cells(*cells, separator=";"):
         "1.234,50-": -1234.5,
         " $-   ": 0,
         " -   € ": 0,
+        "-12,5 °C": -12.5,
+        "1.200,5kg": 1200.5,
         "78115 b": 78115,
         "12.5 ep": 12.5,
         "12.5 (p)": 12.5,
@@ -102,7 +104,9 @@ def test_signs_give_the_unit_and_flags_are_reported(csv):
     assert table.reading.flags_removed == ("y",)
 
 
-@pytest.mark.parametrize("cells", [("58%", "61%", "0.6"), ("0.58", "0.61", "60%"), ("$5", "$6", "€7")])
+@pytest.mark.parametrize(
+    "cells", [("58%", "61%", "0.6"), ("0.58", "0.61", "60%"), ("$5", "$6", "€7"), ("5", "6", "7 kg")]
+)
 def test_mixed_units_are_refused(csv, cells):
     with pytest.raises(DataError, match=r"line 4: .*Write them all alike"):
         csv(with_cells(*cells))

@@ -37,6 +37,12 @@ SAME_TABLE = {
     "many comments": "# a, b\n" * 400 + PLAIN,
     "units row": "x,y\n(kg),(€)\n" + BODY,
     "years row": "shop,x,y\n,2017,2018\n" + lines("{shop},{x},{y}"),
+    "years row with a name": "shop,x,y\nYear,2017,2017\n" + lines("{shop},{x},{y}"),
+    "scales row": "x,y\n1000 t,2015=100\n" + BODY,
+    "numbered columns": "x,y\n(1),(2)\n" + BODY,
+    "a comment among the rows": PLAIN.replace("27,", "# checked, twice, by us\n27,"),
+    "figures among the notes": NAMED + "\nCorrelation:,0.98,0.5\n",
+    "Mac Roman": NAMED.replace("shop A", "caffè").encode("mac_roman"),
     "group row": ",Inputs,Outputs\n" + NAMED,
     "blank rows": "x,y\n" + lines("{x},{y}\n,\n   "),
     "blank columns": ",x,,y,\n" + lines(",{x},,{y},"),
@@ -109,6 +115,23 @@ def test_the_reading_and_places_describe_the_file(csv):
 @pytest.mark.parametrize("word", ["€7", "è", "£", "°C", "µg", "Forlì", "±½", "“a”"])
 def test_one_unusual_character_is_enough(csv, encoding, word):
     assert labels(csv(NAMED.replace("shop A", word).encode(encoding)), "shop")[0] == word
+
+
+@pytest.mark.parametrize("pattern", ["{shop},{y}", "{y},{shop}"])
+@pytest.mark.parametrize(("cell", "line"), [("42.3", 2), ("76.4", 13)])
+def test_a_stray_in_the_first_or_last_row_is_no_header_or_note(csv, pattern, cell, line):
+    content = pattern.format(shop="x", y="y") + "\n" + lines(pattern).replace(cell, "oops")
+    with pytest.raises(DataError, match=f"line {line}: 'oops'"):
+        csv(content)
+
+
+def test_a_file_with_no_header_is_told_so(csv):
+    with pytest.raises(SpecError, match="add a row of column names"):
+        csv(BODY)
+
+
+def test_a_first_row_that_happens_to_count_is_data(csv):
+    assert csv("x,y,z\n" + "".join(f"{i},{2 * i},{3 * i}\n" for i in range(1, 200))).rows_read == 199
 
 
 def test_a_last_row_with_a_name_and_no_numbers_is_missing_not_a_note(csv):

@@ -43,6 +43,8 @@ def test_totals_are_set_aside_and_listed(csv, content, rows):
 WITHOUT_TOTALS = {
     "an oil company": NAMED.replace("shop E", "Total"),
     "a film": NAMED.replace("shop L", "Total Recall"),
+    "a remark": "x,y,damage\n" + lines("{x},{y},{g}", g=["minor"] * 11 + ["total"]),
+    "a summary in the margin": "x,y,,\n" + lines("{x},{y},{g}", g=["Total,5"] + [","] * 11),
     "a name": NAMED.replace("shop L", "Max"),
     "a kind of surgery": "g,x,y\n" + lines("{g},{x},{y}", g=["Partial", "Partial", "Total"] * 4),
     "a rating": "g,x,y\n" + lines("{g},{x},{y}", g=["Good", "Poor", "Average"] * 4),
@@ -56,6 +58,18 @@ WITHOUT_TOTALS = {
 @pytest.mark.parametrize("content", WITHOUT_TOTALS.values(), ids=WITHOUT_TOTALS)
 def test_lookalikes_are_kept(csv, content):
     assert_plain(csv(content))
+
+
+def test_a_last_row_that_looks_like_a_national_average_is_refused(csv):
+    with pytest.raises(DataError, match=r"line 14: This row is called 'Totale Italia'.*totals: none"):
+        csv(NAMED + "Totale Italia,27,52\n")
+
+
+def test_chance_makes_no_totals_among_many_columns(csv):
+    rng = np.random.default_rng(0)
+    header = ",".join(["x", "y", *(f"c{i}" for i in range(600))])
+    noise = [",".join(f"{value:.2f}" for value in rng.normal(0, 0.5, 600)) for _ in X]
+    assert_plain(csv(header + "\n" + lines("{x},{y},{noise}", noise=noise)))
 
 
 def test_a_match_in_one_column_is_refused_until_the_spec_settles_it(csv):

@@ -15,7 +15,6 @@ from reportgen.data.marks import DASHES, MISSING_VALUES
 from reportgen.data.store import Array, Spool
 
 _DASH = -np.inf  # holds a bare dash's place until the whole column tells what it means
-_SHARES = ("%", "‰")
 
 
 def is_missing_mark(cells: pl.Series, codes: Sequence[str]) -> pl.Series:
@@ -29,7 +28,7 @@ class Numbers(Cleaner):
         super().__init__(role, codes, spool)
         self.mark: Mark | None = None
         self.has_flags = self.has_zero_dashes = self.writes_na = False
-        self._has_dashes = self._has_brackets = self._has_numbers = False
+        self._has_dashes = self._has_brackets = self._has_numbers = self._needs_unit = False
         self._unit: str | None = None
         typed = pl.Series(values=[code.replace(",", ".") for code in codes], dtype=pl.String)
         self._missing_numbers = typed.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
@@ -47,7 +46,7 @@ class Numbers(Cleaner):
                 else self._missing_numbers
             )
             values = np.where(np.isin(values, codes), np.nan, values)
-        if units is not None or self._unit in _SHARES:
+        if units is not None or self._needs_unit:
             self._check_units(cells, values, np.full(len(values), "") if units is None else units)
         self._has_numbers = self._has_numbers or bool(np.isfinite(values).any())
         return values
@@ -111,8 +110,8 @@ class Numbers(Cleaner):
         where, texts = where[is_number], texts.filter(is_number)
         values[where] = numbers[is_number]
         self._has_brackets |= texts.str.contains(r"\([^0-9)]*[0-9]").any()
-        self.has_flags |= texts.str.replace_all(numerals.UNIT, "").str.contains(r"[a-z*][)\]]?\s*$").any()
-        found = texts.str.extract(numerals.UNIT, 0)
+        self.has_flags |= texts.str.replace_all(numerals.ANY_UNIT, "").str.contains(r"[a-z*][)\]]?\s*$").any()
+        found = texts.str.extract(numerals.ANY_UNIT, 0)
         if found.null_count() == len(found):
             return None
         names = found.drop_nulls().unique().to_list()
@@ -122,15 +121,16 @@ class Numbers(Cleaner):
         return units
 
     def _check_units(self, cells: pl.Series, values: Array, units: Array) -> None:
-        """A currency's sign may be left out. A percent sign may not: 0.58 among 58% could be either."""
+        """A currency's sign may be left out. Other units may not: 0.58 among 58% could be either."""
         is_number, has_unit = np.isfinite(values), units != ""
         is_bare = is_number & ~has_unit & (values != 0)
         if self._unit is None and has_unit.any():
             names, counts = np.unique(units[has_unit], return_counts=True)
             usual = str(names[counts.argmax()])
-            if usual not in _SHARES or not (self._has_numbers or counts.max() < is_bare.sum()):
-                self._unit = usual
-        differs = (is_number & has_unit & (units != self._unit)) | (is_bare & (self._unit in _SHARES))
+            is_currency = pl.Series([usual]).str.contains(numerals.CURRENCY).item()
+            if is_currency or not (self._has_numbers or counts.max() < is_bare.sum()):
+                self._unit, self._needs_unit = usual, not is_currency
+        differs = (is_number & has_unit & (units != self._unit)) | (is_bare & self._needs_unit)
         self.reject(cells, np.flatnonzero(differs), self._other_unit)
 
     def _other_unit(self, cell: str) -> str:

@@ -26,7 +26,7 @@ from reportgen.data.table import Reading
 from reportgen.errors import DataError, Key
 from reportgen.spec.plan import Plan
 
-_ROWS_WORTH_THREADS = 2_000
+_ROWS_WORTH_THREADS = 1_000
 _CLEANERS: Mapping[Kind, type[Cleaner]] = {"number": Numbers, "date": Dates, "category": Categories}
 
 
@@ -75,7 +75,7 @@ class _Parser:
             )
         for role in self._undecided:
             if role.is_needed:
-                self._start(role, "number")
+                self._start(role, "category" if role.names_rows else "number")
         cleaners = [self._cleaners[role.key] for role in self._roles if role.key in self._cleaners]
         settle_order([c for c in cleaners if isinstance(c, Dates)], self._options.dates)
         writes_na = any(isinstance(c, Numbers) and c.writes_na for c in cleaners)

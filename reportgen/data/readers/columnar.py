@@ -12,9 +12,10 @@ from reportgen.errors import DataError
 
 
 def read(path: Path, request: Request) -> Source:
-    with _explaining_failure(str(path)):
+    name = path.name or path.resolve().name
+    with _explaining_failure(name):
         kind, frame = _scan(path)
-    return from_query(frame, str(path), Reading(kind, path.resolve().name))
+    return from_query(frame, name, Reading(kind, name))
 
 
 def from_query(frame: pl.LazyFrame, title: str, reading: Reading) -> Source:

@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from reportgen.data.layout import SAMPLE_ROWS, count_notes, is_blank
+from reportgen.data.layout import SAMPLE_ROWS
+from reportgen.data.looks import is_blank, is_value
+from reportgen.data.notes import count_notes
 from reportgen.data.readers.dialect import Dialect, find_dialect, records
 from reportgen.data.readers.text import TextFile
 from reportgen.data.source import Cells, Request, Source
@@ -31,8 +33,8 @@ def read(path: Path, request: Request) -> Source:
         header_line=dialect.header_line if dialect.header_line > 1 else None,
         second_header=dialect.layout.second_header,
     )
-    blocks = _Body(dialect, str(path)).blocks(chain([first], chunks))
-    return Source(str(path), reading, dialect.layout.names, blocks, "line")
+    blocks = _Body(dialect, path.name).blocks(chain([first], chunks))
+    return Source(path.name, reading, dialect.layout.names, blocks, "line")
 
 
 class _Body:
@@ -109,7 +111,7 @@ class _Body:
             for last, row in records(lines, self._separator):
                 if last > first or last == len(lines) - 1:
                     self._check_quotes(lines[first : last + 1])
-                if not is_blank(row) and not (len(row) < named and row[0].startswith("#")):
+                if not is_blank(row) and not (row[0].startswith("# ") and not any(map(is_value, row))):
                     overflows = not is_blank(row[last_name + 1 if len(row) > width else named :])
                     widths.append(len(row) if overflows else min(len(row), named))
                     rows.append(row[:named] + [""] * (named - len(row)))

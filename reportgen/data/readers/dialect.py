@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from reportgen.data.layout import SAMPLE_ROWS, Layout, find_layout, is_blank, is_value
+from reportgen.data.layout import SAMPLE_ROWS, Layout, find_layout
+from reportgen.data.looks import is_blank, is_value
 from reportgen.data.readers.aligned import Aligned, Splitter, split_at_spaces
 from reportgen.data.source import Request
 from reportgen.errors import DataError, SpecError

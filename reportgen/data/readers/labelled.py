@@ -47,7 +47,7 @@ def read(path: Path, request: Request) -> Source:
         ) from None
     ordered = {name: _in_order(codes) for name, codes in labels.items() if codes and name in frame}
     return Source(
-        str(path),
+        path.name,
         Reading(program, path.name),
         frame.columns,
         in_blocks(frame.get_columns()),

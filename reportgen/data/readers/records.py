@@ -35,7 +35,7 @@ def read(path: Path, request: Request) -> Source:
     if not names:
         raise DataError(f"{path}: The file is empty. It needs some rows.")
     reading = Reading("JSON Lines" if is_lines else "JSON", path.name, encoding=file.encoding)
-    return Source(str(path), reading, names, (_with_all(names, block) for block in blocks))
+    return Source(path.name, reading, names, (_with_all(names, block) for block in blocks))
 
 
 def _with_all(names: Sequence[str], block: Mapping[str, pl.Series]) -> Cells:
@@ -46,7 +46,11 @@ def _with_all(names: Sequence[str], block: Mapping[str, pl.Series]) -> Cells:
 def _is_lines(start: bytes, path: Path) -> bool:
     line, _, rest = start.lstrip().partition(b"\n")
     is_named_so = bool({".jsonl", ".ndjson"} & set(map(str.lower, path.suffixes)))
-    return is_named_so or (line.rstrip().endswith(b"}") and line[:1] == rest.lstrip()[:1] == b"{")
+    return (
+        (is_named_so and not line.startswith(b"["))
+        or not line
+        or (line.rstrip().endswith(b"}") and line[:1] == rest.lstrip()[:1] == b"{")
+    )
 
 
 def _parse(text: str, path: Path, first_line: int = 1) -> Any:
@@ -62,7 +66,10 @@ def _lines(first: bytes, rest: Iterator[bytes], path: Path) -> Iterator[Columns]
     number, text = 1, first
     while text:
         lines = text.decode().split("\n")[:-1]
-        records = [_parse(line, path, number + i) for i, line in enumerate(lines) if line.strip()]
+        try:
+            records = json.loads(f"[{','.join(filter(str.strip, lines))}]")
+        except ValueError:  # a line at a time is slower, but tells which is at fault
+            records = [_parse(line, path, number + i) for i, line in enumerate(lines) if line.strip()]
         if not all(isinstance(record, dict) for record in records):
             raise _not_a_table(path)
         yield _from_records(records)

@@ -25,7 +25,7 @@ class TextFile:
         file = request.resources.enter_context(path.open("rb"))
         self._file: BufferedIOBase = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
         self._ahead = self._read(_SMALLEST_LAST_CHUNK)
-        self._first, self._ended = self._next_bytes()
+        self._first, self._ended = self._next_bytes(CHUNK_BYTES)
         # A character cut in two would spoil the detection. UTF-16 must keep an even length.
         whole = self._first if self._ended or b"\0" in self._first else self._first.rpartition(b"\n")[0]
         self.encoding = _codec(request.options.encoding or detect_encoding(whole or self._first), path)
@@ -54,12 +54,10 @@ class TextFile:
             held = text[end:]
             if end:
                 yield _with_line_feeds(text[:end]), False
-            raw, ended = self._next_bytes()
+            raw, ended = self._next_bytes(max(CHUNK_BYTES, len(held)))  # JSON may be one long line
 
-    def _next_bytes(self) -> tuple[bytes, bool]:
-        raw = (
-            self._ahead + self._read(CHUNK_BYTES) if len(self._ahead) == _SMALLEST_LAST_CHUNK else self._ahead
-        )
+    def _next_bytes(self, size: int) -> tuple[bytes, bool]:
+        raw = self._ahead + self._read(size) if len(self._ahead) == _SMALLEST_LAST_CHUNK else self._ahead
         self._ahead = self._read(_SMALLEST_LAST_CHUNK)
         ended = len(self._ahead) < _SMALLEST_LAST_CHUNK
         return (raw + self._ahead if ended else raw), ended

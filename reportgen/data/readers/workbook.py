@@ -9,7 +9,9 @@ import numpy as np
 
 from reportgen import limits
 from reportgen.data.cells import column_of, text_of
-from reportgen.data.layout import SAMPLE_ROWS, Layout, count_notes, find_layout, is_blank
+from reportgen.data.layout import SAMPLE_ROWS, Layout, find_layout
+from reportgen.data.looks import is_blank
+from reportgen.data.notes import count_notes
 from reportgen.data.source import Request, Source, in_blocks
 from reportgen.data.table import Reading
 from reportgen.errors import DataError, SpecError, needs_extra, suggest
@@ -51,7 +53,7 @@ def read(path: Path, request: Request) -> Source:
         second_header=layout.second_header,
     )
     blocks = in_blocks(columns, np.array(body, np.int64) + 1, sum(not is_blank(row) for row in notes))
-    return Source(f"{path}, sheet '{sheet.name}'", reading, layout.names, blocks, "sheet_row")
+    return Source(f"{path.name}, sheet '{sheet.name}'", reading, layout.names, blocks, "sheet_row")
 
 
 def _check_archive(path: Path) -> bool:

@@ -1,0 +1,29 @@
+"""What a row of text looks like, before its columns are understood."""
+
+import re
+from collections.abc import Sequence
+
+Row = Sequence[str]
+
+# Looser than the number and date parsers: it only has to tell data from names.
+_VALUE = re.compile(
+    r"(?:[A-Z]{3} )?[^\w;|#]{0,8}\d[^;|a-zA-Z]*(?:[eETQWM][-+]?\d[\d:.+Z-]*)?(?: [a-z]{1,3}| [A-Z]{3})?\s*"
+)
+_RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
+
+
+def is_value(cell: str) -> bool:
+    return _VALUE.fullmatch(cell) is not None
+
+
+def is_blank(row: Row) -> bool:
+    return not "".join(row).strip()
+
+
+def is_rule(row: Row) -> bool:
+    """A line of dashes, as drawn under a header."""
+    return _RULE.fullmatch("".join(row)) is not None
+
+
+def filled_in(row: Row) -> list[int]:
+    return [i for i, cell in enumerate(row) if cell.strip()]

@@ -1,0 +1,59 @@
+"""Where a table ends and the notes under it begin."""
+
+import re
+from collections.abc import Sequence
+
+from reportgen.data.looks import Row, filled_in, is_rule, is_value
+from reportgen.data.marks import is_missing
+
+_PROSE_WORDS = 4
+_NOTE_WORD = (
+    r"(data )?(sources?|notes?|footnotes?|font[ei]|not[ae]|quellen?|anmerkung|fuente|copyright"
+    r"|(last )?updated?|generated|exported|extracted|created|printed|downloaded)"
+)
+_SURE_NOTE = re.compile(rf"{_NOTE_WORD}\s*:|©|\(\d+ rows?\b", re.IGNORECASE)
+_LIKELY_NOTE = re.compile(rf"{_NOTE_WORD}\b", re.IGNORECASE)
+_FOOTNOTE = re.compile(r"[#*†¹²³]|\(?\w\)")
+
+
+def count_notes(rows: Sequence[Row], numeric: frozenset[int]) -> int:
+    """How many of these rows, the last of a file, are notes under the table or blanks among them."""
+    if not numeric:
+        return 0
+    end = len(rows)
+    while end and not _is_record(rows[end - 1], numeric):
+        end -= 1
+    # A row with a name and no numbers is still one of the table's, unless something sets it apart.
+    while 0 < end < len(rows) and not _starts_notes(rows[end], numeric):
+        end += 1
+    return len(rows) - end if end else 0
+
+
+def _is_record(row: Row, numeric: frozenset[int]) -> bool:
+    values = sum(i < len(row) and is_value(row[i]) for i in numeric)
+    if not values:
+        return False
+    first = filled_in(row)[0]
+    lead = row[first].strip()
+    if is_value(lead) or is_missing(lead):
+        return True
+    if _SURE_NOTE.match(lead) or (_LIKELY_NOTE.match(lead) and values == 1 and values < len(numeric)):
+        return False
+    if lead.endswith(":") and "tot" not in lead.lower():
+        return False
+    return first not in numeric or not (len(lead.split()) > 2 or lead.startswith("#"))
+
+
+def _starts_notes(row: Row, numeric: frozenset[int]) -> bool:
+    filled = filled_in(row)
+    if not filled or is_rule(row):
+        return True
+    lead = row[filled[0]].strip()
+    if is_missing(lead):
+        return False
+    stands_alone = len(filled) == 1 and (len(row) == 1 or len(lead.split()) >= _PROSE_WORDS)
+    is_marked = (
+        _LIKELY_NOTE.match(lead) or _SURE_NOTE.match(lead) or _FOOTNOTE.match(lead) or lead.endswith(":")
+    )
+    is_prose = filled[0] in numeric and (len(filled) == 1 or " " in lead)
+    return bool(stands_alone or is_marked or is_prose)
