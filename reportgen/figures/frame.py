@@ -42,8 +42,8 @@ def draw_frame(canvas: Canvas, chart: Chart, width: float) -> tuple[Frame, list[
     if y_label := wrap(chart.y.label, width - 2):
         canvas.text(0, top - len(y_label) * LINE_HEIGHT / 2, y_label, theme.INK)
         top -= len(y_label) * LINE_HEIGHT + 2
-    pitch = (top - 3 * LINE_HEIGHT) / max(len(chart.y.ticks), 1)
-    names = [wrap(text, 0.4 * width, 2 if pitch > 1.9 * LINE_HEIGHT else 1) for _, text in chart.y.ticks]
+    pitch = (top - 4.2 * LINE_HEIGHT) / (len(chart.y.ticks) + 0.2)
+    names = [wrap(text, 0.4 * width, 2 if pitch >= 2 * LINE_HEIGHT else 1) for _, text in chart.y.ticks]
     left = max((width_of(line) + _GAP + 1 for lines in names for line in lines), default=1.0)
     x_label = wrap(chart.x.label, width - left - 2)
     bottom = (len(x_label) + bool(chart.x.ticks)) * (LINE_HEIGHT + 1) + _GAP

@@ -44,6 +44,7 @@ def values_of(factor: Factor, block: Block | Dataset) -> Array:
     return np.log(values) if factor.log else values
 
 
+@np.errstate(over="ignore", invalid="ignore")  # such extreme values are refused once their range is known
 def summarise(dataset: Dataset, factor: Factor) -> Summary:
     count, total, squares, low, high, origin = 0, 0.0, 0.0, np.inf, -np.inf, None
     for block in dataset.blocks([factor.variable], _BLOCK_ROWS):

@@ -11,6 +11,7 @@ from reportgen.narrative.quantity import Quantity
 from reportgen.narrative.words import Words, magnitude, to_datetime
 
 _MARGIN = 0.04
+_LONG_NAME = 48
 _SHORT_FORMS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
 
 
@@ -27,7 +28,11 @@ def number_axis(
     low, high = _limits(values)
     step = _round_up((high - low) / ticks)
     marks = _multiples(low, high, max(step, 1) if year else step)
-    return Axis(label, low, high, tuple(zip(marks, _tick_texts(words, marks, step, year), strict=True)), grid)
+    # Very small or large values are counted in a power of ten, which the label gives.
+    size = 1.0 if 1e-4 <= max(-low, high) < 1e15 else 10.0 ** magnitude(step * 1.01)
+    texts = _tick_texts(words, [mark / size for mark in marks], step / size, year)
+    label = label if size == 1 else words("axis.scaled", name=label, size=words.number(size))
+    return Axis(label, low, high, tuple(zip(marks, texts, strict=True)), grid)
 
 
 def date_axis(words: Words, label: str, values: Iterable[ArrayLike], *, ticks: int = 6) -> Axis:
@@ -62,9 +67,10 @@ def name_axis(names: Sequence[str], label: str = "", *, downwards: bool = True) 
     return Axis(label, *(ends if downwards else ends[::-1]), tuple(enumerate(names)))
 
 
-def height_for(names: int) -> float:
-    """The height of a chart with a line for each name."""
-    return 48 + names * (20 if names <= 6 else 13)
+def height_for(names: Sequence[str]) -> float:
+    """The height of a chart with a line for each name, or two if the names are long."""
+    is_long = max(map(len, names)) > _LONG_NAME
+    return 42 + 10 * is_long + len(names) * (23 if is_long else 19 if len(names) <= 6 else 13)
 
 
 def _limits(values: Iterable[ArrayLike]) -> tuple[float, float]:
@@ -86,8 +92,6 @@ def _multiples(low: float, high: float, step: float) -> list[float]:
 
 def _tick_texts(words: Words, marks: Sequence[float], step: float, year: bool) -> list[str]:
     largest = max(map(abs, marks), default=0.0)
-    if not 1e-4 <= largest < 1e15:
-        return [words.figure(mark, max(magnitude(largest) - magnitude(step), 0) + 1) for mark in marks]
     for size, name in _SHORT_FORMS:
         if largest >= size and step >= size / 100:
             places = max(-magnitude(step / size * 1.01), 0)

@@ -57,9 +57,9 @@ def comparison_clause(voice: Voice, effect: Effect, comparison: Comparison) -> s
         return voice.say(f"{kind}.unclear", **values, **_both_ways(voice, estimate))
     figures = voice.difference(estimate, unsigned=True)
     doubt = voice.say("plausibly", low=figures.low, high=figures.high) if estimate.std_error else ""
-    mood = "causal" if speaks_of_cause(voice, effect) else "linked"
     direction = "up" if estimate.value > 0 else "down"
-    return voice.say(f"{kind}.{mood}.{direction}", size=figures.value, doubt=doubt, **values)
+    key = f"{kind}.causal.{direction}" if speaks_of_cause(voice, effect) else f"{kind}.linked.{direction}"
+    return voice.say(key, size=figures.value, doubt=doubt, **values)
 
 
 def speaks_of_cause(voice: Voice, effect: Effect) -> bool:

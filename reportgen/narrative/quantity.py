@@ -79,7 +79,9 @@ class Quantity:
         )
 
     def span(self, low: float, high: float) -> str:
-        return self._words("range", low=self.value(low, bare=True), high=self.value(high))
+        return self._words(
+            "range.time" if self.is_time else "range", low=self.value(low, bare=True), high=self.value(high)
+        )
 
     def amount(self, size: float, digits: int = 3) -> str:
         """A difference."""
@@ -90,6 +92,10 @@ class Quantity:
             return self._words(f"unit.{name}", 1 if count == 1 else 2, number=self._words.number(count))
         places = needed_places(size, places_for(size, digits))
         return self._with_unit(size, places, bare=False, difference=True)
+
+    def rough_amount(self, size: float) -> str:
+        """A difference to two digits, or to the nearest whole number from 100 to 199."""
+        return self._with_unit(size, places_for(size, 3 if 100 <= size < 200 else 2), False, difference=True)
 
     def figures(
         self, value: float, low: float, high: float, difference: bool = True, low_has_unit: bool = False

@@ -22,9 +22,9 @@ from reportgen.narrative.words import capitalised, sentences
 
 _MOST_ALERTS = 3
 # In points. The picture takes the room that the words leave, within limits.
-_ROOM = {"A4": 545, "Letter": 495}
+_ROOM = {"A4": 565, "Letter": 515}
 _LOGO_HEIGHT = 38
-_PICTURE_HEIGHTS = (140, 330)
+_PICTURE_HEIGHTS = (140, 350)
 
 
 def summary(voice: Voice) -> Summary:

@@ -180,4 +180,4 @@ class Voice:
         """A rough difference on the model's scale."""
         if self.is_log:
             return self.words("percent", number=self.words.number(100 * (unlog(size) - 1), 2))
-        return self.response.amount(size, 3 if f"{size:e}"[0] == "1" and size >= 100 else 2)
+        return self.response.rough_amount(size)

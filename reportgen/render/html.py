@@ -18,6 +18,7 @@ from reportgen.narrative.words import NOTHING
 from reportgen.render.look import Look
 
 FONT_SCHEME = "font:"
+_CHARACTERS_ACROSS = 108
 Drawings = Mapping[Picture, Markup]
 
 
@@ -93,9 +94,11 @@ def _column_widths(table: Grid) -> list[float]:
     needs = []
     for i, title in enumerate(table.head):
         longest = max((len(row[i]) for row in table.rows), default=0)
-        # Words can wrap, so long text asks for less than its length.
-        cells = longest if longest < 24 else 24 + min(longest - 24, 90) / 2.5
-        needs.append(max(cells, *map(len, title.split()), len(title) / 2.2, 3) + 2.5)
+        needs.append(max(longest, 1.1 * max(map(len, title.split())), 0.55 * len(title), 3) + 3)
+    # Figures cannot wrap, so they are served first; words share what is left.
+    words, figures = needs[: table.text_columns], needs[table.text_columns :]
+    squeeze = min(max(_CHARACTERS_ACROSS - sum(figures), 16) / sum(words), 1)
+    needs = [need * squeeze for need in words] + figures
     return [round(100 * need / sum(needs), 1) for need in needs]
 
 

@@ -17,7 +17,7 @@ from reportgen.narrative.voice import Voice
 
 MOST_POINTS = 1000
 MOST_SERIES = 8
-HALF_HEIGHT = 135.0
+HALF_HEIGHT = 128.0
 _MOST_TAGS = 6
 _GRID = 48
 

@@ -1,6 +1,7 @@
 """Pictures of the model as a whole: its differences, beta weights, correlations and explained share."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -14,15 +15,14 @@ from reportgen.narrative.quantity import percent_change
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import capitalised, sentences
 
-_MOST_LINES = 40
+_MOST_LINES = 15  # in one picture: a taller one would leave a gap on the page before it
+_MOST_DIFFERENCES = 45
 _MOST_LEVELS_EACH = 4
 _MOST_CORRELATED = 12
 _MOST_CORRELATED_IN_HALF = 5
 
 
-def estimates_chart(
-    voice: Voice, named: Sequence[tuple[str, Estimate]], height: float | None = None
-) -> Chart:
+def estimates_chart(voice: Voice, named: Sequence[tuple[str, Estimate]]) -> Chart:
     """Differences in the response with their ranges; the unclear ones in grey."""
     estimates = [estimate for _, estimate in named]
     figures = np.array([percent_change(e) if voice.is_log else (e.value, e.low, e.high) for e in estimates])
@@ -38,27 +38,27 @@ def estimates_chart(
                 Ranges(np.flatnonzero(mask), value, low, high, "accent" if tone == "accent" else "muted")
             )
     x = number_axis(voice.words, label, [figures, 0], grid=True)
-    return Chart(x, y, tuple(layers), height or height_for(len(named)) - 8)
+    return Chart(x, y, tuple(layers), height_for([name for name, _ in named]))
 
 
-def differences_picture(voice: Voice) -> Picture:
+def differences_pictures(voice: Voice) -> Iterator[Picture]:
     named = []
     for effect in voice.estimation.effects.values():
         is_listed = effect.shape == "category" and len(effect.comparisons) <= _MOST_LEVELS_EACH
         for compared in effect.comparisons if is_listed else [effect.overall]:
             named.append((capitalised(step_phrase(voice, effect, compared.contrast)), compared.estimate))
-    clear = sum(estimate.is_clear for _, estimate in named)
-    title = voice.say("picture.differences", clear, total=voice.words.integer(len(named)))
-    if clear in (0, len(named)):
-        title = voice.say(f"picture.differences.{'all' if clear else 'none'}")
-    is_cut = len(named) > _MOST_LINES
-    if is_cut:
-        named = sorted(named, key=lambda entry: -abs(entry[1].t))[:_MOST_LINES]
-    caption = sentences(
-        voice.say("caption.differences"), voice.say("caption.clearest", _MOST_LINES) if is_cut else None
-    )
-    alt = "; ".join(f"{name}: {voice.signed(estimate)}" for name, estimate in named)
-    return Picture(title, caption, alt, estimates_chart(voice, named))
+    caption = voice.say("caption.differences")
+    if len(named) > _MOST_DIFFERENCES:
+        named = sorted(named, key=lambda entry: -abs(entry[1].t))[:_MOST_DIFFERENCES]
+        caption = sentences(caption, voice.say("caption.clearest", _MOST_DIFFERENCES))
+    size = math.ceil(len(named) / math.ceil(len(named) / _MOST_LINES))
+    for part in (named[start : start + size] for start in range(0, len(named), size)):
+        clear = sum(estimate.is_clear for _, estimate in part)
+        key = {0: "picture.differences.none", len(part): "picture.differences.all"}.get(
+            clear, "picture.differences"
+        )
+        alt = "; ".join(f"{name}: {voice.signed(estimate)}" for name, estimate in part)
+        yield Picture(voice.say(key, clear, total=str(len(part))), caption, alt, estimates_chart(voice, part))
 
 
 def bars_chart(voice: Voice, label: str, named: Sequence[tuple[str, float]], half: bool = False) -> Chart:
@@ -66,7 +66,7 @@ def bars_chart(voice: Voice, label: str, named: Sequence[tuple[str, float]], hal
     y = name_axis([name for name, _ in named])
     layers = (Bars(np.arange(len(named)), 0 * values, values), level_line(y, upright=True))
     x = number_axis(voice.words, label, [values, 0], grid=True, ticks=4 if half else 6)
-    return Chart(x, y, layers, height_for(len(named)) + (20 if half else -8), half)
+    return Chart(x, y, layers, height_for([name for name, _ in named]) + 24 * half, half)
 
 
 def has_small_overview(voice: Voice) -> bool:
@@ -79,11 +79,12 @@ def beta_picture(voice: Voice) -> Picture | None:
     betas = [(row.term[0], row.beta) for row in voice.estimation.coefficients if row.beta is not None]
     if len(betas) < 2:
         return None
+    cut = voice.say("caption.largest", _MOST_LINES) if len(betas) > _MOST_LINES else None
     betas = sorted(betas, key=lambda entry: -abs(entry[1]))[:_MOST_LINES]
     named = [(voice.factor_label(factor), beta) for factor, beta in betas]
     return Picture(
         voice.say("picture.beta", x=voice.label(betas[0][0].variable)),
-        voice.say("caption.beta"),
+        sentences(voice.say("caption.beta"), cut),
         "; ".join(f"{name}: {voice.words.fixed(beta, 2)}" for name, beta in named),
         bars_chart(voice, voice.say("axis.beta"), named, has_small_overview(voice)),
     )
@@ -110,7 +111,9 @@ def correlation_picture(voice: Voice) -> Picture | None:
     names = [f"{voice.factor_label(factor)} ({i + 1})" for i, factor in enumerate(factors)]
     x = name_axis([f"({i})" for i in range(1, len(kept))], downwards=False)
     half = has_small_overview(voice)
-    chart = Chart(x, name_axis(names), (Cells(values, tuple(cells)),), 28 + 20 * len(kept) + 20 * half, half)
+    chart = Chart(
+        x, name_axis(names), (Cells(values, tuple(cells)),), 28 + min(20 * len(kept), 190) + 20 * half, half
+    )
     is_cut = len(kept) < len(correlations.factors)
     caption = sentences(
         voice.say("caption.correlations"),

@@ -18,7 +18,7 @@ from reportgen.narrative.pictures.marks import MOST_SERIES, Curve
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import sentences
 
-_MOST_LEVELS = 40
+_MOST_LEVELS = 20
 _MOST_LEVELS_WITH_ROWS = 12
 _GOLDEN_RATIO = 0.618034  # its multiples spread rows evenly across a strip, the same way on every run
 
@@ -41,7 +41,7 @@ def relation_picture(
         is_drawable = partner in categories and len(categories[partner or ""]) <= MOST_SERIES
         partner = partner if is_drawable else None
         chart, caption = _by_level(voice, name, partner, height, half)
-    is_adjusted = len(voice.formula.predictors) > 1 + bool(partner)
+    is_adjusted = len(voice.formula.predictors) > 1 + bool(partner) and not half
     caption = sentences(caption, voice.say("caption.adjusted") if is_adjusted else None)
     return Picture(_title(voice, effect), caption, effect_sentence(voice, effect), chart)
 
@@ -188,9 +188,9 @@ def _by_level(
         layers.append(Ranges(at, value, low, high, i if partner else "accent", label))
         values += [low, high]
     x = quantity_axis(voice.words, voice.response, values, grid=True, ticks=4 if half else 7)
-    natural_height = height_for(len(codes)) + 12 + (14 + 6 * len(others) * len(codes) if partner else 0)
+    natural_height = height_for(names) + 18 + (14 + 6 * len(others) * len(codes) if partner else 0)
     chart_height = (
-        min(height, natural_height + 30 * len(codes))
+        min(height, natural_height + 45 * len(codes))
         if height
         else min(natural_height + 25 * shows_rows, 600)
     )

@@ -149,7 +149,7 @@ def _pictures(voice: Voice, effects: list[Effect]) -> Iterator[Block]:
 def _side_by_side(voice: Voice) -> Iterator[Block]:
     say = voice.say
     yield Heading(say("predictors.together"))
-    yield overview.differences_picture(voice)
+    yield from overview.differences_pictures(voice)
     rows = tuple(
         (
             capitalised(step_phrase(voice, effect)),

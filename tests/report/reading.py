@@ -1,0 +1,41 @@
+"""Reading a report as its reader would."""
+
+import io
+from html.parser import HTMLParser
+
+from pypdf import PdfReader
+
+
+class _Text(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.parts, self._skipping = [], False
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self._skipping = tag in ("style", "pre")
+
+    def handle_endtag(self, tag):
+        self._skipping = False
+
+    def handle_data(self, data):
+        if not self._skipping:
+            self.parts.append(data)
+
+
+def saved(report, folder, suffix):
+    path = folder / f"report.{suffix}"
+    report.save(path)
+    return path.read_bytes()
+
+
+def words_of(html):
+    return " ".join(" ".join(_Text(html).parts).split())
+
+
+def page_one(html):
+    return words_of(html[html.index("<body") : html.index('id="page-one-end"')] + ">")
+
+
+def pdf_pages(pdf):
+    return [" ".join(page.extract_text().split()) for page in PdfReader(io.BytesIO(pdf)).pages]

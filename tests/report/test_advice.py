@@ -1,0 +1,32 @@
+"""The lines that a report suggests must work when pasted into the spec."""
+
+import html
+import re
+
+import pytest
+from ruamel.yaml import YAML
+
+from tests.report.reading import saved
+from tests.report.scenarios import build
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("missed_peak", "curvature"),
+        ("missed_slopes", "unequal_slopes"),
+        ("outliers", "outlier"),
+        ("one_row_carries_it", "influential_point"),
+        ("level_break", "structural_break"),
+        ("hidden_category", "hidden_variable"),
+    ],
+)
+def test_following_the_advice_clears_the_warning(name, code, tmp_path):
+    def warnings(report):
+        return [finding["code"] for finding in report.to_dict()["findings"] if finding["severity"] != "note"]
+
+    report = build(name)
+    page = saved(report, tmp_path, "html").decode()
+    lines = html.unescape(re.search(r'id="warnings".*?<pre>(.*?)</pre>', page, re.DOTALL)[1])
+    assert warnings(report)[0] == code
+    assert code not in warnings(build(name, **YAML(typ="base").load(lines)))

@@ -1,0 +1,146 @@
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+import reportgen
+from reportgen.checks.thresholds import SHOWN
+from reportgen.narrative.catalogue import PLACEHOLDER, load_catalogue
+from reportgen.narrative.words import Words
+from tests.report.reading import page_one, saved, words_of
+from tests.report.scenarios import SCENARIOS, build
+
+BROKEN = re.compile(r"\b(None|nan|inf)\b|[{}]|(?<![\d.,])−0(?![.,\d])|\(\)| [,;.](?= )|[a-z]\.\.")
+JARGON = re.compile(r"\bp\s?[<=]|p-value|\bbeta\b|leverage|Cook|heterosced|\de[-−+]?\d", re.IGNORECASE)
+CAUSAL = re.compile(r"\b(effect of|drives|increases|leads to|raises|lowers)\b")
+ENGLISH = load_catalogue("en").messages
+
+
+def test_the_catalogues_hold_the_same_sentences():
+    assert load_catalogue("it").messages.keys() == ENGLISH.keys()
+
+
+@pytest.mark.parametrize("language", ["en", "it"])
+def test_every_sentence_renders_with_what_the_english_one_is_given(language):
+    words, always = Words(language), {"x", "y", "row", "rows", "level", "average"}
+    for key, forms in ENGLISH.items():
+        given = always | {name.lower() for form in forms for name in PLACEHOLDER.findall(form)}
+        for count in (1, 2):
+            text = words(key, count, **dict.fromkeys(given, "word"))
+            assert text.strip() and not BROKEN.search(text), key
+
+
+def test_every_key_in_the_code_has_a_wording_and_every_wording_a_use():
+    patterns, called = set(), set()
+    for path in Path(reportgen.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                patterns.add(re.escape(node.value))
+            elif isinstance(node, ast.JoinedStr):
+                parts = [
+                    re.escape(part.value) if isinstance(part, ast.Constant) else ".*" for part in node.values
+                ]
+                patterns |= {"".join(parts) + r"(\..*)?"} if re.search("[a-z]", "".join(parts)) else set()
+            elif isinstance(node, ast.Call) and re.search(r"(say|words)$", ast.unparse(node.func)):
+                called |= {node.args[0].value} if isinstance(node.args[0], ast.Constant) else set()
+    assert called - ENGLISH.keys() == set()
+    anything = re.compile("|".join(f"(?:{pattern})" for pattern in patterns))
+    assert [key for key in ENGLISH if not anything.fullmatch(key)] == []
+    assert {f"threshold.{name}" for limits in SHOWN.values() for name in limits} <= ENGLISH.keys()
+
+
+@pytest.mark.parametrize("language", ["en", "it"])
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_every_kind_of_report_reads_whole(name, language, tmp_path):
+    report = build(name, language)
+    html = saved(report, tmp_path, "html").decode()
+    text, first = words_of(html), page_one(html)
+    assert not BROKEN.search(text)
+    assert " ".join(report.headline.split()) in first
+    assert not JARGON.search(first)
+    if name != "only_a_category":
+        assert not CAUSAL.search(text)
+    if language == "it" and name != "long_names":
+        assert not re.search(r"\b(the|with|and|rows)\b", text)
+
+
+@pytest.mark.parametrize(
+    ("name", "headline"),
+    [
+        (
+            "plain",
+            r"^Each rise of 1 in x goes with higher y: on average about 2\.0\d more \(plausibly 1\.9\d to 2\.1\d\)\.$",
+        ),
+        ("unclear", r"^We cannot tell whether .* less to .* more\.$"),
+        ("negligible", r"too small to matter"),
+        ("log_both", r"^Each doubling of x goes with lower y: typically about 2\d\.\d% less"),
+        ("peak", r"^The highest y comes with x at about 7\.\d+"),
+        ("missed_peak", r"curve that this model misses"),
+        ("slopes_by_group", r"depends on g: .*North.*South.*West"),
+        ("only_a_category", r"being given “Exercise” rather than “Control” lowers y"),
+        ("one_row_carries_it", r"^No reliable link .* rests on a single row\.$"),
+        ("two_trends", r"cannot be told apart from the passage of time"),
+        ("hidden_category", r"runs the other way once kind is held equal"),
+        ("switch", r"^Having x at 1 rather than 0"),
+        ("retest", r"^Agreement between x and y is"),
+    ],
+)
+def test_the_headline_obeys_the_checks(name, headline):
+    assert re.search(headline, build(name).headline)
+
+
+def test_only_the_assigned_variable_gets_causal_words(tmp_path):
+    report = build("greek_and_polish", study={"design": "experiment"})
+    text = words_of(saved(report, tmp_path, "html").decode())
+    assert "raises" in report.headline
+    assert "being given" not in text
+
+
+def test_a_failed_check_takes_the_causal_words_away(tmp_path):
+    text = words_of(
+        saved(build("one_row_carries_it", study={"design": "experiment"}), tmp_path, "html").decode()
+    )
+    assert not re.search(r"\b(raises|lowers)\b", text)
+
+
+@pytest.mark.parametrize(
+    ("unit", "phrase"),
+    [
+        ("years", "each one-unit rise in x (years)"),
+        ({"one": "year", "many": "years"}, "each extra 1 year of x"),
+        ("kg", "each extra 1 kg of x"),
+        ("€", "each extra €1 of x"),
+        ("%", "each extra 1 percentage point of x"),
+    ],
+)
+def test_a_plural_unit_never_follows_one(unit, phrase):
+    headline = build("plain", variables={"x": {"unit": unit, "step": 1}}).headline
+    assert " ".join(headline.lower().split()).startswith(phrase)
+
+
+def test_a_weak_fit_is_called_weak_and_an_uncentred_one_gets_no_adjective(tmp_path):
+    assert "of little use for single cases" in page_one(saved(build("unclear"), tmp_path, "html").decode())
+    uncentred = build("weighted_through_zero", study={"field": "business"})
+    assert "business" not in words_of(saved(uncentred, tmp_path, "html").decode())
+
+
+@pytest.mark.parametrize(
+    ("language", "value", "places", "text"),
+    [
+        ("en", -0.00004, 2, "−0.00004"),
+        ("en", 1234567.891, -3, "1,235,000"),
+        ("en", 4.0, -1, "4"),
+        ("it", -1234.5, 1, "−1.234,5"),
+        ("it", 2.5e-20, 2, "2,5e−20"),
+    ],
+)
+def test_numbers_follow_the_language_and_never_round_to_zero(language, value, places, text):
+    assert Words(language).fixed(value, places) == text
+
+
+@pytest.mark.parametrize(
+    ("share", "text"), [(0.774, "77%"), (0.9986, "99.9%"), (0.999999, "over 99.99%"), (1, "100%")]
+)
+def test_a_share_is_all_only_when_it_is(share, text):
+    assert Words("en").percent(share) == text
