@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from reportgen.data.dataset import Block, Dataset
 from reportgen.data.store import Array
+from reportgen.errors import ModelError
 from reportgen.model import refusals
 from reportgen.model.describe import Levels, Summary, describe, summarise, values_of
 from reportgen.spec.terms import Factor, Formula, Term
@@ -165,7 +166,7 @@ def build_design(dataset: Dataset, formula: Formula) -> Design:
     refusals.check_columns(dataset, formula, numbers, categories)
     factors = dict.fromkeys([formula.response, *(f.base for term in formula.terms for f in term)])
     scales = {
-        factor: _scale(summarise(dataset, factor) if factor.log else numbers[factor.variable], formula)
+        factor: _scale(_of_logs(dataset, factor) if factor.log else numbers[factor.variable], formula)
         for factor in factors
         if factor.variable in numbers
     }
@@ -173,6 +174,15 @@ def build_design(dataset: Dataset, formula: Formula) -> Design:
     refusals.check_width(design.width)
     refusals.check_rows(len(dataset), design.width)
     return design
+
+
+def _of_logs(dataset: Dataset, factor: Factor) -> Summary:
+    summary = summarise(dataset, factor)
+    if summary.low == summary.high:
+        raise ModelError(
+            f"'{factor.variable}' varies too little for its log to vary. Use it without the log."
+        )
+    return summary
 
 
 def _scale(summary: Summary, formula: Formula) -> Scale:
