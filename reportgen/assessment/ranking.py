@@ -1,5 +1,6 @@
 """One explanation first: the best one leads, and findings that go once it is dealt with become notes."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from reportgen.checks import thresholds
@@ -14,42 +15,39 @@ _MOST_REMEDIES = 3  # applied on top of one another; past that, the model is no 
 
 def explain(case: Case) -> list[Finding]:
     """The patterns in the errors, the best explanation first."""
-    pending = _search(case, [])
-    leaders: list[Finding] = []
-    demoted: dict[FindingCode, Finding] = {}
-    shown = {code: detection.finding for code, detection in pending.items()}
-    while warnings := [found for found in pending.values() if found.finding.severity != "note"]:
-        lead = min(warnings, key=lambda found: (found.turn, -found.gain))
-        code = lead.finding.code
-        leaders.append(shown.pop(code))
-        del pending[code]
-        gone = [other for other in pending if other in lead.covers and pending[other].finding.is_warning]
-        remedied = lead.remedy() if lead.remedy and len(leaders) <= _MOST_REMEDIES else None
-        if remedied:
-            case = replace(case, inference=remedied)
-            again = _search(case, [*(finding.code for finding in leaders), *demoted, *lead.covers])
-            gone += [
-                other
-                for other in pending
-                if other not in (*gone, *lead.spares) and _has_gone(pending[other], again.get(other))
-            ]
-            again = {
-                other: found for other, found in again.items() if other in pending or _stands(case, found)
-            }
-            pending = _update(pending, again, shown)
-        for other in gone:
-            demoted[other] = replace(shown.pop(other), severity="note", explained_by=code)
-            del pending[other]
-    return [*leaders, *shown.values(), *demoted.values()]
+    first = _search(case, ())
+    shown = {code: detection.finding for code, detection in first.items()}
+    pending = _warnings(first)
+    settled: list[FindingCode] = []
+    remedies = 0
+    while pending:
+        code = min(pending, key=lambda code: (pending[code].turn, -pending[code].gain))
+        lead = pending.pop(code)
+        settled.append(code)
+        again = {other: detection for other, detection in pending.items() if other not in lead.covers}
+        if lead.remedy and remedies < _MOST_REMEDIES and (remedied := lead.remedy()):
+            case, remedies = replace(case, inference=remedied), remedies + 1
+            again = _warnings(_search(case, [*settled, *lead.covers]))
+            again = {other: one for other, one in again.items() if other in pending or _stands(case, one)}
+        for other in (other for other in pending if other not in again):
+            settled.append(other)
+            if other not in lead.spares:
+                shown[other] = replace(shown[other], severity="note", explained_by=code)
+        for other, detection in again.items():
+            # The leading problem may have hidden this one, or blurred which rows stand out.
+            if other not in pending or (detection.finding.rows and other not in lead.spares):
+                shown[other] = detection.finding
+        pending = again
+    return [shown[code] for code in dict.fromkeys([*settled, *shown])]
 
 
-def _search(case: Case, settled: list[FindingCode]) -> dict[FindingCode, Detection]:
+def _search(case: Case, settled: Collection[FindingCode]) -> dict[FindingCode, Detection]:
     found = ((code, check(case)) for code, check in SEARCHES.items() if code not in settled)
     return {code: detection for code, detection in found if detection}
 
 
-def _has_gone(before: Detection, after: Detection | None) -> bool:
-    return before.finding.severity != "note" and (after is None or after.finding.severity == "note")
+def _warnings(found: dict[FindingCode, Detection]) -> dict[FindingCode, Detection]:
+    return {code: detection for code, detection in found.items() if detection.finding.is_warning}
 
 
 def _stands(case: Case, uncovered: Detection) -> bool:
@@ -58,22 +56,5 @@ def _stands(case: Case, uncovered: Detection) -> bool:
     if refit is None or case.fit.k == own.k or refit.inference.fit.k <= own.k:
         return True
     mended = refit.inference.fit
-    share = 1 - (1 - mended.r_squared) / (1 - refit.r_squared_before)
+    share = 1 - (1 - mended.r_squared) / (1 - refit.r_squared_before or 1.0)
     return p_value_of(share, mended.k - own.k, mended.df_residual) < thresholds.CONFIRMATION_P
-
-
-def _update(
-    pending: dict[FindingCode, Detection],
-    again: dict[FindingCode, Detection],
-    shown: dict[FindingCode, Finding],
-) -> dict[FindingCode, Detection]:
-    """Take in a search of the remedied model, which may uncover what the leading problem hid."""
-    updated = dict(pending)
-    for code, detection in again.items():
-        if detection.finding.severity == "note":
-            continue
-        updated[code] = detection
-        # Which rows stand out is seen best with the leading problem out of the way.
-        if code not in shown or shown[code].severity == "note" or detection.finding.rows:
-            shown[code] = detection.finding
-    return updated

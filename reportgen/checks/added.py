@@ -44,7 +44,9 @@ class Plane:
     @staticmethod
     def of(fit: Fit, contrast: Contrast) -> "Plane":
         rows, row = fit.rows, contrast.row(fit)
-        return Plane(rows.basis, rows.residuals, rows.root_weights, row @ fit.inverse, row @ fit.coefficients)
+        return Plane(
+            rows.basis, rows.residuals, rows.root_weights, row @ fit.inverse, float(row @ fit.coefficients)
+        )
 
     def on(self, kept: Array) -> "Plane":
         """The same model fitted to the rows under a mask."""

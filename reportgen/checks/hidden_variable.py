@@ -1,6 +1,7 @@
 """Another column of the file reverses, removes, inflates or uncovers the link."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.limits import CATEGORY_LEVELS
 from reportgen.model.inference import Inference
+from reportgen.spec.schema import FindingCode
 from reportgen.spec.terms import Factor
 
 _MOST_REFITTED = 4
@@ -93,9 +95,11 @@ def _examine(case: Case, suspect: _Suspect) -> Detection | None:
     severity: Severity = "serious" if suspect.is_declared and consequence in MISLEADING else "caution"
     evidence = HiddenVariable(name, suspect.is_declared, *_strata(refit.inference.fit.dataset, name))
     finding = Finding(evidence, severity, (), (name,), refit, consequence)
-    # Any number that moves with the predictor can soak up its bend, and this one may be a consequence.
+    # A number that may be a consequence soaks up bends and outliers without answering for them.
     is_guess = not suspect.is_declared and case.fit.dataset.columns[name].kind != "category"
-    return Detection(finding, suspect.addition.gain, lambda: wide, spares=("curvature",) if is_guess else ())
+    return Detection(
+        finding, suspect.addition.gain, lambda: wide, spares=get_args(FindingCode) if is_guess else ()
+    )
 
 
 def _both_fits(inference: Inference, factor: Factor) -> tuple[Inference | None, Inference | None]:

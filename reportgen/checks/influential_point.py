@@ -1,7 +1,7 @@
 """A row, or a few, far out among the predictors that carry or distort the result."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -12,12 +12,13 @@ from reportgen.checks.consequence import MISLEADING
 from reportgen.checks.finding import Finding, InfluentialPoint, Severity
 from reportgen.checks.leaving_out import leave_out, shifted_slopes, turn_of_outliers
 from reportgen.checks.remedies import without_rows
-from reportgen.checks.resistant import Deletion, delete, searched_gain, searched_p_value
+from reportgen.checks.resistant import Deletion, delete, is_beyond_chance, searched_gain
 from reportgen.data.store import Array
 from reportgen.model.covariance import FULL_LEVERAGE
 from reportgen.model.describe import values_of
 
 _MOST_ROWS = 5  # in a group found by leverage alone
+_CLUSTER_SHARE = 0.2  # more rows count only as a cluster that stands apart, and up to this share
 _GROUP_GAP = 1.5  # the leverage of a group's last row over that of the next
 
 
@@ -75,17 +76,19 @@ def _alone(case: Case) -> Influence | None:
 
 def _far_outliers(case: Case) -> Influence | None:
     fit, outliers = case.fit, case.outliers
-    if outliers is None or searched_p_value(outliers, fit.n) >= thresholds.OUTLIER_P:
+    if outliers is None or not is_beyond_chance(outliers, fit.n):
         return None
     is_far = outliers.leverage >= thresholds.LEVERAGE_TIMES_MEAN * fit.k / fit.n
     if not is_far.any():
         return None
-    return _distorting(case, delete(fit, outliers.positions[is_far]))
+    far = delete(fit, outliers.positions[is_far])
+    return _distorting(case, replace(far, stands_apart=far.stands_apart or outliers.stands_apart))
 
 
 def _distorting(case: Case, deletion: Deletion) -> Influence | None:
     moved = shifted_slopes(case, deletion)
-    if not moved:
+    most = max(_MOST_ROWS, _CLUSTER_SHARE * case.fit.n) if deletion.stands_apart else 2 * _MOST_ROWS
+    if not moved or len(deletion.positions) > most:
         return None
     farthest = deletion.positions[deletion.leverage >= deletion.leverage.max() / 2]
     # The far end of a skewed predictor is also where a fan is widest.
@@ -131,7 +134,7 @@ def _carrying(case: Case, groups: list[Array]) -> Influence | None:
         outweighs = weights[group].sum() + len(group) / case.fit.n >= thresholds.LEVERAGE_CARRIES
         if not (outweighs and _are_unusual(case, group, case.plan.focus)):
             continue
-        if leave_out(case, case.row_numbers(group)).consequence in MISLEADING:
+        if leave_out(case, case.row_numbers(group)).consequence in MISLEADING - {"appears", "grows"}:
             return Influence(group, (case.plan.focus,), 1.0)
     return None
 
@@ -149,4 +152,4 @@ def _are_unusual(case: Case, group: Array, name: str) -> bool:
     scaled = np.log(values - low + (min(low, third - first) if low > 0 else (third - first) / 4))
     rest = np.delete(scaled, group)
     t = (scaled[group].min() - rest.mean()) / (rest.std(ddof=1) * math.sqrt(1 + 1 / len(rest)) or math.ulp(1))
-    return bool(special.stdtr(len(rest) - 1, -t) * len(values) / len(group) < thresholds.LEVERAGE_P)
+    return bool(special.stdtr(len(rest) - 1, -t) * len(values) < thresholds.LEVERAGE_P)

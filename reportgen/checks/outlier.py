@@ -11,7 +11,7 @@ from reportgen.checks.finding import Finding, Outlier, Severity
 from reportgen.checks.influential_point import find_influence
 from reportgen.checks.leaving_out import leave_out, turn_of_outliers
 from reportgen.checks.remedies import without_rows
-from reportgen.checks.resistant import bonferroni_bar, delete, searched_gain, searched_p_value
+from reportgen.checks.resistant import bonferroni_bar, delete, is_beyond_chance, searched_gain
 
 
 def check(case: Case) -> Detection | None:
@@ -29,7 +29,7 @@ def check(case: Case) -> Detection | None:
         # The sample gives the typical miss without such rows, but only the whole table gives it with them.
         inflation = max(inflation * whole.residual_sd / fit.residual_sd, 1.0)
     severity: Severity = "note"
-    if searched_p_value(found, fit.n) < thresholds.OUTLIER_P:
+    if is_beyond_chance(found, fit.n):
         if omission.refit and omission.consequence in MISLEADING:
             severity = "serious"
         elif inflation >= thresholds.OUTLIER_INFLATION:

@@ -81,6 +81,11 @@ def searched_p_value(deletion: Deletion, n: int) -> float:
     return math.exp(min(math.log(deletion.p_value) + _log_sets(n, len(deletion.positions)), 0.0))
 
 
+def is_beyond_chance(deletion: Deletion, n: int) -> bool:
+    is_gross = deletion.inflation >= thresholds.OUTLIER_GROSS_INFLATION
+    return searched_p_value(deletion, n) < (thresholds.OUTLIER_NOTE_P if is_gross else thresholds.OUTLIER_P)
+
+
 def searched_gain(deletion: Deletion, n: int) -> float:
     """Each row is charged for being picked out, and for a mean of its own."""
     count = len(deletion.positions)

@@ -31,7 +31,11 @@ _SYMPTOMS: tuple[FindingCode, ...] = (
 )
 _IS_TIME = 0.999999  # the correlation with time from which a predictor is time under another name
 _ONE_ROW_A_PERIOD = 0.9
+_UNEVEN_GAPS = 0.1  # their spread over their mean; calendar months vary by less
+_MOSTLY_BETWEEN = 0.9  # the spread of the periods' means over that of the rows
 _MOST_LEFT_OVER = 0.5  # lag one; errors that fade faster than this cannot fake a link
+_SHORT_SERIES_BIAS = 4.0  # over the number of periods: what fitting a trend takes off a lag-one correlation
+_COINTEGRATED = 60.0  # periods × (1 − lag one), well past the 1% point of a test for cointegration
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +75,7 @@ def check(case: Case) -> Detection | None:
     seems_clear = infer(own, Errors(), case.own.confidence).compare(case.contrast).is_clear
     if not (before.is_clear or (is_strong and seems_clear)):
         return None
-    changes = _fit_changes(case, dataset, periods)
+    changes = _fit_changes(case, dataset, time, periods)
     if changes is None:
         return None
     after = _headline(case, changes, factors[0])
@@ -97,7 +101,7 @@ def _unit(case: Case) -> list[str]:
     """The column, if any, that names what is followed over time."""
     dependence = case.estimation.dependence
     followed = dependence.serial.unit if dependence.serial else None
-    return list(filter(None, [followed or (dependence.units and dependence.units.column)]))
+    return list(filter(None, [followed or (dependence.units.column if dependence.units else None)]))
 
 
 def _correlation(first: Array, second: Array) -> float:
@@ -121,11 +125,16 @@ def _drift(periods: _Periods, values: Array) -> float:
     return thresholds.TREND_CORRELATION if wanders and moves_together else 0.0
 
 
-def _fit_changes(case: Case, dataset: Dataset, periods: _Periods) -> Inference | None:
+def _fit_changes(case: Case, dataset: Dataset, time: str, periods: _Periods) -> Inference | None:
     """Straight lines for the changes of each number, within each unit or else of the periods' means."""
     formula = case.plan.formula
     factors = [formula.response, *(formula.factors_of(name)[0] for name in case.numeric_predictors)]
-    series = np.array([values_of(factor, dataset) for factor in factors])
+    columns = {factor.variable: values_of(factor, dataset) for factor in factors}
+    # Over a longer gap both series drift further, which would pass for a link between their changes.
+    gaps = np.diff(periods.times)
+    if gaps.std() > _UNEVEN_GAPS * gaps.mean():
+        columns.setdefault(time, dataset[time])
+    series = np.array(list(columns.values()))
     steps = np.diff([periods.means(values) for values in series])
     for unit in _unit(case):
         order = np.lexsort((periods.of_row, dataset[unit]))
@@ -136,7 +145,7 @@ def _fit_changes(case: Case, dataset: Dataset, periods: _Periods) -> Inference |
     varies = steps.std(axis=1) > 1e-6 * np.abs(steps).max(axis=1)
     if not varies[:2].all():
         return None
-    values = {factor.variable: steps[i] for i, factor in enumerate(factors) if varies[i]}
+    values = {name: steps[i] for i, name in enumerate(columns) if varies[i]}
     response, *predictors = map(Factor, values)
     changes = Dataset(
         {name: Column(name, "number") for name in values}, {**values, ROW: np.arange(steps.shape[1]) + 1}
@@ -169,8 +178,15 @@ def _outlasts_time(case: Case, dataset: Dataset, periods: _Periods, before: Esti
     detrended = plain and (with_columns(plain, time=periods.times[periods.of_row]) or plain)
     if detrended is None:
         return False
-    errors, after = periods.means(detrended.fit.rows.residuals), detrended.compare(case.contrast)
-    fades = _correlation(errors[1:], errors[:-1]) < max(
-        _MOST_LEFT_OVER - 4 / len(errors), 1 - 60 / len(errors)
-    )
-    return fades and after.p_value < thresholds.TREND_CHANGES_P and _bears_out(before, after)
+    after, focus = detrended.compare(case.contrast), dataset[case.plan.focus]
+    if not (after.p_value < thresholds.TREND_CHANGES_P and _bears_out(before, after)):
+        return False
+    if not _unit(case) and periods.means(focus)[periods.of_row].std() < _MOSTLY_BETWEEN * focus.std():
+        return True  # it rests on different cases at the same time
+    errors = periods.means(detrended.fit.rows.residuals)
+    return _correlation(errors[1:], errors[:-1]) < _fading_bar(len(errors))
+
+
+def _fading_bar(periods: int) -> float:
+    """A lag-one correlation that the errors of two unrelated random walks rarely stay under."""
+    return max(_MOST_LEFT_OVER - _SHORT_SERIES_BIAS / periods, 1 - _COINTEGRATED / periods)

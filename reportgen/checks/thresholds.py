@@ -26,7 +26,7 @@ CURVATURE_PLAIN_SHARE = 0.15  # below this, a bend is too faint to overrule even
 LOG_BEATS_SQUARE = 0.95  # a log is suggested when it leaves at most this much of what a square leaves
 HIGHER_POWER_SHARE = 0.15  # a cube is suggested when it takes this share of what a square leaves
 
-SPREAD_P = 0.005
+SPREAD_P = 0.004
 SPREAD_SECOND_P = 0.02  # when the report has a warning anyway, which blurs a fan or may be one
 SPREAD_NOTE_RATIO = 1.4  # below it, one range for single cases suits every row
 SPREAD_RATIO = 2.0  # at this ratio, one 95% range misses about one case in eight at the wide end
@@ -34,6 +34,7 @@ SPREAD_RATIO = 2.0  # at this ratio, one 95% range misses about one case in eigh
 OUTLIER_NOTE_P = 0.05  # the usual Bonferroni test, for naming a row
 OUTLIER_P = 0.002
 OUTLIER_INFLATION = 4 / 3  # the typical miss is a third larger because of these rows
+OUTLIER_GROSS_INFLATION = 2.0  # rows that double the typical miss need only pass the usual test
 OUTLIER_MOST_SHARE = 0.25  # more rows than this are a second population, not exceptions
 OUTLIER_GAP = 2.0  # outliers this many times as far out as any other row are no part of a long tail
 OUTLIER_INNER_GAP = 3.0  # the same among the outliers, where a long tail leaves wider gaps
@@ -42,7 +43,7 @@ LEVERAGE_TIMES_MEAN = 3.0  # the usual rule of thumb
 LEVERAGE_NOTE = 0.2  # Huber's bound: a row below it cannot do much alone, however large the table
 LEVERAGE_CARRIES = 0.6  # a row that agrees with the rest must outweigh them all to be blamed
 LEVERAGE_P = 0.05  # and be unusual on a log scale too, so that plain skew is not blamed
-INFLUENCE_P = 0.003  # for a far row that disagrees with the rest
+INFLUENCE_P = 0.002  # for a far row that disagrees with the rest
 INFLUENCE_ERRORS = 2.0  # a shift that leaves the range of the estimate without the rows
 INFLUENCE_SHARE = 0.2  # and that a reader would notice
 

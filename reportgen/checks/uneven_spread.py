@@ -6,7 +6,7 @@ from reportgen.checks import thresholds
 from reportgen.checks.case import Case, Detection, Turn
 from reportgen.checks.finding import Finding, Severity, UnevenSpread
 from reportgen.checks.remedies import evened, with_log_response
-from reportgen.checks.resistant import searched_p_value
+from reportgen.checks.resistant import is_beyond_chance
 from reportgen.model.spread import Spread, measure_spread
 
 
@@ -26,7 +26,7 @@ def _bar(case: Case) -> float:
         outliers is not None
         and not outliers.stands_apart
         and outliers.inflation >= thresholds.OUTLIER_INFLATION
-        and searched_p_value(outliers, case.fit.n) < thresholds.OUTLIER_P
+        and is_beyond_chance(outliers, case.fit.n)
     )
     return thresholds.SPREAD_SECOND_P if case.is_remedied or may_be_wide_end else thresholds.SPREAD_P
 

@@ -90,7 +90,7 @@ def _lever(fit: Fit, errors: Errors) -> Array:
     if errors.focus not in fit.formula.predictors:
         return np.zeros(fit.k)
     lever: Array = first_slope(fit, errors.focus) @ fit.inverse
-    return lever / np.linalg.norm(lever)
+    return lever / float(np.linalg.norm(lever))
 
 
 def _moments(weights: Array) -> Array:

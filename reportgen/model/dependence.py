@@ -3,12 +3,13 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
 
 from scipy import special
 
 from reportgen.model.fit import Fit
 from reportgen.model.grouping import Grouping, measure_groupings
-from reportgen.model.identifiers import Role
+from reportgen.model.identifiers import Role, repeats
 from reportgen.model.periods import count_periods, measure_persistence
 from reportgen.spec.plan import Plan
 
@@ -49,7 +50,8 @@ def measure_dependence(fit: Fit, plan: Plan, roles: Mapping[str, Role]) -> Depen
     declared = [name for name in (spec.model.cluster, spec.rows.label) if name and name != time]
     named = [*declared, *(name for name, role in roles.items() if role == "unit")]
     unnamed = [name for name, role in roles.items() if role == "group" and _may_be_units(fit, name)]
-    names = list(dict.fromkeys([*named, *unnamed]))[:_MOST_COLUMNS]
+    repeating = (name for name in dict.fromkeys([*named, *unnamed]) if repeats(fit.dataset, name))
+    names = list(islice(repeating, _MOST_COLUMNS))
     # With tied times, a category of the model may be the unit that is followed over time.
     followed = [*fit.design.categories, time] if has_ties and time else []
     measured = measure_groupings(fit, list(dict.fromkeys([*names, *followed])), time if has_ties else None)

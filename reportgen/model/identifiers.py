@@ -17,6 +17,7 @@ Role = Literal[
 ]
 
 _ROWS_INSPECTED = 20_000
+_PROBES = 200
 _ALMOST_ALL = 0.9
 _PANEL_SHARE = 0.6  # of the units, having the same number of rows
 _YEARS = (1500, 2200)
@@ -31,7 +32,7 @@ _UNIT_WORDS = re.compile(
     "|ospedale|paese|provincia|comune|lotto"
 )
 _NUMBER_WORDS = re.compile("no|nr|num|number|name|numero|nome")
-_YEAR_WORDS = re.compile("year|yr|anno")
+_YEAR_WORDS = re.compile("year|years|yr|fy|date|time|period|season|anno|anni|periodo|jahr|année|año")
 _CALENDAR_WORDS = re.compile(
     "date|time|period|wave|season|quarter|month|week|weekday|day|hour"
     "|data|periodo|stagione|trimestre|mese|settimana|giorno|ora"
@@ -59,6 +60,21 @@ def role_of(dataset: Dataset, name: str) -> Role:
     in_runs = np.count_nonzero(np.diff(values)) + 1 == len(counts) and np.median(counts) > 1
     is_balanced = np.bincount(counts)[2:].max() >= _PANEL_SHARE * len(counts)
     return "group" if in_runs or is_balanced else "measure"
+
+
+def repeats(dataset: Dataset, name: str) -> bool:
+    """Whether values recur, judged from a few of them so that a unique key is never sorted or tallied."""
+    if dataset.columns[name].kind == "category":
+        return (
+            len(dataset.columns[name].levels) < _ALMOST_ALL * len(dataset) or len(dataset) < _ROWS_INSPECTED
+        )
+    probes = np.unique(_head(dataset, name)[:_PROBES])
+    found = 0
+    for block in dataset.blocks([name], _ROWS_INSPECTED) if len(probes) else ():
+        found += int(np.sum(probes.take(np.searchsorted(probes, block[name]), mode="clip") == block[name]))
+        if _ALMOST_ALL * found > len(probes):
+            return True
+    return False
 
 
 def is_timeline(dataset: Dataset, name: str) -> bool:

@@ -108,8 +108,10 @@ def _directions(fit: Fit, predictors: tuple[str, ...]) -> dict[str | None, Array
         if name in design.numbers:
             directions[name] = np.zeros(fit.k)
             directions[name][design.spans[design.formula.factors_of(name)[:1]].start] = 1.0
-    if len(predictors) > 1 or (directions and fit.k > 1 + fit.formula.intercept):
-        directions[None] = fit.coefficients
+    columns = design.columns_of(term for term in design.spans if term[0].variable in predictors)
+    if len(predictors) > 1 or (directions and len(columns) > 1):
+        directions[None] = np.zeros(fit.k)
+        directions[None][columns] = fit.coefficients[columns]
     return directions
 
 
