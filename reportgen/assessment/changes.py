@@ -13,7 +13,7 @@ from reportgen.assessment.tally import rows_gone
 from reportgen.model.inference import Inference
 
 # The chance of a false alarm in one run: for the headline's figure, and for all the others together.
-_NEW_ROWS_ALARM = (0.009, 0.003)
+_NEW_ROWS_ALARM = (0.014, 0.002)
 _DRIFT_ALARM = (0.003, 0.001)
 _RECENT_RUNS = 12  # a warning on the edge comes and goes; a verdict seen this lately is not news
 _ROUNDING = 1e-9

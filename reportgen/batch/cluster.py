@@ -1,11 +1,16 @@
 """Workers on a Dask scheduler. Tables go to them and bytes come back, so they need no shared disk."""
 
 import logging
-from collections.abc import Iterator
+import pickle
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from reportgen.batch.workers import Workers
+from reportgen.batch.workers import T, Workers
 from reportgen.errors import InputError, MachineError, needs_extra
 from reportgen.version import __version__
 
@@ -16,7 +21,7 @@ _WORKER_SECONDS = 120  # time for a cluster to scale up, or to replace a worker
 def dask_workers(address: str) -> Iterator[Workers]:
     with needs_extra("dask", "--scheduler"):
         import distributed
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # its failures get our own words
     try:
         client: Any = distributed.Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
     except (ValueError, TypeError):
@@ -24,20 +29,51 @@ def dask_workers(address: str) -> Iterator[Workers]:
     except OSError:
         raise MachineError(f"No Dask scheduler answers at '{address}'. Check that it is running.") from None
 
+    is_lost = False
+
     def check() -> None:
+        """It waits only once, however many reports are left."""
+        nonlocal is_lost
         try:
-            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            if not is_lost:
+                client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except Exception:
-            raise MachineError(
-                f"The scheduler at '{address}' has no workers, or is gone. Check it."
-            ) from None
+            is_lost = True
+        if is_lost:
+            raise MachineError(f"The scheduler at '{address}' has no workers, or is gone. Check it.")
 
     try:
         check()
         _check_versions(client)
-        yield Workers(client.get_executor(pure=False), len(client.nthreads()), True, check)
+        executor, losses = (
+            _Sealing(client.get_executor(pure=False)),
+            (CancelledError, distributed.KilledWorker),
+        )
+        yield Workers(executor, len(client.nthreads()), is_remote=True, check=check, losses=losses)
     finally:
         client.close()
+
+
+@dataclass(frozen=True)
+class _Sealing(Executor):
+    """A scheduler unpickles every task. Sealed in bytes, ours pass through one that lacks reportgen."""
+
+    inner: Executor
+
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # a table has to travel
+            return self.inner.submit(pickle.loads, pickle.dumps(_Call(partial(fn, *args, **kwargs))))
+
+
+@dataclass(frozen=True)
+class _Call:
+    """It unpickles as the result of the work."""
+
+    work: Callable[[], object]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.work, ()
 
 
 def _check_versions(client: Any) -> None:

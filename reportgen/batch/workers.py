@@ -27,20 +27,28 @@ class Workers:
     count: int
     is_remote: bool = False
     check: Callable[[], None] = lambda: None  # called during a long wait; it raises if the wait is hopeless
+    losses: tuple[type[Exception], ...] = (BrokenExecutor,)  # how the executor says that a worker died
 
     def send(self, work: Callable[[], T]) -> Callable[[], T]:
         """Start the work. What comes back waits for its result."""
-        first_try = self.executor.submit(work)
+        first_try = self._submit(work)
 
         def result() -> T:
             # A death fails all the work that was waiting, but only the culprit fails twice.
-            with suppress(BrokenExecutor):
+            with suppress(*self.losses):
                 return self._await(first_try)
-            with suppress(BrokenExecutor):
-                return self._await(self.executor.submit(work))
-            raise MachineError("A worker died twice on this report. If memory is short, lower --jobs.")
+            with suppress(*self.losses):
+                return self._await(self._submit(work))
+            raise MachineError("A worker died twice on this report. If memory is short, use fewer workers.")
 
         return result
+
+    def _submit(self, work: Callable[[], T]) -> Future[T]:
+        try:
+            return self.executor.submit(work)
+        except Exception:
+            self.check()  # it may know the cause
+            raise
 
     def _await(self, future: Future[T]) -> T:
         while not wait([future], _SECONDS_BETWEEN_CHECKS).done:

@@ -231,7 +231,7 @@ def _chart(voice: Voice, ranked: Sequence[IndexLine], estimates: Sequence[Estima
         places = name_axis(names)
         layers = [Line(np.zeros(2), np.array([places.low, places.high]), "muted", thin=True)]
         layers += [Ranges(at[has], value[has], low[has], high[has], tone, key) for has, tone, key in series]
-        return Chart(scale, places, tuple(layers), height_for(len(names)) + 14)
+        return Chart(scale, places, tuple(layers), height_for(names) + 14)
     places = Axis(words("index.axis.ranked"), -0.02 * at[-1], 1.02 * at[-1], ())
     layers = [
         Band(at, low, high, "muted"),

@@ -109,7 +109,7 @@ def test_500_groups_with_3_broken_make_497_reports_and_the_index(tmp_path):
     done = run(spec := project(tmp_path, frame, each="region"))
     assert done.returncode == 2
     assert len(list(out(spec).glob("*/results.json"))) == len(links(section(out(spec), "reports"))) == 497
-    assert re.findall("<strong>(.*):", section(out(spec), "failures")) == ["g007", "g250", "g499"]
+    assert re.findall("<strong>(.*?):", section(out(spec), "failures")) == ["g007", "g250", "g499"]
 
 
 def test_a_finished_group_leaves_little_in_memory(tmp_path, monkeypatch):

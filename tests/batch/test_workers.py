@@ -1,7 +1,9 @@
 import os
 import signal
 import socket
-from contextlib import suppress
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
 from functools import partial
 
 import dask
@@ -9,6 +11,7 @@ import distributed
 import psutil
 import pytest
 
+from reportgen.batch import cluster
 from reportgen.batch.workers import local_workers
 from reportgen.errors import MachineError
 from tests.runs.support import (
@@ -85,21 +88,48 @@ def test_no_worker_outlives_the_run(number, code, batch, tmp_path):
             assert not worker.open_files()
 
 
-def test_dask_workers_write_the_same_files_though_one_is_killed(batch, tmp_path):
+@contextmanager
+def dask_process(role, folder, *options):
+    command = [sys.executable, "-m", "dask", role, "--scheduler-file", "scheduler.json", *options]
+    command += ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
+    with subprocess.Popen(
+        command, cwd=folder, env=environment(TMPDIR=folder), stderr=subprocess.DEVNULL
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@pytest.fixture
+def client(tmp_path):
+    """Of a scheduler that runs as a process of its own."""
+    with (
+        dask_process("scheduler", tmp_path, "--port", "0"),
+        distributed.Client(scheduler_file=tmp_path / "scheduler.json", set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_dask_workers_write_the_same_files_though_one_is_killed(batch, client, tmp_path):
     spec, expected = batch
-    options = {
-        "host": "127.0.0.1",
-        "dashboard_address": "127.0.0.1:0",
-        "local_directory": str(tmp_path / "dask"),
-    }
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, silence_logs=50, **options) as cluster:
-        process = begin(spec, tmp_path / "out", "--scheduler", cluster.scheduler_address)
-        os.kill(cluster.workers[0].pid, signal.SIGKILL)
+    worker = partial(dask_process, "worker", tmp_path, "--nthreads", "2", "--no-nanny")
+    with worker() as doomed, worker():
+        client.wait_for_workers(2, timeout=120)
+        process = begin(spec, tmp_path / "out", "--scheduler", client.scheduler.address)
+        doomed.kill()
         assert not (tmp_path / "out" / "index.html").exists()
         done = finish(process)
     assert done.returncode == 2, done.stderr
     assert done.stderr.count("error: ") == 1
     assert contents(tmp_path / "out") == expected
+
+
+def test_a_scheduler_with_no_workers_is_named(batch, client, monkeypatch):
+    monkeypatch.setattr(cluster, "_WORKER_SECONDS", 0.1)
+    done = reportgen("run", batch[0], "--scheduler", client.scheduler.address)
+    assert done.returncode == 1
+    assert "has no workers" in done.stderr
 
 
 def test_a_scheduler_that_does_not_answer_is_named(batch):
