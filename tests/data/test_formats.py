@@ -117,7 +117,7 @@ def test_every_format_gives_the_same_table(tmp_path, csv, kind):
 
 
 @pytest.mark.parametrize(
-    "name", ["d.xlsx", "d.ods", "d[1].parquet", "d.arrow", "records.json", "d.jsonl", "d.sav"]
+    "name", ["d.xlsx", "d.ods", "d[1].parquet", "d.arrow", "records.json", "d.jsonl", "d.sav", "d.xpt"]
 )
 def test_a_file_cut_short_is_refused(tmp_path, name):
     WRITERS[name](path := tmp_path / name)

@@ -9,6 +9,7 @@ from reportgen.data.source import Request, Source, in_blocks
 from reportgen.data.table import Reading
 from reportgen.errors import DataError, needs_extra
 
+_XPORT_RECORD_BYTES = 80
 _FORMATS = {
     ".sav": ("SPSS", "read_sav"),
     ".zsav": ("SPSS", "read_sav"),
@@ -23,6 +24,9 @@ def read(path: Path, request: Request) -> Source:
     if path.suffix.lower() not in _FORMATS:
         raise DataError(f"{path}: Only text files are read gzipped. Unpack this one first.")
     program, function = _FORMATS[path.suffix.lower()]
+    # This format stores no row count, so only its fixed-length records show that a file is whole.
+    if function == "read_xport" and path.stat().st_size % _XPORT_RECORD_BYTES:
+        raise DataError(f"{path}: The file is cut short. Fetch it again.")
     with needs_extra("stats-files", f"Reading {program} files"):
         import pyreadstat
     options = {"encoding": request.options.encoding} if request.options.encoding else {}
