@@ -45,6 +45,7 @@ _FORMS = (
     rf"{_YEAR}(?:[-/]|-?m){_MONTH}",
     rf"{_MONTH}[-/]{_YEAR}",
     r"(?P<month>0[1-9]|1[0-2])\.(?P<year>19\d\d|20\d\d)",
+    rf"{_YEAR}\.{_MONTH}",
     rf"{_YEAR}[-/ ]?{_PART}(?:-(?P<weekday>[1-7]))?",
     rf"{_PART}[-/ ]{_YEAR}",
     rf"{_WEEKDAY}{_DAY}{_GAP}{_NAME}{_GAP}{_SHORT_YEAR}",

@@ -34,6 +34,11 @@ def test_dates_as_typed(csv, cell, moment):
     assert moments(csv(dated(cell, cell, cell), time="when"), "when") == [moment] * 3
 
 
+def test_months_after_a_dot_are_not_decimals(csv):
+    table = csv(dated("2024.1", "2024.10", "2024.11"), time="when")
+    assert moments(table, "when") == ["2024-01-01", "2024-10-01", "2024-11-01"]
+
+
 def test_day_or_month_first_needs_evidence_or_the_spec(csv):
     content = dated("01/02/2024", "02/01/2024")
     with pytest.raises(DataError, match=r"line 2: The date '01/02/2024'.*dates: day_first"):

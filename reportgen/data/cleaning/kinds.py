@@ -18,6 +18,7 @@ Kind = Literal["number", "date", "category"]
 _SAMPLED_CELLS = 400
 _DIGIT = re.compile(r"[0-9]")
 _DOTTED_MONTH = r"^\s*(0[1-9]|1[0-2])\.(19|20)[0-9]{2}\s*$"
+_YEAR_DOT_MONTH = r"^\s*(19|20)[0-9]{2}\.(0?[1-9]|1[0-2])\s*$"
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,9 @@ def _guess(sample: pl.Series, codes: Sequence[str]) -> Guess | None:
     first = sample[0].strip()
     if first[2:3] == "." and len(first) == 7 and sample.str.contains(_DOTTED_MONTH).all():
         return Guess("date")
+    # As numbers, 2024.1 and 2024.10 would be one month. Tenths of a year never reach .11 or .12.
+    if first[4:5] == "." and sample.str.contains(_YEAR_DOT_MONTH).all() and _has_late_month(sample):
+        return Guess("date")
     if _DIGIT.search(first) and not numerals.read_bare(sample, ".").has_nulls():
         return Guess("number")
     sample = sample.filter(~is_missing_mark(sample, codes))
@@ -64,3 +68,7 @@ def _guess(sample: pl.Series, codes: Sequence[str]) -> Guess | None:
     if cells >= words.total() or distinct > len(words):
         return Guess(kind, is_unanimous=cells == len(sample))
     return Guess("category", example=next(iter(words)))
+
+
+def _has_late_month(sample: pl.Series) -> bool:
+    return sample.str.contains(r"\.1[12]\s*$").any()
