@@ -16,14 +16,24 @@ from reportgen.figures.layers import draw_key, draw_layer
 
 # Inline SVGs share one page: their ids would clash, and their style sheet would leak.
 _UNWANTED = re.compile(r"<metadata>.*?</metadata>|<defs>.*?</defs>|</?g\b[^>]*>", re.DOTALL)
-_IMAGE_ID = re.compile(r'(<image\b[^>]*?) id="[^"]*"')
+_TAG = re.compile(r"<(?:path|text|image)\b[^>]*>")
+_IDLE_ATTRIBUTE = re.compile(r' (?:id="[^"]*"|transform="rotate\(-?0 [^"]*")')
+_STYLE = re.compile(r'style="([^"]*)"')
 
 
 def paint_svg(chart: Chart | Diagram, colour: str) -> str:
     """An `<svg>` element whose text is real text, in the page's own font."""
     svg = _paint(chart, colour, format="svg", dpi=144, metadata={"Date": None}).decode()
-    svg = _IMAGE_ID.sub(r"\1", _UNWANTED.sub("", svg[svg.index("<svg") :]))
+    svg = _TAG.sub(_with_plain_attributes, _UNWANTED.sub("", svg[svg.index("<svg") :]))
     return " ".join(filter(None, (line.strip() for line in svg.split("\n"))))
+
+
+def _with_plain_attributes(tag: re.Match[str]) -> str:
+    """The PDF renderer would parse each `style` as CSS, twice."""
+    text = _IDLE_ATTRIBUTE.sub("", tag[0])
+    if tag[0].startswith("<image"):
+        return text
+    return _STYLE.sub(lambda style: style[1].replace(": ", '="').replace("; ", '" ') + '"', text)
 
 
 def paint_png(chart: Chart | Diagram, colour: str) -> bytes:

@@ -1,0 +1,1 @@
+"""Whole-process timings on simulated data: `python -m benchmarks.speed`."""
