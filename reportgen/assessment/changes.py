@@ -10,7 +10,7 @@ from scipy import special
 
 from reportgen.assessment.snapshot import Figure, History, Question, Snapshot, Status, ask_again
 from reportgen.assessment.tally import rows_gone
-from reportgen.model.inference import Inference
+from reportgen.model.inference import Estimate, Inference
 
 # The chance of a false alarm in one run: for the headline's figure, and for all the others together.
 _NEW_ROWS_ALARM = (0.014, 0.002)
@@ -31,6 +31,7 @@ class Move:
     p_value: float
     is_headline: bool
     beyond_noise: bool
+    new_rows: Estimate | None  # the figure that the added rows point to, if rows were only added
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,11 @@ def _moves(
 ) -> tuple[Move, ...]:
     if earlier.model != now.model:
         return ()
-    shared = (earlier.rows - rows_gone(earlier.tally, now.tally)) / min(earlier.rows, now.rows)
+    gone = rows_gone(earlier.tally, now.tally)
+    shared, is_appended = (
+        (earlier.rows - gone) / min(earlier.rows, now.rows),
+        gone == 0 and now.rows > earlier.rows,
+    )
     pairs = list(ask_again(earlier, inference))
     moves = []
     for before, after in pairs:
@@ -133,7 +138,8 @@ def _moves(
         p_value = 2 * float(special.stdtr(earlier.df, -abs(after.value - before.value) / noise))
         is_headline = before is earlier.figures[0]
         threshold = alarm[0] if is_headline else alarm[1] / max(len(pairs) - 1, 1)
-        moves.append(Move(before, after, earlier.date, p_value, is_headline, p_value < threshold))
+        new_rows = _implied(before, after, noise * inference.critical) if is_appended else None
+        moves.append(Move(before, after, earlier.date, p_value, is_headline, p_value < threshold, new_rows))
     return tuple(moves)
 
 
@@ -148,6 +154,15 @@ def _noise(before: Figure, after: Figure, shared: float) -> float:
     unit_variance = larger - smaller + 2 * smaller * (1 - shared)
     # The scatter and the kind of errors are the earlier fit's, since a real change widens today's.
     return before.std_error * math.sqrt(unit_variance / before.unit_variance)
+
+
+def _implied(before: Figure, after: Figure, reach: float) -> Estimate | None:
+    """Today's figure is the mean of the earlier one and the new rows', weighted by their precision."""
+    weight = 1 - after.unit_variance / before.unit_variance
+    if weight < _ROUNDING:
+        return None
+    value = before.value + (after.value - before.value) / weight
+    return Estimate(value, math.nan, value - reach / weight, value + reach / weight, math.nan)
 
 
 def _trail(runs: Sequence[Snapshot]) -> Iterator[Point]:

@@ -1,7 +1,6 @@
 """From what was asked for to one order for each spec: its style, and where its reports go."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -59,16 +58,15 @@ def take_orders(request: Request) -> Iterator[Order | Failed]:
 
 
 def _distinct_names(request: Request) -> dict[str, Source]:
-    """A spec goes by its file's name, or by as much of its path as tells it from the others."""
+    """Specs go by their files' names; if those repeat, by their folders' names, or else by their paths."""
     paths = {Path(os.path.abspath(source)): source for source in request.specs if isinstance(source, Path)}  # noqa: PTH100
     if not paths:
         return {request.data.stem if request.data else "report": request.specs[0]}
-    stems = Counter(path.stem for path in paths)
     common = os.path.commonpath([path.parent for path in paths])
-    return {
-        path.stem if stems[path.stem] == 1 else path.relative_to(common).as_posix(): source
-        for path, source in paths.items()
-    }
+    by_stem, by_folder = ([path.stem for path in paths], [path.parent.name for path in paths])
+    by_path = [path.relative_to(common).as_posix() for path in paths]
+    names = next(names for names in (by_stem, by_folder, by_path) if len(set(names)) == len(paths))
+    return dict(zip(names, paths.values(), strict=True))
 
 
 def _order(request: Request, name: str, source: Source, out: Path | None) -> Order:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from reportgen.errors import MachineError
@@ -18,7 +19,6 @@ T = TypeVar("T")
 
 _MOST_BY_DEFAULT = 8  # each holds its own copy of the PDF and plotting libraries
 _SECONDS_BETWEEN_CHECKS = 10
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at Python's usual rate, a fifth of a PDF's time goes on collecting
 
 
 @dataclass(frozen=True)
@@ -79,14 +79,15 @@ class _RevivingPool(Executor):
         self._pool: ProcessPoolExecutor | None = None
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        work = partial(fn, *args, **kwargs)
         if self._pool:
             with suppress(BrokenExecutor), _ctrl_c_blocked():
-                return self._pool.submit(fn, *args, **kwargs)
+                return self._pool.submit(_then_collect, work)
             self.shutdown()
         # A forked child hangs in polars.
         self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _start_worker)
         with _ctrl_c_blocked():
-            return self._pool.submit(fn, *args, **kwargs)
+            return self._pool.submit(_then_collect, work)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
         if self._pool:
@@ -110,7 +111,17 @@ def _start_worker() -> None:
     # Ctrl-C reaches the whole process group, and the parent decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.disable()
+
+
+def _then_collect(work: Callable[[], T]) -> T:
+    """Garbage goes once for each report: at Python's own pace, a fifth of a PDF's time is spent on it."""
+    try:
+        return work()
+    finally:
+        gc.collect()
+        if not gc.get_freeze_count():
+            gc.freeze()  # the libraries, which need not be searched again
 
 
 def _end_with_parent() -> None:

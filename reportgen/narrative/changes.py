@@ -114,9 +114,12 @@ def _move(voice: Voice, move: Move, how: str) -> str:
         reach = abs(after.value - before.value)
         before, after = (replace(e, low=e.value - reach, high=e.value + reach) for e in (before, after))
     values = {"before": tell(before), "after": tell(after), "date": voice.words.date(move.since)}
-    if question is None:
-        return voice.say(f"changes.level.{how}", None, **values)
-    return voice.say(f"changes.figure.{how}", None, per=per, **values)
+    key = f"changes.figure.{how}" if question else f"changes.level.{how}"
+    alone = move.new_rows and how != "within" and tell(_estimate(move.new_rows, scale))
+    return sentences(
+        voice.say(key, None, per=per, **values),
+        voice.say("changes.new_rows", figure=alone) if alone else None,
+    )
 
 
 def _in_todays_terms(voice: Voice, question: Question) -> tuple[float, str]:
@@ -128,7 +131,7 @@ def _in_todays_terms(voice: Voice, question: Question) -> tuple[float, str]:
     return 1.0, step_phrase(voice, from_start_to_end, contrast_of(question, design))
 
 
-def _estimate(figure: Figure | Point, scale: float = 1.0) -> Estimate:
+def _estimate(figure: Figure | Point | Estimate, scale: float = 1.0) -> Estimate:
     return Estimate(scale * figure.value, np.nan, scale * figure.low, scale * figure.high, np.nan)
 
 

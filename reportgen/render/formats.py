@@ -107,6 +107,7 @@ def _move(move: Move) -> dict[str, Any]:
         "since": move.since.isoformat(),
         "before": move.before.value,
         "after": move.after.value,
+        "new_rows": move.new_rows and move.new_rows.value,
         "p_value": move.p_value,
         "beyond_noise": move.beyond_noise,
     }

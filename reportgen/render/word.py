@@ -155,7 +155,7 @@ class _Writer:
         with Image.open(io.BytesIO(logo.data)) as image:
             image.convert("RGBA").save(png, "PNG")
             width = Mm(min(_LOGO_MM[0], _LOGO_MM[1] * image.width / image.height))
-        _describe(
+        _finish_picture(
             self.paragraph("", "Picture").add_run().add_picture(png, width), self._document.labels["logo"]
         )
 
@@ -164,7 +164,7 @@ class _Writer:
         self._fill(title, picture.title, "Caption")
         png = io.BytesIO(paint_png(picture.chart, self._look.colour))
         shape = self._fill(frame, "", "Picture").add_run().add_picture(png, self._width_of(picture.chart))
-        _describe(shape, picture.alt)
+        _finish_picture(shape, picture.alt)
         self._fill(caption, picture.caption, "Small")
 
     def _width_of(self, chart: Chart | Diagram) -> Emu:
@@ -202,5 +202,6 @@ class _Writer:
         self.paragraph(grid.note or "", "Small")
 
 
-def _describe(shape: InlineShape, alternative_text: str) -> None:
+def _finish_picture(shape: InlineShape, alternative_text: str) -> None:
     shape._inline.docPr.set("descr", xml_text(alternative_text))
+    shape._inline.attrib.update({"distL": "0", "distR": "0"})  # or LibreOffice pushes it into the margin

@@ -10,13 +10,19 @@ def test_several_specs_share_out_with_a_folder_each_and_an_index(tmp_path):
     ]
     done = reportgen("run", *specs, specs[0], "--out", tmp_path / "all", "--jobs", "1")
     assert done.returncode == 2
-    assert "error: broken: " in done.stderr
+    assert "error: broken.yaml: " in done.stderr
     folders = [path.parent for path in (tmp_path / "all").rglob("results.json")]
     assert sorted(results(folder)["data"]["rows_used"] for folder in folders) == [30, 40, 60]
     page = (tmp_path / "all" / "index.html").read_text("utf-8")
-    for name in ("east/spec.yaml", "west/spec.yaml", "regions, North", "broken"):
+    for name in ("east/spec.yaml", "west/spec.yaml", "regions.yaml, North", "broken"):
         assert name in page
     assert 'id="stale"' not in page
+
+
+def test_specs_of_one_name_go_by_their_folders(tmp_path):
+    specs = [project(tmp_path / name, rows(30)) for name in ("east", "west")]
+    reportgen("run", *specs, "--out", tmp_path / "all", "--jobs", "1")
+    assert sorted(contents(tmp_path / "all")) == ["east/results.json", "index.html", "west/results.json"]
 
 
 def test_two_specs_cannot_share_a_folder_or_a_history(tmp_path):

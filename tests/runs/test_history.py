@@ -73,6 +73,15 @@ def test_a_few_rows_that_differ_are_a_change(new, variable, weekly):
     assert "more than noise" in changes["text"]
 
 
+def test_a_change_says_what_the_new_rows_point_to(weekly):
+    new = rows(50, seed=2, slope=3)
+    weekly.run(rows(1000))
+    changes = weekly.run(rows(1000).vstack(new))
+    alone = changes["estimates"][0]["new_rows"]
+    assert alone == pytest.approx(stats.linregress(new["x"], new["y"]).slope, abs=0.05)
+    assert f"point to about +{alone:.2f}" in changes["text"]
+
+
 def test_crossing_the_usual_p_value_is_not_news(weekly):
     frame = rows(1000, slope=0.06)
     is_clear = [stats.linregress(frame["x"][:n], frame["y"][:n]).pvalue < 0.05 for n in range(100, 1000)]
