@@ -44,6 +44,13 @@ def _furnish(world: World, with_time: float = 0.3) -> World:
     return world
 
 
+def _let_x_trend(world: World) -> None:
+    rng = world.rng
+    trend = np.linspace(0, rng.uniform(0, 5), world.n)
+    world.x = standardised(carried_over(rng, world.n, rng.uniform(0, 0.9)) + trend)
+    world.add_time()
+
+
 def clean(
     rng: Generator,
     rows: tuple[int, int] = (30, 20_000),
@@ -56,9 +63,8 @@ def clean(
 def clean_series(rng: Generator) -> World:
     """A real link with a predictor that trends or wanders, and independent errors."""
     world = new_world(rng, _rows(rng, 30, 1000), rng.uniform(1.5, 4))
-    trend = np.linspace(0, rng.uniform(0, 5), world.n)
-    world.x = standardised(carried_over(rng, world.n, rng.uniform(0, 0.9)) + trend)
-    return _furnish(world, with_time=1)
+    _let_x_trend(world)
+    return _furnish(world)
 
 
 def faint(rng: Generator, plant: Callable[[World, float], None], size: tuple[float, float]) -> World:
@@ -74,7 +80,9 @@ def weak(rng: Generator, plant: Callable[[World, float], None], size: tuple[floa
 
 
 def planted(rng: Generator, codes: tuple[FindingCode, ...], rows: tuple[int, int] = (60, 20_000)) -> World:
-    world = new_world(rng, _rows(rng, *rows), rng.uniform(1, 3), (*EVEN, "gamma"))
+    world = new_world(rng, _rows(rng, *rows), rng.uniform(1, 3))
+    if rng.random() < 0.25:
+        _let_x_trend(world)
     for code, plant in problems.PROBLEMS.items():
         if code in codes:
             plant(world)

@@ -132,4 +132,4 @@ def is_confirmed(narrow: Fit, wide: Inference | None, tries: float) -> bool:
         if spread is None or not is_uneven(spread):
             return True
         wide = evened(infer(wide.fit, Errors(), wide.confidence), spread) or wide
-    return bool(added) and wide.test(added).p_value * tries < thresholds.CONFIRMATION_P
+    return wide.test(added).p_value * tries < thresholds.CONFIRMATION_P

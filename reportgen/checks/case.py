@@ -18,10 +18,11 @@ from reportgen.checks.resistant import Deletion, find_outliers
 from reportgen.checks.shape import ErrorShape, find_shape
 from reportgen.data.dataset import ROW
 from reportgen.data.store import Array
+from reportgen.model.covariance import Errors
 from reportgen.model.dependence import Dependence, measure_dependence
 from reportgen.model.estimation import Estimation
 from reportgen.model.fit import Fit
-from reportgen.model.inference import Contrast, Inference
+from reportgen.model.inference import Contrast, Estimate, Inference, infer
 from reportgen.model.spread import Spread, measure_spread
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import FindingCode
@@ -150,6 +151,9 @@ class Case:
             return None
         figures = before.compare(contrast), after.compare(contrast)
         return Refit(after, *figures, before.fit.r_squared, before.fit.residual_sd)
+
+    def classical_headline(self, inference: Inference) -> Estimate:
+        return infer(inference.fit, Errors(), inference.confidence).compare(self.contrast)
 
     def row_numbers(self, positions: Array) -> tuple[int, ...]:
         return tuple(self.fit.dataset[ROW][positions].tolist())

@@ -30,7 +30,8 @@ def check(case: Case) -> Finding | None:
         partial = inverse[columns[worst]] ** 2 / inverse.diagonal()
         others = (name for name in columns if name != worst)
         involved.append(max(others, key=lambda name: partial[:, columns[name]].sum()))
-    matters = vifs[worst] >= thresholds.COLLINEARITY_VIF and not (is_precise or case.is_exact)
+    bar = thresholds.COLLINEARITY_EXTREME_VIF if is_precise else thresholds.COLLINEARITY_VIF
+    matters = vifs[worst] >= bar and not case.is_exact
     involved.sort(key=lambda name: -vifs[name])
     return Finding(Collinearity(vifs[worst]), "caution" if matters else "note", variables=tuple(involved))
 

@@ -53,7 +53,7 @@ def _surface_bends(case: Case, plane: Plane) -> bool:
     """Tukey's test. Related predictors share one bend, which then shows better in their sum than in any."""
     fitted = case.fit.rows.fitted
     found = plane.adding(((fitted - fitted.mean()) / (fitted.std() or 1.0))[None] ** 2)
-    return found is not None and found.p_value < thresholds.CURVATURE_P
+    return found is not None and found.p_value < thresholds.CURVATURE_SURFACE_P
 
 
 def _find_bend(case: Case, plane: Plane, name: str, bar: float) -> _Bend | None:
@@ -79,7 +79,9 @@ def _turn(case: Case, plane: Plane, bend: _Bend) -> Turn:
     kept = np.ones(case.fit.n, bool)
     kept[influence.positions] = False
     rest = plane.on(kept).adding(_higher_powers(case, bend.factor)[: bend.powers, kept])
-    return influence.turn if rest and rest.p_value < thresholds.CONFIRMATION_P else Turn.TAIL
+    if rest and rest.p_value < thresholds.CONFIRMATION_P:
+        return min(influence.turn, Turn.PATTERN)
+    return Turn.TAIL
 
 
 def _higher_powers(case: Case, factor: Factor) -> Array:

@@ -7,12 +7,13 @@ import numpy as np
 from scipy import special
 
 from reportgen.checks import thresholds
+from reportgen.checks.added import gain_of
 from reportgen.checks.case import Case, Detection, Turn, once_per_case
 from reportgen.checks.consequence import MISLEADING
 from reportgen.checks.finding import Finding, InfluentialPoint, Severity
 from reportgen.checks.leaving_out import leave_out, shifted_slopes, turn_of_outliers
 from reportgen.checks.remedies import without_rows
-from reportgen.checks.resistant import Deletion, delete, is_beyond_chance, searched_gain
+from reportgen.checks.resistant import Deletion, delete, is_beyond_chance
 from reportgen.data.store import Array
 from reportgen.model.covariance import FULL_LEVERAGE
 from reportgen.model.describe import values_of
@@ -20,6 +21,7 @@ from reportgen.model.describe import values_of
 _MOST_ROWS = 5  # in a group found by leverage alone
 _CLUSTER_SHARE = 0.2  # more rows count only as a cluster that stands apart, and up to this share
 _GROUP_GAP = 1.5  # the leverage of a group's last row over that of the next
+_WEIGHT_GAP = 3.0  # the same gap for weights in the headline, which spread wider than leverage
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,10 +94,10 @@ def _distorting(case: Case, deletion: Deletion) -> Influence | None:
         return None
     farthest = deletion.positions[deletion.leverage >= deletion.leverage.max() / 2]
     # The far end of a skewed predictor is also where a fan is widest.
-    turn = turn_of_outliers(case, deletion)
-    if turn == Turn.PATTERN or _are_unusual(case, farthest, moved[0]):
-        turn = Turn.FAR_ROWS
-    return Influence(deletion.positions, moved, searched_gain(deletion, case.fit.n), turn)
+    turn = Turn.FAR_ROWS if _are_unusual(case, farthest, moved[0]) else turn_of_outliers(case, deletion)
+    return Influence(
+        deletion.positions, moved, gain_of(deletion.share, len(deletion.positions), case.fit.n), turn
+    )
 
 
 def _far_groups(case: Case) -> list[Array]:
@@ -113,6 +115,15 @@ def _far_groups(case: Case) -> list[Array]:
         stands_apart = leverage[position] >= max(bar, _GROUP_GAP * leverage[top[count]])
         if count > 1 and stands_apart and leverage[top[:count]].sum() >= thresholds.LEVERAGE_NOTE:
             groups.append(top[:count])
+    # Other predictors raise the bar for leverage, so rows far out in the focus alone are sought as well.
+    weights = _weights(case) * (leverage > 0)
+    top = np.argsort(-weights, kind="stable")[: most + 1]
+    for count in range(1, most + 1):
+        group = top[:count]
+        stands_apart = weights[group[-1]] >= _WEIGHT_GAP * weights[top[count]]
+        is_new = all(set(group) != set(known) for known in groups)
+        if stands_apart and is_new and weights[group].sum() >= thresholds.LEVERAGE_NOTE:
+            groups.append(group)
     return groups
 
 
@@ -129,6 +140,8 @@ def _far_and_at_odds(case: Case, groups: list[Array]) -> Influence | None:
 
 def _carrying(case: Case, groups: list[Array]) -> Influence | None:
     """Rows that agree with the rest, but without which there is no clear link."""
+    if not groups or not case.classical_headline(case.own).p_value < thresholds.LEVERAGE_LINK_P:
+        return None
     weights = _weights(case)
     for group in groups:
         outweighs = weights[group].sum() + len(group) / case.fit.n >= thresholds.LEVERAGE_CARRIES

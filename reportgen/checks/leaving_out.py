@@ -11,8 +11,7 @@ from reportgen.checks.finding import Consequence, Refit
 from reportgen.checks.remedies import without_rows
 from reportgen.checks.resistant import Deletion
 from reportgen.model.auto import is_uneven
-from reportgen.model.covariance import Errors, first_slope
-from reportgen.model.inference import Estimate, Inference, infer
+from reportgen.model.covariance import first_slope
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +28,11 @@ def leave_out(case: Case, rows: tuple[int, ...]) -> Omission:
     consequence = consequence_of(refit)
     if consequence in ("little", "moves") and case.own.errors.kind == "hc3":
         # Such rows widen HC3 ranges until nothing is clear, while the line is still drawn through them.
-        plainly = consequence_between(_classical(case, case.own), _classical(case, refit.inference))
+        plainly = consequence_between(
+            case.classical_headline(case.own), case.classical_headline(refit.inference)
+        )
         consequence = consequence if plainly in ("little", "appears") else plainly
     return Omission(rows, refit, consequence)
-
-
-def _classical(case: Case, inference: Inference) -> Estimate:
-    return infer(inference.fit, Errors(), inference.confidence).compare(case.contrast)
 
 
 def turn_of_outliers(case: Case, deletion: Deletion) -> Turn:

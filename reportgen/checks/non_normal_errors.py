@@ -17,7 +17,7 @@ def check(case: Case) -> Detection | None:
     if found is None or found.straightness >= thresholds.NORMALITY_NOTE_FIT:
         return None
     shape: Literal["skewed_high", "skewed_low", "heavy_tails"] = "heavy_tails"
-    if abs(found.lean) >= thresholds.SKEWNESS:
+    if found.is_skewed:
         shape = "skewed_high" if found.lean > 0 else "skewed_low"
     logged = with_log_response(case.own) if shape == "skewed_high" else None
     left = 1 - shapiro_francia(standardised_errors(logged.fit)[0])[0] if logged else 1.0

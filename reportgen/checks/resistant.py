@@ -16,7 +16,8 @@ _CONCENTRATION_STEPS = 3
 _LEAST_LEFT = 1e-12
 _LEAST_DF = 5  # with fewer, some subset of the rows always lies close to a line
 _START_SHARE = 0.6
-_ROW_CHARGE = 4.0
+_FEW_ROWS = 10
+_ROW_CHARGE = 4.0  # in deviance
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,7 @@ def find_outliers(fit: Fit) -> Deletion | None:
     if fit.df_residual < _LEAST_DF:
         return None
     positions = _trimmed(fit)
+    most = len(positions)
     while len(positions):
         deletion = delete(fit, positions)
         is_out = deletion.scores > bonferroni_bar(fit.n, fit.df_residual - len(positions))
@@ -66,8 +68,15 @@ def find_outliers(fit: Fit) -> Deletion | None:
         elif searched_p_value(deletion, fit.n) > thresholds.OUTLIER_NOTE_P:
             positions = deletion.positions[:-1]
         else:
-            return deletion
+            return None if _is_second_population(fit, deletion, most) else deletion
     return None
+
+
+def _is_second_population(fit: Fit, deletion: Deletion, most: int) -> bool:
+    """As when most of the response is zero, and every other row is an outlier beside that."""
+    fills_the_room = len(deletion.positions) == most > _FEW_ROWS and not deletion.stands_apart
+    rest = np.delete(fit.dataset[fit.formula.response.variable], deletion.positions)
+    return bool(fills_the_room or rest.min() == rest.max())
 
 
 def bonferroni_bar(n: int, df: int) -> float:

@@ -21,6 +21,10 @@ class ErrorShape:
     lean: float  # from −1 (all the tail is low) to 1
     holds_outliers: bool  # the outliers are no more than its tail
 
+    @property
+    def is_skewed(self) -> bool:
+        return abs(self.lean) >= thresholds.SKEWNESS
+
 
 def find_shape(fit: Fit, outliers: Deletion | None) -> ErrorShape | None:
     errors, usable = standardised_errors(fit)

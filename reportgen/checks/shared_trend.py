@@ -62,7 +62,10 @@ def check(case: Case) -> Detection | None:
     if case.plan.spec.study.design != "observational" or case.is_remedied:
         return None
     dataset = own.dataset.select(dict.fromkeys([*own.formula.variables, time, *_unit(case)]))
-    dataset = dataset.take(~np.isnan(dataset[time]))
+    kept = ~np.isnan(dataset[time])
+    if case.outliers and case.outliers.stands_apart:
+        kept[case.outliers.positions] = False  # each would make two wild changes, and drown a real link
+    dataset = dataset.take(kept)
     periods = _Periods(*np.unique(dataset[time], return_inverse=True))
     if len(periods.times) < thresholds.TREND_LEAST_PERIODS:
         return None
@@ -72,7 +75,7 @@ def check(case: Case) -> Detection | None:
         return None
     before = case.own.compare(case.contrast)
     is_strong = min(drifts) >= thresholds.TREND_STRONG_CORRELATION
-    seems_clear = infer(own, Errors(), case.own.confidence).compare(case.contrast).is_clear
+    seems_clear = case.classical_headline(case.own).is_clear
     if not (before.is_clear or (is_strong and seems_clear)):
         return None
     changes = _fit_changes(case, dataset, time, periods)

@@ -19,6 +19,7 @@ _MOST_DATES = 400  # tried at a time; a longer series is searched coarsely, then
 _MOST_SLOPES = 5
 _LEAST_ROWS = 2  # on each side, for a change of level; a slope needs twice as many
 _NOTHING_NEW = 1e-9
+_SLOPE_CHARGE = 6.0  # in deviance, so that a step is not called a change of slope by chance
 _DATE_CHARGE = 4  # a date is worth about four parameters, since it is searched for
 
 
@@ -46,7 +47,7 @@ def check(case: Case) -> Detection | None:
     real = [one for one in found if one and _p_value(fit, one) < bar and one.share >= thresholds.BREAK_SHARE]
     if not real:
         return None
-    best = max(real, key=lambda one: one.gain)
+    best = max(real, key=lambda one: one.gain - _SLOPE_CHARGE * bool(one.variable))
     is_after = np.arange(fit.n) >= best.start
     changes = {f"after_break_{i}": column * is_after for i, column in enumerate(best.columns)}
     wide = with_columns(case.inference, **changes)

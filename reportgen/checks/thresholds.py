@@ -19,6 +19,7 @@ GROWS_TO = 2.5  # severalfold
 CONFIRMATION_P = 0.01  # looser than the first test, as robust tests lose power in small samples
 
 CURVATURE_P = 0.005
+CURVATURE_SURFACE_P = 0.001  # for a bend in the fitted values, which is a second chance to find one
 CURVATURE_CULPRIT_P = 0.02  # to name the predictor, once the fit as a whole is known to bend
 CURVATURE_SHARE = 0.05  # of the unexplained variation; a smaller bend is hard to see in a plot
 CURVATURE_MISDESCRIBES = 0.4  # the bend's variation over the line's; a parabola that turns gives more
@@ -26,7 +27,7 @@ CURVATURE_PLAIN_SHARE = 0.15  # below this, a bend is too faint to overrule even
 LOG_BEATS_SQUARE = 0.95  # a log is suggested when it leaves at most this much of what a square leaves
 HIGHER_POWER_SHARE = 0.15  # a cube is suggested when it takes this share of what a square leaves
 
-SPREAD_P = 0.004
+SPREAD_P = 0.003
 SPREAD_SECOND_P = 0.02  # when the report has a warning anyway, which blurs a fan or may be one
 SPREAD_NOTE_RATIO = 1.4  # below it, one range for single cases suits every row
 SPREAD_RATIO = 2.0  # at this ratio, one 95% range misses about one case in eight at the wide end
@@ -43,6 +44,7 @@ LEVERAGE_TIMES_MEAN = 3.0  # the usual rule of thumb
 LEVERAGE_NOTE = 0.2  # Huber's bound: a row below it cannot do much alone, however large the table
 LEVERAGE_CARRIES = 0.6  # a row that agrees with the rest must outweigh them all to be blamed
 LEVERAGE_P = 0.05  # and be unusual on a log scale too, so that plain skew is not blamed
+LEVERAGE_LINK_P = 0.01  # and the link must be plain with it: some row can always tip a borderline one
 INFLUENCE_P = 0.002  # for a far row that disagrees with the rest
 INFLUENCE_ERRORS = 2.0  # a shift that leaves the range of the estimate without the rows
 INFLUENCE_SHARE = 0.2  # and that a reader would notice
@@ -51,7 +53,7 @@ NORMALITY_P = 0.002
 NORMALITY_REST_FIT = 0.98  # a Q–Q plot straighter than this without the outliers has only them to blame
 NORMALITY_REST_P = 0.02  # once outliers are set aside, so that a few rows are not called a shape
 NORMALITY_NOTE_FIT = 0.96  # r² of the Q–Q plot; a skewness of 1 gives about 0.94
-NORMALITY_FIT = 0.92  # below it, a range for single cases is plainly wrong on one side
+NORMALITY_FIT = 0.935  # below it, a range for single cases is plainly wrong on one side
 SKEWNESS = 0.2  # the long tail's excess over the short one, as a share of both, to call it skew
 
 AUTOCORRELATION_P = 0.003
@@ -87,7 +89,8 @@ SLOPES_SHARE = 0.05  # of the unexplained variation, as for a bend
 
 COLLINEARITY_NOTE_VIF = 5.0  # the stricter rule of thumb
 COLLINEARITY_VIF = 10.0  # ranges are over three times as wide as with unrelated predictors
-COLLINEARITY_PRECISE_T = 10.0  # slopes known to within a fifth have been told apart after all
+COLLINEARITY_PRECISE_T = 10.0  # slopes known to within a fifth have been told apart after all,
+COLLINEARITY_EXTREME_VIF = 25.0  # unless so little sets the predictors apart that it may be measurement error
 
 FEW_ROWS_DF = 15  # with fewer, the other checks miss even plain problems
 LEAST_DF_TO_SEARCH = 3  # with fewer, any pattern fits

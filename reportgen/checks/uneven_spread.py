@@ -21,6 +21,8 @@ def check(case: Case) -> Detection | None:
 
 
 def _bar(case: Case) -> float:
+    if case.error_shape and case.error_shape.is_skewed:
+        return thresholds.SPREAD_P  # a few rows of a long tail easily look like a fan
     outliers = case.outliers
     may_be_wide_end = (
         outliers is not None

@@ -1,0 +1,48 @@
+"""The shortcuts that stand in for refitting give what refitting gives."""
+
+import numpy as np
+import pytest
+import statsmodels.formula.api as smf
+from scipy import stats
+
+from reportgen.checks.added import Plane, dummies
+from reportgen.checks.resistant import delete
+from reportgen.checks.shape import shapiro_francia
+from reportgen.model.inference import Contrast
+from tests.checks.studies import estimated, line
+
+
+@pytest.fixture
+def table():
+    table, rng = line(90)
+    return table.assign(z=rng.normal(size=90), g=rng.integers(0, 4, 90), w=rng.uniform(0.5, 3, 90))
+
+
+def test_adding_columns_on_some_rows_matches_two_weighted_fits(table):
+    fit, kept = estimated(table, predictors=["x", "z"], model={"weights": "w"}).fit, np.arange(90) % 5 > 0
+    plane = Plane.of(fit, Contrast("x", 0, 1)).on(kept)
+    added = plane.adding(dummies(table.g.to_numpy()[kept]))
+    narrow, wide = (
+        smf.wls(f, table[kept], weights=table.w[kept]).fit() for f in ("y ~ x + z", "y ~ x + z + C(g)")
+    )
+    assert (added.df, added.p_value) == (3, pytest.approx(wide.compare_f_test(narrow)[1]))
+    assert (plane.headline, plane.headline + added.shift) == pytest.approx(
+        (narrow.params["x"], wide.params["x"])
+    )
+
+
+def test_a_deleted_rows_score_is_its_studentized_residual(table):
+    expected = smf.ols("y ~ x + z", table).fit().outlier_test().iloc[17]
+    deletion = delete(estimated(table, predictors=["x", "z"]).fit, np.array([17]))
+    assert (deletion.scores[0], deletion.p_value) == pytest.approx(
+        (abs(expected.student_resid), expected.unadj_p)
+    )
+
+
+def test_the_normality_test_has_its_stated_size_and_follows_the_qq_plot():
+    samples = np.random.default_rng(0).normal(size=(4000, 60))
+    assert np.mean([shapiro_francia(sample)[1] < 0.05 for sample in samples]) == pytest.approx(
+        0.05, abs=0.012
+    )
+    skewed = np.exp(samples[0])
+    assert shapiro_francia(skewed)[0] == pytest.approx(stats.probplot(skewed)[1][2] ** 2, abs=0.005)

@@ -1,0 +1,125 @@
+"""`standard_errors: auto`, and the ranges for single cases."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+
+from benchmarks.calibration import scenarios
+from benchmarks.calibration.measure import runs
+from reportgen.model import fit
+from reportgen.model.periods import prewhiten, scan_periods
+from tests.checks.studies import carried_over, coefficient, estimated, line, panel, results
+
+
+def fan(n=2000):
+    table, rng = line(n)
+    return table.assign(y=200 + table.x * (2 + rng.normal(size=n)))
+
+
+def series(n=300, rows_each=1):
+    table, rng = line(n * rows_each)
+    shocks = np.repeat(carried_over(rng, n, 0.8), rows_each)
+    return table.assign(y=table.y + shocks, t=np.repeat(np.arange(n), rows_each))
+
+
+def test_it_stays_classical_on_clean_data():
+    table, _ = line()
+    model = results(table)["model"]
+    assert model["standard_errors"] == "classical"
+    assert coefficient(model)["std_error"] == pytest.approx(smf.ols("y ~ x", table).fit().bse["x"])
+
+
+def test_a_fan_gets_hc3():
+    model = results(fan())["model"]
+    assert model["standard_errors"] == "hc3"
+    assert coefficient(model)["std_error"] == pytest.approx(
+        smf.ols("y ~ x", fan()).fit(cov_type="HC3").bse["x"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("column", "spec"),
+    [("store", {}), ("k", {}), ("who", {"rows": {"label": "who"}}), ("who", {"model": {"cluster": "who"}})],
+)
+@pytest.mark.parametrize("as_numbers", [False, True])
+def test_repeated_units_are_clustered(column, spec, as_numbers):
+    table = panel(30)
+    codes = table.pop("store").factorize()[0]
+    model = results(table.assign(**{column: codes if as_numbers else [f"u{c}" for c in codes]}), **spec)[
+        "model"
+    ]
+    expected = smf.ols("y ~ x", table).fit(cov_type="cluster", cov_kwds={"groups": codes}).bse["x"]
+    assert (model["standard_errors"], coefficient(model)["std_error"]) == ("cluster", pytest.approx(expected))
+
+
+def test_a_key_that_never_repeats_is_no_unit():
+    table, _ = line()
+    assert estimated(table.assign(id=np.arange(len(table)))).dependence.units is None
+
+
+def test_carried_over_errors_get_hac_only_with_a_time_order():
+    kinds = [results(series(), **spec)["model"]["standard_errors"] for spec in ({"time": "t"}, {})]
+    assert kinds == ["hac", "classical"]
+
+
+def test_prewhitened_errors_approach_the_truth_in_a_long_series():
+    n = 20_000
+    table, rng = line(n)
+    x = carried_over(rng, n, 0.8)
+    table = table.assign(x=x, y=x + carried_over(rng, n, 0.8), t=np.arange(n))
+    truth = np.sqrt((1 + 0.64) / (1 - 0.64) / n)
+    assert coefficient(results(table, time="t")["model"])["std_error"] == pytest.approx(truth, rel=0.06)
+
+
+@pytest.mark.parametrize("rows_each", [1, 7])
+def test_blocks_change_nothing(rows_each, monkeypatch):
+    table = series(rows_each=rows_each).assign(store=lambda t: np.arange(len(t)) % 7)
+
+    def figures():
+        found = estimated(table, time="t")
+        return [found.coefficients[1].estimate.std_error, found.dependence.serial.lag_one, found.inference.df]
+
+    whole = figures()
+    monkeypatch.setattr(fit, "BLOCK_CELLS", 50)
+    assert figures() == pytest.approx(whole)
+
+
+def test_prewhitening_keeps_the_total_of_the_scores():
+    fitted = estimated(series(rows_each=3), time="t").fit
+    scores = np.concatenate(list(prewhiten(scan_periods(fitted, "t"), 0.7, fitted.k)))
+    assert scores.sum(axis=0) == pytest.approx([0, 0], abs=1e-9)
+    assert scores.std() > 0.01
+
+
+def half_widths(table, at, **spec):
+    predictions = results(table, predict=at, **spec)["predictions"]
+    return [(one["pi_high"] - one["pi_low"]) / 2 for one in predictions]
+
+
+@pytest.mark.parametrize("n", [2000, 50_000])
+def test_a_single_cases_range_follows_a_fan(n):
+    assert half_widths(fan(n), [{"x": 2}, {"x": 9}]) == pytest.approx([1.96 * 2, 1.96 * 9], rel=0.12)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_a_single_cases_range_follows_its_group(intercept):
+    table, rng = line(3000)
+    table["g"] = np.resize([*"abc"], 3000)
+    table["y"] = 200 + table.x + rng.normal(size=3000) * table.g.map({"a": 2, "b": 1, "c": 6})
+    at = [{"x": 5, "g": level} for level in "abc"]
+    found = half_widths(table, at, predictors=["x", "g"], model={"intercept": intercept})
+    assert found == pytest.approx([1.96 * 2, 1.96, 1.96 * 6], rel=0.08)
+
+
+def test_classical_errors_keep_the_textbook_range():
+    frame = smf.ols("y ~ x", fan()).fit().get_prediction(pd.DataFrame({"x": [2, 9]})).summary_frame()
+    found = half_widths(fan(), [{"x": 2}, {"x": 9}], model={"standard_errors": "classical"})
+    assert found == pytest.approx(((frame.obs_ci_upper - frame.obs_ci_lower) / 2).tolist())
+
+
+@pytest.mark.parametrize(
+    "name", ["fan, skewed predictor", "autocorrelated, ρ 0.8, 100 rows", "panel of 30 units"]
+)
+def test_ranges_hold_the_true_slope(name):
+    assert np.mean([run.holds_the_slope() for run in runs(name, scenarios.COVERAGE[name], 200, 7)]) >= 0.89
