@@ -1,6 +1,5 @@
 """The stages, in order. Only `deliver` writes, and only `analyse` and `produce` need run on a worker."""
 
-import logging
 import os
 import threading
 from collections.abc import Callable, Mapping
@@ -28,6 +27,7 @@ from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import Words
 from reportgen.render.formats import FILE_NAMES, Renderer
 from reportgen.render.look import Look, load_look
+from reportgen.render.press import Press, here
 from reportgen.spec.schema import Format, Spec
 
 Stage = Literal["read", "analyse"] | Format
@@ -88,14 +88,12 @@ def analyse(table: Table, history: History | None, date: datetime) -> Analysis:
     return Analysis(estimation, judgement, date, gates, changes, snapshot)
 
 
-def produce(job: Job, on_stage: Callable[[Stage], None] = lambda _: None) -> Product:
-    # Under a read-only home it copes, but says so on every run, and cron would mail that.
-    logging.getLogger("matplotlib").setLevel(logging.ERROR)
+def produce(job: Job, on_stage: Callable[[Stage], None] = lambda _: None, press: Press = here) -> Product:
     with _ONE_AT_A_TIME:
         on_stage("analyse")
         analysis = analyse(job.table, job.history, job.date)
         voice, discreet = Voice(analysis, job.words), Voice(analysis, job.words, name_rows=False)
-        renderer = Renderer(voice, job.look, job.name)
+        renderer = Renderer(voice, job.look, job.name, press)
         files, unmade = {}, {}
         for format in job.formats:
             on_stage(format)

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from reportgen import pipeline
-from reportgen.batch.orders import Request, take_orders
+from reportgen.batch.orders import take_orders
 from reportgen.batch.outcomes import Checked, Event, damage_notices
+from reportgen.batch.request import Request
 from reportgen.batch.tasks import Task, task_lists
 from reportgen.deliver.history import read_history
 

@@ -1,34 +1,21 @@
 """From what was asked for to one order for each spec: its style, and where its reports go."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import replace
 
 from reportgen.batch.outcomes import Failed
+from reportgen.batch.request import Request, Source
 from reportgen.deliver.names import folder_names
 from reportgen.errors import InputError, ReportgenError, SpecError
 from reportgen.narrative.words import Words
 from reportgen.pipeline import load_style
 from reportgen.render.look import Look
 from reportgen.spec.load import Origin, load_spec
-from reportgen.spec.schema import Format, Spec
-
-Source = Path | Mapping[str, Any]
-
-
-@dataclass(frozen=True)
-class Request:
-    """The specs, and what the call changes in them. Its paths are relative to the working folder."""
-
-    specs: Sequence[Source]
-    data: Path | None = None
-    out: Path | None = None
-    formats: tuple[Format, ...] | None = None
-    language: str | None = None
+from reportgen.spec.schema import Spec
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,28 +1,23 @@
 """Making every report that was asked for. One failure does not stop the rest."""
 
-import copyreg
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-import msgspec
-
 from reportgen import pipeline
-from reportgen.batch.orders import Order, Request, take_orders
+from reportgen.batch.orders import Order, take_orders
 from reportgen.batch.outcomes import Event, Failed, Written, damage_notices
+from reportgen.batch.request import Request
 from reportgen.batch.tasks import Task, task_lists
 from reportgen.batch.workers import Workers
 from reportgen.deliver.history import read_history
 from reportgen.pipeline import Job, Product, Stage
-from reportgen.spec.schema import Spec
+from reportgen.render.press import Press
 
 _QUEUED_PER_WORKER = 3  # enough to keep them busy, and few enough to keep memory flat
 _MOST_CELLS_SENT = 16_000_000  # a larger table is on disk here, and would have to fit in a worker's memory
-
-# msgspec knows a default by identity, which plain pickling loses: a worker would record a longer spec.
-copyreg.pickle(Spec, lambda spec: (partial(msgspec.json.decode, type=Spec), (msgspec.json.encode(spec),)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +26,7 @@ class Batch:
     date: datetime
     wants_job_summary: bool
     on_stage: Callable[[Stage], None]
+    press: Press  # for the reports that are not sent to a worker whole
 
     def run(self, request: Request) -> Iterator[Event]:
         orders = list(take_orders(request))
@@ -78,7 +74,7 @@ class Batch:
                 result = (
                     self.workers.send(partial(pipeline.produce, job))
                     if is_sent
-                    else partial(pipeline.produce, job, self.on_stage)
+                    else partial(pipeline.produce, job, self.on_stage, self.press)
                 )
             except Exception as error:
                 yield task.failed(error)

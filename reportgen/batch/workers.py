@@ -1,16 +1,18 @@
 """Where reports are made: in this process, in local processes or on Dask, each behind an `Executor`."""
 
+import atexit
 import gc
+import logging
 import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 from reportgen.errors import MachineError
@@ -64,30 +66,33 @@ def usual_count() -> int:
 @contextmanager
 def local_workers(count: int) -> Iterator[Workers]:
     """No process starts before there is work for it."""
-    pool = _RevivingPool(count)
-    try:
-        yield Workers(pool, count)
-    finally:
-        pool.shutdown()
+    # The workers' temporary files go with this folder, however the workers end.
+    with tempfile.TemporaryDirectory(prefix="reportgen-") as scratch:
+        pool = _RevivingPool(count, scratch)
+        try:
+            yield Workers(pool, count)
+        finally:
+            pool.shutdown()
 
 
 class _RevivingPool(Executor):
     """Long-lived processes, started afresh after one dies, as when the machine runs out of memory."""
 
-    def __init__(self, count: int) -> None:
-        self._count = count
+    def __init__(self, count: int, scratch: str) -> None:
+        self._count, self._scratch = count, scratch
         self._pool: ProcessPoolExecutor | None = None
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        work = partial(fn, *args, **kwargs)
         if self._pool:
             with suppress(BrokenExecutor), _ctrl_c_blocked():
-                return self._pool.submit(_then_collect, work)
+                return self._pool.submit(fn, *args, **kwargs)
             self.shutdown()
         # A forked child hangs in polars.
-        self._pool = ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _start_worker)
+        self._pool = ProcessPoolExecutor(
+            self._count, multiprocessing.get_context("spawn"), _start_worker, (self._scratch,)
+        )
         with _ctrl_c_blocked():
-            return self._pool.submit(_then_collect, work)
+            return self._pool.submit(fn, *args, **kwargs)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
         if self._pool:
@@ -107,21 +112,21 @@ def _ctrl_c_blocked() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
 
 
-def _start_worker() -> None:
+def _start_worker(scratch: str) -> None:
+    tempfile.tempdir = scratch
+    atexit.register(os._exit, 0)  # taking its libraries apart would only keep the parent waiting
     # Ctrl-C reaches the whole process group, and the parent decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.disable()
+    tune_process()
 
 
-def _then_collect(work: Callable[[], T]) -> T:
-    """Garbage goes once for each report: at Python's own pace, a fifth of a PDF's time is spent on it."""
-    try:
-        return work()
-    finally:
-        gc.collect()
-        if not gc.get_freeze_count():
-            gc.freeze()  # the libraries, which need not be searched again
+def tune_process() -> None:
+    """For a process of our own; a program that imports reportgen keeps its settings."""
+    # At Python's own pace, a fifth of the time goes on looking for garbage. This is about once a report.
+    gc.set_threshold(400_000, 1, 1)
+    # Under a read-only home it copes, but says so on every run, and cron would mail that.
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)
 
 
 def _end_with_parent() -> None:

@@ -1,5 +1,6 @@
 """What each command does. Each imports only what it needs."""
 
+import gc
 import json
 import sys
 from argparse import Namespace
@@ -12,24 +13,29 @@ from reportgen.cli.console import Console
 from reportgen.cli.progress import Progress
 
 if TYPE_CHECKING:
-    from reportgen.batch.orders import Request
+    from reportgen.batch.request import Request
 
 
 def run(arguments: Namespace, console: Console) -> None:
     from reportgen.batch.cluster import dask_workers
-    from reportgen.batch.run import Batch
-    from reportgen.batch.workers import local_workers, usual_count
-    from reportgen.cli.events import tell
-    from reportgen.pipeline import run_date
+    from reportgen.batch.helper import start_press
+    from reportgen.batch.workers import local_workers, tune_process, usual_count
 
-    request, progress, date = _request(arguments), Progress(console), run_date()
+    tune_process()
+    request, progress = _request(arguments), Progress(console)
     place = (
         dask_workers(arguments.scheduler)
         if arguments.scheduler
         else local_workers(arguments.jobs or usual_count())
     )
     with place as workers, progress.shown():
-        batch = Batch(workers, date, github.summary_file() is not None, progress.stage)
+        press = start_press(workers, request)
+        from reportgen.batch.run import Batch
+        from reportgen.cli.events import tell
+        from reportgen.pipeline import run_date
+
+        gc.freeze()  # the libraries need not be searched for garbage, on the way or at exit
+        batch = Batch(workers, run_date(), github.summary_file() is not None, progress.stage, press)
         tell(batch.run(request), console, progress, names_specs=len(request.specs) > 1)
 
 
@@ -62,7 +68,7 @@ def schema(_arguments: Namespace, console: Console) -> None:
 
 
 def _request(arguments: Namespace) -> "Request":
-    from reportgen.batch.orders import Request
+    from reportgen.batch.request import Request
 
     specs = arguments.specs or [{"response": arguments.response, "predictors": arguments.predictors}]
     options = vars(arguments)

@@ -1,7 +1,7 @@
 """A fingerprint of the values that a model uses, whatever the file's format and the order of its rows."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -14,7 +14,16 @@ _HALF = np.uint64(32)
 
 
 def digest(dataset: Dataset, names: Sequence[str]) -> str:
-    """Each row is mixed into 64 bits, and the SHA-256 is taken of those in ascending order."""
+    """The SHA-256 of the rows' hashes in ascending order."""
+    rows = row_hashes(dataset, names)
+    rows.sort()
+    sha256 = hashlib.sha256("\0".join(sorted(names)).encode(errors="replace"))
+    sha256.update(rows.data)
+    return sha256.hexdigest()
+
+
+def row_hashes(dataset: Dataset, names: Iterable[str]) -> Array:
+    """Each row mixed into 64 bits. Stored histories depend on it, so it must not change."""
     names = sorted(names)
     columns = [dataset.columns[name] for name in names]
     level_bits = {column.name: _bits_of(column.levels) for column in columns if column.kind == "category"}
@@ -30,10 +39,7 @@ def digest(dataset: Dataset, names: Sequence[str]) -> str:
                 mixed ^= mixed >> _HALF
                 mixed *= _MULTIPLIER
         start += len(mixed)
-    rows.sort()
-    sha256 = hashlib.sha256("\0".join(names).encode(errors="replace"))
-    sha256.update(rows.data)
-    return sha256.hexdigest()
+    return rows
 
 
 def _bits_of(levels: Sequence[str]) -> Array:

@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from reportgen.checks.finding import Severity
 from reportgen.figures.chart import Chart, Diagram
 from reportgen.spec.schema import Verdict
+
+if TYPE_CHECKING:  # a process that only typesets need not load the statistics
+    from reportgen.checks.finding import Severity
+
+NOTHING = "–"  # in a table, for a figure that does not exist
 
 
 @dataclass(frozen=True)
 class Heading:
     kind: ClassVar[str] = "heading"
     text: str
-    severity: Severity | None = None
+    severity: "Severity | None" = None
     badge: str | None = None  # the severity in words
 
 
@@ -82,7 +86,7 @@ class Section:
 class Alert:
     """A warning as page one gives it."""
 
-    severity: Severity
+    severity: "Severity"
     title: str
     text: str
 

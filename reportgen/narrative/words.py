@@ -12,8 +12,8 @@ from babel.numbers import get_decimal_symbol, get_group_symbol
 
 from reportgen.errors import SpecError
 from reportgen.narrative.catalogue import PLACEHOLDER, load_catalogue
+from reportgen.narrative.document import NOTHING
 
-NOTHING = "–"  # in a table, for a figure that does not exist
 _EPOCH = datetime(1970, 1, 1)
 _DAYS_IN_CALENDAR = (-719_000, 2_932_000)
 _PROSE_EXPONENTS = range(-13, 16)  # past these, even prose gives up writing out the zeros

@@ -1,7 +1,7 @@
 """One analysis in each of the output formats. A format's libraries load only when it is asked for."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from reportgen.assessment.changes import Changes, Move
@@ -10,6 +10,7 @@ from reportgen.narrative.document import Document
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import sentences
 from reportgen.render.look import Look
+from reportgen.render.press import Press, here
 from reportgen.render.results import results, to_json
 from reportgen.spec.schema import Format
 from reportgen.version import __version__
@@ -28,15 +29,15 @@ FILE_NAMES: Mapping[Format, str] = {
 
 
 class Renderer:
-    def __init__(self, voice: Voice, look: Look, name: str) -> None:
-        self._voice, self._look, self._name = voice, look, name
+    def __init__(self, voice: Voice, look: Look, name: str, press: Press = here) -> None:
+        self._voice, self._look, self._name, self._press = voice, look, name, press
 
     def render(self, format: Format) -> bytes:
         match format:
             case "html":
-                return self._typeset.html()
+                return self._press(self._typeset.html)
             case "pdf":
-                return self._typeset.pdf()
+                return self._press(self._typeset.pdf)
             case "json":
                 return to_json(self.results())
             case "md":
@@ -74,9 +75,11 @@ class Renderer:
 
     @cached_property
     def _typeset(self) -> "Typeset":
-        from reportgen.render.report import Typeset
+        from reportgen.render.report import typeset
 
-        return Typeset(self.document, self._look, self.results() if self._look.templates else {})
+        return self._press(
+            partial(typeset, self.document, self._look, self.results() if self._look.templates else {})
+        )
 
 
 def _changes(voice: Voice, changes: Changes) -> dict[str, Any]:

@@ -12,13 +12,11 @@ from markupsafe import Markup
 
 from reportgen.assets import FONT_FAMILY, FONT_FILES, TEMPLATES
 from reportgen.errors import SpecError
-from reportgen.figures.painter import paint_all
-from reportgen.narrative.document import Grid, Picture
-from reportgen.narrative.words import NOTHING
+from reportgen.narrative.document import NOTHING, Picture
+from reportgen.render.columns import column_widths
 from reportgen.render.look import Look
 
 FONT_SCHEME = "font:"
-_CHARACTERS_ACROSS = 108
 Drawings = Mapping[Picture, Markup]
 
 
@@ -34,10 +32,11 @@ def render_page(name: str, look: Look, pictures: Iterable[Picture], **context: A
 
 
 def draw(pictures: Iterable[Picture], look: Look) -> Drawings:
-    listed = list(pictures)
+    from reportgen.figures.paint import paint_svg
+
     drawings = {}
-    for picture, svg in zip(listed, paint_all([p.chart for p in listed], look.colour), strict=True):
-        attributes, _, content = svg.removeprefix("<svg").partition(">")
+    for picture in pictures:
+        attributes, _, content = paint_svg(picture.chart, look.colour).removeprefix("<svg").partition(">")
         element = Markup('<svg role="img"{}><title>{}</title>{}')
         drawings[picture] = element.format(Markup(attributes), picture.alt, Markup(content))
     return drawings
@@ -69,6 +68,13 @@ def render_template(name: str, look: Look, drawings: Drawings, for_print: bool, 
         raise SpecError(_template_fault(error, look), ("output", "templates")) from None
 
 
+def compile_templates() -> None:
+    environment = _environment(())
+    for name in jinja2.FileSystemLoader(TEMPLATES).list_templates():
+        if name.endswith((".html.j2", ".css")):
+            environment.get_template(name)
+
+
 @lru_cache(maxsize=8)
 def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
     ours, theirs = jinja2.FileSystemLoader(TEMPLATES), dict(overrides)
@@ -81,25 +87,12 @@ def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=_never_blank,
     )
-    environment.filters["column_widths"] = _column_widths
+    environment.filters["column_widths"] = column_widths
     return environment
 
 
 def _never_blank(value: object) -> object:
     return NOTHING if value is None or (isinstance(value, float) and math.isnan(value)) else value
-
-
-def _column_widths(table: Grid) -> list[float]:
-    """Percentages from the lengths of the cells: a fixed layout is quick, and cannot run off the page."""
-    needs = []
-    for i, title in enumerate(table.head):
-        longest = max((len(row[i]) for row in table.rows), default=0)
-        needs.append(max(longest, 1.1 * max(map(len, title.split())), 0.55 * len(title), 3) + 3)
-    # Figures cannot wrap, so they are served first; words share what is left.
-    words, figures = needs[: table.text_columns], needs[table.text_columns :]
-    squeeze = min(max(_CHARACTERS_ACROSS - sum(figures), 16) / sum(words), 1)
-    needs = [need * squeeze for need in words] + figures
-    return [round(100 * need / sum(needs), 1) for need in needs]
 
 
 def _template_fault(error: Exception, look: Look) -> str:

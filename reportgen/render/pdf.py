@@ -4,12 +4,13 @@ import contextlib
 import io
 import logging
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from reportgen.assets import FONT_FILES
 from reportgen.errors import MachineError, SpecError
 from reportgen.render.html import FONT_SCHEME
+from reportgen.render.look import Look
 
 PAGE_ONE_END = "page-one-end"
 _PANGO_HINT = (
@@ -18,14 +19,16 @@ _PANGO_HINT = (
 )
 
 
-def to_pdf(attempts: Iterable[str]) -> bytes:
+def to_pdf(attempts: Iterable[str], look: Look) -> bytes:
     """The first of these pages whose page one stays on one page, or else the last."""
     weasyprint = load_weasyprint()
     try:
         with _failing_on_lost_content():
             for html in attempts:
                 page = weasyprint.HTML(string=html, url_fetcher=_fetcher(), base_url="unavailable:/")
-                document = page.render(font_config=_font_configuration(), pdf_variant="pdf/ua-1")
+                document = page.render(
+                    font_config=_fonts(tuple(look.templates.values())), pdf_variant="pdf/ua-1"
+                )
                 if not any(PAGE_ONE_END in later.anchors for later in document.pages[1:]):
                     break
             return bytes(document.write_pdf(pdf_variant="pdf/ua-1"))
@@ -47,7 +50,9 @@ def load_weasyprint() -> Any:
     return weasyprint
 
 
-def _font_configuration() -> Any:
+@lru_cache(maxsize=1)
+def _fonts(_templates: tuple[str, ...]) -> Any:
+    """Each new configuration leaks memory, but one that a template added fonts to must not serve another."""
     return load_weasyprint().text.fonts.FontConfiguration()
 
 

@@ -1,8 +1,7 @@
 """A document as an HTML page and as a PDF, from one set of templates and pictures."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 from reportgen.narrative.document import Document
@@ -18,26 +17,27 @@ _PAGE_ONE_SCALES = (1.0, 0.9, 0.8, 0.68)
 class Typeset:
     document: Document
     look: Look
-    results: Mapping[str, Any] = field(default_factory=dict)  # for users' templates
+    drawings: Drawings
+    results: Mapping[str, Any]  # for users' templates
 
     def html(self) -> bytes:
         return self._page(for_print=False, scale=1.0).encode()
 
     def pdf(self) -> bytes:
-        return to_pdf(self._page(for_print=True, scale=scale) for scale in _PAGE_ONE_SCALES)
-
-    @cached_property
-    def _drawings(self) -> Drawings:
-        return draw(self.document.pictures(), self.look)
+        return to_pdf((self._page(for_print=True, scale=scale) for scale in _PAGE_ONE_SCALES), self.look)
 
     def _page(self, for_print: bool, scale: float) -> str:
         return render_template(
             "report.html.j2",
             self.look,
-            self._drawings,
+            self.drawings,
             for_print,
             document=self.document,
             language=self.document.language,
             results=self.results,
             scale=scale,
         )
+
+
+def typeset(document: Document, look: Look, results: Mapping[str, Any]) -> Typeset:
+    return Typeset(document, look, draw(document.pictures(), look), results)

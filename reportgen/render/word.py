@@ -19,7 +19,7 @@ from reportgen.narrative.document import (
     Paragraph,
     Picture,
 )
-from reportgen.render.html import _column_widths
+from reportgen.render.columns import column_widths
 from reportgen.render.look import Look
 from reportgen.render.xmltext import xml_text
 
@@ -185,7 +185,7 @@ class _Writer:
         self.paragraph(grid.caption, "Caption")
         table = self._file.add_table(0, len(grid.head), TABLE)
         table.autofit = False
-        for column, share in zip(table.columns, _column_widths(grid), strict=True):
+        for column, share in zip(table.columns, column_widths(grid), strict=True):
             column.width = Emu(int(self._width * share / 100))
         for number, texts in enumerate([grid.head, *grid.rows]):
             row = table.add_row()._tr

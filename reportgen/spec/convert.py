@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Mapping
-from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
 from reportgen.errors import Key, SpecError, suggest
-from reportgen.spec.schema import Section, Spec
+from reportgen.spec.schema import Section, Spec, fields_of
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_fields = cache(msgspec.structs.fields)
 
 
 def to_spec(tree: object) -> Spec:
@@ -63,7 +61,7 @@ def _mapping(value: object, key: Key) -> dict[str, object]:
 
 
 def _section(mapping: dict[str, object], kind: type[Section], key: Key) -> Section:
-    fields = {field.encode_name: field for field in _fields(kind)}
+    fields = {field.encode_name: field for field in fields_of(kind)}
     for name in mapping:
         if name not in fields:
             raise SpecError(f"{_name(key)} has no key '{name}'. {suggest(name, fields)}", (*key, name))

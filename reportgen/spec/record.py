@@ -5,9 +5,9 @@ import re
 from pathlib import PureWindowsPath
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
-from reportgen.spec.schema import Spec
+from reportgen.spec.schema import DataSource, Output, Section, Spec, fields_of
 
 _PLAIN_SCALAR = re.compile(r"-?[\w.][\w .()*/+-]*(?<! )")
 
@@ -24,15 +24,19 @@ def as_yaml(value: object) -> str:
 
 def recorded(spec: Spec) -> dict[str, Any]:
     """What shapes the analysis, with no folder, database address or query: a report gets forwarded."""
-    record: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(spec))
-    source = msgspec.json.decode(msgspec.json.encode(spec.source))
-    for private in ("url", "query"):
-        source.pop(private, None)
-    if "path" in source:
-        source["path"] = PureWindowsPath(source["path"]).name  # it splits at either kind of slash
-    record |= {
-        "data": source.get("path") if list(source) == ["path"] else source,
-        "history": None,
-        "output": None,
-    }
-    return {key: value for key, value in record.items() if value}
+    source = replace(spec.source, url=None, query=None)
+    # This kind of path splits at either slash.
+    name = source.path and PureWindowsPath(source.path).name
+    data = name if source == DataSource(path=source.path) else replace(source, path=name)
+    record: dict[str, Any] = _given(replace(spec, data=data, history=None, output=Output()))
+    return record
+
+
+def _given(value: Any) -> Any:
+    """As plain data, less every key that stands at its default."""
+    if isinstance(value, Section):
+        fields = ((field, getattr(value, field.name)) for field in fields_of(type(value)))
+        return {field.encode_name: _given(item) for field, item in fields if item not in (field.default, {})}
+    if isinstance(value, dict):
+        return {key: _given(item) for key, item in value.items()}
+    return [_given(item) for item in value] if isinstance(value, tuple) else value

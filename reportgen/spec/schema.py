@@ -1,5 +1,6 @@
 """Every key that a spec may hold. The JSON Schema and the manual's reference come from these types."""
 
+from functools import cache
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -44,6 +45,9 @@ def _doc(text: str) -> Meta:
 
 class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """A mapping in the spec."""
+
+
+fields_of = cache(msgspec.structs.fields)
 
 
 class DataSource(Section, frozen=True):

@@ -28,7 +28,7 @@ def with_template(folder, text, name="report.html.j2", **more):
 def test_every_example_builds_with_page_one_on_one_page(spec, tmp_path):
     first, second, *_ = pdf_pages(saved(reportgen.build(spec), tmp_path, "pdf"))
     assert re.search("Does it show a cause|Dimostra una causa", first)
-    assert re.search("What the model says|Che cosa dice il modello", second)
+    assert re.search("What the model says|Che cosa dice il modello", second, re.IGNORECASE)
 
 
 def test_an_overfull_page_one_is_set_smaller(tmp_path):
@@ -74,7 +74,8 @@ def test_a_damaged_logo_is_refused(tmp_path):
 
 
 def test_a_template_changes_one_block_and_keeps_the_rest(tmp_path):
-    blocks = "{% block cause %}{% endblock %}{% block closing %}<p>n={{ results.data.rows_used }}</p>{% endblock %}"
+    blocks = "{% block cause %}{% endblock %}"
+    blocks += "{% block closing %}<p>n={{ results.data.rows_used }}</p>{% endblock %}"
     text = words_of(saved(with_template(tmp_path, EXTEND + blocks), tmp_path, "html").decode())
     assert text.endswith("n=120")
     assert "Appendix" in text and "Cause and effect" not in text

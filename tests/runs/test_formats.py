@@ -97,11 +97,12 @@ def test_without_pango_the_other_formats_are_written_unless_they_would_outdate_a
 
     monkeypatch.setattr(pdf, "load_weasyprint", no_pango)
     spec = project(tmp_path, rows(40), formats=["html", "pdf"], history="history")
-    done = reportgen("run", spec)
+    done = reportgen("run", spec, "--jobs", "1")
     assert (done.returncode, done.stderr) == (1, "error: A PDF needs Pango.\n")
     assert list(contents(out(spec))) == ["report.html"]
     (out(spec) / "report.pdf").write_text("an earlier run's")
     before = contents(out(spec))
-    assert reportgen("run", project(tmp_path, rows(50), formats=["html", "pdf"])).returncode == 1
+    spec = project(tmp_path, rows(50), formats=["html", "pdf"])
+    assert reportgen("run", spec, "--jobs", "1").returncode == 1
     assert contents(out(spec)) == before
     assert not (tmp_path / "history").exists()

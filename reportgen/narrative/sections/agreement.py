@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from reportgen.model.retest import Retest
-from reportgen.narrative.document import Block, Grid, Paragraph
+from reportgen.narrative.document import NOTHING, Block, Grid, Paragraph
 from reportgen.narrative.pictures.agreement import limits_picture
 from reportgen.narrative.voice import Voice
-from reportgen.narrative.words import NOTHING, sentences
+from reportgen.narrative.words import sentences
 
 
 def blocks(voice: Voice) -> Iterator[Block]:
