@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
@@ -36,6 +37,12 @@ def mean_ranks(values: Array) -> Array:
     _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
     ranks: Array = (np.cumsum(sizes) - (sizes - 1) / 2)[group]
     return ranks
+
+
+def normal_scores(count: int) -> Array:
+    """Where so many sorted values of a standard normal are expected to fall (Blom's approximation)."""
+    scores: Array = special.ndtri((np.arange(1, count + 1) - 3 / 8) / (count + 1 / 4))
+    return scores
 
 
 def _covariance(dataset: Dataset, factors: Sequence[Factor]) -> Array:

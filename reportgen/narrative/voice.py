@@ -27,6 +27,7 @@ class Voice:
         self.spec, self.formula = self.table.plan.spec, self.table.plan.formula
         self.sample = self.estimation.sample.inference.fit
         self._quantities: dict[str, Quantity] = {}
+        self._row_names: dict[int, str] = {}
         self.response = self.quantity(self.formula.response.variable)
         self.focus = self.quantity(self.table.plan.focus)
         self.is_log = self.formula.response.log
@@ -113,6 +114,11 @@ class Voice:
         return {n: float(value) for n, value in cells.items() if not dataset.columns[n].is_missing(value)}
 
     def row_name(self, row: int) -> str:
+        if row not in self._row_names:
+            self._row_names[row] = self._find_row_name(row)
+        return self._row_names[row]
+
+    def _find_row_name(self, row: int) -> str:
         """Its label, made unique by its time or place where need be; with no label, its place."""
         label, time = self.spec.rows.label, self.spec.time
         cells = self.row_cells(row, list(filter(None, [label, time])))

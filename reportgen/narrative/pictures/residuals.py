@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from reportgen.data.store import Array
 from reportgen.figures.chart import Axis, Chart, Layer, Line, Points
+from reportgen.model.correlation import normal_scores
 from reportgen.model.diagnostics import influence
 from reportgen.narrative.axes import number_axis, quantity_axis
 from reportgen.narrative.document import Picture
@@ -40,7 +40,7 @@ def qq_chart(voice: Voice, height: float, half: bool = False) -> Chart:
     count = len(misses)
     tails = np.r_[: min(_QQ_TAIL, count), max(count - _QQ_TAIL, 0) : count]
     shown = np.union1d(marks.thinned(count, _QQ_POINTS), tails)
-    expected = special.ndtri((shown + 0.625) / (count + 0.25))
+    expected = normal_scores(count)[shown]
     ends = expected[[0, -1]]
     x = number_axis(voice.words, voice.say("axis.normal"), [expected], ticks=5)
     y = number_axis(voice.words, voice.say("axis.standardised"), [misses, ends], grid=True, ticks=5)

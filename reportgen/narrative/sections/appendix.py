@@ -21,7 +21,7 @@ def blocks(voice: Voice) -> Iterator[Block]:
 
 def _glossary(voice: Voice) -> Iterator[Block]:
     estimation = voice.estimation
-    terms = ["range", "r_squared", "miss", "p_value", "leverage"]
+    terms = ["slope", "range", "r_squared", "miss", "p_value", "leverage"]
     terms += ["beta", "vif"] * (len(estimation.terms) > 1)
     terms += ["adjusted_mean"] * bool(estimation.ancova) + ["extrapolation"] * bool(estimation.predictions)
     for term in terms:
