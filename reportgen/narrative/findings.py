@@ -66,7 +66,8 @@ def seen(voice: Voice, finding: Finding) -> str:
             return sentences(say(key, lost, share=share), differs or say(f"{key}.unknown"))
         case kinds.LimitedResponse() if not evidence.two_valued and evidence.limit is not None:
             limit, share = voice.response.value(evidence.limit), words.percent(evidence.share_impossible)
-            return say(f"{key}.bound", limit=limit, share=share)
+            is_floor = evidence.limit < voice.fit.design.numbers[voice.formula.response.variable].mean
+            return say(f"{key}.{'below' if is_floor else 'above'}", limit=limit, share=share)
         case kinds.Extrapolation():
             return say(key, evidence.count)
         case kinds.LimitedResponse() | kinds.PerfectFit() | kinds.InterceptOutsideData():

@@ -17,7 +17,7 @@ def equality_picture(voice: Voice, height: float) -> Picture:
     layers = [
         Line(ends, ends, "ink", voice.say("legend.equality"), dashed=True),
         marks.cloud(first, second),
-        *marks.flagged(voice, marks.flagged_rows(voice), first, second),
+        *marks.flagged(voice, marks.flagged_rows(voice), first, second, voice.say("legend.unusual")),
     ]
     title = voice.say("picture.equality", r=voice.words.fixed(voice.estimation.correlations.pearson[0, 1], 2))
     caption = sentences(marks.cloud_caption(voice), voice.say("caption.equality"))

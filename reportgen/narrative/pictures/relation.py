@@ -106,7 +106,9 @@ def _against_number(
             ],
             "caption.bands",
         )
-    layers += [] if half else marks.flagged(voice, marks.flagged_rows(voice), x, y)
+    layers += (
+        [] if half else marks.flagged(voice, marks.flagged_rows(voice), x, y, voice.say("legend.unusual"))
+    )
     caption = sentences(None if half else marks.cloud_caption(voice), voice.say(caption))
     return marks.response_chart(voice, name, layers, height, half), caption
 
