@@ -9,6 +9,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.calibration import scenarios
+from benchmarks.calibration.classics import classics
 from benchmarks.calibration.measure import runs
 from benchmarks.calibration.problems import PROBLEMS
 
@@ -70,9 +71,9 @@ def coverage(count: int, seed: int) -> Iterator[Row]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--runs", type=int, default=200, help="for each planted problem; others scale with it"
+        "--runs", type=int, default=250, help="for each planted problem; others scale with it"
     )
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--only", nargs="+", metavar="TABLE", help="the names of the tables to print")
     options = parser.parse_args()
     count, seed = options.runs, options.seed
@@ -84,6 +85,7 @@ def main() -> None:
         "small": single((20, 59), count, seed),
         "pairs": pairs(max(count // 2, 1), seed),
         "coverage": coverage(8 * count, seed),
+        "classics": classics(),
     }
     for name in options.only or tables:
         header = next(tables[name])

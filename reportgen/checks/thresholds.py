@@ -18,7 +18,7 @@ GROWS_TO = 2.5  # severalfold
 # A pattern found with classical algebra must also pass under robust errors, if those are in use.
 CONFIRMATION_P = 0.01  # looser than the first test, as robust tests lose power in small samples
 
-CURVATURE_P = 0.005
+CURVATURE_P = 0.005  # the commonest fault gets the largest part of the budget
 CURVATURE_SURFACE_P = 0.001  # for a bend in the fitted values, which is a second chance to find one
 CURVATURE_CULPRIT_P = 0.02  # to name the predictor, once the fit as a whole is known to bend
 CURVATURE_SHARE = 0.05  # of the unexplained variation; a smaller bend is hard to see in a plot
@@ -27,13 +27,13 @@ CURVATURE_PLAIN_SHARE = 0.15  # below this, a bend is too faint to overrule even
 LOG_BEATS_SQUARE = 0.95  # a log is suggested when it leaves at most this much of what a square leaves
 HIGHER_POWER_SHARE = 0.15  # a cube is suggested when it takes this share of what a square leaves
 
-SPREAD_P = 0.003
+SPREAD_P = 0.003  # robust errors already guard the slope against a fan that is missed
 SPREAD_SECOND_P = 0.02  # when the report has a warning anyway, which blurs a fan or may be one
 SPREAD_NOTE_RATIO = 1.4  # below it, one range for single cases suits every row
 SPREAD_RATIO = 2.0  # at this ratio, one 95% range misses about one case in eight at the wide end
 
 OUTLIER_NOTE_P = 0.05  # the usual Bonferroni test, for naming a row
-OUTLIER_P = 0.002
+OUTLIER_P = 0.002  # for a warning, since every table has a worst row
 OUTLIER_INFLATION = 4 / 3  # the typical miss is a third larger because of these rows
 OUTLIER_GROSS_INFLATION = 2.0  # rows that double the typical miss need only pass the usual test
 OUTLIER_MOST_SHARE = 0.25  # more rows than this are a second population, not exceptions
@@ -49,22 +49,22 @@ INFLUENCE_P = 0.002  # for a far row that disagrees with the rest
 INFLUENCE_ERRORS = 2.0  # a shift that leaves the range of the estimate without the rows
 INFLUENCE_SHARE = 0.2  # and that a reader would notice
 
-NORMALITY_P = 0.002
+NORMALITY_P = 0.002  # ranges for slopes hardly depend on it, so it gets little of the budget
 NORMALITY_REST_FIT = 0.98  # a Q–Q plot straighter than this without the outliers has only them to blame
 NORMALITY_REST_P = 0.02  # once outliers are set aside, so that a few rows are not called a shape
 NORMALITY_NOTE_FIT = 0.96  # r² of the Q–Q plot; a skewness of 1 gives about 0.94
 NORMALITY_FIT = 0.935  # below it, a range for single cases is plainly wrong on one side
 SKEWNESS = 0.2  # the long tail's excess over the short one, as a share of both, to call it skew
 
-AUTOCORRELATION_P = 0.003
+AUTOCORRELATION_P = 0.003  # one-sided; it binds only in short series, where 0.4 can be chance
 AUTOCORRELATION_NOTE = 0.2  # below it, classical ranges are at most a fifth too narrow
 AUTOCORRELATION_LAG_ONE = 0.4  # from here, the last error says much about the next forecast's
 
-GROUPING_P = 0.005
+GROUPING_P = 0.005  # spent only by tables with repeated units
 GROUPING_EXCESS = 0.3  # agreement × (rows per unit − 1): how much it can add to a variance
 GROUPING_FEW_UNITS = 20  # clustered ranges are rough with fewer
 
-BREAK_P = 0.003
+BREAK_P = 0.003  # over every date, for the level and each slope
 BREAK_FEW_ROWS_P = 0.1  # a report that is cautious anyway can afford a lower bar
 BREAK_SHARE = 0.08  # of the unexplained variation: a mid-series step of 0.6 typical misses
 BREAK_EDGE = 0.05  # the share of rows at each end where a break cannot be told from outliers
@@ -76,7 +76,7 @@ TREND_LEAST_LAG_ONE = 0.7  # in short series that test rejects nothing, so ask f
 TREND_CHANGES_P = 0.01  # a link in the changes that is both smaller and weaker than this is no proof
 TREND_LEAST_PERIODS = 8  # the changes of fewer periods could show no link anyway
 
-HIDDEN_P = 0.006
+HIDDEN_P = 0.006  # looser than the rest, as the column must pass two more bars
 HIDDEN_DECLARED_P = 0.02  # a suspicion stated beforehand needs less proof
 HIDDEN_LINK_P = 0.01  # the column must go with the predictor too, or it only removes noise
 HIDDEN_CHANGE = 0.4  # of the larger figure; in real files many columns move a slope by less
@@ -84,7 +84,7 @@ HIDDEN_DECLARED_CHANGE = 0.25  # the user asked about this column
 COPY_CORRELATION = 0.985  # at this level, two columns measure the same thing
 PART_LEFT_OVER = 1e-4  # the share of variation that rounding leaves in a sum of other columns
 
-SLOPES_P = 0.003
+SLOPES_P = 0.003  # over every pair of a number and a category
 SLOPES_SHARE = 0.05  # of the unexplained variation, as for a bend
 
 COLLINEARITY_NOTE_VIF = 5.0  # the stricter rule of thumb
@@ -96,8 +96,8 @@ FEW_ROWS_DF = 15  # with fewer, the other checks miss even plain problems
 LEAST_DF_TO_SEARCH = 3  # with fewer, any pattern fits
 
 MISSING_NOTE_SHARE = 0.02  # fewer dropped rows cannot move much, however they differ
-MISSING_SHARE = 0.1
-MISSING_P = 0.002
+MISSING_SHARE = 0.1  # from a tenth, the rows used may no longer stand for the file
+MISSING_P = 0.002  # over every column of the model
 MISSING_DIFFERENCE = 0.5  # in standard deviations: Cohen's medium difference
 
 PERFECT_FIT_MISS = 1e-3  # the typical miss over the response's spread; measurements are rarely so good
