@@ -7,7 +7,7 @@ from difflib import get_close_matches
 Key = tuple[str | int, ...]
 """A place in a spec, such as `("variables", "age", "step")`."""
 
-_MOST_CHOICES_LISTED = 12
+_MOST_CHOICES_LISTED = 20
 
 
 class ReportgenError(Exception):

@@ -5,6 +5,6 @@ response: second
 predictors: [first]
 rows: {one: person, many: people}
 variables:
-  first: {label: the first grip test, unit: kg}
-  second: {label: the second grip test, unit: kg}
+  first: {label: grip on day 1, unit: kg}
+  second: {label: grip on day 2, unit: kg}
 study: {design: test_retest}

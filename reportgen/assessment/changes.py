@@ -63,8 +63,9 @@ class Changes:
 
     @property
     def moved(self) -> tuple[Move, ...]:
-        """The figures that moved by more than noise, the headline's first."""
-        return tuple(move for move in self.moves if move.beyond_noise) or self.drift
+        """The figures that moved by more than noise, the plainest first."""
+        moved = [move for move in self.moves if move.beyond_noise] or self.drift
+        return tuple(sorted(moved, key=lambda move: move.p_value))
 
 
 def compare(now: Snapshot, inference: Inference, history: History) -> Changes | None:

@@ -36,7 +36,7 @@ def find_candidates(fit: Fit, plan: Plan, roles: Mapping[str, Role]) -> Candidat
     unused = [
         name
         for name, role in roles.items()
-        if study.design == "observational" and name not in plan.mentioned and _may_hide(dataset, name, role)
+        if study.design == "observational" and name not in declared and _may_hide(dataset, name, role)
     ]
     within, spent = [], 0.0
     for name in unused[:MOST_COLUMNS]:
@@ -86,7 +86,7 @@ def _derived(fit: Fit, names: list[str]) -> set[str]:
     for name in names:
         values = dataset[name][rows]
         is_present = ~dataset.columns[name].is_missing(values)
-        if _is_banded(values[is_present], table[0][is_present]):
+        if _is_banded(values[is_present], table[0][is_present], fit.rows.fitted[rows][is_present]):
             derived.add(name)
     return derived
 
@@ -127,7 +127,7 @@ def _are_parts(table: Array, own: int) -> Array:
     return is_part[own:]
 
 
-def _is_banded(values: Array, response: Array) -> bool:
+def _is_banded(values: Array, response: Array, fitted: Array) -> bool:
     """Whether a column only says which band the response is in, as "pass" does of a mark."""
     levels = len(np.unique(values))
     if not 1 < levels <= MOST_LEVELS:
@@ -136,5 +136,9 @@ def _is_banded(values: Array, response: Array) -> bool:
     steps, is_edge = np.diff(response[order]), np.diff(values[order]) != 0
     if is_edge.sum() != levels - 1 or not steps.any():
         return False
-    # Real groups can lie apart too, but then the rows thin out between them.
-    return bool(np.median(steps[is_edge]) <= _CLUSTER_GAP * np.median(steps[steps > 0]))
+    # Real groups can lie apart too, but then the rows thin out between them, or the link turns within them.
+    thins_out = np.median(steps[is_edge]) > _CLUSTER_GAP * np.median(steps[steps > 0])
+    level = np.unique(values, return_inverse=True)[1]
+    within = [side - (np.bincount(level, side) / np.bincount(level))[level] for side in (response, fitted)]
+    products = within[0] * within[1]
+    return not (thins_out or products.sum() < -np.linalg.norm(products))

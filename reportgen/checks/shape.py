@@ -9,6 +9,7 @@ from scipy import special
 from reportgen.checks import thresholds
 from reportgen.checks.resistant import Deletion
 from reportgen.data.store import Array
+from reportgen.model.correlation import normal_scores
 from reportgen.model.fit import Fit
 from reportgen.model.spread import standardised_errors
 
@@ -50,7 +51,7 @@ def shapiro_francia(values: Array) -> tuple[float, float]:
     n = len(values)
     if n < _LEAST_ROWS or np.ptp(values) <= 1e-9 * np.abs(values).max():
         return 1.0, 1.0
-    scores = special.ndtri((np.arange(1, n + 1) - 3 / 8) / (n + 1 / 4))
+    scores = normal_scores(n)
     ordered = np.sort(values) - values.mean()
     straight = float(scores @ ordered) ** 2 / float(scores @ scores) / float(ordered @ ordered)
     u = math.log(n)

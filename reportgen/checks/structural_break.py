@@ -38,7 +38,8 @@ def check(case: Case) -> Detection | None:
     if not (time and case.is_searchable):
         return None
     times = fit.dataset[time]
-    starts = np.flatnonzero(times[1:] != times[:-1])[1:-1] + 1  # one odd period is no break
+    every_start = np.flatnonzero(times[1:] != times[:-1]) + 1
+    starts = every_start[1:-1]  # one odd period is no break
     slopes = case.numeric_predictors[:_MOST_SLOPES]
     has_few_rows = case.estimation.fit.df_residual < thresholds.FEW_ROWS_DF
     bar = thresholds.BREAK_FEW_ROWS_P if has_few_rows else thresholds.BREAK_P
@@ -48,6 +49,8 @@ def check(case: Case) -> Detection | None:
     if not real:
         return None
     best = max(real, key=lambda one: one.gain - _SLOPE_CHARGE * bool(one.variable))
+    if _shares(fit, np.ones((1, fit.n)), every_start[[0, -1]]).max() >= best.share:
+        return None  # the first or last period alone explains as much
     is_after = np.arange(fit.n) >= best.start
     changes = {f"after_break_{i}": column * is_after for i, column in enumerate(best.columns)}
     wide = with_columns(case.inference, **changes)

@@ -43,6 +43,9 @@ class Source:
     place_kind: Literal["line", "sheet_row", "row"] = "row"
     labels: Mapping[str, str] = field(default_factory=dict)
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # in the codes' order
+    units: Mapping[str, str] = field(default_factory=dict)  # shown with the numbers, and not in their cells
+    # Labelled numbers among unlabelled ones that look like codes for a missing value, with their labels.
+    doubtful_codes: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
 
 
 def in_blocks(

@@ -24,7 +24,7 @@ _ROWS_A_COEFFICIENT = 5
 _SMALLEST_COMPLETE_SHARE = 0.8
 _SAMPLED_ROWS = 5_000
 _NO_MEASURE = re.compile(
-    r"(?<![a-z])(id|code|codice|key|index|row|nr|zip|year|anno|jahr|month|mese|day|giorno)(?![a-z])|^unnamed|^#$",
+    r"(?<![a-z])(id|code|codice|matricola|key|index|row|nr|zip|year|anno|jahr|month|mese|day|giorno)(?![a-z])|^unnamed|^#$",
     re.IGNORECASE,
 )
 

@@ -11,6 +11,7 @@ from reportgen.figures.lettering import width_of, wrap
 from reportgen.figures.theme import LINE_HEIGHT, Style
 
 _DIRECTIONS = ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1))
+_MOST_DOTS_COVERED = 2
 _DISTANCES = (5.0, 16.0, 28.0)  # past the first, a thin line leads to the point
 
 
@@ -21,7 +22,7 @@ def draw_tags(canvas: Canvas, frame: Frame, tags: Tags, colour: str) -> None:
     anchors = [(float(frame.x(x)), float(frame.y(y))) for x, y, _ in tags.items]
     taken = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for x, y in anchors]
     for (x, y), (_, _, text) in zip(anchors, tags.items, strict=True):
-        lines = wrap(text, 0.45 * frame.box.width, 1)
+        lines = wrap(text, 0.7 * frame.box.width, 1)
         width = width_of("".join(lines))
         options: list[tuple[float, int, float, int, int, Bbox]] = []
         for distance in _DISTANCES:
@@ -33,12 +34,13 @@ def draw_tags(canvas: Canvas, frame: Frame, tags: Tags, colour: str) -> None:
                     options.append((covered + distance / 20, len(options), distance, dx, dy, box))
             if options and min(options)[0] < 1:
                 break
-        if options:
+        if options and min(options)[0] < _MOST_DOTS_COVERED + 1:
             _, _, distance, dx, dy, box = min(options)
             taken.append(box.padded(1))
             if distance > _DISTANCES[0]:
                 reach = np.array([3, distance - 1])
                 canvas.line(x + dx * reach, y + dy * reach, Style(theme.MUTED), 0.5)
+            canvas.boxes(box.x0, box.y0, box.x1, box.y1, "white", 0.75)
             canvas.text(box.x0, (box.y0 + box.y1) / 2, lines, colour)
 
 

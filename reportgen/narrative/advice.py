@@ -12,7 +12,7 @@ from reportgen.narrative.words import sentences, to_datetime
 from reportgen.spec.record import as_yaml
 from reportgen.spec.terms import Factor
 
-_MOST_EXCLUSIONS = 5
+_MOST_EXCLUSIONS = 15
 
 
 def advice(voice: Voice, finding: Finding) -> Iterator[Paragraph | Code]:
@@ -22,6 +22,8 @@ def advice(voice: Voice, finding: Finding) -> Iterator[Paragraph | Code]:
         case kinds.Outlier() | kinds.InfluentialPoint() | kinds.HighLeverage():
             key = "finding.rows.advice"
             lines = _exclusions(voice, finding.rows[:_MOST_EXCLUSIONS])
+            if evidence.count > _MOST_EXCLUSIONS:
+                lines += f"\n    # {voice.say('advice.more_rows', evidence.count - _MOST_EXCLUSIONS)}"
         case kinds.Curvature() | kinds.UnequalSlopes() | kinds.HiddenVariable() if finding.refit:
             lines = f"predictors: {as_yaml(finding.refit.inference.fit.formula.entries)}"
         case kinds.UnevenSpread() | kinds.NonNormalErrors() if evidence.log_helps:

@@ -4,7 +4,7 @@ import gettext
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from babel.messages.pofile import PoFileError, read_po
@@ -12,6 +12,7 @@ from babel.messages.pofile import PoFileError, read_po
 from reportgen.assets import TEMPLATES
 from reportgen.errors import SpecError, suggest
 
+ELISION = "elision."
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
@@ -19,6 +20,12 @@ PLACEHOLDER = re.compile(r"\{(\w+)\}")
 class Catalogue:
     messages: Mapping[str, tuple[str, ...]]  # one wording, or one for each plural form
     plural_rule: str  # as text, so that a catalogue can be sent to another process
+
+    @cached_property
+    def elisions(self) -> list[tuple[re.Pattern[str], str]]:
+        """Rules for words that change before some figures, as Italian "il 70%" does in "l’80%"."""
+        rules = (forms[0] for key, forms in self.messages.items() if key.startswith(ELISION))
+        return [(re.compile(pattern), new) for pattern, _, new in (rule.partition(" => ") for rule in rules)]
 
     def plural_form(self, count: int) -> int:
         return _compile(self.plural_rule)(count)

@@ -115,11 +115,12 @@ def _move(voice: Voice, move: Move, how: str) -> str:
         before, after = (replace(e, low=e.value - reach, high=e.value + reach) for e in (before, after))
     values = {"before": tell(before), "after": tell(after), "date": voice.words.date(move.since)}
     key = f"changes.figure.{how}" if question else f"changes.level.{how}"
-    alone = move.new_rows and how != "within" and tell(_estimate(move.new_rows, scale))
-    return sentences(
-        voice.say(key, None, per=per, **values),
-        voice.say("changes.new_rows", figure=alone) if alone else None,
-    )
+    told = voice.say(key, None, per=per, **values)
+    if how == "within" or not move.new_rows:
+        return told
+    alone = _estimate(move.new_rows, scale)
+    span = voice.signed_range(alone) if question else voice.span_of(voice.expected(alone))
+    return sentences(told, voice.say("changes.new_rows", figure=tell(alone), range=span))
 
 
 def _in_todays_terms(voice: Voice, question: Question) -> tuple[float, str]:

@@ -32,6 +32,11 @@ def seen(voice: Voice, finding: Finding) -> str:
             where = "groups" if is_category else "high" if evidence.widens else "low"
             ranges = say(f"finding.ranges.{'ignore' if errors.kind == 'classical' else 'allow'}")
             return sentences(say(f"{key}.{where}", x=along, ratio=words.number(evidence.ratio, 2)), ranges)
+        case kinds.InfluentialPoint() if (
+            finding.variables and voice.table.plan.focus not in finding.variables
+        ):
+            names = voice.row_names(finding.rows, evidence.count)
+            return say(f"{key}.other", evidence.count, names=names, others=voice.labels(finding.variables))
         case kinds.Outlier() | kinds.HighLeverage() | kinds.InfluentialPoint():
             return say(key, evidence.count, names=voice.row_names(finding.rows, evidence.count))
         case kinds.NonNormalErrors():
@@ -50,7 +55,8 @@ def seen(voice: Voice, finding: Finding) -> str:
             way = "slope" if evidence.change == "slope" else "above" if evidence.shift > 0 else "below"
             return say(f"{key}.{way}", when=when, size=voice.size(abs(evidence.shift)))
         case kinds.SharedTrend():
-            return say(key, x=voice.label(evidence.variable))
+            changes = say(f"finding.changes.{finding.consequence}")
+            return sentences(say(key, x=voice.label(evidence.variable)), changes)
         case kinds.HiddenVariable():
             return say(key, other=voice.label(evidence.column))
         case kinds.UnequalSlopes():
@@ -99,7 +105,9 @@ def consequence(voice: Voice, finding: Finding) -> str | None:
         finding.code == "outlier" and finding.consequence == "little" and after < _WORTH_SAYING * before
     ):
         return voice.say("consequence.miss", remedy=how, **misses)
-    outcome = "little" if finding.consequence == "little" else "figure" if refit.after.is_clear else "unclear"
+    outcome = "figure" if refit.after.is_clear else "unclear"
+    if finding.consequence == "little":
+        outcome = "little" if refit.before.is_clear else "unclear_either_way"
     return voice.say(
         f"consequence.{outcome}",
         remedy=how,

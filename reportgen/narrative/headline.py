@@ -1,5 +1,7 @@
 """The question and its answer. A serious finding rewrites the answer; some cautions qualify it."""
 
+from dataclasses import replace
+
 from reportgen.checks import finding as kinds
 from reportgen.checks.finding import Finding
 from reportgen.model.retest import Retest
@@ -48,6 +50,8 @@ def _rewritten(voice: Voice, finding: Finding) -> str:
             return voice.say("headline.curvature", x=voice.label(evidence.variable))
         case kinds.SharedTrend():
             return voice.say("headline.shared_trend", x=voice.label(evidence.variable))
+        case kinds.HiddenVariable() if finding.consequence == "vanishes":
+            return voice.say("headline.explained_away", other=voice.label(evidence.column))
         case kinds.HiddenVariable():
             return voice.say("headline.hidden_variable", clause=_once_allowed_for(voice, finding, evidence))
         case kinds.StructuralBreak():
@@ -82,7 +86,7 @@ def _caveat(voice: Voice, finding: Finding) -> str | None:
             return voice.say("caveat.shared_trend")
         case kinds.StructuralBreak():
             return voice.say("caveat.structural_break", when=voice.quantity(evidence.time).value(evidence.at))
-        case kinds.InfluentialPoint():
+        case kinds.InfluentialPoint() if focus in finding.variables:
             return voice.say("caveat.influential_point", few=voice.rows(evidence.count))
         case kinds.PerfectFit():
             return voice.say("caveat.perfect_fit")
@@ -100,7 +104,5 @@ def _agreement(voice: Voice, retest: Retest) -> str:
     grade = voice.say(f"agreement.{low}")
     if low != high:
         grade = voice.say("agreement.between", low=grade, high=voice.say(f"agreement.{high}"))
-    limits = voice.response.figures(retest.shift.value, *retest.limits)
-    signs = ["+" * (limit > 0) for limit in retest.limits]
-    span = voice.say("range", low=signs[0] + limits.low, high=signs[1] + limits.high)
-    return voice.say("headline.retest", grade=grade, range=span)
+    limits = replace(retest.shift, low=retest.limits[0], high=retest.limits[1])
+    return voice.say("headline.retest", grade=grade, range=voice.signed_range(limits))

@@ -12,6 +12,11 @@ from reportgen.narrative.words import Words, magnitude, needed_places, places_fo
 from reportgen.spec.schema import Unit, Variable
 
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺]")
+_UNITS = (
+    r"[$€£%]|EUR|USD|GBP|[kmµ]?g|[kcm]?m[²³]?|m[lL]|mmHg|°[CF]|[kM]Wh?|km/h|mph|lbs?|mg/d[lL]|mmol/[lL]"
+    r"|years|months|weeks|days|hours|minutes|anni|mesi|settimane|giorni|ore|minuti"
+)
+_NAME_WITH_UNIT = re.compile(rf"(.*\S)\s*[(\[]({_UNITS})\.?[)\]]")  # as in "Net sales (£)"
 _SNAKE_CASE = re.compile(r"[^\W_]+(_[^\W_]+)+")
 _YEAR_NAME = re.compile(r"year|yr|ann[oié]|año|jahr|time|date|period", re.IGNORECASE)
 _YEARS = (1500, 2200)
@@ -31,8 +36,9 @@ class Quantity:
     def __init__(self, words: Words, column: Column, variable: Variable, summary: Summary | None) -> None:
         self._words, self.column = words, column
         plain = column.name.replace("_", " ") if _SNAKE_CASE.fullmatch(column.name) else column.name
-        self.label = variable.label or column.label or plain
-        unit = variable.unit or column.unit
+        named = _NAME_WITH_UNIT.fullmatch(column.label or plain)
+        self.label = variable.label or (named[1] if named else column.label or plain)
+        unit = variable.unit or column.unit or (named[2] if named else None)
         self.unit = unit.many if isinstance(unit, Unit) else unit
         self._singular = unit.one if isinstance(unit, Unit) else None
         if self.unit and not self._singular and (len(self.unit) < 3 or not _is_plain_word(self.unit)):
@@ -125,6 +131,11 @@ class Quantity:
         if is_one and self.lacks_singular:
             number = words.fixed(round(value), 1)  # "1.0 years" is right whatever the singular is
         return f"{number}\u00a0{self._singular if is_one and self._singular else unit}"
+
+
+def with_sign(text: str, value: float) -> str:
+    """A figure that is a difference shows its plus."""
+    return f"+{text}" if value > 0 else text
 
 
 def supported_places(value: float, half_width: float) -> int:

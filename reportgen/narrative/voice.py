@@ -12,7 +12,7 @@ from reportgen.data.dataset import ROW
 from reportgen.model.describe import summarise
 from reportgen.model.inference import Estimate, Inference, Test
 from reportgen.model.straight import straightened
-from reportgen.narrative.quantity import Figures, Quantity, percent_change, supported_places, unlog
+from reportgen.narrative.quantity import Figures, Quantity, percent_change, supported_places, unlog, with_sign
 from reportgen.narrative.words import Words
 from reportgen.spec.terms import Factor, Term
 
@@ -159,7 +159,7 @@ class Voice:
 
     def signed(self, estimate: Estimate) -> str:
         """For a table: "+3.9 mpg"."""
-        return "+" * (estimate.value > 0) + self.difference(estimate).value
+        return with_sign(self.difference(estimate).value, estimate.value)
 
     @staticmethod
     def beside(estimate: Estimate, value: float) -> Estimate:
@@ -169,7 +169,7 @@ class Voice:
 
     def signed_range(self, estimate: Estimate) -> str:
         figures = self.difference(estimate)
-        low, high = "+" * (estimate.low > 0) + figures.low, "+" * (estimate.high > 0) + figures.high
+        low, high = with_sign(figures.low, estimate.low), with_sign(figures.high, estimate.high)
         return self.words("range", low=low, high=high)
 
     def expected(self, estimate: Estimate) -> Figures:
@@ -177,6 +177,9 @@ class Voice:
         values = (estimate.value, estimate.low, estimate.high)
         value, low, high = map(unlog, values) if self.is_log else values
         return self.response.figures(value, low, high, difference=False)
+
+    def span_of(self, figures: Figures) -> str:
+        return self.words("range", low=figures.low, high=figures.high)
 
     def miss(self, sd: float) -> str:
         """A typical error on the model's scale, for a row of average weight."""

@@ -46,7 +46,10 @@ class Words:
             return capitalised(value) if match[1][0].isupper() else value
 
         form = 0 if count is None else self._catalogue.plural_form(count)
-        return PLACEHOLDER.sub(fill, forms[min(form, len(forms) - 1)])
+        text = PLACEHOLDER.sub(fill, forms[min(form, len(forms) - 1)])
+        for pattern, replacement in self._catalogue.elisions:
+            text = pattern.sub(replacement, text)
+        return text
 
     def listed(self, items: Iterable[str], most: int = 6) -> str:
         """As in "a, b and c", or "a, b and 5 more"."""

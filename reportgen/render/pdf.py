@@ -3,6 +3,7 @@
 import contextlib
 import io
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from typing import Any
@@ -13,6 +14,7 @@ from reportgen.render.html import FONT_SCHEME
 from reportgen.render.look import Look
 
 PAGE_ONE_END = "page-one-end"
+_SIGN_BEFORE_MONEY = re.compile("(?<=[+−])(?=[$€£¥₹₩₽₺])")  # where a line would otherwise break
 _PANGO_HINT = (
     "A PDF needs Pango. Install it with `apt install libpango-1.0-0 libpangoft2-1.0-0`, "
     "`dnf install pango` or `brew install pango`, or use --format html."
@@ -25,7 +27,11 @@ def to_pdf(attempts: Iterable[str], look: Look) -> bytes:
     try:
         with _failing_on_lost_content():
             for html in attempts:
-                page = weasyprint.HTML(string=html, url_fetcher=_fetcher(), base_url="unavailable:/")
+                page = weasyprint.HTML(
+                    string=_SIGN_BEFORE_MONEY.sub("\u2060", html),
+                    url_fetcher=_fetcher(),
+                    base_url="unavailable:/",
+                )
                 document = page.render(
                     font_config=_fonts(tuple(look.templates.values())), pdf_variant="pdf/ua-1"
                 )

@@ -11,6 +11,12 @@ from reportgen.errors import Key, SpecError, suggest
 from reportgen.spec.schema import Section, Spec, fields_of
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_HINTS: Mapping[str | int, str] = {
+    "language": "Write its code, such as en or it",
+    "colour": 'Write it as in "#1f5fa8"',
+    "confidence": "Write a share from 0.5 to under 1 with a decimal point, such as 0.95",
+    **dict.fromkeys(("max_missing", "min_r_squared", "low", "high"), "Write a share: 0.1 for 10%"),
+}
 
 
 def to_spec(tree: object) -> Spec:
@@ -24,6 +30,8 @@ def _convert(value: object, annotation: Any, key: Key) -> Any:
     origin = get_origin(kind)
     if value is None:
         hint = " A value that starts with # needs quotes." if key[-1:] == ("colour",) else ""
+        if key and str(key[-1]).isdigit():
+            hint = " If it is the end of a number, write that with a decimal point and no commas."
         raise SpecError(f"{_name(key)} has no value. Give it one, or remove it.{hint}", key)
     if origin in (Union, UnionType):
         options = [option for option in get_args(kind) if option is not NoneType]
@@ -46,7 +54,7 @@ def _convert(value: object, annotation: Any, key: Key) -> Any:
     try:
         return msgspec.convert(value, annotation)
     except msgspec.ValidationError as error:
-        problem = str(error).replace("`", "")
+        problem = _HINTS.get(key[-1]) or str(error).replace("`", "")
         raise SpecError(f"{_name(key)} cannot be {value!r}. {problem}.", key) from None
 
 
@@ -101,11 +109,9 @@ def to_number(text: str, key: Key) -> float:
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
-        raise SpecError(
-            f"{_name(key)} must be a number, not '{text}'. "
-            "Write it with a decimal point and no thousands marks, as in 1250.5.",
-            key,
-        )
+        hint = _HINTS.get(key[-1]) if len(key) == 2 else None
+        usual = "Write it with a decimal point and no thousands marks, as in 1250.5"
+        raise SpecError(f"{_name(key)} must be a number, not '{text}'. {hint or usual}.", key)
     return number
 
 

@@ -16,6 +16,8 @@ from reportgen.errors import InputError, Key, SpecError
 from reportgen.spec.convert import to_spec
 from reportgen.spec.schema import Spec
 
+_DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta", ".sas7bdat", ".gz")
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -53,6 +55,10 @@ def load_spec(source: str | os.PathLike[str] | Mapping[str, Any]) -> tuple[Spec,
 
 
 def _parse(path: Path) -> Any:
+    if path.suffix.lower() in _DATA_SUFFIXES:
+        raise SpecError(
+            "This is data, not a spec. Write one with `reportgen init`, or use --data, -y and -x.", ()
+        )
     try:
         with path.open("rb") as file:
             raw = file.read(limits.SPEC_BYTES + 1)

@@ -96,3 +96,14 @@ def test_columns_past_the_limit_are_counted(monkeypatch):
     idle = pd.DataFrame(np.random.default_rng(1).normal(size=(120, 10))).add_prefix("idle")
     causality = judged(line()[0].join(idle)).causality
     assert (len(causality.tried), causality.untried) == (4, 6)
+
+
+def test_a_label_with_few_values_is_tried_too():
+    assert warnings(results(simpson(), rows={"label": "kind"}))[0] == "hidden_variable"
+
+
+def test_groups_that_just_touch_are_not_mistaken_for_bands_of_the_response():
+    x = np.tile(np.linspace(0, 1, 20), 3) + np.repeat([0, 1, 2], 20)
+    y = np.repeat([0, 2.02, 4.04], 20) - x + np.random.default_rng(0).normal(0, 0.005, 60)
+    table = pd.DataFrame({"x": x, "y": y, "kind": np.repeat([*"abc"], 20)})
+    assert warnings(results(table))[0] == "hidden_variable"

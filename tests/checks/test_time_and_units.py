@@ -152,3 +152,12 @@ def test_a_whole_number_that_measures_something_names_no_units():
     table["dose"] = np.resize(np.arange(15), 300)
     table["y"] += table.dose
     assert finding(results(table), "grouped_rows") is None
+
+
+def test_one_bad_week_at_the_end_is_not_a_break():
+    table, _ = line(90)
+    table["week"] = np.arange(90) // 3
+    table.loc[87:, "y"] -= 9
+    found = results(table, time="week")
+    assert warnings(found) == ["outlier"]
+    assert finding(found, "structural_break") is None

@@ -1,6 +1,6 @@
 """A column of numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,7 @@ from reportgen.data.cleaning.column import Cleaner
 from reportgen.data.cleaning.numerals import Mark
 from reportgen.data.cleaning.roles import Role
 from reportgen.data.dataset import Column
+from reportgen.data.flaws import quoted
 from reportgen.data.marks import DASHES, MISSING_VALUES
 from reportgen.data.store import Array, Spool
 
@@ -27,6 +28,7 @@ class Numbers(Cleaner):
     def __init__(self, role: Role, codes: Sequence[str], spool: Spool) -> None:
         super().__init__(role, codes, spool)
         self.mark: Mark | None = None
+        self.doubtful_codes: Mapping[float, str] = {}
         self.has_flags = self.has_zero_dashes = self.writes_na = False
         self._has_dashes = self._has_brackets = self._has_numbers = self._needs_unit = False
         self._unit: str | None = None
@@ -46,6 +48,10 @@ class Numbers(Cleaner):
                 else self._missing_numbers
             )
             values = np.where(np.isin(values, codes), np.nan, values)
+        if self.doubtful_codes:
+            self.reject(
+                cells, np.flatnonzero(np.isin(values, list(self.doubtful_codes))), self._labelled_code
+            )
         if units is not None or self._needs_unit:
             self._check_units(cells, values, np.full(len(values), "") if units is None else units)
         self._has_numbers = self._has_numbers or bool(np.isfinite(values).any())
@@ -132,6 +138,14 @@ class Numbers(Cleaner):
                 self._unit, self._needs_unit = usual, not is_currency
         differs = (is_number & has_unit & (units != self._unit)) | (is_bare & self._needs_unit)
         self.reject(cells, np.flatnonzero(differs), self._other_unit)
+
+    def _labelled_code(self, cell: str) -> str:
+        code, codes = float(cell), ", ".join(f"{code:g}" for code in self.doubtful_codes)
+        return (
+            f"{code:g} in column '{self.role.name}' is labelled '{self.doubtful_codes[code]}', but "
+            f"the file does not declare it missing. If it is, add `missing: [{codes}]` under 'data'. "
+            f"If it is a real value, add `{quoted(self.role.name)}: {{type: number}}` under 'variables'."
+        )
 
     def _other_unit(self, cell: str) -> str:
         others = f"are in {self._unit}" if self._unit else "have no unit"

@@ -83,9 +83,9 @@ class _Parser:
         for cleaner in cleaners:
             if isinstance(cleaner, Categories):
                 cleaner.writes_na = writes_na
-            columns[cleaner.role.key] = replace(
-                cleaner.finish(), label=self._source.labels.get(cleaner.role.name)
-            )
+            column = cleaner.finish()
+            unit = column.unit or self._source.units.get(column.name)
+            columns[cleaner.role.key] = replace(column, label=self._source.labels.get(column.name), unit=unit)
         values = {cleaner.role.key: cleaner.values for cleaner in cleaners} | {ROW: self._rows}
         measured = [c.role.index for c in cleaners if not isinstance(c, Categories)]
         return Rows(
@@ -155,6 +155,8 @@ class _Parser:
         cleaner = self._cleaners[role.key] = _CLEANERS[kind](role, self._options.missing, self._spool)
         if len(self._rows):
             cleaner.values.append(np.full(len(self._rows), cleaner.blank))
+        if isinstance(cleaner, Numbers) and self._plan.spec.variable(role.name).type != "number":
+            cleaner.doubtful_codes = self._source.doubtful_codes.get(role.name, {})
         if isinstance(cleaner, Categories):
             cleaner.value_labels = self._source.value_labels.get(role.name, {})
             cleaner.named = _named_levels(self._plan, role.name)

@@ -1,5 +1,6 @@
 """SPSS, Stata and SAS files, which carry labels for their variables and values."""
 
+import re
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +11,7 @@ from reportgen.data.table import Reading
 from reportgen.errors import DataError, needs_extra
 
 _XPORT_RECORD_BYTES = 80
+_MISSING_CODE = re.compile(r"-[0-9]+|8+|9+[0-9]?|77+")
 _FORMATS = {
     ".sav": ("SPSS", "read_sav"),
     ".zsav": ("SPSS", "read_sav"),
@@ -57,7 +59,21 @@ def read(path: Path, request: Request) -> Source:
         in_blocks(frame.get_columns()),
         labels={name: label for name, label in about.column_names_to_labels.items() if label},
         value_labels={name: codes for name, codes in ordered.items() if _labels_all(frame[name], codes)},
+        doubtful_codes={name: _doubtful_codes(frame[name], codes) for name, codes in ordered.items()},
     )
+
+
+def _doubtful_codes(cells: pl.Series, labels: dict[str, str]) -> dict[float, str]:
+    """Labelled values such as 999 or −9 that lie apart from all the unlabelled ones."""
+    if not cells.dtype.is_numeric():
+        return {}
+    measured = cells.filter(~as_text(cells).is_in(list(labels))).drop_nulls().to_numpy()
+    codes = {float(code): label for code, label in labels.items() if _MISSING_CODE.fullmatch(code)}
+    return {
+        code: label
+        for code, label in codes.items()
+        if len(measured) and not measured.min() - 1 <= code <= measured.max() + 1 and (cells == code).any()
+    }
 
 
 def _in_order(labels: dict[float | str, str]) -> dict[str, str]:

@@ -2,8 +2,10 @@
 
 import zipfile
 from collections.abc import Iterator
+from decimal import Decimal
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from reportgen.data.cells import column_of, text_of
 from reportgen.data.layout import SAMPLE_ROWS, Layout, find_layout
 from reportgen.data.looks import is_blank
 from reportgen.data.notes import count_notes
+from reportgen.data.readers.cell_signs import column_signs
 from reportgen.data.source import Request, Source, in_blocks
 from reportgen.data.table import Reading
 from reportgen.errors import DataError, SpecError, needs_extra, suggest
@@ -34,9 +37,10 @@ def read(path: Path, request: Request) -> Source:
             rows = _rows(sheet)
             if not is_open_document:
                 _fill_merged_labels(rows, sheet)
+        signs = column_signs(path, sheet.name, layout.body)
     except PasswordError:
         raise DataError(f"{path}: The workbook has a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, ParseError) as error:
         raise DataError(
             f"{path}: This cannot be read as a workbook ({error}). Save it again as xlsx or CSV. "
             "If it is a zip archive, unpack it first."
@@ -44,7 +48,10 @@ def read(path: Path, request: Request) -> Source:
     tail = _as_text(rows[max(layout.body, len(rows) - SAMPLE_ROWS) :])
     notes = tail[len(tail) - count_notes(tail, layout.numeric) :]
     body = [i for i in range(layout.body, len(rows) - len(notes)) if not _is_empty(rows[i])]
-    columns = [column_of(cells) for cells in zip(*(rows[i] for i in body), strict=True)]
+    columns = [
+        column_of([*map(_as_percentage, cells)] if signs.get(i) == "%" else cells)
+        for i, cells in enumerate(zip(*(rows[i] for i in body), strict=True))
+    ]
     reading = Reading(
         "OpenDocument" if is_open_document else "Excel",
         path.name,
@@ -53,7 +60,15 @@ def read(path: Path, request: Request) -> Source:
         second_header=layout.second_header,
     )
     blocks = in_blocks(columns, np.array(body, np.int64) + 1, sum(not is_blank(row) for row in notes))
-    return Source(f"{path.name}, sheet '{sheet.name}'", reading, layout.names, blocks, "sheet_row")
+    units = {name: signs[i] for i, name in enumerate(layout.names) if i in signs}
+    return Source(
+        f"{path.name}, sheet '{sheet.name}'", reading, layout.names, blocks, "sheet_row", units=units
+    )
+
+
+def _as_percentage(cell: object) -> object:
+    """A cell shown as 58.1% stores 0.581. In decimal, the shift gives the very number that was typed."""
+    return float(Decimal(repr(cell)).scaleb(2)) if type(cell) in (int, float) else cell
 
 
 def _check_archive(path: Path) -> bool:

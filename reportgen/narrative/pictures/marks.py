@@ -77,11 +77,11 @@ class Curve:
 
     def band(self, label: str | None, for_cases: bool = False) -> Band:
         rows = self._rows
-        errors = self.inference.std_errors(rows)
+        mean, inference = self._mean(rows), self.inference
         if for_cases:
-            scatter = self.inference.single_case_sd(rows) / self.inference.fit.mean_weight**0.5
-            errors = np.hypot(errors, scatter)
-        mean, reach = self._mean(rows), self.inference.critical * errors
+            reach = inference.single_case_reach(rows, inference.fit.mean_weight)
+        else:
+            reach = inference.critical * inference.std_errors(rows)
         low, high = natural(self.voice, mean - reach), natural(self.voice, mean + reach)
         return Band(self.x, low, high, "accent", label, light=for_cases)
 

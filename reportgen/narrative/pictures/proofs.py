@@ -36,7 +36,7 @@ def _draw(voice: Voice, finding: Finding, height: float) -> Proof | None:
     numbers, focus = voice.fit.design.numbers, voice.table.plan.focus
     match evidence := finding.evidence:
         case kinds.Outlier() | kinds.InfluentialPoint() | kinds.HighLeverage():
-            if focus in numbers:
+            if focus in numbers and (focus in finding.variables or not finding.variables):
                 return _two_lines(
                     voice, finding, focus, height
                 ), "with_and_without" if finding.refit else "flagged"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reportgen.checks.finding import SharedTrend
+from reportgen.checks.finding import Consequence, SharedTrend
 from reportgen.data.store import Array
 from reportgen.figures.chart import Chart, Layer, Line, Points
 from reportgen.narrative.axes import number_axis, quantity_axis
@@ -45,9 +45,8 @@ def both_over_time(voice: Voice, trend: SharedTrend, height: float) -> Chart:
     )
 
 
-def levels_and_changes(voice: Voice, trend: SharedTrend) -> Gallery:
+def levels_and_changes(voice: Voice, trend: SharedTrend, consequence: Consequence) -> Gallery:
     dataset, predictor = voice.sample.dataset, voice.quantity(trend.variable)
-    x = voice.label(trend.variable)
     dots = marks.cloud(dataset[trend.variable], dataset[voice.formula.response.variable])
     levels = marks.response_chart(voice, trend.variable, [dots], marks.HALF_HEIGHT, half=True)
     across = number_axis(
@@ -63,7 +62,7 @@ def levels_and_changes(voice: Voice, trend: SharedTrend) -> Gallery:
     changes = Chart(
         across, up, (marks.cloud(trend.predictor_changes, trend.response_changes),), marks.HALF_HEIGHT, True
     )
-    titles = {key: voice.say(f"picture.{key}", x=x) for key in ("levels", "changes")}
+    titles = {"levels": voice.say("picture.levels"), "changes": voice.say(f"picture.changes.{consequence}")}
     return Gallery(
         tuple(
             Picture(title, voice.say(f"caption.{key}"), title, chart)

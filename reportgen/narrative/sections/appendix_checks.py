@@ -28,11 +28,16 @@ def blocks(voice: Voice) -> Iterator[Block]:
 def _assumptions(voice: Voice) -> Grid:
     say, rows = voice.say, []
     for assumption in voice.judgement.assumptions:
-        status = capitalised(say(f"status.{assumption.status}"))
+        is_stated = assumption.name == "random_sample" and assumption.status == "holds"
+        status = capitalised(say("status.stated" if is_stated else f"status.{assumption.status}"))
         reasons = voice.words.listed(say(f"finding.{code}.name") for code in assumption.because)
         rows.append((say(f"assumption.{assumption.name}"), f"{status}: {reasons}" if reasons else status))
     return Grid(
-        say("table.assumptions"), (say("head.assumption"), say("head.status")), tuple(rows), text_columns=2
+        say("table.assumptions"),
+        (say("head.assumption"), say("head.status")),
+        tuple(rows),
+        text_columns=2,
+        note=say("table.assumptions.note"),
     )
 
 

@@ -14,9 +14,11 @@ def cause_sentence(voice: Voice) -> str:
     focus = voice.estimation.focus
     if voice.estimation.retest:
         return voice.say("cause.retest")
-    if voice.is_experiment:
-        return voice.say("cause.experiment.unreliable" if voice.is_unreliable else "cause.experiment")
     is_linked = focus.overall.estimate.is_clear if focus.is_single else voice.is_clear(focus.test)
+    if voice.is_experiment and voice.is_unreliable:
+        return voice.say("cause.experiment.unreliable")
+    if voice.is_experiment:
+        return voice.say("cause.experiment" if is_linked else "cause.experiment.unclear")
     if voice.is_unreliable or not is_linked:
         return voice.say("cause.no_link")
     return voice.say("cause.time" if _focus_is_time(voice) else "cause.link")
@@ -64,7 +66,8 @@ def _adjustment(voice: Voice) -> Iterator[str]:
     causality, focus = voice.judgement.causality, voice.estimation.focus
     per, adjusted = step_phrase(voice, focus), voice.signed(focus.overall.estimate)
     if causality.unadjusted:
-        yield voice.say("cause.adjusted", per=per, before=voice.signed(causality.unadjusted), after=adjusted)
+        before = voice.signed(voice.beside(focus.overall.estimate, focus.alone))
+        yield voice.say("cause.adjusted", per=per, before=before, after=adjusted)
     if further := causality.with_confounders:
         names = [name for name in voice.spec.study.confounders if name not in voice.formula.predictors]
         yield voice.say(

@@ -61,7 +61,11 @@ def blocks(voice: Voice) -> Iterator[Block]:
             (say("fit.shared"), percent(shared, 1)),
             (say("fit.unexplained"), percent(1 - fit.r_squared, 1)),
         )
-        note = sentences(say("fit.shares.note"), say("fit.shares.negative") if shared < 0 else None)
+        note = sentences(
+            say("fit.shares.note"),
+            say("fit.shares.negative") if shared < 0 else None,
+            say("fit.shares.ancova") if voice.estimation.ancova else None,
+        )
         yield Grid(say("fit.shares"), (say("head.source"), say("head.share")), rows, note=note)
 
 

@@ -64,8 +64,7 @@ def _mean_rows(voice: Voice, ancova: Ancova) -> Iterator[tuple[str, ...]]:
     for mean in ancova.means[:_MOST_LEVELS]:
         adjusted = voice.expected(mean.adjusted)
         raw = voice.expected(voice.beside(mean.adjusted, mean.raw)).value
-        span = voice.say("range", low=adjusted.low, high=adjusted.high)
-        yield mean.level, voice.words.integer(mean.count), raw, adjusted.value, span
+        yield mean.level, voice.words.integer(mean.count), raw, adjusted.value, voice.span_of(adjusted)
 
 
 def _slopes(voice: Voice, ancova: Ancova) -> str:

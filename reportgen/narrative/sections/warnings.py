@@ -41,7 +41,7 @@ def _warning(voice: Voice, finding: Finding) -> Iterator[Block]:
     if finding is not voice.pictured_finding and (picture := proof(voice, finding)):
         yield picture
     if isinstance(finding.evidence, SharedTrend):
-        yield levels_and_changes(voice, finding.evidence)
+        yield levels_and_changes(voice, finding.evidence, finding.consequence)
     if finding.acknowledged:
         yield Paragraph(finding.acknowledged, voice.say("warnings.accepted"))
     else:
