@@ -52,6 +52,8 @@ def install(extra: str) -> None:
         run(sys.executable, "-m", "venv", VENV)
     print(f"Installing reportgen[{extra}] into {VENV}.", flush=True)
     run(PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]")
+    # An editable install leaves this to the first run, which may not be allowed to write.
+    run(PYTHON, "-m", "compileall", "-q", "reportgen")
     if not succeeds(PYTHON, "-c", "import weasyprint"):
         install_with_system("Pango, which a PDF needs,", PANGO)
 

@@ -27,7 +27,7 @@ from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import Words
 from reportgen.render.formats import FILE_NAMES, Renderer
 from reportgen.render.look import Look, load_look
-from reportgen.render.press import Press, here
+from reportgen.render.press import HERE, Press
 from reportgen.spec.schema import Format, Spec
 
 Stage = Literal["read", "analyse"] | Format
@@ -88,7 +88,7 @@ def analyse(table: Table, history: History | None, date: datetime) -> Analysis:
     return Analysis(estimation, judgement, date, gates, changes, snapshot)
 
 
-def produce(job: Job, on_stage: Callable[[Stage], None] = lambda _: None, press: Press = here) -> Product:
+def produce(job: Job, on_stage: Callable[[Stage], None] = lambda _: None, press: Press = HERE) -> Product:
     with _ONE_AT_A_TIME:
         on_stage("analyse")
         analysis = analyse(job.table, job.history, job.date)

@@ -1,6 +1,7 @@
 """Every feature, at a usual size and at ten times that, through the command line and the API."""
 
 import gzip
+import os
 import shutil
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -15,8 +16,10 @@ import pyreadstat
 
 from benchmarks.speed.tables import table
 from benchmarks.speed.timing import build_seconds, report_command, watched
+from reportgen import cli
 
 HEAD = ("Feature", "Size", "Command", "`build`", "Ten times: command", "`build`", "Memory")
+POSTGRES = "BENCHMARK_POSTGRES_URL"
 Spec = dict[str, Any]
 
 
@@ -51,6 +54,24 @@ def _database(folder: Path, rows: int) -> Spec:
     return _saved(
         folder, frame.head(), data={"url": f"sqlite:///{folder}/data.db", "query": "select * from data"}
     )
+
+
+def _postgres(folder: Path, rows: int) -> Spec:
+    """The server makes the rows, so that nothing is written to it."""
+    query = (
+        "select x0, x1, x2, x3, x4, 'level ' || i % 4 as g, x0 + x1 + random() + random() + random() as y from ("
+        "select i, random() x0, random() x1, random() x2, random() x3, random() x4 "
+        f"from generate_series(1, {rows}) i) simulated"
+    )
+    return _saved(folder, table(9, 5, 4), data={"url": f"${{{POSTGRES}}}", "query": query})
+
+
+def _history(folder: Path, runs: int) -> Spec:
+    rows = table(500 + 5 * runs)
+    for run in range(runs):
+        spec = _saved(folder, rows.head(500 + 5 * run), history=str(folder / "history"))
+        cli.main([str(part) for part in report_command(folder, spec, "json")[1:]])
+    return _saved(folder, rows, history=str(folder / "history"))
 
 
 def _unused(folder: Path, columns: int) -> Spec:
@@ -111,6 +132,7 @@ FEATURES = (
     Feature("Stata", 20_000, "rows", _file("t.dta", lambda f, p: pyreadstat.write_dta(f.to_pandas(), p))),
     Feature("SAS", 20_000, "rows", _file("t.xpt", lambda f, p: pyreadstat.write_xport(f.to_pandas(), p))),
     Feature("SQLite", 50_000, "rows", _database),
+    *([Feature("PostgreSQL", 50_000, "rows", _postgres)] if POSTGRES in os.environ else []),
     Feature(
         "Predictors, on 20,000 rows", 20, "predictors", lambda folder, k: _saved(folder, table(20_000, k))
     ),
@@ -126,6 +148,7 @@ FEATURES = (
     Feature("Eight problems at once", 20_000, "rows", _faults),
     Feature("An Italian PDF", 500, "rows", _rows(language="it"), "pdf"),
     Feature("Word", 500, "rows", _rows(), "docx"),
+    Feature("A history", 50, "runs", _history),
 )
 
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from functools import partial
 from typing import TypeVar
 
 from reportgen.batch.request import Request
 from reportgen.batch.workers import Workers
 from reportgen.errors import ReportgenError
-from reportgen.render.press import PAGE_FORMATS, Press, here, warm_up
+from reportgen.render.press import HERE, Press, warm_up_for_pages, warm_up_for_pdf
 
 T = TypeVar("T")
 
@@ -16,15 +15,16 @@ T = TypeVar("T")
 def start_press(workers: Workers, request: Request) -> Press:
     """Call it before importing the pipeline, so that both processes load their libraries at once."""
     formats = request.formats or _formats_in_spec(request)
-    if workers.is_remote or workers.count < 2 or PAGE_FORMATS.isdisjoint(formats):
-        return here
-    ready = workers.send(partial(warm_up, formats))
+    if workers.is_remote or workers.count < 2 or not {"html", "pdf"} & set(formats):
+        return HERE
+    # It takes one library, the last that is needed; with both it would keep this process waiting.
+    ready = workers.send(warm_up_for_pdf if "pdf" in formats else warm_up_for_pages)
 
-    def press(work: Callable[[], T]) -> T:
+    def there(work: Callable[[], T]) -> T:
         ready()  # or the pool would hand the work to a new, cold process
         return workers.send(work)()
 
-    return press
+    return Press(pdf=there) if "pdf" in formats else Press(page=there)
 
 
 def _formats_in_spec(request: Request) -> Collection[str]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-MEMORY_BUDGET_BYTES = 128 * 1024 * 1024
+MEMORY_BUDGET_BYTES = 96 * 1024 * 1024
 
 
 @dataclass(frozen=True)

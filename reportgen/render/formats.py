@@ -10,7 +10,7 @@ from reportgen.narrative.document import Document
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import sentences
 from reportgen.render.look import Look
-from reportgen.render.press import Press, here
+from reportgen.render.press import HERE, Press
 from reportgen.render.results import results, to_json
 from reportgen.spec.schema import Format
 from reportgen.version import __version__
@@ -29,15 +29,15 @@ FILE_NAMES: Mapping[Format, str] = {
 
 
 class Renderer:
-    def __init__(self, voice: Voice, look: Look, name: str, press: Press = here) -> None:
+    def __init__(self, voice: Voice, look: Look, name: str, press: Press = HERE) -> None:
         self._voice, self._look, self._name, self._press = voice, look, name, press
 
     def render(self, format: Format) -> bytes:
         match format:
             case "html":
-                return self._press(self._typeset.html)
+                return self._press.page(self._typeset.html)
             case "pdf":
-                return self._press(self._typeset.pdf)
+                return self._press.pdf(self._typeset.pdf)
             case "json":
                 return to_json(self.results())
             case "md":
@@ -77,7 +77,7 @@ class Renderer:
     def _typeset(self) -> "Typeset":
         from reportgen.render.report import typeset
 
-        return self._press(
+        return self._press.page(
             partial(typeset, self.document, self._look, self.results() if self._look.templates else {})
         )
 

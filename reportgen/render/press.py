@@ -1,17 +1,16 @@
-"""Where pages are painted and typeset: here, or in a second process that loads the libraries meanwhile."""
+"""Where pictures are painted and PDFs set: here, or in a second process that loaded the library meanwhile."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from reportgen.errors import MachineError
 
 T = TypeVar("T")
 
-PAGE_FORMATS = frozenset(["html", "pdf"])
 
-
-class Press(Protocol):
+class Place(Protocol):
     def __call__(self, work: Callable[[], T], /) -> T: ...
 
 
@@ -19,13 +18,26 @@ def here(work: Callable[[], T]) -> T:
     return work()
 
 
-def warm_up(formats: Collection[str]) -> None:
-    """Loading these takes about as long as reading a small table and fitting it."""
+@dataclass(frozen=True)
+class Press:
+    page: Place = here  # paints the pictures and fills the HTML
+    pdf: Place = here
+
+
+HERE = Press()
+
+
+def warm_up_for_pages() -> None:
     from reportgen.figures import lettering, paint  # noqa: F401
-    from reportgen.render import html, pdf, report  # noqa: F401
+    from reportgen.render import html, report  # noqa: F401
 
     lettering.font()
     html.compile_templates()
-    if "pdf" in formats:
-        with suppress(MachineError):  # it is raised again when the PDF is asked for
-            pdf.load_weasyprint()
+
+
+def warm_up_for_pdf() -> None:
+    from reportgen.render import html, pdf, report  # noqa: F401
+
+    html.compile_templates()
+    with suppress(MachineError):  # it is raised again when the PDF is asked for
+        pdf.load_weasyprint()
