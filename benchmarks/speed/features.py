@@ -59,7 +59,7 @@ def _database(folder: Path, rows: int) -> Spec:
 def _postgres(folder: Path, rows: int) -> Spec:
     """The server makes the rows, so that nothing is written to it."""
     query = (
-        "select x0, x1, x2, x3, x4, 'level ' || i % 4 as g, x0 + x1 + random() + random() + random() as y from ("
+        "select x0, x1, x2, x3, x4, 'level ' || i % 4 as g, x0 + x1 + random() + random() as y from ("
         "select i, random() x0, random() x1, random() x2, random() x3, random() x4 "
         f"from generate_series(1, {rows}) i) simulated"
     )

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 def run(arguments: Namespace, console: Console) -> None:
     from reportgen.batch.cluster import dask_workers
-    from reportgen.batch.helper import start_press
+    from reportgen.batch.head_start import start_press
     from reportgen.batch.workers import local_workers, tune_process, usual_count
 
     tune_process()

@@ -1,5 +1,7 @@
 """Small tables to save in many ways, and short cuts for loading them."""
 
+import zipfile
+
 import numpy as np
 
 from reportgen.data.dataset import ROW
@@ -52,3 +54,19 @@ def moments(table, name):
 def ledger(table):
     assert len(table.dataset) + sum(entry.count for entry in table.dropped) == table.rows_read
     return [(entry.reason, entry.rows) for entry in table.dropped]
+
+
+def write_ods(path, rows):
+    """A workbook with one sheet, from the XML of its rows."""
+    spaces = " ".join(
+        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text")
+    )
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr(
+            "content.xml",
+            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+            f'<table:table table:name="S">{rows}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )

@@ -1,6 +1,5 @@
 import gzip
 import json
-import zipfile
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -15,7 +14,19 @@ import pytest
 from reportgen import limits
 from reportgen.data.load import load
 from reportgen.errors import DataError, SpecError
-from tests.data.tables import PLAIN, SHOPS, X, Y, assert_plain, labels, ledger, moments, read, spec_of
+from tests.data.tables import (
+    PLAIN,
+    SHOPS,
+    X,
+    Y,
+    assert_plain,
+    labels,
+    ledger,
+    moments,
+    read,
+    spec_of,
+    write_ods,
+)
 
 DAYS = [date(2024, 3, day) for day in range(1, 13)]
 FRAME = pl.DataFrame({"shop": SHOPS, "day": DAYS, "x": X, "y": Y})
@@ -42,18 +53,7 @@ def open_document(path):
         return f'<table:table-cell office:value-type="{kind}" office:{attribute}="{value}"/>'
 
     rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in GRID)
-    spaces = " ".join(
-        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text")
-    )
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr(
-            "content.xml",
-            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
-            f'<table:table table:name="S">{rows}</table:table>'
-            "</office:spreadsheet></office:body></office:document-content>",
-        )
+    write_ods(path, rows)
 
 
 def parquet_folder(path):

@@ -1,13 +1,12 @@
 """What a file says about its numbers outside the cells themselves."""
 
-import zipfile
-
 import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
 
 import reportgen
+from tests.data.tables import write_ods
 
 RATES = [58.1, 12.0, 7.0, 33.3, 100.0, 45.6, 0.7, 29.0]
 SALES = [610.0, 130.0, 95.0, 300.0, 980.0, 470.0, 20.0, 310.0]
@@ -42,18 +41,7 @@ def ods(path):
     for rate, sales in zip(RATES, SALES, strict=True):
         share = f'office:value-type="percentage" office:value="{rate / 100:.3f}">'
         rows += row(gap, share, f'office:value-type="currency" office:currency="EUR" office:value="{sales}">')
-    spaces = " ".join(
-        f'xmlns:{n}="urn:oasis:names:tc:opendocument:xmlns:{n}:1.0"' for n in ("office", "table", "text")
-    )
-    with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
-        archive.writestr("META-INF/manifest.xml", "<manifest/>")
-        archive.writestr(
-            "content.xml",
-            f"<office:document-content {spaces}><office:body><office:spreadsheet>"
-            f'<table:table table:name="S">{rows}</table:table>'
-            "</office:spreadsheet></office:body></office:document-content>",
-        )
+    write_ods(path, rows)
 
 
 @pytest.mark.parametrize(
