@@ -36,7 +36,7 @@ def wrap(text: str, width: float, most_lines: int = 2) -> list[str]:
     while width_of(text) > width and len(lines) < most_lines - 1:
         fitting = _longest_start(text, width)
         cut = text.rfind(" ", 0, fitting + 1)
-        cut = cut if cut > fitting // 2 else fitting
+        cut = cut if cut > fitting // 2 or (cut > 0 and width_of(text[cut + 1 :]) <= width) else fitting
         lines.append(text[:cut])
         text = text[cut:].lstrip()
     if width_of(text) > width:

@@ -10,6 +10,7 @@ from reportgen.figures.chart import Axis
 from reportgen.narrative.quantity import Quantity
 from reportgen.narrative.words import Words, magnitude, to_datetime
 
+_FEWEST_TICKS = 3
 _MARGIN = 0.04
 _LONG_NAME = 48
 _SHORT_FORMS = ((1e12, "trillion"), (1e9, "billion"), (1e6, "million"))
@@ -27,6 +28,8 @@ def number_axis(
     """An axis that holds all of `values`, with about so many ticks at most."""
     low, high = _limits(values)
     step = _round_up((high - low) / ticks)
+    if len(_multiples(low, high, step)) < _FEWEST_TICKS:
+        step = _round_up(step * 0.4)
     marks = _multiples(low, high, max(step, 1) if year else step)
     # Very small or large values are counted in a power of ten, which the label gives.
     size = 1.0 if 1e-4 <= max(-low, high) < 1e15 else 10.0 ** magnitude(step * 1.01)

@@ -73,16 +73,13 @@ class Quantity:
         if self.column.kind == "date":
             is_brief = self._summary and self._summary.high - self._summary.low < 3
             return self._words.day(value, "minute" if is_brief else "day")
-        spread = self._summary.high - self._summary.low if self._summary else value
-        places = max(places_for(spread, 3), min(places_for(value, 3), 0), 0 if abs(value) < 1e5 else -99)
-        places = needed_places(value, max(places_for(value, 12), 0) if exact else places)
+        places = needed_places(value, max(places_for(value, 12), 0) if exact else self.places(value))
         return self._with_unit(value, places, bare, difference=False)
 
-    def rough(self, value: float) -> str:
-        """A value such as a mean, to two digits of the column's range."""
-        return self.value(
-            round(value, places_for(self._summary.high - self._summary.low if self._summary else value, 2))
-        )
+    def places(self, value: float) -> int:
+        """The decimals to show: three digits of the column's range, or all of a value under 100,000."""
+        spread = self._summary.high - self._summary.low if self._summary else value
+        return max(places_for(spread, 3), 0 if abs(value) < 1e5 else places_for(value, 3))
 
     def span(self, low: float, high: float) -> str:
         return self._words(

@@ -48,7 +48,7 @@ def qq_chart(voice: Voice, height: float, half: bool = False) -> Chart:
 
 
 def diagnostic_pictures(voice: Voice) -> tuple[Picture, ...]:
-    sample, words, height = voice.sample, voice.words, marks.HALF_HEIGHT - 8
+    sample, words, height = voice.sample, voice.words, marks.HALF_HEIGHT - 14
     rows = marks.flagged_rows(voice)[:3]
     fitted, axis = fitted_axis(voice, 4)
     studentized = np.nan_to_num(influence(sample, sample.rows)[0]).clip(-1e3, 1e3)

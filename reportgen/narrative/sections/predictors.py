@@ -101,12 +101,14 @@ def _starting_point(voice: Voice) -> Iterator[str]:
         places = [voice.say("at.zero", names=voice.labels(numeric, 4))] * bool(numeric)
         places += [voice.say("at.groups", names=voice.words.listed(references, 4))] * bool(references)
         yield _expect(voice, ", ".join(places), voice.estimation.coefficients[0].estimate)
+    elif len(formula.predictors) == 1:
+        # At the average as it is printed, so that the two figures belong together.
+        summary = design.numbers[numeric[0]]
+        mean = round(summary.mean, voice.focus.places(summary.mean))
+        place = voice.say("at.average", value=voice.focus.value(mean))
+        yield _expect(voice, place, voice.estimation.inference.means(design.rows({numeric[0]: mean}))[0])
     else:
-        place = voice.say("at.averages")
-        if len(formula.predictors) == 1:
-            mean = voice.focus.rough(design.numbers[numeric[0]].mean)
-            place = voice.say("at.average", value=mean)
-        yield _expect(voice, place, voice.estimation.inference.means(design.rows({}))[0])
+        yield _expect(voice, voice.say("at.averages"), voice.estimation.inference.means(design.rows({}))[0])
     if formula.weights:
         yield voice.say("weights", other=voice.label(formula.weights))
 
