@@ -46,7 +46,8 @@ def tables(data: pd.DataFrame, fit: Any, rows: pd.DataFrame) -> list[str]:
 
 def plots(fit: Any, rows: pd.DataFrame) -> Iterator[tuple[str, str]]:
     normal = stats.norm.ppf(np.linspace(0, 1, len(rows) + 2)[1:-1])
-    limits, dots = fit.conf_int().iloc[1:], {"marker": ".", "linestyle": "", "alpha": 0.5}
+    limits = fit.conf_int().iloc[1:]
+    dots = {"marker": ".", "linestyle": "", "alpha": 0.5, "markeredgewidth": 0}  # edges are slow to draw
     drawings = {
         "Observed against fitted": lambda: plt.plot(rows.fitted, rows.fitted + rows.residual, **dots),
         "Residuals": lambda: plt.plot(rows.fitted, rows.residual, **dots),
