@@ -8,7 +8,7 @@ SCHEMA = json_schema()
 def rows(section=SCHEMA["$defs"]["Spec"], prefix=""):
     for name, field in section["properties"].items():
         options = [option for option in field.get("anyOf", [field]) if option.get("type") != "null"]
-        options += [option["items"] for option in options if "items" in option and option["items"]]
+        options += [option["items"] for option in options if option.get("items")]
         text = field.get("description", "")
         for choices in (option["enum"] for option in options if "enum" in option):
             text += f" One of {', '.join(f'`{choice}`' for choice in choices)}."

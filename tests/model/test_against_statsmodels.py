@@ -130,7 +130,8 @@ def test_correlations_with_ties():
 
 def test_predictions_come_back_from_a_log():
     table, case = random_table(304), {"a": 3.0, "g": "south"}
-    frame = smf.ols("np.log(y) ~ np.log(a) + g", table).fit().get_prediction(pd.DataFrame([case])).summary_frame(alpha=0.1)
+    theirs = smf.ols("np.log(y) ~ np.log(a) + g", table).fit()
+    frame = theirs.get_prediction(pd.DataFrame([case])).summary_frame(alpha=0.1)
     ours = results(table, ["log(a)", "g"], response="log(y)", predict=[case], model={"confidence": 0.9})
     keys = ("estimate", "ci_low", "ci_high", "pi_low", "pi_high")
     assert [ours["predictions"][0][key] for key in keys] == close(
@@ -142,7 +143,8 @@ def test_a_weighted_case_needs_its_weight():
     table = random_table(305)
     cases = [{"a": 3.0}, {"a": 3.0, "w": 2.5}]
     without, given = results(table, ["a"], predict=cases, model={"weights": "w"})["predictions"]
-    theirs = smf.wls("y ~ a", table, weights=table.w).fit().get_prediction(pd.DataFrame(cases[:1]), weights=[2.5])
+    weighted = smf.wls("y ~ a", table, weights=table.w).fit()
+    theirs = weighted.get_prediction(pd.DataFrame(cases[:1]), weights=[2.5])
     assert without["pi_low"] is None
     assert [given["pi_low"], given["pi_high"]] == close(theirs.conf_int(obs=True)[0])
 
