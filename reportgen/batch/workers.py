@@ -1,20 +1,13 @@
 """Where reports are made: in this process, in local processes or on Dask, each behind an `Executor`."""
 
-import atexit
-import gc
-import logging
-import multiprocessing
 import os
-import signal
-import sys
-import tempfile
-import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor, wait
+from concurrent.futures import BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from reportgen.batch.processes import Processes
 from reportgen.errors import MachineError
 
 T = TypeVar("T")
@@ -36,7 +29,7 @@ class Workers:
         first_try = self._submit(work)
 
         def result() -> T:
-            # A death fails all the work that was waiting, but only the culprit fails twice.
+            # A worker may die through no fault of this work, but only the culprit fails twice.
             with suppress(*self.losses):
                 return self._await(first_try)
             with suppress(*self.losses):
@@ -66,71 +59,5 @@ def usual_count() -> int:
 @contextmanager
 def local_workers(count: int) -> Iterator[Workers]:
     """No process starts before there is work for it."""
-    # The workers' temporary files go with this folder, however the workers end.
-    with tempfile.TemporaryDirectory(prefix="reportgen-") as scratch:
-        pool = _RevivingPool(count, scratch)
-        try:
-            yield Workers(pool, count)
-        finally:
-            pool.shutdown()
-
-
-class _RevivingPool(Executor):
-    """Long-lived processes, started afresh after one dies, as when the machine runs out of memory."""
-
-    def __init__(self, count: int, scratch: str) -> None:
-        self._count, self._scratch = count, scratch
-        self._pool: ProcessPoolExecutor | None = None
-
-    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        if self._pool:
-            with suppress(BrokenExecutor), _ctrl_c_blocked():
-                return self._pool.submit(fn, *args, **kwargs)
-            self.shutdown()
-        # A forked child hangs in polars.
-        self._pool = ProcessPoolExecutor(
-            self._count, multiprocessing.get_context("spawn"), _start_worker, (self._scratch,)
-        )
-        with _ctrl_c_blocked():
-            return self._pool.submit(fn, *args, **kwargs)
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
-        if self._pool:
-            self._pool.shutdown(wait, cancel_futures=cancel_futures)
-
-
-@contextmanager
-def _ctrl_c_blocked() -> Iterator[None]:
-    """A new process inherits this, so that Ctrl-C cannot catch it while it is still starting."""
-    if sys.platform == "win32":
-        yield
-        return
-    earlier = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, earlier)
-
-
-def _start_worker(scratch: str) -> None:
-    tempfile.tempdir = scratch
-    atexit.register(os._exit, 0)  # taking its libraries apart would only keep the parent waiting
-    # Ctrl-C reaches the whole process group, and the parent decides what it means.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    tune_process()
-
-
-def tune_process() -> None:
-    """For a process of our own; a program that imports reportgen keeps its settings."""
-    # At Python's own pace, a fifth of the time goes on looking for garbage. This is about once a report.
-    gc.set_threshold(400_000, 1, 1)
-    # Under a read-only home it copes, but says so on every run, and cron would mail that.
-    logging.getLogger("matplotlib").setLevel(logging.ERROR)
-
-
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
+    with Processes(count) as processes:
+        yield Workers(processes, count)

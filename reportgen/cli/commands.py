@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 def run(arguments: Namespace, console: Console) -> None:
     from reportgen.batch.cluster import dask_workers
     from reportgen.batch.head_start import start_press
-    from reportgen.batch.workers import local_workers, tune_process, usual_count
+    from reportgen.batch.processes import tune_process
+    from reportgen.batch.workers import local_workers, usual_count
 
     tune_process()
     request, progress = _request(arguments), Progress(console)

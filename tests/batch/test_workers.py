@@ -74,6 +74,17 @@ def test_work_that_always_kills_its_worker_fails_alone():
         assert harmless() == 3
 
 
+def test_a_worker_that_dies_in_the_middle_of_its_answer_is_not_waited_for():
+    half_an_answer = (
+        "import gc, os, multiprocessing.connection as c\n"
+        "(pipe,) = [o for o in gc.get_objects() if isinstance(o, c.Connection)]\n"
+        "os.write(pipe.fileno(), (10**6).to_bytes(4, 'big') + b'cut short')\n"
+        "os._exit(1)"
+    )
+    with local_workers(2) as workers, pytest.raises(MachineError, match="died twice"):
+        workers.send(partial(exec, half_an_answer, {}))()
+
+
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
 def test_no_worker_outlives_the_run(number, code, batch, tmp_path):
     process = begin(batch[0], tmp_path, "--jobs", "2", start_new_session=True)
