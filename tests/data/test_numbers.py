@@ -164,3 +164,15 @@ def test_a_stray_matters_only_where_it_would_be_used(csv):
     content = "x,y,z\n" + lines("{x},{y},{z}", y=["oops", *Y[1:]], z=[*X[:-1], "oops"])
     table = csv(content, rows={"exclude": {"row": 1, "why": "typo"}})
     assert (len(table.dataset), list(table.dataset.columns)) == (11, ["x", "y"])
+
+
+def test_a_leading_apostrophe_only_guards_a_number(csv):
+    table = csv("x,y\n'12,1\n'-3.5,2\n'40,4\n")
+    assert table.dataset["x"].tolist() == [12, -3.5, 40]
+
+
+def test_amounts_in_an_unknown_unit_do_not_become_categories(csv):
+    text = "x,y\n" + "".join(f"{20 + i % 15} yrs,{i * i % 11}\n" for i in range(45))
+    with pytest.raises(DataError, match=r"'20 yrs' in column 'x' is not a number.*type: category"):
+        csv(text)
+    assert len(csv(text, variables={"x": {"type": "category"}}).dataset.columns["x"].levels) == 15

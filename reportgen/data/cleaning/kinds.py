@@ -17,6 +17,8 @@ Kind = Literal["number", "date", "category"]
 
 _SAMPLED_CELLS = 400
 _DIGIT = re.compile(r"[0-9]")
+_MANY_AMOUNTS = 10
+_NUMBER_AND_WORD = re.compile(r"\s*-?[0-9][0-9.,]*\s*([^0-9]{1,12})")
 _DOTTED_MONTH = r"^\s*(0[1-9]|1[0-2])\.(19|20)[0-9]{2}\s*$"
 _YEAR_DOT_MONTH = r"^\s*(19|20)[0-9]{2}\.(0?[1-9]|1[0-2])\s*$"
 
@@ -67,6 +69,10 @@ def _guess(sample: pl.Series, codes: Sequence[str]) -> Guess | None:
     # By its different values, a column that is mostly "<0.5" still counts as numbers.
     if cells >= words.total() or distinct > len(words):
         return Guess(kind, is_unanimous=cells == len(sample))
+    # "12 yrs", "40 yrs" and many more are amounts, and as categories would fit without a word of warning.
+    endings = Counter(found[1] for word in words if (found := _NUMBER_AND_WORD.fullmatch(word)))
+    if max(endings.values(), default=0) >= max(_MANY_AMOUNTS, 0.8 * len(words)):
+        return Guess("number", is_unanimous=False)
     return Guess("category", example=next(iter(words)))
 
 

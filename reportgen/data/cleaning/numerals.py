@@ -40,7 +40,8 @@ def _pattern(mark: Mark) -> str:
     forms = (
         rf"(?:{_SIGN}\s?{unit}|{UNIT}\s*(?:{_SIGN}\s*)?)?{digits}{unit}",
         rf"{_SIGN}?{digits}\s*{_MEASURE}",
-        rf'="-?{digits}"',  # how exports keep Excel from reformatting a cell
+        rf'="-?{digits}"',  # two ways in which exports keep Excel from reformatting a cell
+        rf"'-?{digits}",
         rf"{unit}\(\s*{unit}{digits}{unit}\s*\){unit}",
         rf"{unit}(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{other(mark)}][0-9]{{3}})+)[{mark}][0-9]+-{unit}",
     )
@@ -64,7 +65,7 @@ def read_bare(cells: pl.Series, mark: Mark) -> pl.Series:
 def read_dressed(cells: pl.Series, mark: Mark) -> pl.Series:
     """The numbers in cells that `is_number` accepts."""
     signed = cells.str.replace_all(UNIT, "")
-    is_negative = signed.str.contains(r'^[\s="]*[-−–(]|[0-9]-(?:[^0-9]|$)')
+    is_negative = signed.str.contains(r"""^[\s="']*[-−–(]|[0-9]-(?:[^0-9]|$)""")
     digits = signed.str.replace_all(rf"^[^0-9.,]+|[^0-9]+$|[{other(mark)}]|{_SPACER}", "")
     numbers = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     return numbers * (1 - 2 * is_negative.cast(pl.Int8))
