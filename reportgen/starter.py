@@ -5,13 +5,13 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from reportgen.data.flaws import quoted
 from reportgen.data.load import load
 from reportgen.data.survey import Survey, sound_predictors, survey
 from reportgen.errors import DataError, InputError
 from reportgen.spec.header import Header
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import parse_entry
+from reportgen.spec.write import quoted
 
 _MOST_COLUMNS_LISTED = 20
 _MOST_PAIRS_TRIED = 4

@@ -18,11 +18,3 @@ class Flaw:
 
     def message(self, index: int) -> str:
         return self.explain(self.cells[index] if index < len(self.cells) else "…")
-
-
-def quoted(text: str) -> str:
-    """Text as YAML, for a line that a message or a starter spec offers."""
-    escaped = (
-        c if c.isprintable() else f"\\U{ord(c):08x}" for c in text.replace("\\", "\\\\").replace('"', '\\"')
-    )
-    return f'"{"".join(escaped)}"'

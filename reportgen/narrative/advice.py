@@ -9,8 +9,8 @@ from reportgen.checks.finding import Finding
 from reportgen.narrative.document import Code, Paragraph
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import sentences, to_datetime
-from reportgen.spec.record import as_yaml
 from reportgen.spec.terms import Factor
+from reportgen.spec.write import as_yaml
 
 _MOST_EXCLUSIONS = 15
 

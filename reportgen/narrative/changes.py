@@ -14,7 +14,7 @@ from reportgen.model.inference import Estimate
 from reportgen.narrative.axes import date_axis, number_axis
 from reportgen.narrative.document import Block, Bullets, Grid, Paragraph, Picture, Section
 from reportgen.narrative.effects import step_phrase
-from reportgen.narrative.quantity import percent_change
+from reportgen.narrative.pictures.overview import plotted
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import sentences
 
@@ -45,13 +45,6 @@ def history_section(voice: Voice) -> Section | None:
         names = voice.words.listed(changes.damaged)
         blocks.append(Paragraph(voice.say("changes.damaged", len(changes.damaged), names=names)))
     return Section("history", voice.say("changes.title"), tuple(blocks)) if blocks else None
-
-
-def plotted(voice: Voice, estimates: Sequence[Estimate]) -> tuple[Array, str]:
-    """Rows of values, lows and highs in the unit that the reader is told of, and a label for their axis."""
-    figures = [percent_change(e) if voice.is_log else (e.value, e.low, e.high) for e in estimates]
-    label = f"{voice.response.label} (%)" if voice.is_log else voice.response.axis_label
-    return np.transpose(figures), voice.say("changes.axis", label=label)
 
 
 def _news(voice: Voice, changes: Changes) -> Iterator[str]:

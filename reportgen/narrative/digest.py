@@ -17,8 +17,7 @@ from reportgen.spec.schema import Verdict
 
 @dataclass(frozen=True)
 class Digest:
-    headline: str
-    public_headline: str  # it names no row
+    headline: str  # it never names a row
     verdict: Verdict
     verdict_label: str
     rows: int
@@ -36,8 +35,7 @@ def digest(voice: Voice, discreet: Voice) -> Digest:
     analysis, focus, words = voice.analysis, voice.estimation.focus, voice.words
     news = changes_paragraph(voice)
     return Digest(
-        headline=headline(voice),
-        public_headline=headline(discreet),
+        headline=headline(discreet),
         verdict=voice.judgement.verdict,
         verdict_label=words(f"verdict.{voice.judgement.verdict}"),
         rows=voice.fit.n,

@@ -13,9 +13,9 @@ from reportgen.errors import DataError, InputError
 from reportgen.figures.chart import Axis, Band, Chart, Layer, Line, Points, Ranges, Tags, Tone
 from reportgen.model.inference import Estimate
 from reportgen.narrative.axes import height_for, name_axis, number_axis
-from reportgen.narrative.changes import plotted
 from reportgen.narrative.digest import Digest
 from reportgen.narrative.document import Picture
+from reportgen.narrative.pictures.overview import plotted
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import Words, capitalised, sentences
 from reportgen.spec.schema import Verdict
@@ -165,7 +165,7 @@ def _line(words: Words, entry: Entry, digest: Digest) -> IndexLine:
         digest.verdict_label,
         flags,
         failed_gates,
-        (digest.public_headline,),
+        (digest.headline,),
     )
 
 

@@ -1,25 +1,11 @@
 """The spec as a report records it."""
 
-import json
-import re
 from pathlib import PureWindowsPath
 from typing import Any
 
 from msgspec.structs import replace
 
 from reportgen.spec.schema import DataSource, Output, Section, Spec, fields_of
-
-_PLAIN_SCALAR = re.compile(r"-?[\w.][\w .()*/+-]*(?<! )")
-
-
-def as_yaml(value: object) -> str:
-    """On one line, with quotes only where they are needed."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{as_yaml(key)}: {as_yaml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(as_yaml, value))}]"
-    is_plain = isinstance(value, str) and _PLAIN_SCALAR.fullmatch(value)
-    return str(value) if is_plain else json.dumps(value, ensure_ascii=False)
 
 
 def recorded(spec: Spec) -> dict[str, Any]:

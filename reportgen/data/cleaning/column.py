@@ -10,8 +10,9 @@ import polars as pl
 from reportgen.data.cells import shown
 from reportgen.data.cleaning.roles import Role
 from reportgen.data.dataset import Column
-from reportgen.data.flaws import Flaw, quoted
+from reportgen.data.flaws import Flaw
 from reportgen.data.store import Array, Spool, StoredColumn
+from reportgen.spec.write import quoted
 
 _CELLS_KEPT_A_BLOCK = 1_000
 _MOST_FLAWS_IF_UNUSED = 10_000

@@ -11,9 +11,9 @@ from reportgen.data.cleaning.column import Cleaner
 from reportgen.data.cleaning.numerals import Mark
 from reportgen.data.cleaning.roles import Role
 from reportgen.data.dataset import Column
-from reportgen.data.flaws import quoted
 from reportgen.data.marks import DASHES, MISSING_VALUES
 from reportgen.data.store import Array, Spool
+from reportgen.spec.write import quoted
 
 _DASH = -np.inf  # holds a bare dash's place until the whole column tells what it means
 

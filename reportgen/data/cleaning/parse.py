@@ -18,13 +18,13 @@ from reportgen.data.cleaning.numerals import Mark
 from reportgen.data.cleaning.roles import Role, roles_of
 from reportgen.data.cleaning.shape import Shape
 from reportgen.data.dataset import ROW, Dataset
-from reportgen.data.flaws import quoted
 from reportgen.data.rows import Rows
 from reportgen.data.source import Cells, Source
 from reportgen.data.store import Spool, StoredColumn
 from reportgen.data.table import Reading
 from reportgen.errors import DataError, Key
 from reportgen.spec.plan import Plan
+from reportgen.spec.write import quoted
 
 _ROWS_WORTH_THREADS = 1_000
 _CLEANERS: Mapping[Kind, type[Cleaner]] = {"number": Numbers, "date": Dates, "category": Categories}

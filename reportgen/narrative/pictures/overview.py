@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from reportgen.data.store import Array
 from reportgen.figures.chart import Axis, Bars, Cells, Chart, Layer, Ranges
 from reportgen.model.inference import Estimate
 from reportgen.narrative.axes import height_for, name_axis, number_axis
@@ -22,20 +23,25 @@ _MOST_CORRELATED = 12
 _MOST_CORRELATED_IN_HALF = 5
 
 
+def plotted(voice: Voice, estimates: Sequence[Estimate]) -> tuple[Array, str]:
+    """Rows of values, lows and highs in the unit that the reader is told of, and a label for their axis."""
+    figures = [percent_change(e) if voice.is_log else (e.value, e.low, e.high) for e in estimates]
+    unit = "%" if voice.is_log else voice.response.unit
+    return np.transpose(figures), voice.say("axis.difference") + (f" ({unit})" if unit else "")
+
+
 def estimates_chart(voice: Voice, named: Sequence[tuple[str, Estimate]]) -> Chart:
     """Differences in the response with their ranges; the unclear ones in grey."""
     estimates = [estimate for _, estimate in named]
-    figures = np.array([percent_change(e) if voice.is_log else (e.value, e.low, e.high) for e in estimates])
+    figures, label = plotted(voice, estimates)
     clear = np.array([estimate.is_clear for estimate in estimates])
-    unit = "%" if voice.is_log else voice.response.unit
-    label = voice.say("axis.difference") + (f" ({unit})" if unit else "")
     y = name_axis([name for name, _ in named])
     layers: list[Layer] = [level_line(y, upright=True)]
-    for mask, tone in ((clear, "accent"), (~clear, "muted")):
+    for mask in (clear, ~clear):
         if mask.any():
-            value, low, high = figures[mask].T
+            value, low, high = figures[:, mask]
             layers.append(
-                Ranges(np.flatnonzero(mask), value, low, high, "accent" if tone == "accent" else "muted")
+                Ranges(np.flatnonzero(mask), value, low, high, "accent" if mask is clear else "muted")
             )
     x = number_axis(voice.words, label, [figures, 0], grid=True)
     return Chart(x, y, tuple(layers), height_for([name for name, _ in named]))

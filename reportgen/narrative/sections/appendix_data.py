@@ -7,7 +7,8 @@ from reportgen.narrative.document import Block, Code, Grid, Paragraph
 from reportgen.narrative.provenance import versions
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import sentences
-from reportgen.spec.record import as_yaml, recorded
+from reportgen.spec.record import recorded
+from reportgen.spec.write import as_yaml
 
 _PLACES_LISTED = 10
 _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces"}
