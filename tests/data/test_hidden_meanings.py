@@ -4,6 +4,7 @@ import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
+import xlwt
 
 import reportgen
 from tests.data.tables import write_ods
@@ -30,6 +31,19 @@ def xlsx(path, percent_format, divisor=100):
     book.save(path)
 
 
+def xls(path, percent_format, divisor=100):
+    book = xlwt.Workbook()
+    book.add_sheet("Cover").write(0, 0, "Another sheet")
+    sheet = book.add_sheet("Data")
+    for row, column, text in (0, 1, "A title"), (2, 1, "rate"), (2, 2, "sales"):
+        sheet.write(row, column, text)
+    percent, money = (xlwt.easyxf(num_format_str=code) for code in (percent_format, "#,##0.00\\ [$€-410]"))
+    for row, (rate, sales) in enumerate(zip(RATES, SALES, strict=True), 3):
+        sheet.write(row, 1, round(rate / divisor, 3), percent)
+        sheet.write(row, 2, sales, money)
+    book.save(path)
+
+
 def ods(path):
     def row(*cells):
         content = "".join(f"<table:table-cell {cell}</table:table-cell>" for cell in cells)
@@ -46,7 +60,13 @@ def ods(path):
 
 @pytest.mark.parametrize(
     ("name", "write"),
-    [("d.xlsx", lambda path: xlsx(path, "0%")), ("d.xlsx", lambda path: xlsx(path, "0.0%")), ("d.ods", ods)],
+    [
+        ("d.xlsx", lambda path: xlsx(path, "0%")),
+        ("d.xlsx", lambda path: xlsx(path, "0.0%")),
+        ("d.xls", lambda path: xls(path, "0%")),
+        ("d.xls", lambda path: xls(path, "0.0%")),
+        ("d.ods", ods),
+    ],
 )
 def test_cells_shown_as_percentages_and_money_read_as_typed_ones(name, write, tmp_path):
     write(tmp_path / name)
@@ -55,9 +75,10 @@ def test_cells_shown_as_percentages_and_money_read_as_typed_ones(name, write, tm
     assert shown.to_dict()["data"]["sha256"] == typed.to_dict()["data"]["sha256"]
 
 
-def test_a_percent_sign_that_is_only_printed_scales_nothing(tmp_path):
-    xlsx(tmp_path / "d.xlsx", '0.0"%"', divisor=1)
-    assert reportgen.build(SPEC, data=tmp_path / "d.xlsx").model == as_typed(tmp_path).model
+@pytest.mark.parametrize(("name", "write"), [("d.xlsx", xlsx), ("d.xls", xls)])
+def test_a_percent_sign_that_is_only_printed_scales_nothing(name, write, tmp_path):
+    write(tmp_path / name, '0.0"%"', divisor=1)
+    assert reportgen.build(SPEC, data=tmp_path / name).model == as_typed(tmp_path).model
 
 
 def test_a_labelled_code_that_is_not_declared_missing_must_be_settled(tmp_path):

@@ -1,5 +1,6 @@
 """The percent and currency signs that a workbook shows but does not store. Its reader gives only values."""
 
+import io
 import posixpath
 import re
 import zipfile
@@ -20,19 +21,36 @@ Sign = tuple[int, int, str]
 
 
 def column_signs(path: Path, sheet: str, first_row: int) -> dict[int, str]:
-    """For each column, the sign that most of its first numbers are shown with. Old xls files give none."""
-    if not zipfile.is_zipfile(path):
-        return {}
+    """For each column, the sign that most of its first numbers are shown with."""
     counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    with zipfile.ZipFile(path) as archive:
-        names = archive.namelist()
-        read = _open_document if "content.xml" in names else _excel if "xl/styles.xml" in names else None
-        for row, column, sign in read(archive, sheet) if read else ():
-            if row >= first_row + _ROWS_INSPECTED:
-                break
-            if row >= first_row:
-                counts[column][sign] += 1
+    for row, column, sign in (_archive if zipfile.is_zipfile(path) else _old_excel)(path, sheet):
+        if row >= first_row + _ROWS_INSPECTED:
+            break
+        if row >= first_row:
+            counts[column][sign] += 1
     return {column: sign for column, signs in counts.items() if (sign := signs.most_common(1)[0][0])}
+
+
+def _old_excel(path: Path, sheet: str) -> Iterator[Sign]:
+    import xlrd
+
+    # Its remarks on a file's quirks would go to standard output.
+    with xlrd.open_workbook(
+        path, logfile=io.StringIO(), formatting_info=True, on_demand=True, ignore_workbook_corruption=True
+    ) as book:
+        signs = [_sign_of(book.format_map[style.format_key].format_str or "") for style in book.xf_list]
+        for row, cells in enumerate(book.sheet_by_name(sheet).get_rows()):
+            for column, cell in enumerate(cells):
+                if cell.ctype == xlrd.XL_CELL_NUMBER:
+                    yield row, column, signs[cell.xf_index]
+
+
+def _archive(path: Path, sheet: str) -> Iterator[Sign]:
+    with zipfile.ZipFile(path) as archive:
+        if "content.xml" in archive.namelist():
+            yield from _open_document(archive, sheet)
+        elif "xl/styles.xml" in archive.namelist():
+            yield from _excel(archive, sheet)
 
 
 def _excel(archive: zipfile.ZipFile, sheet: str) -> Iterator[Sign]:

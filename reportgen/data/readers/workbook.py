@@ -29,6 +29,8 @@ Grid = list[list[Any]]
 def read(path: Path, request: Request) -> Source:
     with needs_extra("excel", "Reading a workbook"):
         from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+        from xlrd import XLRDError
+        from xlrd.compdoc import CompDocError
     try:
         is_open_document = _check_archive(path)
         # Given a path, the library would trust its suffix.
@@ -40,7 +42,7 @@ def read(path: Path, request: Request) -> Source:
         signs = column_signs(path, sheet.name, layout.body)
     except PasswordError:
         raise DataError(f"{path}: The workbook has a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, ParseError) as error:
+    except (CalamineError, XLRDError, CompDocError, zipfile.BadZipFile, ParseError) as error:
         raise DataError(
             f"{path}: This cannot be read as a workbook ({error}). Save it again as xlsx or CSV. "
             "If it is a zip archive, unpack it first."
