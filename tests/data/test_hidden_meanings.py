@@ -1,5 +1,7 @@
 """What a file says about its numbers outside the cells themselves."""
 
+import zipfile
+
 import openpyxl
 import pandas as pd
 import pyreadstat
@@ -44,6 +46,13 @@ def xls(path, percent_format, divisor=100):
     book.save(path)
 
 
+def xls_with_theme(path):
+    """Excel keeps its theme in an xls file as a zip archive, near enough to the end to be found there."""
+    xls(path, "0.0%")
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("theme/theme/theme1.xml", "<theme/>")
+
+
 def ods(path):
     def row(*cells):
         content = "".join(f"<table:table-cell {cell}</table:table-cell>" for cell in cells)
@@ -65,6 +74,7 @@ def ods(path):
         ("d.xlsx", lambda path: xlsx(path, "0.0%")),
         ("d.xls", lambda path: xls(path, "0%")),
         ("d.xls", lambda path: xls(path, "0.0%")),
+        ("d.xls", xls_with_theme),
         ("d.ods", ods),
     ],
 )

@@ -23,7 +23,10 @@ Sign = tuple[int, int, str]
 def column_signs(path: Path, sheet: str, first_row: int) -> dict[int, str]:
     """For each column, the sign that most of its first numbers are shown with."""
     counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    for row, column, sign in (_archive if zipfile.is_zipfile(path) else _old_excel)(path, sheet):
+    # By its start: an xls file holds its theme as a zip archive, and so can pass for one.
+    with path.open("rb") as file:
+        read = _archive if file.read(2) == b"PK" else _old_excel
+    for row, column, sign in read(path, sheet):
         if row >= first_row + _ROWS_INSPECTED:
             break
         if row >= first_row:
