@@ -21,7 +21,7 @@ from reportgen.model.design import Design
 from reportgen.model.effects import Effect, Shape
 from reportgen.model.estimation import Estimation
 from reportgen.model.inference import Contrast, Estimate, Inference
-from reportgen.spec.schema import FindingCode, Section, Verdict
+from reportgen.spec.schema import FindingCode, Section, Verdict, fields_of
 
 FORMAT_VERSION = 1
 Status = Literal["same_data", "steady", "changed"]
@@ -149,7 +149,7 @@ def question_of(effect: Effect, contrast: Contrast, design: Design) -> Question:
 
 def _fingerprints(section: Section, prefix: str = "") -> Iterator[tuple[str, str]]:
     """By key, as `title` or `rows.keep`. A default counts as unset, so that new keys change nothing."""
-    for field in msgspec.structs.fields(section):
+    for field in fields_of(type(section)):
         key, value = prefix + field.encode_name, getattr(section, field.name)
         if key in _KEYS_NOT_COMPARED or value in (field.default, {}):
             continue

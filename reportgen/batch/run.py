@@ -31,10 +31,7 @@ class Batch:
     def run(self, request: Request) -> Iterator[Event]:
         orders = list(take_orders(request))
         outcomes: list[Written | Failed] = []
-        for event in self._run_orders(orders):
-            if isinstance(event, Written | Failed):
-                outcomes.append(event)
-            yield event
+        yield from _noting(self._run_orders(orders), outcomes)
         style = next((order for order in orders if isinstance(order, Order)), None)
         if request.out and len(orders) > 1 and style:
             from reportgen.batch.indexing import index_specs
@@ -52,10 +49,7 @@ class Batch:
 
     def _make_groups(self, tasks: Sequence[Task]) -> Iterator[Event]:
         outcomes: list[Written | Failed] = []
-        for event in self._make(tasks):
-            if isinstance(event, Written | Failed):
-                outcomes.append(event)
-            yield event
+        yield from _noting(self._make(tasks), outcomes)
         from reportgen.batch.indexing import index_groups
 
         order = tasks[0].order
@@ -112,3 +106,11 @@ class Batch:
         except Exception as error:
             return task.failed(error)
         return Written(task.order.name, task.group, task.folder, paths, product.digest, product.job_summary)
+
+
+def _noting(events: Iterator[Event], outcomes: list[Written | Failed]) -> Iterator[Event]:
+    """Pass the events on, and keep the outcomes among them for an index."""
+    for event in events:
+        if isinstance(event, Written | Failed):
+            outcomes.append(event)
+        yield event

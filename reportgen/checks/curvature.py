@@ -135,7 +135,7 @@ def _describe(case: Case, straight: Factor, curved: Factor, wide: Inference) -> 
 def _misdescribes(case: Case, name: str, share: float) -> bool:
     """Whether the bend is large beside what the predictor explains, alone or with the others."""
     fit = case.fit
-    holding = [term for term in fit.formula.terms if any(factor.variable == name for factor in term)]
+    holding = fit.formula.terms_with(name)
     alone = fit.ss_total - fit.with_only(term for term in holding if len(term) == 1)[1]
     added = fit.with_only(term for term in fit.formula.terms if term not in holding)[1] - fit.ss_residual
     is_large = share * fit.ss_residual >= thresholds.CURVATURE_MISDESCRIBES * max(alone, added)

@@ -71,7 +71,7 @@ def effect_of(inference: Inference, variable: str, step: float | None, sample: D
         overall = _compare(inference, [Contrast(variable, contrasts[0].start, contrasts[-1].end)])[0]
     else:
         overall = max(comparisons, key=lambda c: abs(c.estimate.value) / (c.estimate.std_error or 1))
-    holding = [term for term in fit.formula.terms if any(f.variable == variable for f in term)]
+    holding = fit.formula.terms_with(variable)
     own = [term for term in holding if len(term) == 1]
     higher_powers = design.columns_of(own)[1:] if shape == "curve" else []
     crossed = contrasts if shape != "curve" else [contrasts[0], contrasts[-1]][: len(contrasts)]

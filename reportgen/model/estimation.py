@@ -81,7 +81,7 @@ def estimate(table: Table) -> Estimation:
         terms,
         {name: effect_of(inference, name, spec.variable(name).step, drawn) for name in formula.predictors},
         correlations,
-        tuple(predict(inference, spec, i, diagnostics.max_leverage) for i in range(len(spec.predict))),
+        predict(inference, spec, diagnostics.max_leverage),
         analyse_covariance(inference, sample),
         analyse_retest(inference, correlations) if spec.study.design == "test_retest" else None,
         spread,

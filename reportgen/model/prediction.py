@@ -33,7 +33,13 @@ class Prediction:
         return bool(self.outside) or self.unseen_mix
 
 
-def predict(inference: Inference, spec: Spec, index: int, max_leverage: float) -> Prediction:
+def predict(inference: Inference, spec: Spec, max_leverage: float) -> tuple[Prediction, ...]:
+    if spec.predict and inference.fit.formula.weights:
+        max_leverage = _max_unweighted_leverage(inference)
+    return tuple(_predict_case(inference, spec, i, max_leverage) for i in range(len(spec.predict)))
+
+
+def _predict_case(inference: Inference, spec: Spec, index: int, max_leverage: float) -> Prediction:
     fit, design, formula = inference.fit, inference.fit.design, inference.fit.formula
     shown, at = _read_case(inference, spec, index)
     outside = tuple(
@@ -51,8 +57,7 @@ def predict(inference: Inference, spec: Spec, index: int, max_leverage: float) -
     row = design.rows(at)
     mean = inference.means(row)[0]
     leverage = float(np.sum((row @ fit.inverse) ** 2))
-    reach = _max_unweighted_leverage(inference) if formula.weights else max_leverage
-    unseen_mix = not outside and len(formula.predictors) > 1 and leverage > reach * (1 + 1e-9)
+    unseen_mix = not outside and len(formula.predictors) > 1 and leverage > max_leverage * (1 + 1e-9)
     weight = at.get(formula.weights, np.nan) if formula.weights else 1.0
     half = float(inference.single_case_reach(row, weight)[0])
     figures = np.array([mean.value, mean.low, mean.high, mean.value - half, mean.value + half])

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.data.store import Array
+from reportgen.model.covariance import first_slope
 from reportgen.model.fit import Fit
 
 _MOST_LEVERAGE = 0.9  # a row above it is fitted so closely that its residual says little
@@ -103,11 +104,9 @@ def measure_spread(fit: Fit, predictors: tuple[str, ...]) -> Spread | None:
 
 def _directions(fit: Fit, predictors: tuple[str, ...]) -> dict[str | None, Array]:
     design = fit.design
-    directions: dict[str | None, Array] = {}
-    for name in predictors:
-        if name in design.numbers:
-            directions[name] = np.zeros(fit.k)
-            directions[name][design.spans[design.formula.factors_of(name)[:1]].start] = 1.0
+    directions: dict[str | None, Array] = {
+        name: first_slope(fit, name) for name in predictors if name in design.numbers
+    }
     columns = design.columns_of(term for term in design.spans if term[0].variable in predictors)
     if len(predictors) > 1 or (directions and len(columns) > 1):
         directions[None] = np.zeros(fit.k)

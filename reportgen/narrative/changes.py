@@ -14,6 +14,7 @@ from reportgen.model.inference import Estimate
 from reportgen.narrative.axes import date_axis, number_axis
 from reportgen.narrative.document import Block, Bullets, Grid, Paragraph, Picture, Section
 from reportgen.narrative.effects import step_phrase
+from reportgen.narrative.pictures.marks import level_line
 from reportgen.narrative.pictures.overview import plotted
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import sentences
@@ -135,9 +136,7 @@ def _picture(voice: Voice, trail: Sequence[Point]) -> Picture:
     at, axis = _run_axis(voice, [point.run.date for point in trail])
     # A zero that is far off would flatten the very moves that the chart is for.
     zero = np.zeros(2 if max(low.min(), -high.max()) < high.max() - low.min() else 0)
-    layers: list[Layer] = (
-        [Line(np.array([axis.low, axis.high]), zero, "muted", thin=True)] if len(zero) else []
-    )
+    layers: list[Layer] = [level_line(axis)] if len(zero) else []
     if len(trail) <= _MOST_WHISKERS:
         layers.append(Ranges(at, value, low, high, upright=True))
     else:

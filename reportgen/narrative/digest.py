@@ -7,7 +7,7 @@ from reportgen.model.inference import Estimate
 from reportgen.narrative.changes import changes_paragraph
 from reportgen.narrative.document import Alert
 from reportgen.narrative.effects import step_phrase
-from reportgen.narrative.findings import finding_text
+from reportgen.narrative.findings import finding_name, finding_text
 from reportgen.narrative.gates import failure_text
 from reportgen.narrative.headline import headline
 from reportgen.narrative.voice import Voice
@@ -46,7 +46,7 @@ def digest(voice: Voice, discreet: Voice) -> Digest:
         news=sentences(news.lead, news.text) if news else None,
         failed_gates=tuple((gate.name, failure_text(voice, gate)) for gate in analysis.failed_gates),
         warnings=tuple(
-            Alert(finding.severity, words(f"finding.{finding.code}.name"), finding_text(discreet, finding))
+            Alert(finding.severity, finding_name(voice, finding), finding_text(discreet, finding))
             for finding in voice.judgement.findings
             if finding.is_warning
         ),

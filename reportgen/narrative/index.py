@@ -10,11 +10,12 @@ import numpy as np
 
 from reportgen.assessment.changes import rescaling
 from reportgen.errors import DataError, InputError
-from reportgen.figures.chart import Axis, Band, Chart, Layer, Line, Points, Ranges, Tags, Tone
+from reportgen.figures.chart import Axis, Band, Chart, Layer, Points, Ranges, Tags, Tone
 from reportgen.model.inference import Estimate
 from reportgen.narrative.axes import height_for, name_axis, number_axis
 from reportgen.narrative.digest import Digest
 from reportgen.narrative.document import Picture
+from reportgen.narrative.pictures.marks import level_line
 from reportgen.narrative.pictures.overview import plotted
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import Words, capitalised, sentences
@@ -229,14 +230,11 @@ def _chart(voice: Voice, ranked: Sequence[IndexLine], estimates: Sequence[Estima
     layers: list[Layer]
     if len(names) <= _MOST_NAMED:
         places = name_axis(names)
-        layers = [Line(np.zeros(2), np.array([places.low, places.high]), "muted", thin=True)]
+        layers = [level_line(places, upright=True)]
         layers += [Ranges(at[has], value[has], low[has], high[has], tone, key) for has, tone, key in series]
         return Chart(scale, places, tuple(layers), height_for(names) + 14)
     places = Axis(words("index.axis.ranked"), -0.02 * at[-1], 1.02 * at[-1], ())
-    layers = [
-        Band(at, low, high, "muted"),
-        Line(np.array([places.low, places.high]), np.zeros(2), "muted", thin=True),
-    ]
+    layers = [Band(at, low, high, "muted"), level_line(places)]
     layers += [Points(at[has], value[has], tone, key) for has, tone, key in series]
     layers.append(Tags(tuple((at[i], value[i], names[i]) for i in (0, -1))))
     return Chart(places, scale, tuple(layers), 230)

@@ -69,6 +69,10 @@ class Formula:
         """The forms in which a column stands as a term of its own."""
         return tuple(term[0] for term in self.terms if len(term) == 1 and term[0].variable == variable)
 
+    def terms_with(self, variable: str) -> list[Term]:
+        """Its own terms, and its interactions."""
+        return [term for term in self.terms if any(factor.variable == variable for factor in term)]
+
     def moderators_of(self, variable: str) -> tuple[str, ...]:
         """The columns that this one interacts with."""
         pairs = ([factor.variable for factor in term] for term in self.terms if len(term) == 2)

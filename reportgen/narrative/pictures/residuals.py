@@ -11,6 +11,7 @@ from reportgen.model.correlation import normal_scores
 from reportgen.model.diagnostics import influence
 from reportgen.narrative.axes import number_axis, quantity_axis
 from reportgen.narrative.document import Picture
+from reportgen.narrative.findings import finding_name
 from reportgen.narrative.pictures import marks
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import capitalised
@@ -73,7 +74,7 @@ def diagnostic_pictures(voice: Voice) -> tuple[Picture, ...]:
     }
     pictures = []
     for key, (chart, codes) in charts.items():
-        found = [voice.say(f"finding.{f.code}.name") for f in voice.judgement.findings if f.code in codes]
+        found = [finding_name(voice, f) for f in voice.judgement.findings if f.code in codes]
         is_thin = any(finding.code == "few_rows" for finding in voice.judgement.findings)
         state = words.listed(found) or voice.say(
             "status.too_few_rows" if is_thin else "picture.nothing_found"

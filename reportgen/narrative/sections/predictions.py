@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from reportgen.model.prediction import Prediction
 from reportgen.narrative.document import Block, Bullets, Paragraph
+from reportgen.narrative.findings import finding_name
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import capitalised, sentences
 
@@ -24,7 +25,7 @@ def blocks(voice: Voice) -> Iterator[Block]:
     if not (predictions := voice.estimation.predictions):
         return
     spoilers = [
-        voice.say(f"finding.{f.code}.name")
+        finding_name(voice, f)
         for f in voice.judgement.findings
         if f.is_warning and f.code in _SPOIL_PREDICTIONS
     ]
