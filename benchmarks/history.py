@@ -13,10 +13,10 @@ import numpy as np
 import polars as pl
 
 from reportgen import pipeline
-from reportgen.assessment.snapshot import History, Snapshot
 from reportgen.data.load import load
 from reportgen.deliver.files import write_files
 from reportgen.deliver.history import next_entry, read_history
+from reportgen.results.history.snapshot import History, Snapshot
 from reportgen.spec.load import load_spec
 
 SPEC, _ = load_spec({"response": "y", "predictors": ["x"]})

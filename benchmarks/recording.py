@@ -44,7 +44,8 @@ def record(name: str, report: reportgen.Report, folder: Path) -> None:
     report.save(folder / f"{name}.md")
     with tempfile.TemporaryDirectory() as scratch:
         page = report.save(Path(scratch) / "report.html").read_text(encoding="utf-8")
-        (folder / f"{name}.html").write_text(re.sub(r"data:font/[^)\"']+", "", page), encoding="utf-8")
+        page = re.sub(r">\s*<", ">\n<", re.sub(r"data:font/[^)\"']+", "", page))
+        (folder / f"{name}.html").write_text(page, encoding="utf-8")
         if name in WITH_WORD_FILE:
             with zipfile.ZipFile(report.save(Path(scratch) / "report.docx")) as word:
                 (folder / f"{name}.xml").write_bytes(word.read("word/document.xml").replace(b"><", b">\n<"))

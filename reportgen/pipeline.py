@@ -9,25 +9,21 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from msgspec.structs import replace
 from threadpoolctl import ThreadpoolController
 
-from reportgen.assessment.analysis import Analysis
-from reportgen.assessment.changes import compare
-from reportgen.assessment.gates import check_gates
-from reportgen.assessment.judge import judge
-from reportgen.assessment.snapshot import History, Snapshot, take_snapshot
 from reportgen.data.table import Table
 from reportgen.deliver.files import holding, write_files
 from reportgen.deliver.history import next_entry
+from reportgen.document.narrator import voice_for
+from reportgen.document.synopsis import Synopsis, synopsis
 from reportgen.errors import InputError, MachineError
-from reportgen.model.estimation import estimate
-from reportgen.narrative.digest import Digest, digest
-from reportgen.narrative.voice import Voice
-from reportgen.narrative.words import Words
+from reportgen.language.words import Words
 from reportgen.render.formats import FILE_NAMES, Renderer
 from reportgen.render.look import Look, load_look
 from reportgen.render.press import HERE, Press
+from reportgen.results.analyse import analyse_table
+from reportgen.results.history.snapshot import History, Snapshot
+from reportgen.results.result import Result
 from reportgen.spec.schema import Format, Spec
 
 Stage = Literal["read", "analyse"] | Format
@@ -54,7 +50,7 @@ class Job:
 class Product:
     files: Mapping[Format, bytes]
     unmade: Mapping[Format, MachineError]  # the formats that this machine lacks a library for
-    digest: Digest
+    digest: Synopsis
     snapshot: Snapshot | None
     job_summary: str | None  # Markdown that names no row
 
@@ -74,26 +70,18 @@ def load_style(spec: Spec, folder: Path) -> tuple[Words, Look]:
     return Words(spec.language, folder / spec.output.templates if spec.output.templates else None), look
 
 
-def analyse(table: Table, history: History | None, date: datetime) -> Analysis:
+def analyse(table: Table, history: History | None, date: datetime) -> Result:
     # One thread is the faster on blocks of this size, and gives the same digits on any number of cores.
     with _thread_pools().limit(limits=1, user_api="blas"):
-        estimation = estimate(table)
-        judgement = judge(estimation)
-    gates = tuple(check_gates(estimation, judgement.verdict))
-    if history is None:
-        return Analysis(estimation, judgement, date, gates)
-    snapshot = take_snapshot(estimation, judgement, date)
-    changes = compare(snapshot, estimation.inference, history)
-    snapshot = replace(snapshot, status=changes.status if changes else None)
-    return Analysis(estimation, judgement, date, gates, changes, snapshot)
+        return analyse_table(table, history, date)
 
 
 def produce(job: Job, on_stage: Callable[[Stage], None] = lambda _: None, press: Press = HERE) -> Product:
     with _ONE_AT_A_TIME:
         on_stage("analyse")
-        analysis = analyse(job.table, job.history, job.date)
-        voice, discreet = Voice(analysis, job.words), Voice(analysis, job.words, name_rows=False)
-        renderer = Renderer(voice, job.look, job.name, press)
+        result = analyse(job.table, job.history, job.date)
+        voice = voice_for(result, job.words)
+        renderer = Renderer(voice, result, job.look, job.name, press)
         files, unmade = {}, {}
         for format in job.formats:
             on_stage(format)
@@ -102,9 +90,11 @@ def produce(job: Job, on_stage: Callable[[Stage], None] = lambda _: None, press:
             except MachineError as error:
                 unmade[format] = error
         summary = (
-            Renderer(discreet, job.look, job.name).render("md").decode() if job.wants_job_summary else None
+            Renderer(voice.without_row_names(), result, job.look, job.name).render("md").decode()
+            if job.wants_job_summary
+            else None
         )
-        return Product(files, unmade, digest(voice, discreet), analysis.snapshot, summary)
+        return Product(files, unmade, synopsis(voice, result), result.snapshot, summary)
 
 
 def deliver(product: Product, folder: Path, history: Path | None) -> tuple[Path, ...]:

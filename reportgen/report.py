@@ -14,10 +14,12 @@ from reportgen.data.load import load, load_groups
 from reportgen.data.table import Table
 from reportgen.deliver.files import write_files
 from reportgen.deliver.history import history_folder, read_history
+from reportgen.document.narrator import voice_for
+from reportgen.document.page_one.headline import headline
 from reportgen.errors import InputError, SpecError, suggest
-from reportgen.narrative.headline import headline
-from reportgen.narrative.voice import Voice
+from reportgen.language.voice import Voice
 from reportgen.render.formats import FILE_NAMES, Renderer
+from reportgen.results.result import Result
 from reportgen.spec.load import Origin, load_spec
 from reportgen.spec.schema import Spec, Verdict
 
@@ -40,18 +42,19 @@ class Record(dict[str, Any]):
 class Report:
     """A finished analysis. It is worded, drawn and written only when asked."""
 
-    def __init__(self, voice: Voice, renderer: Renderer, origin: Origin) -> None:
+    def __init__(self, voice: Voice, result: Result, renderer: Renderer, origin: Origin) -> None:
+        self._result = result
         self._voice, self._renderer, self._origin = voice, renderer, origin
 
     @property
     def verdict(self) -> Verdict:
         """`usable`, `caution` or `unreliable`."""
-        return self._voice.judgement.verdict
+        return self._result.judgement.verdict
 
     @cached_property
     def headline(self) -> str:
         """The answer in a sentence."""
-        return headline(self._voice)
+        return headline(self._voice, self._result)
 
     @property
     def findings(self) -> list[Record]:
@@ -66,7 +69,7 @@ class Report:
     @property
     def passed(self) -> bool:
         """Whether every gate passed."""
-        return not self._voice.analysis.failed_gates
+        return not self._result.failed_gates
 
     def to_dict(self) -> dict[str, Any]:
         """What results.json holds."""
@@ -111,8 +114,11 @@ def build(
         words, look = pipeline.load_style(parsed, origin.folder)
         table = _load(parsed, origin.folder, data, group)
         folder = history_folder(parsed, origin.folder, table.group)
-        voice = Voice(pipeline.analyse(table, read_history(folder), pipeline.run_date()), words)
-    return Report(voice, Renderer(voice, look, origin.path.stem if origin.path else "report"), origin)
+        result = pipeline.analyse(table, read_history(folder), pipeline.run_date())
+    voice = voice_for(result, words)
+    return Report(
+        voice, result, Renderer(voice, result, look, origin.path.stem if origin.path else "report"), origin
+    )
 
 
 def _load(spec: Spec, folder: Path, data: object | None, group: str | None) -> Table:

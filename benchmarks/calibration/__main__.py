@@ -62,7 +62,11 @@ def coverage(count: int, seed: int) -> Iterator[Row]:
     yield "Data", "Runs", "Slope held", "Stayed classical", "New case held, low x", "High x"
     for name, scenario in scenarios.COVERAGE.items():
         figures = [
-            (run.holds_the_slope(), run.estimation.inference.errors.kind == "classical", *run.cases_held())
+            (
+                run.holds_the_slope(),
+                run.estimation.inference.covariance_type.kind == "classical",
+                *run.cases_held(),
+            )
             for run in runs(name, scenario, count, seed)
         ]
         yield name, str(count), *map(share, zip(*figures, strict=True))

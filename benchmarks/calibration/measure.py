@@ -12,10 +12,10 @@ from scipy import special
 
 from benchmarks.calibration.scenarios import Scenario
 from benchmarks.calibration.world import World
-from reportgen.assessment.judge import judge
 from reportgen.data.load import load
-from reportgen.model.estimation import Estimation, estimate
-from reportgen.model.spread import design_matrix
+from reportgen.inference.estimation import Estimation, estimate
+from reportgen.inference.residuals.spread import design_matrix
+from reportgen.results.judge import judge
 from reportgen.spec.schema import FindingCode, Spec
 
 _END_SHARE = 0.1
@@ -37,11 +37,13 @@ class Run:
 
     def cases_held(self) -> tuple[float, float]:
         """The chance that a new case falls in its range, in the lowest and the highest tenth of x."""
-        world, fit = self.world, self.estimation.fit
+        world, fit = self.world, self.estimation.working
         unit = fit.design.numbers["y"].sd / np.std(world.slope * world.x + world.rest + world.errors, ddof=1)
         bias = world.errors - fit.rows.residuals / unit
-        reach = self.estimation.inference.single_case_reach(design_matrix(fit)) / unit
-        held = special.ndtr((bias + reach) / world.error_sd) - special.ndtr((bias - reach) / world.error_sd)
+        half_width = self.estimation.inference.case_half_width(design_matrix(fit)) / unit
+        held = special.ndtr((bias + half_width) / world.error_sd) - special.ndtr(
+            (bias - half_width) / world.error_sd
+        )
         order, count = np.argsort(world.x), max(int(_END_SHARE * world.n), 1)
         return float(held[order[:count]].mean()), float(held[order[-count:]].mean())
 

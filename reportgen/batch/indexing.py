@@ -5,13 +5,11 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 from pathlib import Path
 
-from reportgen import pipeline
 from reportgen.batch.orders import Order
 from reportgen.batch.outcomes import Failed, Indexed, Written
 from reportgen.batch.tasks import Task
 from reportgen.deliver.files import holding, write_files
-from reportgen.narrative.index import Entry, Index, group_index, plain_index, typical
-from reportgen.narrative.voice import Voice
+from reportgen.document.index import Entry, Index, group_index, plain_index
 from reportgen.render.formats import FILE_NAMES
 from reportgen.render.index import INDEX_PAGE, index_files
 from reportgen.render.markdown import index_markdown
@@ -24,12 +22,8 @@ def index_groups(tasks: Sequence[Task], outcomes: Sequence[Outcome], date: datet
     by_group = {outcome.group: outcome for outcome in outcomes}
     entries = [_entry(str(task.group), by_group[task.group], order.folder) for task in tasks]
     entries += _left_over(order.folder, {task.folder for task in tasks})
-    digests = {str(outcome.group): outcome.digest for outcome in outcomes if isinstance(outcome, Written)}
-    if digests:
-        # One group is analysed again here, to lend the index its labels, units and rounding.
-        name = typical(digests)
-        table = next(task for task in tasks if task.group == name).load()
-        index = group_index(Voice(pipeline.analyse(table, None, date), order.words, name_rows=False), entries)
+    if any(isinstance(outcome, Written) for outcome in outcomes):
+        index = group_index(order.words, date, entries)
     else:
         index = plain_index(order.words, order.spec.title, date, entries)
     return Indexed(order.name, _write(index, order, order.folder, order.name, date), index_markdown(index))

@@ -11,7 +11,7 @@ from reportgen.batch.outcomes import Failed
 from reportgen.batch.request import Request, Source
 from reportgen.deliver.names import folder_names
 from reportgen.errors import InputError, ReportgenError, SpecError
-from reportgen.narrative.words import Words
+from reportgen.language.words import Words
 from reportgen.pipeline import load_style
 from reportgen.render.look import Look
 from reportgen.spec.load import Origin, load_spec

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from reportgen.assessment.snapshot import History
-from reportgen.narrative.digest import Digest
+from reportgen.document.synopsis import Synopsis
+from reportgen.results.history.snapshot import History
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Written:
     group: str | None
     folder: Path
     paths: tuple[Path, ...]
-    digest: Digest
+    digest: Synopsis
     job_summary: str | None
 
 

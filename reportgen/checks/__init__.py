@@ -1,1 +1,1 @@
-"""One check for each kind of problem. They hold figures and no wording."""
+"""A folder for each kind of problem, with its detection and its explanation. `registry` lists them."""

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import msgspec
 
-from reportgen.assessment.snapshot import FORMAT_VERSION, History, Snapshot
 from reportgen.deliver.names import marked_name
 from reportgen.errors import MachineError, SpecError
 from reportgen.render.formats import FILE_NAMES
+from reportgen.results.history.snapshot import FORMAT_VERSION, History, Snapshot
 from reportgen.spec.schema import Spec
 
 _NUMBER = re.compile(r"[0-9]{1,12}(?=-)")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from reportgen.document.chart import Diagram
 from reportgen.figures import theme
 from reportgen.figures.canvas import Canvas
-from reportgen.figures.chart import Diagram
 from reportgen.figures.lettering import wrap
 from reportgen.figures.theme import Style
 

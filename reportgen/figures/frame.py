@@ -7,9 +7,9 @@ from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
 from reportgen.data.store import Array
+from reportgen.document.chart import Axis, Cells, Chart, Layer, Tags
 from reportgen.figures import theme
 from reportgen.figures.canvas import Canvas
-from reportgen.figures.chart import Axis, Cells, Chart, Layer, Tags
 from reportgen.figures.lettering import width_of, wrap
 from reportgen.figures.theme import LINE_HEIGHT, Style
 

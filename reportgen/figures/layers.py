@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.colors import to_rgb
 
 from reportgen.data.store import Array
+from reportgen.document.chart import Band, Bars, Cells, Density, Layer, Line, Points, Ranges, Tags
 from reportgen.figures import theme
 from reportgen.figures.canvas import Canvas
-from reportgen.figures.chart import Band, Bars, Cells, Density, Layer, Line, Points, Ranges, Tags
 from reportgen.figures.frame import KEY_WIDTH, Frame
 from reportgen.figures.tags import draw_tags
 from reportgen.figures.theme import Style, style_of

@@ -8,9 +8,9 @@ from typing import Any
 
 import matplotlib as mpl
 
+from reportgen.document.chart import Chart, Diagram
 from reportgen.figures import diagram, theme
 from reportgen.figures.canvas import Canvas
-from reportgen.figures.chart import Chart, Diagram
 from reportgen.figures.frame import draw_frame
 from reportgen.figures.layers import draw_key, draw_layer
 

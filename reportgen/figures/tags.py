@@ -3,9 +3,9 @@
 import numpy as np
 from matplotlib.transforms import Bbox
 
+from reportgen.document.chart import Points, Tags
 from reportgen.figures import theme
 from reportgen.figures.canvas import Canvas
-from reportgen.figures.chart import Points, Tags
 from reportgen.figures.frame import Frame
 from reportgen.figures.lettering import width_of, wrap
 from reportgen.figures.theme import LINE_HEIGHT, Style

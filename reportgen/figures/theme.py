@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reportgen.figures.chart import Tone
+from reportgen.document.chart import Tone
 
 WIDE, HALF = 482.0, 233.0  # points
 TEXT_SIZE = 8.5

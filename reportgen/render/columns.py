@@ -1,6 +1,6 @@
 """How wide a table's columns are, on a page or in Word."""
 
-from reportgen.narrative.document import Grid
+from reportgen.document.blocks import Grid
 
 _CHARACTERS_ACROSS = 108
 

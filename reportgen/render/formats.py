@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
-from reportgen.assessment.changes import Changes, Move
-from reportgen.narrative.changes import changes_paragraph
-from reportgen.narrative.document import Document
-from reportgen.narrative.voice import Voice
-from reportgen.narrative.words import sentences
+from reportgen.document.blocks import Document
+from reportgen.document.sections.history import changes_paragraph
+from reportgen.language.voice import Voice
+from reportgen.language.words import sentences
 from reportgen.render.look import Look
 from reportgen.render.press import HERE, Press
 from reportgen.render.results import results, to_json
+from reportgen.results.history.changes import Changes, Move
+from reportgen.results.result import Result
 from reportgen.spec.schema import Format
 from reportgen.version import __version__
 
@@ -29,7 +30,8 @@ FILE_NAMES: Mapping[Format, str] = {
 
 
 class Renderer:
-    def __init__(self, voice: Voice, look: Look, name: str, press: Press = HERE) -> None:
+    def __init__(self, voice: Voice, result: Result, look: Look, name: str, press: Press = HERE) -> None:
+        self._result = result
         self._voice, self._look, self._name, self._press = voice, look, name, press
 
     def render(self, format: Format) -> bytes:
@@ -47,31 +49,31 @@ class Renderer:
             case "docx":
                 from reportgen.render.word import word_file
 
-                return word_file(self.document, self._look, self._voice.analysis.date)
+                return word_file(self.document, self._look, self._result.date)
             case "junit":
                 from reportgen.render.junit import report_junit
 
-                return report_junit(self._voice, self._name)
+                return report_junit(self._voice, self._result, self._name)
 
     def results(self) -> dict[str, Any]:
         """What results.json holds."""
-        analysis = self._voice.analysis
+        analysis = self._result
         gates = [
             {"name": gate.name, "passed": gate.passed, "required": gate.required, "found": gate.found}
             for gate in analysis.gates
         ]
-        changes = analysis.changes and _changes(self._voice, analysis.changes)
-        return {**results(self._voice), "gates": gates, "changes": changes}
+        changes = analysis.changes and _changes(self._voice, self._result, analysis.changes)
+        return {**results(self._voice, self._result), "gates": gates, "changes": changes}
 
     def _provenance(self) -> str:
-        date, sha256 = self.document.date, self._voice.table.sha256
+        date, sha256 = self.document.date, self._result.table.sha256
         return self._voice.say("markdown.provenance", date=date, version=__version__, hash=sha256)
 
     @cached_property
     def document(self) -> Document:
-        from reportgen.narrative.compose import compose
+        from reportgen.document.compose import compose
 
-        return compose(self._voice)
+        return compose(self._voice, self._result)
 
     @cached_property
     def _typeset(self) -> "Typeset":
@@ -82,8 +84,8 @@ class Renderer:
         )
 
 
-def _changes(voice: Voice, changes: Changes) -> dict[str, Any]:
-    paragraph = changes_paragraph(voice)
+def _changes(voice: Voice, result: Result, changes: Changes) -> dict[str, Any]:
+    paragraph = changes_paragraph(voice, result)
     return {
         "status": changes.status,
         "text": paragraph and sentences(paragraph.lead, paragraph.text),

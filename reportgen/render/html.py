@@ -11,8 +11,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from reportgen.assets import FONT_FAMILY, FONT_FILES, TEMPLATES
+from reportgen.document.blocks import Picture
 from reportgen.errors import SpecError
-from reportgen.narrative.document import NOTHING, Picture
+from reportgen.language.symbols import NOTHING
 from reportgen.render.columns import column_widths
 from reportgen.render.look import Look
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import datetime
 
-from reportgen.narrative.index import Index
+from reportgen.document.index import Index
 from reportgen.render.html import render_page
 from reportgen.render.junit import index_junit
 from reportgen.render.look import Look

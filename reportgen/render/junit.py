@@ -6,11 +6,12 @@ from datetime import datetime
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from reportgen.narrative.gates import failure_text
-from reportgen.narrative.headline import headline
-from reportgen.narrative.index import Index
-from reportgen.narrative.voice import Voice
+from reportgen.document.index import Index
+from reportgen.document.page_one.gates import failure_text
+from reportgen.document.page_one.headline import headline
+from reportgen.language.voice import Voice
 from reportgen.render.xmltext import xml_text
+from reportgen.results.result import Result
 
 
 @dataclass(frozen=True)
@@ -20,17 +21,17 @@ class _Case:
     text: str
 
 
-def report_junit(voice: Voice, name: str) -> bytes:
+def report_junit(voice: Voice, result: Result, name: str) -> bytes:
     """A test for the report itself, and one for each gate. Like a job summary, it names no row."""
-    discreet = Voice(voice.analysis, voice.words, name_rows=False)
-    cases = [_Case("report", None, headline(discreet))]
-    for gate in voice.analysis.gates:
+    discreet = voice.without_row_names()
+    cases = [_Case("report", None, headline(discreet, result))]
+    for gate in result.gates:
         if gate.passed:
             cases.append(_Case(gate.name, None, ""))
         else:
             cases.append(_Case(gate.name, "failure", failure_text(discreet, gate)))
-    suite = name if voice.table.group is None else f"{name}.{voice.table.group}"
-    return _xml(suite, voice.analysis.date, cases)
+    suite = name if result.table.group is None else f"{name}.{result.table.group}"
+    return _xml(suite, result.date, cases)
 
 
 def index_junit(index: Index, name: str, date: datetime) -> bytes:

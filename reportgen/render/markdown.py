@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from reportgen.narrative.document import Document, Grid, Paragraph
-from reportgen.narrative.index import Index
+from reportgen.document.blocks import Alerts, Document, Grid, Paragraph, Picture
+from reportgen.document.index import Index
 
 _MOST_TABLE_ROWS = 12
 _MOST_INDEX_LINES = 100
@@ -35,19 +35,17 @@ def _joined(blocks: Iterable[str], *closing: str) -> str:
 
 
 def _report_blocks(document: Document) -> Iterator[str]:
-    summary = document.summary
     yield f"# {_escaped(document.title)}"
-    yield _escaped(summary.basis)
-    if summary.failed_gates:
-        yield f"> {_paragraph(summary.failed_gates)}"
-    yield _paragraph(Paragraph(summary.detail, lead=summary.headline))
-    yield _paragraph(Paragraph(summary.verdict_reason, lead=f"{summary.verdict_label}."))
-    yield from map(_paragraph, filter(None, [summary.changes, summary.fit]))
-    if summary.alerts:
-        yield f"## {_escaped(document.labels['warnings'])}"
-        yield _bullets(Paragraph(alert.text, lead=f"{alert.title.rstrip('.')}.") for alert in summary.alerts)
-        yield _escaped(summary.more_alerts or "")
-    yield _paragraph(summary.cause)
+    for part in document.summary.parts:
+        match part.content:
+            case Paragraph():
+                yield "> " * (part.role == "gates") + _paragraph(part.content)
+            case Alerts():
+                yield f"## {_escaped(document.labels['warnings'])}"
+                yield _bullets(alert.paragraph for alert in part.content.items)
+                yield _escaped(part.content.more or "")
+            case Picture():
+                pass  # a summary for a log or an email has none
     for section in filter(None, map(document.sections.get, _SECTIONS_WITH_ANSWERS)):
         grid = next((block for block in section.blocks if isinstance(block, Grid)), None)
         if grid and len(grid.rows) <= _MOST_TABLE_ROWS:

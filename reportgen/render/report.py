@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from reportgen.narrative.document import Document
+from reportgen.document.blocks import Document
 from reportgen.render.html import Drawings, draw, render_template
 from reportgen.render.look import Look
 from reportgen.render.pdf import to_pdf

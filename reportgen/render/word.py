@@ -5,10 +5,8 @@ import zipfile
 from collections.abc import Sequence
 from datetime import datetime
 
-from reportgen.errors import needs_extra
-from reportgen.figures.chart import Chart, Diagram
-from reportgen.figures.paint import paint_png
-from reportgen.narrative.document import (
+from reportgen.document.blocks import (
+    Alerts,
     Block,
     Bullets,
     Code,
@@ -19,6 +17,9 @@ from reportgen.narrative.document import (
     Paragraph,
     Picture,
 )
+from reportgen.document.chart import Chart, Diagram
+from reportgen.errors import needs_extra
+from reportgen.figures.paint import paint_png
 from reportgen.render.columns import column_widths
 from reportgen.render.look import Look
 from reportgen.render.xmltext import xml_text
@@ -71,20 +72,21 @@ class _Writer:
         self._logo()
         self.paragraph(f"{document.labels['report']} · {document.date}", "Masthead")
         self.paragraph(document.title, "Title")
-        self.paragraph(summary.basis, "Subtitle")
-        if summary.failed_gates:
-            self.paragraph(summary.failed_gates.text, panel("unreliable"), summary.failed_gates.lead)
-        self.paragraph(summary.headline, "Headline")
-        if summary.detail:
-            self.paragraph(summary.detail)
-        self.paragraph(summary.verdict_reason, panel(summary.verdict), f"{summary.verdict_label}.")
-        for block in filter(None, [summary.changes, summary.picture, summary.fit]):
-            self.block(block)
-        for alert in summary.alerts:
-            self.paragraph(alert.text, "List Bullet", f"{alert.title.rstrip('.')}.")
-        if summary.more_alerts:
-            self.paragraph(summary.more_alerts, "Small")
-        self.block(summary.cause)
+        styles = {"basis": "Subtitle", "gates": panel("unreliable"), "verdict": panel(summary.verdict)}
+        for part in summary.parts:
+            match content := part.content:
+                case Paragraph() if part.role == "answer":
+                    self.paragraph(content.lead or "", "Headline")
+                    if content.text:
+                        self.paragraph(content.text)
+                case Paragraph():
+                    self.paragraph(content.text, styles.get(part.role, "Normal"), content.lead)
+                case Alerts():
+                    self.block(Bullets(tuple(alert.paragraph for alert in content.items)))
+                    if content.more:
+                        self.paragraph(content.more, "Small")
+                case Picture():
+                    self.block(content)
 
     def block(self, block: Block) -> None:
         match block:

@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from reportgen.errors import Key, SpecError, suggest
 from reportgen.spec.header import Header
-from reportgen.spec.schema import Spec
+from reportgen.spec.schema import Family, Spec
 from reportgen.spec.terms import Formula, parse_entry
+from reportgen.spec.transforms import LINE
 
 T = TypeVar("T")
 
@@ -19,6 +20,11 @@ class Plan:
     spec: Spec
     formula: Formula
     focus: str
+    family: Family = "linear"
+
+    @property
+    def is_experiment(self) -> bool:
+        return self.spec.study.design == "experiment"
 
     @property
     def required(self) -> tuple[str, ...]:
@@ -88,7 +94,7 @@ def bind(spec: Spec, names: Sequence[str]) -> Plan:
 
 def _formula(spec: Spec, header: Header) -> Formula:
     response = parse_entry(spec.response, header, ("response",))
-    if len(response) > 1 or response[0].degree > 1:
+    if len(response) > 1 or response[0].basis != LINE:
         raise SpecError("The response must be a column or log(column).", ("response",))
     weights = spec.model.weights and header.require(spec.model.weights, ("model", "weights"))
     formula = Formula(response[0], intercept=spec.model.intercept, weights=weights or None)

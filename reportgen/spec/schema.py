@@ -8,6 +8,7 @@ from msgspec import Meta, field
 
 Format = Literal["html", "pdf", "json", "md", "docx", "junit"]
 Verdict = Literal["usable", "caution", "unreliable"]
+Family = Literal["linear"]
 ErrorKind = Literal["classical", "hc3", "hac", "cluster"]
 Field = Literal["social", "psychology", "medicine", "business", "economics", "time_series", "engineering"]
 FindingCode = Literal[

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from reportgen import limits
 from reportgen.errors import Key, SpecError
 from reportgen.spec.header import Header
+from reportgen.spec.transforms import IDENTITY, LINE, TRANSFORMS, Basis, Polynomial, Transform
 
-_LOG = re.compile(r"log\s*\((.+)\)", re.IGNORECASE | re.DOTALL)
+_TRANSFORMED = re.compile(rf"({'|'.join(TRANSFORMS)})\s*\((.+)\)", re.IGNORECASE | re.DOTALL | re.ASCII)
 _POLY = re.compile(r"poly\s*\((.+),\s*([0-9]{1,9})\s*\)", re.IGNORECASE | re.DOTALL)
 _FORMS = "A term is a column, log(x), poly(x, 2) or a * b."
 
@@ -17,18 +18,22 @@ class Factor:
     """One column, as it enters the model."""
 
     variable: str
-    log: bool = False
-    degree: int = 1
+    transform: Transform = IDENTITY
+    basis: Basis = LINE
 
     @property
     def base(self) -> "Factor":
-        """The same, without its higher powers."""
-        return self if self.degree == 1 else replace(self, degree=1)
+        """The same, as a straight line."""
+        return self if self.basis == LINE else replace(self, basis=LINE)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the column enters just as it is."""
+        return self.transform == IDENTITY and self.basis == LINE
 
     @property
     def name(self) -> str:
-        inner = f"log({self.variable})" if self.log else self.variable
-        return inner if self.degree == 1 else f"poly({inner}, {self.degree})"
+        return self.basis.written(self.transform.written(self.variable))
 
     @property
     def entry(self) -> str:
@@ -79,13 +84,13 @@ class Formula:
         return tuple(dict.fromkeys(v for pair in pairs if variable in pair for v in pair if v != variable))
 
     def adding(self, *factors: Factor) -> "Formula":
-        """With one more factor, or with two and their interaction. A higher degree replaces a lower."""
+        """With one more factor, or with two and their interaction. A wider basis replaces a narrower."""
         terms = {frozenset(factor.base for factor in term): term for term in self.terms}
         for term in [*((factor,) for factor in factors), factors]:
             identity = frozenset(factor.base for factor in term)
-            degrees = {factor.base: factor.degree for factor in term}
+            added = {factor.base: factor for factor in term}
             terms[identity] = tuple(
-                replace(factor, degree=max(factor.degree, degrees[factor.base]))
+                max(factor, added[factor.base], key=lambda one: one.basis.width)
                 for factor in terms.get(identity, term)
             )
         return replace(self, terms=tuple(sorted(terms.values(), key=len)))
@@ -102,7 +107,7 @@ class Formula:
         alone = (term[0] for term in self.terms if len(term) == 1 and term[0] not in crossed)
         return [
             *(" * ".join(factor.entry for factor in term) for term in self.terms if len(term) == 2),
-            *(factor.variable if factor == Factor(factor.variable) else factor.entry for factor in alone),
+            *(factor.variable if factor.is_plain else factor.entry for factor in alone),
         ]
 
 
@@ -137,14 +142,14 @@ def _parse_factor(text: str, header: Header, key: Key) -> Factor:
         degree = int(poly[2])
         if not 1 <= degree <= limits.POLYNOMIAL_DEGREE:
             raise SpecError(f"The degree in '{text}' must be from 1 to {limits.POLYNOMIAL_DEGREE}.", key)
-        return replace(_parse_column_or_log(poly[1].strip(), header, key), degree=degree)
-    return _parse_column_or_log(text, header, key)
+        return replace(_parse_transformed(poly[1].strip(), header, key), basis=Polynomial(degree))
+    return _parse_transformed(text, header, key)
 
 
-def _parse_column_or_log(text: str, header: Header, key: Key) -> Factor:
-    log = None if header.find(text, key) else _LOG.fullmatch(text)
-    name = log[1].strip() if log else text
+def _parse_transformed(text: str, header: Header, key: Key) -> Factor:
+    call = None if header.find(text, key) else _TRANSFORMED.fullmatch(text)
+    name = call[2].strip() if call else text
     if len(name) > 2 and name[0] == name[-1] == "`" and not header.find(name, key):
         name = name[1:-1]
     hint = f" {_FORMS}" if set(name) & set("(+^:/") else ""
-    return Factor(header.require(name, key, hint), log=bool(log))
+    return Factor(header.require(name, key, hint), TRANSFORMS[call[1].lower()] if call else IDENTITY)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 import reportgen
-from reportgen.assessment.judge import judge
 from reportgen.data.load import load
-from reportgen.model.estimation import estimate
+from reportgen.inference.estimation import estimate
+from reportgen.results.judge import judge
 from reportgen.spec.schema import Spec
 
 COURSE = Path(__file__).parents[1] / "course"

@@ -5,10 +5,10 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
 
-from reportgen.checks.added import Plane, dummies
-from reportgen.checks.resistant import delete
-from reportgen.checks.shape import shapiro_francia
-from reportgen.model.inference import Contrast
+from reportgen.checks.engine.added_variables import AddedVariableTest, dummies
+from reportgen.checks.engine.normality import shapiro_francia
+from reportgen.checks.engine.rows.resistant import delete
+from reportgen.inference.estimates import Contrast
 from tests.checks.studies import estimated, line
 
 
@@ -19,21 +19,21 @@ def table():
 
 
 def test_adding_columns_on_some_rows_matches_two_weighted_fits(table):
-    fit, kept = estimated(table, predictors=["x", "z"], model={"weights": "w"}).fit, np.arange(90) % 5 > 0
-    plane = Plane.of(fit, Contrast("x", 0, 1)).on(kept)
-    added = plane.adding(dummies(table.g.to_numpy()[kept]))
+    fit, kept = estimated(table, predictors=["x", "z"], model={"weights": "w"}).working, np.arange(90) % 5 > 0
+    tester = AddedVariableTest.of(fit, Contrast("x", 0, 1)).on(kept)
+    added = tester.adding(dummies(table.g.to_numpy()[kept]))
     narrow, wide = (
         smf.wls(f, table[kept], weights=table.w[kept]).fit() for f in ("y ~ x + z", "y ~ x + z + C(g)")
     )
     assert (added.df, added.p_value) == (3, pytest.approx(wide.compare_f_test(narrow)[1]))
-    assert (plane.headline, plane.headline + added.shift) == pytest.approx(
+    assert (tester.headline, tester.headline + added.shift) == pytest.approx(
         (narrow.params["x"], wide.params["x"])
     )
 
 
 def test_a_deleted_rows_score_is_its_studentized_residual(table):
     expected = smf.ols("y ~ x + z", table).fit().outlier_test().iloc[17]
-    deletion = delete(estimated(table, predictors=["x", "z"]).fit, np.array([17]))
+    deletion = delete(estimated(table, predictors=["x", "z"]).working, np.array([17]))
     assert (deletion.scores[0], deletion.p_value) == pytest.approx(
         (abs(expected.student_resid), expected.unadj_p)
     )

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from reportgen.checks import candidates
+from reportgen.checks.engine import candidates
 from tests.checks.studies import coefficient, evidence, finding, judged, line, results, warnings
 
 

@@ -24,7 +24,7 @@ def test_the_term_that_made_the_bend_is_suggested(curve, term):
     table, _ = line(300, slope=0)
     table["y"] += curve(table.x)
     lead = judged(table).findings[0]
-    assert (lead.code, list(lead.refit.inference.fit.formula.entries)) == ("curvature", [term])
+    assert (lead.code, list(lead.refit.inference.working.formula.entries)) == ("curvature", [term])
 
 
 def test_a_u_shape_is_unreliable():

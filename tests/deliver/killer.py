@@ -9,7 +9,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import reportgen.batch.run
-import reportgen.narrative.compose  # noqa: F401 - loaded once, for all the children
+import reportgen.document.compose  # noqa: F401 - loaded once, for all the children
 from reportgen.cli import main
 
 

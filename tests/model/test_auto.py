@@ -7,8 +7,8 @@ import statsmodels.formula.api as smf
 
 from benchmarks.calibration import scenarios
 from benchmarks.calibration.measure import runs
-from reportgen.model import fit
-from reportgen.model.periods import prewhiten, scan_periods
+from reportgen.inference.residuals.periods import prewhiten, scan_periods
+from reportgen.models import least_squares
 from tests.checks.studies import carried_over, coefficient, estimated, line, panel, results
 
 
@@ -81,12 +81,12 @@ def test_blocks_change_nothing(rows_each, monkeypatch):
         return [found.coefficients[1].estimate.std_error, found.dependence.serial.lag_one, found.inference.df]
 
     whole = figures()
-    monkeypatch.setattr(fit, "BLOCK_CELLS", 50)
+    monkeypatch.setattr(least_squares, "BLOCK_CELLS", 50)
     assert figures() == pytest.approx(whole)
 
 
 def test_prewhitening_keeps_the_total_of_the_scores():
-    fitted = estimated(series(rows_each=3), time="t").fit
+    fitted = estimated(series(rows_each=3), time="t").working
     scores = np.concatenate(list(prewhiten(scan_periods(fitted, "t"), 0.7, fitted.k)))
     assert scores.sum(axis=0) == pytest.approx([0, 0], abs=1e-9)
     assert scores.std() > 0.01

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from reportgen.data import store
-from reportgen.model import fit
+from reportgen.models import least_squares
 from tests.model.designs import MODELS, column, random_table, results
 
 OPTIONS = [
@@ -32,7 +32,7 @@ def test_block_size_and_spilling_change_nothing(monkeypatch, seed, options):
     table = random_table(seed, 500)
     table["t"] //= 3  # so that periods straddle blocks
     whole = results(table, MODELS[seed][0], time="t", model=options)
-    monkeypatch.setattr(fit, "BLOCK_CELLS", 1)
+    monkeypatch.setattr(least_squares, "BLOCK_CELLS", 1)
     monkeypatch.setattr(store, "MEMORY_BUDGET_BYTES", 0)
     in_blocks = results(table, MODELS[seed][0], time="t", model=options)
     assert everything(in_blocks) == pytest.approx(everything(whole), rel=1e-9)

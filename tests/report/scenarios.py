@@ -149,6 +149,13 @@ def one_row_carries_it(rng):
 
 
 @scenario
+def far_but_in_line(rng):
+    table = line(rng, 40)
+    table["x"][3], table["y"][3] = 20, 60
+    return table, {}
+
+
+@scenario
 def skewed(rng):
     x = rng.uniform(0, 10, 300)
     return {"x": x, "y": 10 + x + rng.exponential(3, 300)}, {}

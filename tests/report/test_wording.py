@@ -1,5 +1,6 @@
 import ast
 import re
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -7,9 +8,8 @@ import polars as pl
 import pytest
 
 import reportgen
-from reportgen.checks.thresholds import SHOWN
-from reportgen.narrative.catalogue import ELISION, PLACEHOLDER, load_catalogue
-from reportgen.narrative.words import Words
+from reportgen.language.catalogue import ELISION, PLACEHOLDER, load_catalogue
+from reportgen.language.words import Words
 from tests.report.reading import page_one, saved, words_of
 from tests.report.scenarios import SCENARIOS, build
 
@@ -33,23 +33,46 @@ def test_every_sentence_renders_with_what_the_english_one_is_given(language):
             assert text.strip() and not BROKEN.search(text), key
 
 
-def test_every_key_in_the_code_has_a_wording_and_every_wording_a_use():
-    patterns, called = set(), set()
-    for path in Path(reportgen.__file__).parent.rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Constant) and isinstance(node.value, str):
-                patterns.add(re.escape(node.value))
-            elif isinstance(node, ast.JoinedStr):
-                parts = [
-                    re.escape(part.value) if isinstance(part, ast.Constant) else ".*" for part in node.values
-                ]
-                patterns |= {"".join(parts) + r"(\..*)?"} if re.search("[a-z]", "".join(parts)) else set()
-            elif isinstance(node, ast.Call) and re.search(r"(say|words)$", ast.unparse(node.func)):
-                called |= {node.args[0].value} if isinstance(node.args[0], ast.Constant) else set()
-    assert called - ENGLISH.keys() == set()
-    anything = re.compile("|".join(f"(?:{pattern})" for pattern in patterns))
-    assert [key for key in ENGLISH if not anything.fullmatch(key)] == []
-    assert {f"threshold.{name}" for limits in SHOWN.values() for name in limits} <= ENGLISH.keys()
+@cache
+def _source_nodes():
+    paths = Path(reportgen.__file__).parent.rglob("*.py")
+    return [node for path in paths for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))]
+
+
+def unused(keys):
+    """A key is used if the code holds it whole, or builds it from a fixed start and words that it holds."""
+    texts = {n.value for n in _source_nodes() if isinstance(n, ast.Constant) and isinstance(n.value, str)}
+    known = {word for text in texts if re.fullmatch(r"[\w.]+", text) for word in text.split(".")}
+    frames = [
+        re.compile(
+            "".join(re.escape(p.value) if isinstance(p, ast.Constant) else "(.*)" for p in node.values)
+        )
+        for node in _source_nodes()
+        if isinstance(node, ast.JoinedStr) and re.search(r"[a-z]\.|\.[a-z]", _fixed_text(node))
+    ]
+
+    def is_built(key):
+        matches = filter(None, (frame.fullmatch(key) for frame in frames))
+        return any(set(".".join(match.groups()).split(".")) <= known | {""} for match in matches)
+
+    return [key for key in keys if key not in texts and not is_built(key)]
+
+
+def _fixed_text(node):
+    return "".join(
+        part.value if isinstance(part, ast.Constant) else "x" * (len(node.values) > 2) for part in node.values
+    )
+
+
+def test_every_key_in_the_code_has_a_wording():
+    calls = (n for n in _source_nodes() if isinstance(n, ast.Call) and n.args)
+    said = (call.args[0] for call in calls if re.search(r"(say|words)$", ast.unparse(call.func)))
+    assert {key.value for key in said if isinstance(key, ast.Constant)} - ENGLISH.keys() == set()
+
+
+def test_every_wording_has_a_use():
+    strays = ["finding.curvature.rumour", "caption.rumour", "rumour", "verdict.usable.rumour"]
+    assert unused([*ENGLISH, *strays]) == strays
 
 
 @pytest.mark.parametrize("language", ["en", "it"])

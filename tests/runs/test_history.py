@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from benchmarks import history as simulation
-from reportgen.assessment.tally import rows_gone
+from reportgen.results.history.tally import rows_gone
 from tests.runs.support import START, WEEK, contents, groups, out, project, reportgen, results, rows
 
 STORED = Path(__file__).with_name("stored_history")

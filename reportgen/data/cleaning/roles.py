@@ -55,7 +55,7 @@ def roles_of(plan: Plan, names: Sequence[str]) -> list[Role]:
 
 def _must_be_numbers(plan: Plan) -> set[str | None]:
     formula = plan.formula
-    transformed = (f.variable for term in formula.terms for f in term if f.log or f.degree > 1)
+    transformed = (f.variable for term in formula.terms for f in term if not f.is_plain)
     return {formula.response.variable, formula.weights, *transformed}
 
 

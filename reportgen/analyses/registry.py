@@ -1,0 +1,7 @@
+"""Every analysis, in the order of their keys in results.json."""
+
+from reportgen.analyses.analysis import Analysis
+from reportgen.analyses.ancova.compute import ANCOVA
+from reportgen.analyses.retest.compute import RETEST
+
+ANALYSES: tuple[Analysis, ...] = (ANCOVA, RETEST)

@@ -1,0 +1,71 @@
+"""Errors that carry over in time."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+
+from reportgen.checks.engine import thresholds
+from reportgen.checks.engine.added_variables import AddedVariableTest
+from reportgen.checks.engine.check import Check, Detection, refutes
+from reportgen.checks.engine.context import CheckContext
+from reportgen.checks.engine.finding import Finding, Severity
+from reportgen.checks.engine.remedies import with_columns
+from reportgen.data.store import Array
+from reportgen.models.least_squares import LeastSquares
+from reportgen.spec.schema import FindingCode
+
+AUTOCORRELATION_P = 0.003  # one-sided; it binds only in short series, where 0.4 can be chance
+AUTOCORRELATION_NOTE = 0.2  # below it, classical ranges are at most a fifth too narrow
+
+_LEAST_SHARE = 0.1  # of the errors' variance; means of many rows can follow one another and matter to no row
+
+
+@dataclass(frozen=True)
+class Autocorrelation:
+    code: ClassVar[FindingCode] = "autocorrelation"
+    time: str
+    lag_one: float
+
+
+def detect(context: CheckContext) -> Detection | None:
+    time, serial = context.plan.spec.time, context.dependence.serial
+    if not (time and serial and context.is_searchable):
+        return None
+    if serial.p_value >= AUTOCORRELATION_P or serial.unbiased < AUTOCORRELATION_NOTE:
+        return None
+    is_strong = serial.unbiased >= thresholds.AUTOCORRELATION_LAG_ONE and serial.share >= _LEAST_SHARE
+    severity: Severity = "caution" if is_strong else "note"
+    finding = Finding(Autocorrelation(time, serial.lag_one), severity, variables=(time,))
+    previous = _previous_errors(context.working, time, serial.unit)
+    found = AddedVariableTest.of(context.working, context.contrast).adding(previous[None])
+    gain = found.gain if found else 0.0
+    remedy = partial(with_columns, context.searched, previous_error=previous)
+    return Detection(finding, gain, remedy, spares=("grouped_rows",) if serial.unit else ())
+
+
+def _previous_errors(fit: LeastSquares, time: str, unit: str | None) -> Array:
+    """For each row, the error of its unit's last row, or the mean error of the last period."""
+    errors, previous = fit.rows.residuals, np.zeros(fit.n)
+    if unit:
+        order = np.argsort(fit.dataset[unit], kind="stable")
+        units = fit.dataset[unit][order]
+        previous[order[1:]] = errors[order[:-1]] * (units[1:] == units[:-1])
+    else:
+        periods = np.unique(fit.dataset[time], return_inverse=True)[1]
+        previous = np.append(0.0, np.bincount(periods, errors) / np.bincount(periods))[periods]
+    unweighted: Array = previous / fit.rows.root_weights
+    return unweighted
+
+
+AUTOCORRELATION = Check(
+    code="autocorrelation",
+    families=("linear",),
+    detect=detect,
+    is_pattern=True,
+    worst="caution",
+    bears_on=refutes("errors"),
+    spoils_predictions=True,
+    thresholds={"p_value": AUTOCORRELATION_P, "lag_one": thresholds.AUTOCORRELATION_LAG_ONE},
+)

@@ -1,0 +1,1 @@
+"""What the checks share: their contract, their context, refits, and the ranking of findings."""

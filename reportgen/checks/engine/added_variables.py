@@ -1,0 +1,137 @@
+"""What further columns would add to a fit, worked out from its orthonormal basis without refitting."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from reportgen.checks.engine import thresholds
+from reportgen.checks.engine.remedies import evened
+from reportgen.data.store import Array
+from reportgen.inference.covariance.automatic import is_uneven
+from reportgen.inference.estimates import Contrast
+from reportgen.inference.inference import Inference
+from reportgen.inference.residuals.periods import measure_persistence
+from reportgen.inference.residuals.spread import measure_spread
+from reportgen.models.least_squares import LeastSquares
+
+_NOTHING_NEW = 1e-9  # the share of a column's sum of squares below which it adds nothing
+_LEAST_LEFT = 1e-12
+_FAINT_Z = 1.0
+
+
+@dataclass(frozen=True)
+class Addition:
+    df: int
+    share: float  # of the unexplained variation
+    p_value: float
+    gain: float  # in deviance, less Akaike's charge for each column
+    shift: float  # in the headline figure
+    link_p_value: float  # for the columns' link with the focus, given the other predictors
+
+
+@dataclass(frozen=True, eq=False)
+class AddedVariableTest:
+    """A fit, reduced to what is needed to try further columns against it (Frisch, Waugh and Lovell)."""
+
+    basis: Array
+    residuals: Array
+    root_weights: Array
+    direction: Array  # the headline figure as a combination of the basis
+    headline: float
+
+    @staticmethod
+    def of(fit: LeastSquares, contrast: Contrast) -> "AddedVariableTest":
+        rows, row = fit.rows, contrast.row(fit.design)
+        return AddedVariableTest(
+            rows.basis, rows.residuals, rows.root_weights, fit.to_basis(row), float(row @ fit.coefficients)
+        )
+
+    def on(self, kept: Array) -> "AddedVariableTest":
+        """The same model fitted to the rows under a mask."""
+        if kept.all():
+            return self
+        basis = self.basis[kept]
+        whitening = inverse_root(basis.T @ basis)
+        basis, direction = basis @ whitening, self.direction @ whitening
+        change = self.residuals[kept] @ basis
+        residuals = self.residuals[kept] - basis @ change
+        return AddedVariableTest(
+            basis, residuals, self.root_weights[kept], direction, self.headline + direction @ change
+        )
+
+    def adding(self, columns: Array) -> Addition | None:
+        """`columns` has one row for each. None if they add nothing, or leave too few degrees of freedom."""
+        n, k = self.basis.shape
+        columns = columns * self.root_weights
+        products, shared = columns @ columns.T, columns @ self.basis
+        lengths = np.sqrt(products.diagonal())
+        lengths[lengths == 0] = 1.0
+        whitening = (
+            inverse_root((products - shared @ shared.T) / np.outer(lengths, lengths)) / lengths[:, None]
+        )
+        df, total = whitening.shape[1], float(self.residuals @ self.residuals)
+        df_left = n - k - df
+        if not (df and total and self.direction.any()) or df_left < thresholds.LEAST_DF_TO_SEARCH - 1:
+            return None
+        effects, overlap = columns @ self.residuals @ whitening, shared @ self.direction @ whitening
+        share = min(float(effects @ effects) / total, 1 - _LEAST_LEFT)
+        link = float(overlap @ overlap) / float(self.direction @ self.direction)
+        return Addition(
+            df,
+            share,
+            p_value_of(share, df, df_left),
+            gain_of(share, df, n),
+            -float(overlap @ effects),
+            float(special.fdtrc(df, df_left + 1, link * (df_left + 1) / df)),
+        )
+
+
+def inverse_root(products: Array) -> Array:
+    """W with W' M W = I, leaving out the directions in which M is nothing."""
+    sizes, axes = np.linalg.eigh(products)
+    real = sizes > _NOTHING_NEW
+    root: Array = axes[:, real] / np.sqrt(sizes[real])
+    return root
+
+
+def p_value_of(share: float, df: int, df_left: int) -> float:
+    """The F test of columns that explain this share of what was unexplained."""
+    return float(special.betainc(df_left / 2, df / 2, min(max(1 - share, 0.0), 1.0)))
+
+
+def gain_of(share: float, df: float, n: int) -> float:
+    return -n * math.log(max(1 - share, _LEAST_LEFT)) - 2 * df
+
+
+def dummies(codes: Array) -> Array:
+    """One row for each level that occurs."""
+    rows: Array = (codes == np.flatnonzero(np.bincount(codes))[:, None]).astype(float)
+    return rows
+
+
+def _are_independent(inference: Inference) -> bool:
+    """A bend or a break makes errors look autocorrelated until it is in the model."""
+    fit, covariance_type = inference.working, inference.covariance_type
+    if covariance_type.kind != "hac":
+        return covariance_type.kind != "cluster"
+    found = measure_persistence(fit, covariance_type.time)
+    return found.periods == fit.n and found.unbiased * math.sqrt(fit.n) < _FAINT_Z
+
+
+def is_confirmed(narrow: LeastSquares, wide: Inference | None, tries: float) -> bool:
+    """Whether the columns that `wide` adds still count once uneven or dependent errors are allowed for."""
+    if wide is None:
+        return False
+    if not wide.working.ss_residual:
+        return True
+    known = set(narrow.design.parts)
+    added = [i for i, parts in enumerate(wide.design.parts) if parts not in known]
+    if _are_independent(wide):
+        # Weighting keeps far more power than HC3 for columns, such as squares, that rest on few rows.
+        spread = measure_spread(wide.working, wide.working.formula.predictors)
+        if spread is None or not is_uneven(spread):
+            return True
+        wide = evened(wide.classical(), spread) or wide
+    return wide.test(added).p_value * tries < thresholds.CONFIRMATION_P

@@ -1,0 +1,67 @@
+"""The contract of a check: what it declares, and what it gives back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal, get_args
+
+from reportgen.checks.engine.context import CheckContext
+from reportgen.checks.engine.finding import Finding, Severity
+from reportgen.inference.inference import Inference
+from reportgen.spec.schema import Family, FindingCode
+
+AssumptionName = Literal[
+    "linear", "measured_exactly", "quantities", "variation", "distinct_predictors", "errors", "random_sample"
+]
+Bearing = Mapping[AssumptionName, Literal["fails", "doubtful"]]
+Remedy = Callable[[], Inference | None]
+
+
+class Priority(IntEnum):
+    """The order in which explanations are heard. Gain decides only within a turn."""
+
+    TREND = 0  # unrelated trends leave errors with every other pattern
+    FAR_ROWS = 1  # almost any added term can be bent through a freak row
+    PATTERN = 2
+    SPREAD = 3  # a missed pattern makes the misses uneven, while patterns are confirmed against a fan
+    WIDE_END = 4  # outliers that a fan may account for
+    SHAPE = 5  # nearly every other fault distorts the errors
+    TAIL = 6  # outliers that are the tail of that shape, and bends that are one far row
+
+
+@dataclass(frozen=True, eq=False)
+class Detection:
+    """A finding, with what is needed to weigh it against rival explanations."""
+
+    finding: Finding
+    gain: float = 0.0  # the deviance that it accounts for, less a charge for what was searched and fitted
+    remedy: Remedy | None = None  # the searched model with the problem dealt with
+    covers: tuple[FindingCode, ...] = ()  # problems that are part of this one, with no need to look again
+    spares: tuple[FindingCode, ...] = ()  # problems that its remedy hides but does not answer
+    priority: Priority = Priority.PATTERN
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    """No field has a default, so that a new check has to answer every question."""
+
+    code: FindingCode
+    families: tuple[Family, ...]
+    detect: Callable[[CheckContext], Detection | None]
+    # A pattern in the residuals, as opposed to a plain fact. One fault can leave several patterns, so
+    # they are weighed against one another.
+    is_pattern: bool
+    worst: Severity
+    bears_on: Callable[[Finding], Bearing]
+    spoils_predictions: bool  # even where it leaves the answer standing
+    thresholds: Mapping[str, float]  # the main ones, for a report's appendix
+
+
+def refutes(assumption: AssumptionName, from_severity: Severity = "caution") -> Callable[[Finding], Bearing]:
+    """For `bears_on`: a milder finding only puts the assumption in doubt."""
+    grave = get_args(Severity)[get_args(Severity).index(from_severity) :]
+    return lambda finding: {assumption: "fails" if finding.severity in grave else "doubtful"}
+
+
+def no_assumption(_: Finding) -> Bearing:
+    return {}

@@ -1,0 +1,65 @@
+"""What a check reports."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Literal, Protocol
+
+from reportgen.inference.estimates import Estimate
+from reportgen.inference.inference import Inference
+from reportgen.inference.views import ModelView
+from reportgen.spec.schema import FindingCode
+
+Severity = Literal["note", "caution", "serious"]
+
+Consequence = Literal[
+    "little",  # the headline figure stays much as it is
+    "moves",  # it moves by enough to mention
+    "shrinks",  # most of its size goes, though a clear link is left
+    "grows",  # it becomes several times larger
+    "vanishes",  # a clear link becomes unclear
+    "appears",  # an unclear link becomes clear
+    "reverses",  # it is clear, with the other sign
+    "undefined",  # the model can no longer be fitted
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    """The model with the problem dealt with. Both figures are the focus's `overall`, from the same rows."""
+
+    inference: Inference
+    before: Estimate
+    after: Estimate
+    r_squared_before: float
+    residual_sd_before: float
+
+    @cached_property
+    def view(self) -> ModelView:
+        return ModelView(self.inference)
+
+
+class Evidence(Protocol):
+    """Each check has its own, with the figures that its sentences and its picture need."""
+
+    code: ClassVar[FindingCode]
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    evidence: Evidence
+    severity: Severity
+    rows: tuple[int, ...] = ()  # by row number, the worst first; all are in the sample
+    variables: tuple[str, ...] = ()
+    refit: Refit | None = None
+    consequence: Consequence = "little"
+    explained_by: FindingCode | None = None  # demoted to a note: it goes once that one is dealt with
+    acknowledged: str | None = None  # the spec's reason; it keeps its severity but leaves the verdict
+
+    @property
+    def code(self) -> FindingCode:
+        return self.evidence.code
+
+    @property
+    def is_warning(self) -> bool:
+        """Whether it counts towards the verdict."""
+        return self.severity != "note" and self.acknowledged is None

@@ -1,0 +1,85 @@
+"""One explanation first: the best one leads, and findings that go once it is dealt with become notes."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from reportgen.checks.engine import thresholds
+from reportgen.checks.engine.added_variables import p_value_of
+from reportgen.checks.engine.check import Check, Detection
+from reportgen.checks.engine.context import CheckContext
+from reportgen.checks.engine.finding import Finding
+from reportgen.spec.schema import FindingCode
+
+_MOST_REMEDIES = 3  # applied on top of one another; past that, the model is no longer the user's
+
+Detections = dict[FindingCode, Detection]
+
+
+def rank_patterns(context: CheckContext, checks: Sequence[Check]) -> list[Finding]:
+    """The patterns in the residuals, the best explanation first."""
+    ranking = _Ranking(context, checks)
+    while ranking.pending:
+        lead = ranking.take_best()
+        remaining = ranking.left_once_remedied(lead)
+        ranking.demote_explained(lead, remaining)
+        ranking.adopt_uncovered(lead, remaining)
+        ranking.pending = remaining
+    return ranking.findings()
+
+
+class _Ranking:
+    def __init__(self, context: CheckContext, checks: Sequence[Check]) -> None:
+        self._context, self._checks = context, checks
+        self._settled: list[FindingCode] = []
+        self._remedies = 0
+        first = self._search(())
+        self._shown = {code: detection.finding for code, detection in first.items()}
+        self.pending = _warnings(first)
+
+    def take_best(self) -> Detection:
+        code = min(self.pending, key=lambda code: (self.pending[code].priority, -self.pending[code].gain))
+        self._settled.append(code)
+        return self.pending.pop(code)
+
+    def left_once_remedied(self, lead: Detection) -> Detections:
+        """The warnings that stand, or first show, when the lead's remedy is applied."""
+        remedied = lead.remedy() if lead.remedy and self._remedies < _MOST_REMEDIES else None
+        if remedied is None:
+            return {code: found for code, found in self.pending.items() if code not in lead.covers}
+        self._context, self._remedies = replace(self._context, searched=remedied), self._remedies + 1
+        again = _warnings(self._search([*self._settled, *lead.covers]))
+        return {code: found for code, found in again.items() if code in self.pending or self._stands(found)}
+
+    def demote_explained(self, lead: Detection, remaining: Detections) -> None:
+        for code in (code for code in self.pending if code not in remaining):
+            self._settled.append(code)
+            if code not in lead.spares:
+                self._shown[code] = replace(
+                    self._shown[code], severity="note", explained_by=lead.finding.code
+                )
+
+    def adopt_uncovered(self, lead: Detection, remaining: Detections) -> None:
+        """The leading problem may have hidden another, or blurred which rows stand out."""
+        for code, found in remaining.items():
+            if code not in self.pending or (found.finding.rows and code not in lead.spares):
+                self._shown[code] = found.finding
+
+    def findings(self) -> list[Finding]:
+        return [self._shown[code] for code in dict.fromkeys([*self._settled, *self._shown])]
+
+    def _search(self, skipped: Collection[FindingCode]) -> Detections:
+        found = (check.detect(self._context) for check in self._checks if check.code not in skipped)
+        return {detection.finding.code: detection for detection in found if detection}
+
+    def _stands(self, uncovered: Detection) -> bool:
+        """A term that helps only once other columns are added is no advice about the user's model."""
+        refit, own = uncovered.finding.refit, self._context.specified.working
+        if refit is None or self._context.working.k == own.k or refit.inference.working.k <= own.k:
+            return True
+        mended = refit.inference.working
+        share = 1 - (1 - mended.r_squared) / (1 - refit.r_squared_before or 1.0)
+        return p_value_of(share, mended.k - own.k, mended.df_residual) < thresholds.CONFIRMATION_P
+
+
+def _warnings(found: Detections) -> Detections:
+    return {code: detection for code, detection in found.items() if detection.finding.is_warning}

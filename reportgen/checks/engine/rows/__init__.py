@@ -1,0 +1,1 @@
+"""Rows that stand out, and what leaving them out does."""

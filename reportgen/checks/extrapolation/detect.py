@@ -1,0 +1,35 @@
+"""Predictions for cases unlike any in the data."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from reportgen.checks.engine.check import Check, Detection, no_assumption
+from reportgen.checks.engine.context import CheckContext
+from reportgen.checks.engine.finding import Finding
+from reportgen.spec.schema import FindingCode
+
+
+@dataclass(frozen=True)
+class Extrapolation:
+    code: ClassVar[FindingCode] = "extrapolation"
+    count: int  # of the predictions
+
+
+def detect(context: CheckContext) -> Detection | None:
+    beyond = [prediction for prediction in context.estimation.predictions if prediction.is_extrapolation]
+    if not beyond:
+        return None
+    variables = dict.fromkeys(name for prediction in beyond for name in prediction.outside)
+    return Detection(Finding(Extrapolation(len(beyond)), "note", variables=tuple(variables)))
+
+
+EXTRAPOLATION = Check(
+    code="extrapolation",
+    families=("linear",),
+    detect=detect,
+    is_pattern=False,
+    worst="note",
+    bears_on=no_assumption,
+    spoils_predictions=False,
+    thresholds={},
+)

@@ -1,0 +1,67 @@
+"""The finding in words, with its proof and its advice."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.checks.grouped_rows.detect import GroupedRows
+from reportgen.document.chart import Chart, Points
+from reportgen.document.explanations.finding import Advice, CautionExplanation, Proof
+from reportgen.document.pictures.axes import name_axis
+from reportgen.document.pictures.layers import cloud, level_line, residual_axis
+from reportgen.language.voice import Voice
+from reportgen.language.words import sentences
+from reportgen.results.result import Result
+from reportgen.spec.write import as_yaml
+
+_MOST_UNITS = 40
+
+
+class GroupedRowsExplanation(CautionExplanation[GroupedRows]):
+    def seen(self) -> str:
+        return sentences(
+            self.say(
+                "finding.grouped_rows.seen", self.evidence.units, other=self.voice.label(self.evidence.column)
+            ),
+            self.ranges_sentence(self.result.model.covariance_type.kind == "cluster"),
+        )
+
+    def caveat(self) -> None:
+        return None
+
+    def proof(self, height: float) -> Proof:
+        return Proof(
+            _by_unit(self.voice, self.result, self.evidence.column, height), self.say("caption.units")
+        )
+
+    def advice(self) -> Advice:
+        if self.result.model.covariance_type.kind != "cluster":
+            return self.covariance_advice(
+                f"standard_errors: cluster, cluster: {as_yaml(self.evidence.column)}"
+            )
+        return self.usual_advice()
+
+
+def _by_unit(voice: Voice, result: Result, column: str, height: float) -> Chart:
+    """Each unit's residuals in a strip of their own, ordered by their mean. No unit is named."""
+    _, unit, sizes = np.unique(result.sample.dataset[column], return_inverse=True, return_counts=True)
+    residuals = result.sample.residuals
+    means = np.bincount(unit, residuals) / sizes
+    largest = np.argsort(-sizes, kind="stable")[:_MOST_UNITS]
+    place = np.full(len(sizes), np.nan)
+    place[largest[np.argsort(means[largest])]] = np.arange(len(largest))
+    shown = ~np.isnan(place[unit])
+    x = replace(
+        name_axis([""] * len(largest), voice.say("axis.units", name=voice.label(column)), downwards=False),
+        ticks=(),
+    )
+    dots = cloud(place[unit][shown], residuals[shown], "muted")
+    layers = (
+        level_line(x),
+        dots,
+        Points(place[largest], means[largest], "alert", voice.say("legend.unit_mean"), True),
+    )
+    return Chart(x, residual_axis(voice, residuals[shown]), layers, height)
+
+
+EXPLANATION = GroupedRowsExplanation

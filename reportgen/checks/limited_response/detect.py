@@ -1,0 +1,73 @@
+"""A response with two values, or with a bound that the fitted values pass."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from reportgen.checks.engine.check import Bearing, Check, Detection
+from reportgen.checks.engine.context import CheckContext
+from reportgen.checks.engine.finding import Finding
+from reportgen.inference.views import ModelView
+from reportgen.spec.schema import FindingCode
+
+IMPOSSIBLE_SHARE = 0.05  # of the fitted values; any line may stray past a bound at its very end
+
+
+@dataclass(frozen=True)
+class LimitedResponse:
+    code: ClassVar[FindingCode] = "limited_response"
+    two_valued: bool
+    share_impossible: float  # of the fitted values
+    limit: float | None  # the bound that they pass
+
+
+def detect(context: CheckContext) -> Detection | None:
+    fit, response = context.working, context.plan.formula.response
+    fitted = ModelView(context.searched).fitted
+    low, high = _bounds(context)
+    rounding = 1e-9 * fit.design.numbers[response.variable].sd
+    below, above = int(np.sum(fitted < low - rounding)), int(np.sum(fitted > high + rounding))
+    share = (below + above) / fit.n
+    if not (share or context.is_two_valued):
+        return None
+    evidence = LimitedResponse(
+        context.is_two_valued, share, (low if below >= above else high) if share else None
+    )
+    matters = context.is_two_valued or (share >= IMPOSSIBLE_SHARE and below + above > 1)
+    return Detection(Finding(evidence, "caution" if matters else "note", variables=(response.variable,)))
+
+
+def _bounds(context: CheckContext) -> tuple[float, float]:
+    """The spec's, or those of an amount, a share or a percentage if every value respects them."""
+    name = context.plan.formula.response.variable
+    seen = context.estimation.working.design.numbers[name]
+    if context.is_two_valued:
+        return seen.low, seen.high
+    if plausible := context.plan.spec.variable(name).plausible:
+        return plausible[0], plausible[1]
+    if seen.low < 0:
+        return -math.inf, math.inf
+    return 0.0, next((top for top in (1.0, 100.0) if seen.high <= top), math.inf)
+
+
+def _bears_on(finding: Finding) -> Bearing:
+    assert isinstance(finding.evidence, LimitedResponse)
+    return (
+        {"quantities": "fails", "errors": "fails"}
+        if finding.evidence.two_valued
+        else {"quantities": "doubtful"}
+    )
+
+
+LIMITED_RESPONSE = Check(
+    code="limited_response",
+    families=("linear",),
+    detect=detect,
+    is_pattern=False,
+    worst="caution",
+    bears_on=_bears_on,
+    spoils_predictions=True,
+    thresholds={"share_of_rows": IMPOSSIBLE_SHARE},
+)

@@ -1,0 +1,88 @@
+"""Enough rows were dropped to matter, or they differ from the rest."""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy import special
+
+from reportgen.checks.engine.check import Check, Detection
+from reportgen.checks.engine.context import CheckContext
+from reportgen.checks.engine.finding import Finding
+from reportgen.data.store import Array
+from reportgen.spec.schema import FindingCode
+
+MISSING_NOTE_SHARE = 0.02  # fewer dropped rows cannot move much, however they differ
+MISSING_SHARE = 0.1  # from a tenth, the rows used may no longer stand for the file
+MISSING_P = 0.002  # over every column of the model
+MISSING_DIFFERENCE = 0.5  # in standard deviations: Cohen's medium difference
+
+_LEAST_ROWS_COMPARED = 5
+
+
+@dataclass(frozen=True)
+class MissingRows:
+    code: ClassVar[FindingCode] = "missing_rows"
+    differs_in: str | None  # a column of the model in which the dropped rows differ from the rest
+
+
+def detect(context: CheckContext) -> Detection | None:
+    table = context.estimation.table
+    if table.missing_share < MISSING_NOTE_SHARE:
+        return None
+    differs_in = _most_different(context)
+    if table.missing_share < MISSING_SHARE and differs_in is None:
+        return None
+    gaps = [item for dropped in table.dropped for item in dropped.columns.items()]
+    emptiest_first = tuple(name for name, _ in sorted(gaps, key=lambda item: -item[1]))
+    return Detection(Finding(MissingRows(differs_in), "caution", variables=emptiest_first))
+
+
+def _most_different(context: CheckContext) -> str | None:
+    incomplete, names = context.estimation.table.incomplete, context.plan.formula.variables
+    differences = {}
+    for name in names:
+        if name not in incomplete.columns:
+            continue
+        column, dropped = incomplete.columns[name], incomplete[name]
+        dropped = dropped[~column.is_missing(dropped)]
+        if len(dropped) < _LEAST_ROWS_COMPARED:
+            continue
+        compare = _compare_levels if column.kind == "category" else _compare_ranks
+        size, p_value = compare(context.working.dataset[name], dropped)
+        if size >= MISSING_DIFFERENCE and p_value * len(names) < MISSING_P:
+            differences[name] = size
+    return max(differences, key=differences.__getitem__, default=None)
+
+
+def _compare_ranks(kept: Array, dropped: Array) -> tuple[float, float]:
+    """The Mann–Whitney test, and the shift in standard deviations that would give the same overlap."""
+    ordered = np.sort(kept)
+    beaten = np.searchsorted(ordered, dropped, "left") + np.searchsorted(ordered, dropped, "right")
+    share = float(beaten.mean()) / (2 * len(kept))
+    z = abs(share - 0.5) / math.sqrt((1 / len(kept) + 1 / len(dropped)) / 12)
+    return math.sqrt(2) * abs(float(special.ndtri(share))), float(2 * special.ndtr(-z))
+
+
+def _compare_levels(kept: Array, dropped: Array) -> tuple[float, float]:
+    """Pearson's test, and the distance between the two mixes on the scale of a standardised difference."""
+    levels = max(kept.max(), dropped.max()) + 1
+    first, second = np.bincount(kept, minlength=levels), np.bincount(dropped, minlength=levels)
+    seen = first + second > 0
+    pooled = (first + second)[seen] / (len(kept) + len(dropped))
+    distance = float(np.sum((first / len(kept) - second / len(dropped))[seen] ** 2 / pooled))
+    noise, df = 1 / len(kept) + 1 / len(dropped), int(seen.sum()) - 1
+    return math.sqrt(max(distance - df * noise, 0.0)), float(special.chdtrc(df, distance / noise))
+
+
+MISSING_ROWS = Check(
+    code="missing_rows",
+    families=("linear",),
+    detect=detect,
+    is_pattern=False,
+    worst="caution",
+    bears_on=lambda _: {"random_sample": "doubtful"},
+    spoils_predictions=False,
+    thresholds={"share_of_rows": MISSING_SHARE, "difference_in_sd": MISSING_DIFFERENCE},
+)

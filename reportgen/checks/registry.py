@@ -1,0 +1,50 @@
+"""Every check. Among equals, the earlier one's finding is told first."""
+
+from collections.abc import Mapping
+
+from reportgen.checks.autocorrelation.detect import AUTOCORRELATION
+from reportgen.checks.collinearity.detect import COLLINEARITY
+from reportgen.checks.curvature.detect import CURVATURE
+from reportgen.checks.engine.check import Check
+from reportgen.checks.extrapolation.detect import EXTRAPOLATION
+from reportgen.checks.few_rows.detect import FEW_ROWS
+from reportgen.checks.grouped_rows.detect import GROUPED_ROWS
+from reportgen.checks.hidden_variable.detect import HIDDEN_VARIABLE
+from reportgen.checks.high_leverage.detect import HIGH_LEVERAGE
+from reportgen.checks.influential_point.detect import INFLUENTIAL_POINT
+from reportgen.checks.intercept_outside_data.detect import INTERCEPT_OUTSIDE_DATA
+from reportgen.checks.limited_response.detect import LIMITED_RESPONSE
+from reportgen.checks.missing_rows.detect import MISSING_ROWS
+from reportgen.checks.non_normal_errors.detect import NON_NORMAL_ERRORS
+from reportgen.checks.outlier.detect import OUTLIER
+from reportgen.checks.perfect_fit.detect import PERFECT_FIT
+from reportgen.checks.shared_trend.detect import SHARED_TREND
+from reportgen.checks.structural_break.detect import STRUCTURAL_BREAK
+from reportgen.checks.unequal_slopes.detect import UNEQUAL_SLOPES
+from reportgen.checks.uneven_spread.detect import UNEVEN_SPREAD
+from reportgen.spec.schema import FindingCode
+
+CHECKS: Mapping[FindingCode, Check] = {
+    check.code: check
+    for check in (
+        OUTLIER,
+        INFLUENTIAL_POINT,
+        HIGH_LEVERAGE,
+        CURVATURE,
+        UNEQUAL_SLOPES,
+        HIDDEN_VARIABLE,
+        SHARED_TREND,
+        STRUCTURAL_BREAK,
+        AUTOCORRELATION,
+        GROUPED_ROWS,
+        UNEVEN_SPREAD,
+        NON_NORMAL_ERRORS,
+        PERFECT_FIT,
+        LIMITED_RESPONSE,
+        COLLINEARITY,
+        MISSING_ROWS,
+        FEW_ROWS,
+        EXTRAPOLATION,
+        INTERCEPT_OUTSIDE_DATA,
+    )
+}

@@ -1,0 +1,1 @@
+"""From columns and terms to a design matrix, for the rows fitted and for any others."""

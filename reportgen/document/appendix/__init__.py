@@ -1,0 +1,1 @@
+"""The appendix, for the statistician that the report is forwarded to."""

@@ -1,0 +1,81 @@
+"""The assumptions, the diagnostic plots, the tests, the unusual rows and the thresholds."""
+
+from collections.abc import Iterator
+
+from reportgen.document.blocks import Block, Gallery, Grid, Paragraph
+from reportgen.document.explanations.finding import finding_name
+from reportgen.document.pictures.residuals import diagnostic_pictures
+from reportgen.document.sentences.row_names import row_name
+from reportgen.language.voice import Voice
+from reportgen.language.words import capitalised, sentences
+from reportgen.results.result import Result
+
+_ROWS_LISTED = 5
+
+
+def blocks(voice: Voice, result: Result) -> Iterator[Block]:
+    yield _assumptions(voice, result)
+    if result.model.ss_residual:
+        yield Gallery(diagnostic_pictures(voice, result))
+        yield _unusual_rows(voice, result)
+        yield Paragraph("; ".join(_tests(voice, result)) + ".", voice.say("tests.lead"), small=True)
+    sample = voice.say("thresholds.sample", result.sample.n) if result.is_sampled else None
+    yield Paragraph(
+        sentences(voice.say("thresholds.about"), _thresholds(voice, result), sample),
+        voice.say("thresholds.lead"),
+        small=True,
+    )
+
+
+def _assumptions(voice: Voice, result: Result) -> Grid:
+    say, rows = voice.say, []
+    for assumption in result.judgement.assumptions:
+        is_stated = assumption.name == "random_sample" and assumption.status == "holds"
+        status = capitalised(say("status.stated" if is_stated else f"status.{assumption.status}"))
+        reasons = voice.words.listed(finding_name(voice, code) for code in assumption.because)
+        rows.append((say(f"assumption.{assumption.name}"), f"{status}: {reasons}" if reasons else status))
+    return Grid(
+        say("table.assumptions"),
+        (say("head.assumption"), say("head.status")),
+        tuple(rows),
+        text_columns=2,
+        note=say("table.assumptions.note"),
+    )
+
+
+def _tests(voice: Voice, result: Result) -> Iterator[str]:
+    for name in ("breusch_pagan", "reset", "durbin_watson"):
+        test = getattr(result.diagnostics, name)
+        outcome = voice.words.figure(test.statistic, 3) if test else voice.say("tests.undefined")
+        if test and test.p_value is not None:
+            outcome += f", {voice.words.p_statement(test.p_value)}"
+        is_file_order = name == "durbin_watson" and voice.spec.time is None
+        yield voice.say(f"tests.{name}{'.file_order' * is_file_order}", result=outcome)
+
+
+def _unusual_rows(voice: Voice, result: Result) -> Grid:
+    figure = voice.words.figure
+    rows = tuple(
+        (
+            row_name(voice, result, row.row),
+            figure(row.leverage, 3),
+            figure(row.studentized, 3),
+            figure(row.cooks_distance, 3),
+        )
+        for row in result.diagnostics.unusual_rows[: min(_ROWS_LISTED, max(result.model.n // 3, 1))]
+    )
+    head = tuple(voice.say(f"head.{key}") for key in ("row", "leverage", "studentized", "cook"))
+    return Grid(voice.say("table.unusual"), head, rows)
+
+
+def _thresholds(voice: Voice, result: Result) -> str:
+    entries = (
+        f"{capitalised(finding_name(voice, code))}: "
+        + ", ".join(
+            voice.say(f"threshold.{name}", value=voice.words.number(value)) for name, value in limits.items()
+        )
+        + "."
+        for code, limits in result.judgement.thresholds.items()
+        if limits
+    )
+    return " ".join(entries)

@@ -1,0 +1,78 @@
+"""Every row accounted for, how the file was read, and what a rerun needs."""
+
+from collections.abc import Iterator
+
+from reportgen.data.table import Dropped
+from reportgen.document.blocks import Block, Code, Grid, Paragraph
+from reportgen.language.voice import Voice
+from reportgen.language.words import sentences
+from reportgen.results.provenance import versions
+from reportgen.results.result import Result
+from reportgen.spec.record import recorded
+from reportgen.spec.write import as_yaml
+
+_PLACES_LISTED = 10
+_SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces"}
+
+
+def blocks(voice: Voice, result: Result) -> Iterator[Block]:
+    table, say, integer = result.table, voice.say, voice.words.integer
+    if not table.dropped:
+        yield Paragraph(sentences(say("ledger.all_used", table.rows_read), *_reading(voice, result)))
+        return
+    rows = (
+        (say("ledger.read"), "", integer(table.rows_read)),
+        *(
+            (_reason(voice, dropped), _places(voice, result, dropped), integer(dropped.count))
+            for dropped in table.dropped
+        ),
+        (say("ledger.used"), "", integer(result.model.n)),
+    )
+    head = (say("head.what"), say(f"head.where.{table.places.kind}"), say("head.rows"))
+    yield Grid(say("ledger.table"), head, rows, text_columns=2)
+    yield Paragraph(sentences(*_reading(voice, result)))
+
+
+def _reason(voice: Voice, dropped: Dropped) -> str:
+    gaps = (
+        f"{voice.label(name)} ({voice.words.integer(count)})"
+        for name, count in dropped.columns.items()
+        if count
+    )
+    return voice.say(f"ledger.{dropped.reason}", why=dropped.why or "", names=voice.words.listed(gaps))
+
+
+def _places(voice: Voice, result: Result, dropped: Dropped) -> str:
+    places = [str(result.table.places.of(row)) for row in dropped.rows[:_PLACES_LISTED]]
+    return ", ".join(places + ["…"] * (dropped.count > len(places)))
+
+
+def _reading(voice: Voice, result: Result) -> Iterator[str]:
+    reading, say = result.table.reading, voice.say
+    separator = _SEPARATORS.get(reading.separator or "")
+    details = (
+        reading.sheet and say("reading.sheet", name=reading.sheet),
+        reading.encoding and say("reading.encoding", name=reading.encoding),
+        reading.separator and say(f"reading.separator.{separator or 'other'}", mark=reading.separator),
+        reading.decimal and say(f"reading.decimal.{'comma' if reading.decimal == ',' else 'point'}"),
+        reading.dates and say(f"reading.{reading.dates}"),
+        reading.header_line and say("reading.header", number=str(reading.header_line)),
+    )
+    how = ", ".join([reading.format, *(detail for detail in details if detail)])
+    yield say("reading.file", name=reading.name, how=how) if reading.name else say("reading.source", how=how)
+    if reading.second_header:
+        yield say("reading.second_header")
+    if reading.note_lines:
+        yield say("reading.notes", reading.note_lines)
+    for key in ("flags_removed", "dashes_as_zero", "levels_merged"):
+        if columns := getattr(reading, key):
+            yield say(f"reading.{key}", names=voice.labels(columns))
+
+
+def reproduction(voice: Voice, result: Result) -> Iterator[Block]:
+    software = ", ".join(f"{name} {version}" for name, version in versions().items())
+    when = voice.words.date(result.date, "minute")
+    yield Paragraph(
+        voice.say("reproduce", when=when, software=software, hash=result.table.sha256), small=True
+    )
+    yield Code("\n".join(f"{key}: {as_yaml(value)}" for key, value in recorded(voice.spec).items()))

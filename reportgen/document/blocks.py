@@ -1,0 +1,161 @@
+"""A report as plain text, tables and charts. Every format is made from it, and escapes it in its own way."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+from reportgen.document.chart import Chart, Diagram
+from reportgen.spec.schema import Verdict
+
+if TYPE_CHECKING:  # a process that only typesets need not load the statistics
+    from reportgen.checks.engine.finding import Severity
+
+
+@dataclass(frozen=True)
+class Heading:
+    kind: ClassVar[str] = "heading"
+    text: str
+    severity: "Severity | None" = None
+    badge: str | None = None  # the severity in words
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    kind: ClassVar[str] = "paragraph"
+    text: str
+    lead: str | None = None  # a few opening words in bold
+    small: bool = False
+
+
+@dataclass(frozen=True)
+class Bullets:
+    kind: ClassVar[str] = "bullets"
+    items: tuple[Paragraph, ...]
+
+
+@dataclass(frozen=True)
+class Code:
+    """Lines of a spec."""
+
+    kind: ClassVar[str] = "code"
+    text: str
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table. The first cell of each row is its heading."""
+
+    kind: ClassVar[str] = "table"
+    caption: str
+    head: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    text_columns: int = 1  # how many columns hold words; the figures after them are aligned right
+    note: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    kind: ClassVar[str] = "picture"
+    title: str  # states the finding
+    caption: str  # says how to read it
+    alt: str
+    chart: Chart | Diagram
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery:
+    """Half-width pictures, two to a row."""
+
+    kind: ClassVar[str] = "gallery"
+    pictures: tuple[Picture, ...]
+
+
+Block = Heading | Paragraph | Bullets | Code | Grid | Picture | Gallery
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    key: str  # also the name of its block in the template
+    title: str
+    blocks: tuple[Block, ...]
+
+
+@dataclass(frozen=True)
+class Alert:
+    """A warning as page one gives it."""
+
+    severity: "Severity"
+    title: str
+    text: str
+
+    @property
+    def paragraph(self) -> Paragraph:
+        return Paragraph(self.text, f"{self.title.rstrip('.')}.")
+
+
+@dataclass(frozen=True)
+class Alerts:
+    items: tuple[Alert, ...]
+    more: str | None  # names those that there is no room for
+
+
+@dataclass(frozen=True, eq=False)
+class PagePart:
+    """A piece of page one. Each format gives a role its look."""
+
+    role: Literal["basis", "gates", "answer", "verdict", "news", "picture", "point", "alerts"]
+    content: Paragraph | Picture | Alerts
+
+
+@dataclass(frozen=True, eq=False)
+class PageOne:
+    """Users’ templates know it as `document.summary`, and may read its fields. Ours go by `parts`."""
+
+    basis: str  # the rows used and the period
+    headline: str
+    detail: str
+    verdict: Verdict
+    verdict_label: str
+    verdict_reason: str
+    failed_gates: Paragraph | None
+    changes: Paragraph | None
+    picture: Picture
+    fit: Paragraph
+    alerts: tuple[Alert, ...]  # at most three, the worst first
+    more_alerts: str | None
+    cause: Paragraph
+
+    @property
+    def parts(self) -> tuple[PagePart, ...]:
+        """Its layout, for every format."""
+        parts = (
+            PagePart("basis", Paragraph(self.basis)),
+            PagePart("gates", self.failed_gates) if self.failed_gates else None,
+            PagePart("answer", Paragraph(self.detail, self.headline)),
+            PagePart("verdict", Paragraph(self.verdict_reason, f"{self.verdict_label}.")),
+            PagePart("news", self.changes) if self.changes else None,
+            PagePart("picture", self.picture),
+            PagePart("point", self.fit),
+            PagePart("alerts", Alerts(self.alerts, self.more_alerts)) if self.alerts else None,
+            PagePart("point", self.cause),
+        )
+        return tuple(filter(None, parts))
+
+
+@dataclass(frozen=True, eq=False)
+class Document:
+    language: str
+    title: str
+    date: str
+    summary: PageOne
+    sections: Mapping[str, Section]  # by key, in order; those with nothing to say are absent
+    labels: Mapping[str, str]  # fixed words for the page's frame: report, answer, warnings, logo
+
+    def pictures(self) -> Iterator[Picture]:
+        yield self.summary.picture
+        for section in self.sections.values():
+            for block in section.blocks:
+                if isinstance(block, Gallery):
+                    yield from block.pictures
+                elif isinstance(block, Picture):
+                    yield block

@@ -1,0 +1,38 @@
+"""The whole document, in its order."""
+
+from reportgen.document.appendix import contents as appendix
+from reportgen.document.blocks import Document, Section
+from reportgen.document.explanations.analysis import analysis_blocks
+from reportgen.document.page_one.headline import title
+from reportgen.document.page_one.layout import page_one
+from reportgen.document.sections import cause, fit, predictions, predictors, warnings
+from reportgen.document.sections.history import history_section
+from reportgen.language.voice import Voice
+from reportgen.results.result import Result
+
+
+def compose(voice: Voice, result: Result) -> Document:
+    history = history_section(voice, result)
+    contents = {
+        "agreement": analysis_blocks(voice, result, "agreement"),
+        "predictors": predictors.blocks(voice, result),
+        "fit": fit.blocks(voice, result),
+        "predictions": predictions.blocks(voice, result),
+        "warnings": warnings.blocks(voice, result),
+        "history": history.blocks if history else (),
+        "cause": cause.blocks(voice, result),
+        "appendix": appendix.blocks(voice, result),
+    }
+    sections = {
+        key: history if history and key == "history" else Section(key, voice.say(f"section.{key}"), blocks)
+        for key, content in contents.items()
+        if (blocks := tuple(content))
+    }
+    return Document(
+        voice.words.language,
+        title(voice, result),
+        voice.words.date(result.date),
+        page_one(voice, result),
+        sections,
+        {key: voice.say(f"frame.{key}") for key in ("report", "answer", "warnings", "logo")},
+    )

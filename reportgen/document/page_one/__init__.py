@@ -1,0 +1,1 @@
+"""Page one, which is complete in itself."""

@@ -1,0 +1,78 @@
+"""Predictions, with their ranges and how far they leave the data."""
+
+from collections.abc import Iterator
+
+from reportgen.document.blocks import Block, Bullets, Paragraph
+from reportgen.document.explanations.finding import finding_name
+from reportgen.inference.prediction import Prediction
+from reportgen.language.voice import Voice
+from reportgen.language.words import capitalised, sentences
+from reportgen.results.result import Result
+
+
+def blocks(voice: Voice, result: Result) -> Iterator[Block]:
+    if not (predictions := result.predictions):
+        return
+    spoilers = [finding_name(voice, f.code) for f in result.judgement.prediction_spoilers]
+    doubt = None
+    if result.is_unreliable:
+        doubt = voice.say("prediction.unreliable")
+    elif spoilers:
+        doubt = voice.say("prediction.doubt", names=voice.words.listed(spoilers))
+    yield Paragraph(sentences(voice.say("prediction.about"), doubt))
+    yield Bullets(
+        tuple(Paragraph(sentences(*_about(voice, result, p)), _case(voice, p)) for p in predictions)
+    )
+
+
+def _case(voice: Voice, prediction: Prediction) -> str:
+    cells = ((voice.quantity(name), value) for name, value in prediction.at.items())
+    return (
+        capitalised(
+            "; ".join(f"{q.label}: {v if isinstance(v, str) else q.value(v, exact=True)}" for q, v in cells)
+        )
+        + "."
+    )
+
+
+def _about(voice: Voice, result: Result, prediction: Prediction) -> Iterator[str]:
+    say, response = voice.say, voice.response
+    if prediction.withheld:
+        reason, name = prediction.withheld
+        limits = voice.spec.variable(name).plausible
+        yield say(
+            f"prediction.{reason}",
+            x=voice.label(name),
+            range=voice.quantity(name).span(*limits) if limits else "",
+        )
+        return
+    assert prediction.estimate is not None and prediction.mean_range
+    mean = response.figures(prediction.estimate, *prediction.mean_range, difference=False)
+    yield say(
+        f"prediction.{voice.scale.centre}",
+        value=mean.value,
+        low=mean.low,
+        high=mean.high,
+    )
+    if prediction.case_range:
+        case = response.figures(prediction.estimate, *prediction.case_range, difference=False)
+        yield say("prediction.case", low=case.low, high=case.high)
+    else:
+        yield say("prediction.needs_weight", other=voice.label(voice.formula.weights or ""))
+    for name in prediction.outside:
+        quantity, summary, value = (
+            voice.quantity(name),
+            result.model.numbers[name],
+            float(prediction.at[name]),
+        )
+        side, gap = (
+            ("above", value - summary.high) if value > summary.high else ("below", summary.low - value)
+        )
+        yield say(
+            f"prediction.{side}",
+            x=voice.label(name),
+            gap=quantity.amount(gap),
+            range=quantity.span(summary.low, summary.high),
+        )
+    if prediction.unseen_mix:
+        yield say("prediction.unseen_mix")

@@ -1,0 +1,85 @@
+"""Each warning: what was seen, what it does to the answer, and what to do next."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from reportgen.checks.engine.finding import Refit
+from reportgen.document.blocks import Block, Bullets, Code, Grid, Heading, Paragraph
+from reportgen.document.explanations.finding import (
+    CautionExplanation,
+    explain_all,
+    explain_warning,
+    pictured_warning,
+)
+from reportgen.document.sentences.effects import step_phrase
+from reportgen.language.voice import Voice
+from reportgen.language.words import capitalised, sentences
+from reportgen.results.result import Result
+
+
+def blocks(voice: Voice, result: Result) -> Iterator[Block]:
+    told = [one for one in explain_all(voice, result) if not one.is_about_equation]
+    pictured = pictured_warning(voice, result)
+    for finding in (one.finding for one in told if one.finding.severity != "note"):
+        is_pictured = pictured is not None and finding is pictured.finding
+        yield from _warning(voice, result, explain_warning(voice, result, finding), is_pictured)
+    if notes := [one for one in told if one.finding.severity == "note"]:
+        if len(notes) < len(told):
+            yield Heading(voice.say("warnings.notes"))
+        else:
+            yield Paragraph(voice.say("warnings.only_notes"))
+        yield Bullets(tuple(Paragraph(note.text(), f"{capitalised(note.name)}.") for note in notes))
+
+
+def _warning(
+    voice: Voice, result: Result, warning: CautionExplanation[Any], is_pictured: bool
+) -> Iterator[Block]:
+    finding, name = warning.finding, capitalised(warning.name)
+    if finding.acknowledged:
+        yield Heading(name, "note", voice.say("severity.accepted"))
+    else:
+        yield Heading(name, finding.severity, voice.say(f"severity.{finding.severity}"))
+    yield Paragraph(warning.text())
+    if finding.refit:
+        yield _both_results(voice, result, warning.remedy(), finding.refit)
+    if not is_pictured and (picture := warning.picture()):
+        yield picture
+    yield from warning.further_proof()
+    if finding.acknowledged:
+        yield Paragraph(finding.acknowledged, voice.say("warnings.accepted"))
+        return
+    advice = warning.advice()
+    yield Paragraph(
+        sentences(advice.text, advice.spec_lines and voice.say("advice.in_spec")), voice.say("advice.lead")
+    )
+    if advice.spec_lines:
+        yield Code(advice.spec_lines)
+
+
+def _both_results(voice: Voice, result: Result, remedy: str, refit: Refit) -> Grid:
+    say, mended = voice.say, refit.view
+    results = (
+        (say("as_specified"), refit.before, refit.r_squared_before, refit.residual_sd_before),
+        (capitalised(remedy), refit.after, mended.r_squared, mended.residual_sd),
+    )
+    return Grid(
+        say("table.both", per=step_phrase(voice, result, result.focus)),
+        (
+            say("head.model"),
+            say("head.difference"),
+            say("head.range"),
+            say("head.explained"),
+            say("head.miss"),
+        ),
+        tuple(
+            (
+                name,
+                voice.amounts.signed(estimate),
+                voice.amounts.signed_range(estimate),
+                voice.words.percent(share),
+                voice.amounts.residual_size(sd),
+            )
+            for name, estimate, share, sd in results
+        ),
+        note=say("table.both.sample", result.sample.n) if result.is_sampled else None,
+    )

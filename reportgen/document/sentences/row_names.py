@@ -1,0 +1,41 @@
+"""How a report names a row."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reportgen.data.dataset import ROW
+from reportgen.language.voice import Voice
+from reportgen.results.result import Result
+
+
+def row_cells(result: Result, row: int, names: Sequence[str]) -> dict[str, float]:
+    """The stored values of a row of the sample, leaving out any that are missing."""
+    dataset = result.sample.dataset
+    position = int(np.argmax(dataset[ROW] == row))
+    cells = {name: dataset[name][position] for name in names}
+    return {n: float(value) for n, value in cells.items() if not dataset.columns[n].is_missing(value)}
+
+
+def row_name(voice: Voice, result: Result, row: int) -> str:
+    """Its label, made unique by its time or place where need be; with no label, its place in the file."""
+    label, time, places = voice.spec.rows.label, voice.spec.time, result.table.places
+    place = voice.words(f"place.{places.kind}", number=str(places.of(row)))
+    cells = row_cells(result, row, list(filter(None, [label, time])))
+    if label is None or label not in cells:
+        return place
+    name = voice.quantity(label).value(cells[label])
+    if name.isdigit():
+        name = f"{voice.spec.rows.one or voice.quantity(label).label} {name}"
+    if np.count_nonzero(result.table.dataset[label] == cells[label]) == 1:
+        return name
+    return f"{name} ({voice.quantity(time).value(cells[time]) if time and time != label else place})"
+
+
+def row_names(voice: Voice, result: Result, rows: Sequence[int], count: int, most: int = 4) -> str:
+    """`count` rows, of which `rows` are the worst."""
+    if not voice.name_rows:
+        return voice.rows(count)
+    shown = rows[: most if count <= most else most - 1]
+    more = [voice.words("list.more", count - len(shown))] if count > len(shown) else []
+    return voice.words.listed([*(row_name(voice, result, row) for row in shown), *more])

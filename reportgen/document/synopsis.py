@@ -1,0 +1,55 @@
+"""A report in a few lines, for a terminal, a CI log or the index of a batch."""
+
+from dataclasses import dataclass
+
+from reportgen.document.blocks import Alert
+from reportgen.document.explanations.finding import explain_warnings
+from reportgen.document.page_one.gates import failure_text
+from reportgen.document.page_one.headline import headline
+from reportgen.document.sections.history import changes_paragraph
+from reportgen.document.sentences.effects import step_phrase
+from reportgen.inference.estimates import Estimate
+from reportgen.language.vocabulary import Vocabulary
+from reportgen.language.voice import Voice
+from reportgen.language.words import sentences
+from reportgen.results.history.snapshot import Question, Status, question_of
+from reportgen.results.result import Result
+from reportgen.spec.schema import Verdict
+
+
+@dataclass(frozen=True)
+class Synopsis:
+    headline: str  # it never names a row
+    verdict: Verdict
+    verdict_label: str
+    rows: int
+    question: Question  # what the headline's figure answers
+    per: str  # the same in words
+    estimate: Estimate
+    status: Status | None
+    news: str | None
+    failed_gates: tuple[tuple[str, str], ...]  # each one's name, and why
+    warnings: tuple[Alert, ...]  # these name no row
+    vocabulary: Vocabulary  # lends an index its labels, units and rounding
+
+
+def synopsis(voice: Voice, result: Result) -> Synopsis:
+    discreet, focus, words = voice.without_row_names(), result.focus, voice.words
+    named = filter(None, [voice.formula.response.variable, voice.plan.focus, voice.spec.each])
+    news = changes_paragraph(voice, result)
+    return Synopsis(
+        headline=headline(discreet, result),
+        verdict=result.judgement.verdict,
+        verdict_label=words(f"verdict.{result.judgement.verdict}"),
+        rows=result.model.n,
+        question=question_of(focus, focus.overall.contrast, result.model.categories),
+        per=step_phrase(voice, result, focus),
+        estimate=focus.overall.estimate,
+        status=result.changes.status if result.changes else None,
+        news=sentences(news.lead, news.text) if news else None,
+        failed_gates=tuple((gate.name, failure_text(voice, gate)) for gate in result.failed_gates),
+        warnings=tuple(
+            Alert(one.finding.severity, one.name, one.text()) for one in explain_warnings(discreet, result)
+        ),
+        vocabulary=voice.vocabulary.only(named),
+    )

@@ -1,0 +1,1 @@
+"""What follows from a fitted model of any family: intervals, tests, comparisons and predictions."""

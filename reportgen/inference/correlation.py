@@ -1,0 +1,65 @@
+"""Covariances and correlations among the response and the numeric predictors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from reportgen.data.dataset import Dataset
+from reportgen.data.store import Array
+from reportgen.design.summaries import values_of
+from reportgen.inference.sample import Sample
+from reportgen.models.least_squares import BLOCK_CELLS, LeastSquares
+from reportgen.spec.terms import Factor
+
+
+@dataclass(frozen=True, eq=False)
+class Correlations:
+    """Unweighted square matrices, in the order of `factors`: the response first."""
+
+    factors: tuple[Factor, ...]
+    covariance: Array  # divisor n
+    pearson: Array
+    spearman: Array  # from the sample
+
+
+def correlate(fit: LeastSquares, sample: Sample) -> Correlations:
+    factors = tuple(fit.design.standardisations)
+    covariance = _covariance(fit.dataset, factors)
+    drawn = sample.inference.working.dataset
+    ranks = np.array([mean_ranks(drawn[factor.variable][~sample.added]) for factor in factors])
+    return Correlations(factors, covariance, _standardise(covariance), _standardise(np.cov(ranks, ddof=0)))
+
+
+def mean_ranks(values: Array) -> Array:
+    """Ranks from 1; ties share the mean of theirs."""
+    _, group, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    ranks: Array = (np.cumsum(sizes) - (sizes - 1) / 2)[group]
+    return ranks
+
+
+def normal_scores(count: int) -> Array:
+    """Where so many sorted values of a standard normal are expected to fall (Blom's approximation)."""
+    scores: Array = special.ndtri((np.arange(1, count + 1) - 3 / 8) / (count + 1 / 4))
+    return scores
+
+
+def _covariance(dataset: Dataset, factors: Sequence[Factor]) -> Array:
+    sums, products, origin = np.zeros(len(factors)), np.zeros((len(factors), len(factors))), None
+    for block in dataset.blocks([f.variable for f in factors], max(BLOCK_CELLS // len(factors), 1024)):
+        values = np.array([values_of(factor, block) for factor in factors])
+        origin = values.mean(axis=1, keepdims=True) if origin is None else origin
+        values -= origin
+        sums += values.sum(axis=1)
+        products += values @ values.T
+    covariance: Array = (products - np.outer(sums, sums) / len(dataset)) / len(dataset)
+    return covariance
+
+
+def _standardise(covariance: Array) -> Array:
+    covariance = np.atleast_2d(covariance)
+    spreads = np.sqrt(covariance.diagonal())
+    spreads[spreads == 0] = np.nan
+    correlation: Array = np.clip(covariance / np.outer(spreads, spreads), -1, 1)
+    return correlation

@@ -1,0 +1,74 @@
+"""Estimates, tests and contrasts, as plain data."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from numpy.typing import ArrayLike
+
+from reportgen.data.store import Array
+from reportgen.design.matrix import Design
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    std_error: float
+    low: float
+    high: float
+    p_value: float  # NaN when there is no error to test against
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the range leaves out zero."""
+        return self.low > 0 or self.high < 0
+
+    @property
+    def half_width(self) -> float:
+        return (self.high - self.low) / 2
+
+    @property
+    def figures(self) -> tuple[float, float, float]:
+        return self.value, self.low, self.high
+
+    def moved_to(self, value: float) -> "Estimate":
+        """For a figure with no range of its own, to be rounded like the estimate that it stands beside."""
+        shift = value - self.value
+        return replace(self, value=value, low=self.low + shift, high=self.high + shift)
+
+    @property
+    def t(self) -> float:
+        return self.value / self.std_error if self.std_error else math.nan
+
+
+@dataclass(frozen=True)
+class FTest:
+    """An F test. Its figures are NaN where the covariance cannot support it."""
+
+    f: float
+    df: int
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """The response where `variable` is `end`, less the response where it is `start`.
+
+    `given` fixes one other predictor; the rest stand at their typical values. Levels go by their code.
+    """
+
+    variable: str
+    start: float
+    end: float
+    given: tuple[str, float] | None = None
+
+    @property
+    def ends(self) -> Mapping[str, ArrayLike]:
+        """The two cases that are compared."""
+        return {self.variable: [self.start, self.end], **dict(filter(None, [self.given]))}
+
+    def row(self, design: Design) -> Array:
+        """The same as a combination of the coefficients."""
+        rows = design.rows(self.ends)
+        difference: Array = rows[1] - rows[0]
+        return difference

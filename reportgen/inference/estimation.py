@@ -1,0 +1,89 @@
+"""Everything that is computed from the user's model, before any of it is judged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from reportgen.data.table import Table
+from reportgen.design.roles import ColumnRole, role_of
+from reportgen.inference import tables
+from reportgen.inference.correlation import Correlations, correlate
+from reportgen.inference.covariance.automatic import choose_covariance, is_uneven
+from reportgen.inference.effects import Effect, effect_of
+from reportgen.inference.estimates import FTest
+from reportgen.inference.inference import Inference
+from reportgen.inference.inflation import Inflation, variance_inflation
+from reportgen.inference.prediction import Prediction, predict
+from reportgen.inference.residuals.dependence import Dependence, measure_dependence
+from reportgen.inference.residuals.diagnostics import Diagnostics, diagnose
+from reportgen.inference.residuals.spread import Spread, measure_spread
+from reportgen.inference.sample import Sample, draw_rows, infer_sample
+from reportgen.models.least_squares import LeastSquares
+from reportgen.models.registry import fit_model
+
+
+@dataclass(frozen=True, eq=False)
+class Estimation:
+    table: Table
+    inference: Inference
+    diagnostics: Diagnostics
+    sample: Sample
+    test: FTest  # of all the predictors together
+    coefficients: tuple[tables.Coefficient, ...]
+    terms: tuple[tables.TermTest, ...]
+    inflation: Mapping[str, Inflation]  # by predictor, like `effects`
+    effects: Mapping[str, Effect]
+    correlations: Correlations
+    predictions: tuple[Prediction, ...]
+    spread: Spread | None  # the plainest pattern in the size of the residuals, however faint
+    dependence: Dependence
+    roles: Mapping[str, ColumnRole]  # of the columns outside the model
+
+    @property
+    def working(self) -> LeastSquares:
+        return self.inference.working
+
+    @property
+    def focus(self) -> Effect:
+        return self.effects[self.table.plan.focus]
+
+
+def estimate(table: Table) -> Estimation:
+    plan, spec, formula = table.plan, table.plan.spec, table.plan.formula
+    model = fit_model(table.dataset, formula, plan.family)
+    working = model.working
+    diagnostics = diagnose(working)
+    on_sample, added = draw_rows(model, diagnostics)
+    # The whole table's fit on the rows drawn by chance, so that the spread is in its own basis.
+    by_chance = (
+        working if on_sample is model else replace(working, dataset=on_sample.working.dataset.take(~added))
+    )
+    spread = measure_spread(by_chance, formula.predictors)
+    roles = {
+        name: role_of(table.dataset, name) for name in table.dataset.columns if name not in plan.required
+    }
+    dependence = measure_dependence(working, plan, roles)
+    inference = choose_covariance(model, plan, by_chance, spread, dependence)
+    if is_uneven(spread) and spec.model.standard_errors != "classical":
+        inference = replace(inference, spread=spread)
+    sample = infer_sample(inference, on_sample, added)
+    inflation = variance_inflation(working)
+    terms = tables.term_tests(inference, inflation)
+    return Estimation(
+        table,
+        inference,
+        diagnostics,
+        sample,
+        tables.model_test(inference),
+        tables.coefficients(inference, terms),
+        terms,
+        inflation,
+        {
+            name: effect_of(inference, name, spec.variable(name).step, on_sample.dataset)
+            for name in formula.predictors
+        },
+        correlate(working, sample),
+        predict(inference, spec, diagnostics.max_leverage),
+        spread,
+        dependence,
+        roles,
+    )

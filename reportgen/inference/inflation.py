@@ -1,0 +1,55 @@
+"""Variance inflation: how much the other predictors blur each one's coefficients."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.data.store import Array
+from reportgen.models.least_squares import LeastSquares
+from reportgen.spec.transforms import LOG
+
+_RIDGE = 1e-13  # keeps the inverse finite where, with no intercept, columns add up to a constant
+
+
+@dataclass(frozen=True)
+class Inflation:
+    """Fox and Monette's generalised VIF of one predictor, with all its powers or levels."""
+
+    generalised: float
+    per_column: float  # on the scale of an ordinary VIF, however many columns the predictor has
+    closest: str | None  # the other predictor that it overlaps most
+
+
+def variance_inflation(fit: LeastSquares) -> Mapping[str, Inflation]:
+    """From the correlations of the columns that are not interactions, so that no column overlaps itself."""
+    correlation, places = _correlation(fit)
+    inverse = np.linalg.inv(correlation)
+    found = {}
+    for name, own in places.items():
+        block = np.ix_(own, own)
+        logs = max(np.linalg.slogdet(correlation[block])[1] + np.linalg.slogdet(inverse[block])[1], 0.0)
+        partial = (inverse[own] ** 2 / inverse.diagonal()).sum(axis=0)
+        overlaps = {other: partial[columns].sum() for other, columns in places.items() if other != name}
+        closest = max(overlaps, key=overlaps.__getitem__, default=None)
+        found[name] = Inflation(float(LOG.invert(logs)), math.exp(logs / len(own)), closest)
+    return found
+
+
+def _correlation(fit: LeastSquares) -> tuple[Array, dict[str, list[int]]]:
+    """With the place of each predictor's columns in it."""
+    design = fit.design
+    chosen: list[int] = []
+    places = {}
+    for name in fit.formula.predictors:
+        own = design.columns_of((factor,) for factor in fit.formula.factors_of(name))
+        if levels := design.categories.get(name):
+            own = own[1 - len(levels) :]
+        places[name] = list(range(len(chosen), len(chosen) + len(own)))
+        chosen += own
+    products = fit.centred_products[np.ix_(chosen, chosen)]
+    spreads = np.sqrt(np.maximum(products.diagonal(), np.finfo(float).tiny))
+    correlation = products / np.outer(spreads, spreads)
+    np.fill_diagonal(correlation, 1 + _RIDGE)
+    return correlation, places

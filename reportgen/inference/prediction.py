@@ -1,0 +1,104 @@
+"""Predictions for the cases that a spec lists, with their ranges and how far they leave the data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from reportgen.data.dataset import Dataset
+from reportgen.data.table import Table
+from reportgen.data.values import parse_value
+from reportgen.errors import SpecError
+from reportgen.inference.inference import Inference
+from reportgen.spec.schema import Spec
+from reportgen.spec.terms import Formula
+
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """In the response's own unit. It has no figures when `withheld` says why, and about which column."""
+
+    at: Mapping[str, float | str]  # levels by name
+    outside: tuple[str, ...]  # the predictors beyond their observed range
+    unseen_mix: bool  # each value was seen, but no row is as far from the rest
+    estimate: float | None = None
+    mean_range: Range | None = None
+    case_range: Range | None = None  # None too in a weighted fit, without the case's weight
+    withheld: tuple[Literal["implausible", "unseen_level"], str] | None = None
+
+    @property
+    def is_extrapolation(self) -> bool:
+        return bool(self.outside) or self.unseen_mix
+
+
+def check_cases(table: Table) -> None:
+    """Refuse a case that cannot be read, before any time is spent on the fit."""
+    for index in range(len(table.plan.spec.predict)):
+        _read_case(table.dataset, table.plan.formula, table.plan.spec, index)
+
+
+def predict(inference: Inference, spec: Spec, max_leverage: float) -> tuple[Prediction, ...]:
+    if spec.predict and inference.working.formula.weights:
+        max_leverage = _max_unweighted_leverage(inference)
+    return tuple(_predict_case(inference, spec, i, max_leverage) for i in range(len(spec.predict)))
+
+
+def _predict_case(inference: Inference, spec: Spec, index: int, max_leverage: float) -> Prediction:
+    fit, design, formula = inference.working, inference.design, inference.working.formula
+    shown, at = _read_case(fit.dataset, formula, spec, index)
+    outside = tuple(
+        name
+        for name in formula.predictors
+        if name in design.numbers and not design.numbers[name].low <= at[name] <= design.numbers[name].high
+    )
+    for name, levels in design.categories.items():
+        if at[name] not in levels.codes:
+            return Prediction(shown, (*outside, name), False, withheld=("unseen_level", name))
+    for name in formula.predictors:
+        if not _is_plausible(spec, name, at[name]):
+            return Prediction(shown, outside, False, withheld=("implausible", name))
+
+    row = design.rows(at)
+    mean = inference.expected(at)[0]
+    leverage = float(np.sum((fit.to_basis(row)) ** 2))
+    unseen_mix = not outside and len(formula.predictors) > 1 and leverage > max_leverage * (1 + 1e-9)
+    weight = at.get(formula.weights, np.nan) if formula.weights else 1.0
+    half = float(inference.case_half_width(row, weight)[0])
+    figures = inference.model.scale.to_response([*mean.figures, mean.value - half, mean.value + half])
+    estimate, mean_low, mean_high, case_low, case_high = figures.tolist()
+    if not _is_plausible(spec, formula.response.variable, estimate):
+        return Prediction(shown, outside, unseen_mix, withheld=("implausible", formula.response.variable))
+    case_range = None if np.isnan(weight) else (case_low, case_high)
+    return Prediction(shown, outside, unseen_mix, estimate, (mean_low, mean_high), case_range)
+
+
+def _read_case(
+    dataset: Dataset, formula: Formula, spec: Spec, index: int
+) -> tuple[dict[str, float | str], dict[str, float]]:
+    """The case as a reader would see it, and as the dataset would store it."""
+    shown: dict[str, float | str] = {}
+    stored = {}
+    for name, text in spec.predict[index].items():
+        column, key = dataset.columns[name], ("predict", index, name)
+        value = stored[name] = parse_value(column, text, key)
+        shown[name] = column.levels[int(value)] if column.kind == "category" else value
+        if name == formula.weights and value <= 0:
+            raise SpecError(f"'{name}' must be above zero here, as it is a weight.", key)
+        for transform in (factor.transform for factor in formula.factors_of(name)):
+            if not transform.admits(value):
+                raise SpecError(
+                    f"'{name}' must be {transform.domain} here, as it is under a {transform.name}.", key
+                )
+    return shown, stored
+
+
+def _is_plausible(spec: Spec, name: str, value: float) -> bool:
+    limits = spec.variable(name).plausible
+    return limits is None or limits[0] <= value <= limits[1]
+
+
+def _max_unweighted_leverage(inference: Inference) -> float:
+    return max(float(np.max(rows.leverage / rows.root_weights**2)) for _, rows in inference.working.scan())

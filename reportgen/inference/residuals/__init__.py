@@ -1,0 +1,1 @@
+"""Measures of the residuals: their spread, their dependence, and the rows that stand out."""

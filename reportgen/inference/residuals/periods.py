@@ -1,0 +1,106 @@
+"""The errors of a fit in time order. Rows that share a time count as one period."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.data.store import Array
+from reportgen.models.least_squares import LeastSquares
+
+_NEGLIGIBLE = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class PeriodSums:
+    """A run of consecutive periods."""
+
+    errors: Array  # the mean residual of each
+    basis: Array  # the sum of its rows of the orthonormal basis
+    scores: Array  # the sum of basis × residual
+
+
+@dataclass(frozen=True)
+class Persistence:
+    """How each period's mean error follows the one before."""
+
+    periods: int
+    lag_one: float
+    unbiased: float  # allowing for what the fit itself takes out of a short series
+    share: float  # of the errors' variance that lies between periods
+    predictors: float  # the highest lag-one correlation among the predictors
+
+
+def count_periods(fit: LeastSquares, time: str | None) -> int:
+    if time is None:
+        return fit.n
+    times = fit.dataset[time]
+    return int(np.count_nonzero(times[1:] != times[:-1])) + 1
+
+
+def scan_periods(fit: LeastSquares, time: str | None) -> Iterator[PeriodSums]:
+    for sums in _period_sums(fit, time):
+        if len(sums):
+            yield PeriodSums(sums[:, 1] / sums[:, 0], sums[:, 2 : 2 + fit.k], sums[:, 2 + fit.k :])
+
+
+def _period_sums(fit: LeastSquares, time: str | None) -> Iterator[Array]:
+    open_time, open_sum = np.empty(0), np.empty((0, 2 + 2 * fit.k))
+    for block, rows in fit.scan(*filter(None, [time])):
+        errors = rows.residuals[:, None]
+        sums = np.hstack([np.ones_like(errors), errors, rows.basis, rows.basis * errors])
+        if time is None:
+            yield sums
+            continue
+        # The last period of a block may go on in the next.
+        times, sums = np.concatenate([open_time, block[time]]), np.concatenate([open_sum, sums])
+        starts = np.flatnonzero(np.diff(times, prepend=np.nan))
+        sums = sums if len(starts) == len(sums) else np.add.reduceat(sums, starts)
+        open_time, open_sum = times[-1:], sums[-1:]
+        yield sums[:-1]
+    yield open_sum
+
+
+def measure_persistence(fit: LeastSquares, time: str | None) -> Persistence:
+    count, last = 0, np.zeros(1 + fit.k)
+    squares, products = np.zeros(1 + fit.k), np.zeros(1 + fit.k)
+    for periods in scan_periods(fit, time):
+        series = np.column_stack([periods.errors, periods.basis])
+        squares += np.einsum("ij,ij->j", series, series)
+        products += np.einsum("ij,ij->j", series[1:], series[:-1]) + last * series[0]
+        count, last = count + len(series), series[-1]
+    share = float(squares[0]) / count / (fit.rmse**2 or 1.0)
+    if share < _NEGLIGIBLE:
+        return Persistence(count, 0.0, 0.0, 0.0, 0.0)
+    lag_one = float(products[0] / squares[0])
+    # Kendall's bias, extended: each smooth column of the model takes out as much as the mean does.
+    smoothness = products[1:] * count / fit.n
+    bias = (float(smoothness.sum()) * (1 + lag_one) + 2 * lag_one) / count
+    bound = max(1 - 2 / count, 0.0)
+    slopes = smoothness[int(fit.formula.intercept) :]
+    unbiased = min(max(lag_one + bias, -bound), bound)
+    return Persistence(count, lag_one, unbiased, share, min(float(slopes.max(initial=0.0)), 1.0))
+
+
+def prewhiten(runs: Iterable[PeriodSums], carry_over: float, width: int) -> Iterator[Array]:
+    """Scores with the same total, rearranged so that AR(1) errors leave them uncorrelated.
+
+    With v(t) = e(t) − ρ e(t + 1) and z(t) = x(t) + ρ z(t − 1), the sum of x e equals the sum of z v.
+    """
+    # The last period of a run waits for the error that follows it.
+    errors, filtered, within = np.zeros(1), np.zeros((1, width)), np.zeros((1, width))
+    for periods in runs:
+        errors = np.concatenate([errors[-1:], periods.errors])
+        filtered = _accumulate(np.concatenate([filtered[-1:], periods.basis]), carry_over)
+        within = np.concatenate([within[-1:], periods.scores - periods.basis * periods.errors[:, None]])
+        yield within[:-1] + filtered[:-1] * (errors[:-1] - carry_over * errors[1:])[:, None]
+    yield within[-1:] + filtered[-1:] * errors[-1]
+
+
+def _accumulate(series: Array, decay: float) -> Array:
+    """z(t) = x(t) + decay · z(t − 1), in place, doubling the lag at each step."""
+    lag = 1
+    while lag < len(series) and abs(decay) > _NEGLIGIBLE:
+        series[lag:] += decay * series[:-lag]
+        lag, decay = 2 * lag, decay * decay
+    return series

@@ -1,0 +1,107 @@
+"""What prose and pictures may ask of a fitted model. They read figures from it, and fit nothing."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from reportgen.data.store import Array
+from reportgen.design.summaries import values_of
+from reportgen.errors import ModelError
+from reportgen.inference.estimates import Estimate
+from reportgen.inference.inference import Inference
+from reportgen.inference.residuals.diagnostics import influence
+from reportgen.inference.tables import raw_estimates
+from reportgen.spec.terms import Factor
+
+
+class ModelView:
+    """Anything by row is for a sample or a small table. Levels go by their code."""
+
+    def __init__(self, inference: Inference) -> None:
+        self._inference, self._working = inference, inference.working
+        model, design = inference.model, inference.design
+        self.dataset, self.scale, self.formula = model.dataset, model.scale, design.formula
+        self.numbers, self.categories = design.numbers, design.categories
+        self.n, self.r_squared, self.residual_sd = len(model.dataset), model.r_squared, model.residual_sd
+        self.df_residual, self.df, self.confidence = model.df_residual, inference.df, inference.confidence
+        self.covariance_type, self.offset = inference.covariance_type, model.offset
+        working = self._working
+        self.mean_weight, self.rmse, self.baseline_sd = working.mean_weight, working.rmse, working.baseline_sd
+        self.ss_model, self.ss_residual, self.ss_total = (
+            working.ss_model,
+            working.ss_residual,
+            working.ss_total,
+        )
+        self.adj_r_squared = working.adj_r_squared
+
+    def expected(self, at: Mapping[str, ArrayLike]) -> list[Estimate]:
+        """On the model's scale."""
+        return self._inference.expected(at)
+
+    def curve(self, at: Mapping[str, ArrayLike]) -> Array:
+        """The expected response, its low limit and its high limit, in the response's own unit."""
+        return self.scale.to_response(np.transpose([estimate.figures for estimate in self.expected(at)]))
+
+    def case_limits(self, at: Mapping[str, ArrayLike]) -> Array:
+        """The low and the high limit for a single case of average weight, in the response's own unit."""
+        mean = np.array([estimate.value for estimate in self.expected(at)])
+        half_width = self._inference.case_half_width(self._inference.design.rows(at), self.mean_weight)
+        return self.scale.to_response([mean - half_width, mean + half_width])
+
+    def adjusted_response(self, shown: Sequence[str]) -> Array:
+        """Each row's response, were the predictors that are not shown at their typical values."""
+        if set(self.formula.predictors) <= set(shown):
+            return self.scale.to_response(values_of(self.formula.response, self.dataset))
+        expected = self._inference.model.predict({name: self.dataset[name] for name in shown}).values
+        return self.scale.to_response(expected + self.offset + self.residuals)
+
+    @cached_property
+    def fitted(self) -> Array:
+        """In the response's own unit."""
+        return self.scale.to_response(self._working.rows.fitted + self.offset)
+
+    @cached_property
+    def residuals(self) -> Array:
+        """Observed less fitted, on the model's scale and unweighted."""
+        residuals: Array = self.weighted_residuals / self._working.rows.root_weights
+        return residuals
+
+    @property
+    def weighted_residuals(self) -> Array:
+        return self._working.rows.residuals
+
+    @property
+    def leverage(self) -> Array:
+        return self._working.rows.leverage
+
+    @cached_property
+    def studentized(self) -> Array:
+        return influence(self._working, self._working.rows)[0]
+
+    def coefficients(self, hiding: Collection[str]) -> dict[str, Estimate]:
+        """By name, less those whose name would show a level of one of these columns."""
+        design = self._inference.design
+        return {
+            name: estimate
+            for name, parts, estimate in zip(
+                design.names, design.parts, raw_estimates(self._inference), strict=True
+            )
+            if not any(part.factor.variable in hiding for part in parts)
+        }
+
+    @cached_property
+    def straight(self) -> "ModelView | None":
+        """The line to set beside a curve: the same model with no powers or logs of its predictors."""
+        formula = replace(self.formula, terms=())
+        for term in self.formula.terms:
+            formula = formula.adding(*(Factor(factor.variable) for factor in term))
+        # Back in the response's own unit, a straight line in logs is not straight.
+        if formula == self.formula or not formula.response.is_plain:
+            return None
+        try:
+            return ModelView(self._inference.classical().refit(formula=formula))
+        except ModelError:
+            return None

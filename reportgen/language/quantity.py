@@ -1,0 +1,147 @@
+"""How one column is spoken of: its label, its unit, and figures rounded to what their range supports."""
+
+import re
+from dataclasses import dataclass
+
+from reportgen.data.dataset import Column
+from reportgen.design.steps import DAYS_IN
+from reportgen.design.summaries import NumberSummary
+from reportgen.language.words import Words, magnitude, needed_places, places_for
+from reportgen.spec.schema import Unit, Variable
+
+_CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺]")
+_UNITS = (
+    r"[$€£%]|EUR|USD|GBP|[kmµ]?g|[kcm]?m[²³]?|m[lL]|mmHg|°[CF]|[kM]Wh?|km/h|mph|lbs?|mg/d[lL]|mmol/[lL]"
+    r"|years|months|weeks|days|hours|minutes|anni|mesi|settimane|giorni|ore|minuti"
+)
+_NAME_WITH_UNIT = re.compile(rf"(.*\S)\s*[(\[]({_UNITS})\.?[)\]]")  # as in "Net sales (£)"
+_SNAKE_CASE = re.compile(r"[^\W_]+(_[^\W_]+)+")
+_YEAR_NAME = re.compile(r"year|yr|ann[oié]|año|jahr|time|date|period", re.IGNORECASE)
+_YEARS = (1500, 2200)
+
+
+@dataclass(frozen=True)
+class Figures:
+    """An estimate and its range, rounded alike. `low` leaves a worded unit to `high`."""
+
+    value: str
+    low: str
+    high: str
+
+
+class Quantity:
+    def __init__(
+        self, words: Words, column: Column, variable: Variable, summary: NumberSummary | None
+    ) -> None:
+        self._words, self.column = words, column
+        plain = column.name.replace("_", " ") if _SNAKE_CASE.fullmatch(column.name) else column.name
+        named = _NAME_WITH_UNIT.fullmatch(column.label or plain)
+        self.label = variable.label or (named[1] if named else column.label or plain)
+        unit = variable.unit or column.unit or (named[2] if named else None)
+        self.unit = unit.many if isinstance(unit, Unit) else unit
+        self._singular = unit.one if isinstance(unit, Unit) else None
+        if self.unit and not self._singular and (len(self.unit) < 3 or not _is_plain_word(self.unit)):
+            self._singular = self.unit  # a symbol, such as kg or km/h
+        self._summary = summary
+        self.is_year = bool(
+            summary
+            and column.kind == "number"
+            and not unit
+            and _YEAR_NAME.search(f"{column.name} {self.label}")
+            and _YEARS[0] <= summary.low <= summary.high <= _YEARS[1]
+            and summary.low.is_integer()
+            and summary.high.is_integer()
+        )
+
+    @property
+    def axis_label(self) -> str:
+        return f"{self.label} ({self.unit})" if self.unit else self.label
+
+    @property
+    def is_time(self) -> bool:
+        return self.is_year or self.column.kind == "date"
+
+    @property
+    def lacks_singular(self) -> bool:
+        return bool(self.unit and not self._singular)
+
+    def value(self, value: float, bare: bool = False, exact: bool = False) -> str:
+        """A value that the column might hold. `bare` drops a worded unit, for the start of a range."""
+        if self.column.kind == "category":
+            return self.column.levels[int(value)]
+        if self.column.kind == "date":
+            is_brief = self._summary and self._summary.high - self._summary.low < 3
+            return self._words.day(value, "minute" if is_brief else "day")
+        places = needed_places(value, max(places_for(value, 12), 0) if exact else self.places(value))
+        return self._with_unit(value, places, bare, difference=False)
+
+    def places(self, value: float) -> int:
+        """The decimals to show: three digits of the column's range, or all of a value under 100,000."""
+        spread = self._summary.high - self._summary.low if self._summary else value
+        return max(places_for(spread, 3), 0 if abs(value) < 1e5 else places_for(value, 3))
+
+    def span(self, low: float, high: float) -> str:
+        return self._words(
+            "range.time" if self.is_time else "range", low=self.value(low, bare=True), high=self.value(high)
+        )
+
+    def amount(self, size: float, digits: int = 3) -> str:
+        """A difference."""
+        if self.is_time:
+            size *= DAYS_IN["year"] if self.is_year else 1
+            name, days = next(((n, d) for n, d in reversed(DAYS_IN.items()) if size % d == 0), ("day", 1.0))
+            count = size / days
+            return self._words(f"unit.{name}", 1 if count == 1 else 2, number=self._words.number(count))
+        places = needed_places(size, places_for(size, digits))
+        return self._with_unit(size, places, bare=False, difference=True)
+
+    def rough_amount(self, size: float) -> str:
+        """A difference to two digits, or to the nearest whole number from 100 to 199."""
+        return self._with_unit(size, places_for(size, 3 if 100 <= size < 200 else 2), False, difference=True)
+
+    def figures(
+        self, value: float, low: float, high: float, difference: bool = True, low_has_unit: bool = False
+    ) -> Figures:
+        places = supported_places(value, (high - low) / 2)
+        return Figures(
+            self._with_unit(value, places, False, difference),
+            self._with_unit(low, places, not low_has_unit, difference),
+            self._with_unit(high, places, False, difference),
+        )
+
+    def _with_unit(self, value: float, places: int, bare: bool, difference: bool) -> str:
+        words, unit = self._words, self.unit
+        if self.column.kind == "date" and not difference:
+            return self.value(value)
+        number = words.fixed(value, places, grouped=difference or not self.is_year)
+        if unit and _CURRENCY.fullmatch(unit):
+            digits = words.fixed(abs(value), 2 if places == 1 else places)
+            return "−" * (value < 0) + words("money", number=digits, symbol=unit)
+        if unit == "%" and not difference:
+            return words("percent", number=number)
+        if bare or not unit:
+            return number
+        is_one = number.lstrip("−") == "1"
+        if unit == "%":
+            return words("unit.point", 1 if is_one else 2, number=number)
+        if is_one and self.lacks_singular:
+            number = words.fixed(round(value), 1)  # "1.0 years" is right whatever the singular is
+        return f"{number}\u00a0{self._singular if is_one and self._singular else unit}"
+
+
+def with_sign(text: str, value: float) -> str:
+    """A figure that is a difference shows its plus."""
+    return f"+{text}" if value > 0 else text
+
+
+def supported_places(value: float, half_width: float) -> int:
+    """The decimals that a range supports: its half-width gets one digit, or two if the first is small."""
+    if not half_width > 1e-7 * abs(value):
+        return needed_places(value, places_for(value, 7 if half_width else 4))
+    leading = half_width / 10.0 ** magnitude(half_width)
+    return places_for(half_width, 1 if leading >= 3 else 2)
+
+
+def _is_plain_word(unit: str) -> bool:
+    first = unit.split()[0]
+    return first.isalpha() and first[1:].islower() and bool(re.search("[aeiouy]", first, re.IGNORECASE))

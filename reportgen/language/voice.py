@@ -1,0 +1,73 @@
+"""Sentences with one report's labels in them. It knows the columns, and nothing of what was found."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from reportgen.language.amounts import Amounts
+from reportgen.language.quantity import Quantity
+from reportgen.language.vocabulary import Vocabulary
+from reportgen.language.words import Words
+from reportgen.spec.terms import Factor, Term
+
+
+class Voice:
+    """With `name_rows` off, no sentence names a row: that is for a CI job's summary."""
+
+    def __init__(self, words: Words, vocabulary: Vocabulary, name_rows: bool = True) -> None:
+        self.words, self.vocabulary, self.name_rows = words, vocabulary, name_rows
+        self.plan, self.spec, self.formula = vocabulary.plan, vocabulary.plan.spec, vocabulary.plan.formula
+        self.scale = vocabulary.scale
+        self._quantities: dict[str, Quantity] = {}
+        self.response = self.quantity(self.formula.response.variable)
+        self.focus = self.quantity(self.plan.focus)
+        self.amounts = Amounts(words, self.response, self.scale, vocabulary.mean_weight)
+
+    def without_row_names(self) -> "Voice":
+        return Voice(self.words, self.vocabulary, name_rows=False)
+
+    def say(self, key: str, count: int | None = None, /, **values: str) -> str:
+        """As `Words`, with the placeholders that every sentence may use."""
+        return self.words(key, count, **(self._always | values))
+
+    @cached_property
+    def _always(self) -> dict[str, str]:
+        confidence = self.spec.model.confidence
+        return {
+            "y": self.label(self.formula.response.variable),
+            "x": self.label(self.plan.focus),
+            "average": self.words("typically" if self.scale.centre == "typical" else "on_average"),
+            "row": self.spec.rows.one or self.words("row"),
+            "rows": self.spec.rows.many or self.words("rows"),
+            "level": self.words("percent", number=self.words.number(100 * confidence, 4)),
+        }
+
+    def quantity(self, name: str) -> Quantity:
+        if name not in self._quantities:
+            column, summary = self.vocabulary.columns[name], self.vocabulary.summaries.get(name)
+            self._quantities[name] = Quantity(self.words, column, self.spec.variable(name), summary)
+        return self._quantities[name]
+
+    def label(self, name: str) -> str:
+        """For a sentence, where a language may set it in quotes."""
+        return self.words("label", label=self.quantity(name).label)
+
+    def labels(self, names: Sequence[str], most: int = 6) -> str:
+        return self.words.listed(map(self.label, names), most)
+
+    def term_label(self, term: Term) -> str:
+        return " × ".join(self.factor_label(factor) for factor in term)
+
+    def factor_label(self, factor: Factor) -> str:
+        return factor.transform.written(self.quantity(factor.variable).label)
+
+    def group(self, column: str, code: float) -> str:
+        """A level for a sentence. One that says little alone, such as 6 or yes, gets its column's label."""
+        quantity = self.quantity(column)
+        name = quantity.value(code)
+        is_cryptic = len(name) <= 3 or not any(map(str.isalpha, name)) or name.lower() in ("true", "false")
+        return self.words("level", name=f"{quantity.label}: {name}" if is_cryptic else name)
+
+    def rows(self, count: int) -> str:
+        """As in "32 cars", or "32 rows" when the spec has no word for that many."""
+        noun = self.spec.rows.one if count == 1 else self.spec.rows.many
+        return f"{self.words.integer(count)} {noun}" if noun else self.words("rows.count", count)

@@ -1,1 +1,0 @@
-"""Least squares and what follows from it, computed block by block. It holds no wording for reports."""

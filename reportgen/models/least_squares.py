@@ -1,0 +1,198 @@
+"""Least squares by a QR factorisation that takes the rows a block at a time."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from reportgen.data.dataset import Block, Dataset
+from reportgen.data.store import Array
+from reportgen.design import refusals
+from reportgen.design.matrix import Design, build_design
+from reportgen.spec.terms import Formula, Term
+
+BLOCK_CELLS = 1 << 17  # about a megabyte, so that a block stays in the processor's cache
+FULL_LEVERAGE = 1 - 1e-9  # such a row is fitted exactly whatever its value, so its residual says nothing
+_DEPENDENT = 1e-10  # the share of a column's length left once the earlier columns are taken out
+_ROUNDING = 1e-14  # residuals this small beside the response are rounding, not error
+
+
+@dataclass(frozen=True, eq=False)
+class FittedRows:
+    """The fit, row by row."""
+
+    basis: Array  # the weighted design with orthonormal columns (Q)
+    root_weights: Array
+    fitted: Array  # on the model's scale, less `Design.offset`
+    residuals: Array  # times `root_weights`
+    leverage: Array
+
+
+@dataclass(frozen=True, eq=False)
+class LeastSquares:
+    """A weighted least-squares fit. Every family has one, as its working fit; the QR factors stay inside."""
+
+    dataset: Dataset
+    design: Design
+    _triangle: Array  # R of the weighted [design | response]
+
+    @property
+    def formula(self) -> Formula:
+        return self.design.formula
+
+    @property
+    def n(self) -> int:
+        return len(self.dataset)
+
+    @property
+    def k(self) -> int:
+        return self.design.width
+
+    @property
+    def df_residual(self) -> int:
+        return self.n - self.k
+
+    @cached_property
+    def _inverse(self) -> Array:
+        return np.linalg.inv(self._triangle[:-1, :-1])
+
+    def to_basis(self, rows: Array) -> Array:
+        """Design rows in the orthonormal basis, where independent errors give the identity as covariance."""
+        converted: Array = rows @ self._inverse
+        return converted
+
+    def from_basis(self, covariance: Array) -> Array:
+        """A covariance in the orthonormal basis, as that of the design's coefficients."""
+        converted: Array = self._inverse @ covariance @ self._inverse.T
+        return converted
+
+    @cached_property
+    def centred_products(self) -> Array:
+        """The weighted cross products of the design's columns, about their means."""
+        if self.formula.intercept:
+            centred = self._triangle[1:-1, :-1]
+            return np.asarray(centred.T @ centred)
+        sums, total = np.zeros(self.k), 0.0
+        for _, rows in self.scan():
+            sums, total = sums + rows.root_weights @ rows.basis, total + rows.root_weights @ rows.root_weights
+        upper = self._triangle[:-1, :-1]
+        return np.asarray(upper.T @ upper - np.outer(sums @ upper, sums @ upper) / total)
+
+    @property
+    def mean_fitted(self) -> float:
+        """Less `Design.offset`; zero for a model with no intercept."""
+        return float(self._triangle[0, -1] / self._triangle[0, 0]) if self.formula.intercept else 0.0
+
+    @cached_property
+    def coefficients(self) -> Array:
+        """In the design's basis."""
+        return np.linalg.solve(self._triangle[:-1, :-1], self._triangle[:-1, -1])
+
+    @cached_property
+    def ss_model(self) -> float:
+        return float(np.sum(self._triangle[int(self.formula.intercept) : -1, -1] ** 2))
+
+    @cached_property
+    def ss_residual(self) -> float:
+        squares = float(self._triangle[-1, -1] ** 2)
+        return squares if squares > _ROUNDING**2 * self.ss_model else 0.0
+
+    @property
+    def ss_total(self) -> float:
+        """About the mean; about zero for a model with no intercept."""
+        return self.ss_model + self.ss_residual
+
+    @property
+    def r_squared(self) -> float:
+        return self.ss_model / self.ss_total
+
+    @property
+    def adj_r_squared(self) -> float:
+        return 1 - (self.residual_sd / self.baseline_sd) ** 2
+
+    @property
+    def residual_sd(self) -> float:
+        return float(np.sqrt(self.ss_residual / self.df_residual))
+
+    @property
+    def rmse(self) -> float:
+        return float(np.sqrt(self.ss_residual / self.n))
+
+    @property
+    def baseline_sd(self) -> float:
+        """The typical miss with no predictors at all."""
+        return float(np.sqrt(self.ss_total / (self.n - self.formula.intercept)))
+
+    @property
+    def mean_weight(self) -> float:
+        return self.design.numbers[self.formula.weights].mean if self.formula.weights else 1.0
+
+    def with_only(self, terms: Iterable[Term]) -> tuple[Array, float]:
+        """The coefficients (zero for other terms) and residual sum of squares of a smaller model."""
+        columns = [0] * self.formula.intercept + self.design.columns_of(terms)
+        triangle = _upper_factor(self._triangle[:, [*columns, -1]])
+        coefficients = np.zeros(self.k)
+        coefficients[columns] = np.linalg.solve(triangle[:-1, :-1], triangle[:-1, -1])
+        return coefficients, float(triangle[-1, -1] ** 2)
+
+    def scan(self, *extra: str) -> Iterator[tuple[Block, FittedRows]]:
+        """Another pass over the rows, with any further columns that the caller needs."""
+        for block, root_weights in _blocks(self.dataset, self.design, extra):
+            matrix = self.design.matrix(block)
+            fitted = matrix @ self.coefficients
+            basis = (self._inverse.T @ matrix.T).T
+            basis *= root_weights[:, None]
+            residuals = (self.design.response(block) - fitted) * root_weights * (self.ss_residual > 0)
+            yield (
+                block,
+                FittedRows(basis, root_weights, fitted, residuals, np.einsum("ij,ij->i", basis, basis)),
+            )
+
+    @cached_property
+    def rows(self) -> FittedRows:
+        """Every row at once: for samples and small tables."""
+        blocks = [rows for _, rows in self.scan()]
+        return FittedRows(
+            *(np.concatenate([getattr(rows, f.name) for rows in blocks]) for f in fields(FittedRows))
+        )
+
+
+def fit_least_squares(dataset: Dataset, formula: Formula) -> LeastSquares:
+    design = build_design(dataset, formula)
+    triangle = np.zeros((0, design.width + 1))
+    for block, root_weights in _blocks(dataset, design):
+        done = len(triangle)
+        stacked = np.empty((done + len(root_weights), design.width + 1), order="F")
+        stacked[:done] = triangle
+        np.multiply(design.matrix(block), root_weights[:, None], out=stacked[done:, :-1])
+        stacked[done:, -1] = design.response(block) * root_weights
+        triangle = _upper_factor(stacked)
+    _check_rank(dataset, design, triangle[:-1, :-1])
+    return LeastSquares(dataset, design, triangle)
+
+
+def _upper_factor(matrix: Array) -> Array:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
+def _blocks(dataset: Dataset, design: Design, extra: Iterable[str] = ()) -> Iterator[tuple[Block, Array]]:
+    formula = design.formula
+    # Each block is factored along with the triangle so far, so it must be much the taller of the two.
+    size = max(BLOCK_CELLS // (design.width + 1), 8 * design.width)
+    for block in dataset.blocks([*formula.variables, *extra], size):
+        rows = len(block[formula.response.variable])
+        yield block, np.sqrt(block[formula.weights]) if formula.weights else np.ones(rows)
+
+
+def _check_rank(dataset: Dataset, design: Design, triangle: Array) -> None:
+    lengths = np.linalg.norm(triangle, axis=0)
+    dependent = np.flatnonzero(np.abs(triangle.diagonal()) <= _DEPENDENT * lengths)
+    if not len(dependent):
+        return
+    last = int(dependent[0])
+    shares = np.abs(np.linalg.solve(triangle[:last, :last], triangle[:last, last])) * lengths[:last]
+    involved = [design.parts[i] for i in (*np.flatnonzero(shares > 1e-6 * lengths[last]), last)]
+    variables = list(dict.fromkeys(part.factor.variable for parts in involved for part in parts))
+    term = next(term for term, span in design.spans.items() if span.start <= last < span.stop)
+    raise refusals.dependent_columns(dataset, design.categories, term, variables, design.formula.intercept)

@@ -1,0 +1,1 @@
+"""The linear family: a numeric response, fitted by least squares."""

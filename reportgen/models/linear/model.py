@@ -1,0 +1,71 @@
+"""Least squares behind the contract of a fitted model. It is its own working fit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from numpy.typing import ArrayLike
+
+from reportgen.data.dataset import Dataset
+from reportgen.data.store import Array
+from reportgen.design.matrix import Design
+from reportgen.models.least_squares import LeastSquares, fit_least_squares
+from reportgen.models.protocol import Expected, FittedModel
+from reportgen.models.scales import IdentityScale, LogScale, ResponseScale
+from reportgen.spec.schema import Family
+from reportgen.spec.terms import Formula
+from reportgen.spec.transforms import IDENTITY, LOG, Transform
+
+_SCALES: Mapping[Transform, ResponseScale] = {IDENTITY: IdentityScale(), LOG: LogScale()}
+
+
+@dataclass(frozen=True, eq=False)
+class LinearModel:
+    working: LeastSquares
+    family: Family = "linear"
+
+    @property
+    def scale(self) -> ResponseScale:
+        return _SCALES[self.design.formula.response.transform]
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.working.dataset
+
+    @property
+    def design(self) -> Design:
+        return self.working.design
+
+    @property
+    def parameters(self) -> Array:
+        return self.working.coefficients
+
+    @property
+    def dispersion(self) -> float:
+        return self.working.residual_sd**2
+
+    @property
+    def df_residual(self) -> int:
+        return self.working.df_residual
+
+    @property
+    def r_squared(self) -> float:
+        return self.working.r_squared
+
+    @property
+    def residual_sd(self) -> float:
+        return self.working.residual_sd
+
+    @property
+    def offset(self) -> float:
+        return self.design.offset
+
+    def predict(self, at: Mapping[str, ArrayLike]) -> Expected:
+        rows = self.design.rows(at)
+        return Expected(rows @ self.parameters, rows)
+
+    def refit(self, dataset: Dataset, formula: Formula) -> FittedModel:
+        return fit_linear(dataset, formula)
+
+
+def fit_linear(dataset: Dataset, formula: Formula) -> FittedModel:
+    return LinearModel(fit_least_squares(dataset, formula))

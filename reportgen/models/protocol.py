@@ -1,0 +1,69 @@
+"""The contract of a fitted model. Comparisons, checks and prose are written once, against this."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from numpy.typing import ArrayLike
+
+from reportgen.data.dataset import Dataset
+from reportgen.data.store import Array
+from reportgen.design.matrix import Design
+from reportgen.models.least_squares import LeastSquares
+from reportgen.models.scales import ResponseScale
+from reportgen.spec.schema import Family
+from reportgen.spec.terms import Formula
+
+
+@dataclass(frozen=True, eq=False)
+class Expected:
+    """Expected responses on the model's scale, less `FittedModel.offset`."""
+
+    values: Array
+    jacobian: Array  # a row for each value: its derivatives by the parameters
+
+
+class FittedModel(Protocol):
+    @property
+    def family(self) -> Family: ...
+
+    @property
+    def scale(self) -> ResponseScale: ...
+
+    @property
+    def dataset(self) -> Dataset:
+        """The rows that it was fitted to."""
+
+    @property
+    def design(self) -> Design: ...
+
+    @property
+    def parameters(self) -> Array:
+        """The coefficients of the design's columns."""
+
+    @property
+    def dispersion(self) -> float:
+        """The model's own covariance is this times the identity, in the working fit's orthonormal basis."""
+
+    @property
+    def df_residual(self) -> int: ...
+
+    @property
+    def r_squared(self) -> float: ...
+
+    @property
+    def residual_sd(self) -> float: ...
+
+    @property
+    def working(self) -> LeastSquares:
+        """A least-squares fit with the same coefficients. Robust covariances and the checks work on it."""
+
+    @property
+    def offset(self) -> float:
+        """Left out of `predict`, so that the difference of two large values keeps its digits."""
+
+    def predict(self, at: Mapping[str, ArrayLike]) -> Expected:
+        """For each of these values of some predictors, with the other predictors as they typically are."""
+
+    def refit(self, dataset: Dataset, formula: Formula) -> "FittedModel":
+        """The same family, for other rows or terms. It may raise `ModelError`."""

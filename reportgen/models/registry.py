@@ -1,0 +1,15 @@
+"""Every family. This is the only module that imports one."""
+
+from collections.abc import Callable, Mapping
+
+from reportgen.data.dataset import Dataset
+from reportgen.models.linear.model import fit_linear
+from reportgen.models.protocol import FittedModel
+from reportgen.spec.schema import Family
+from reportgen.spec.terms import Formula
+
+FAMILIES: Mapping[Family, Callable[[Dataset, Formula], FittedModel]] = {"linear": fit_linear}
+
+
+def fit_model(dataset: Dataset, formula: Formula, family: Family) -> FittedModel:
+    return FAMILIES[family](dataset, formula)

@@ -1,1 +1,0 @@
-"""What a report says and shows. Code decides what to say; the catalogues supply the wording."""

@@ -1,0 +1,73 @@
+"""What the data can say about cause: the link before and after adjustment, and how robust it is."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from reportgen.checks.engine.context import CheckContext, can_compare
+from reportgen.checks.engine.remedies import try_refit
+from reportgen.inference.estimates import Estimate
+from reportgen.inference.inference import Inference
+from reportgen.results.judgement import Causality
+from reportgen.spec.terms import Factor
+
+
+def assess_causality(context: CheckContext) -> Causality:
+    tried, untried = context.candidates.names, context.candidates.untried
+    if not context.is_searchable:
+        tried, untried = (), untried + len(tried)
+    return Causality(_unadjusted(context), _with_confounders(context), tried, untried, *_robustness(context))
+
+
+def robustness_value(f: float, critical: float = 0.0) -> float:
+    """Cinelli and Hazlett's, to bring a partial Cohen's f down to a critical one."""
+    if f <= critical:
+        return 0.0
+    if f * critical > 1:
+        # A strong link is made unclear most cheaply by a variable that explains less of the response.
+        return (f**2 - critical**2) / (1 + f**2)
+    return 2 / (1 + math.sqrt(1 + 4 / (f - critical) ** 2))
+
+
+def _robustness(context: CheckContext) -> tuple[float | None, float | None]:
+    fit, estimate = context.estimation.working, context.estimation.focus.overall.estimate
+    if not estimate.is_clear or context.is_exact or fit.df_residual < 2:
+        return None, None
+    # The bias is algebra on sums of squares, so it takes the classical error whichever kind is in use.
+    error = fit.residual_sd * float(np.linalg.norm(fit.to_basis(context.contrast.row(fit.design))))
+    f = abs(estimate.value) / error / math.sqrt(fit.df_residual)
+    # The variable that is imagined takes one more degree of freedom.
+    upper = (1 + context.specified.confidence) / 2
+    dearer = float(special.stdtrit(fit.df_residual - 1, upper) / special.stdtrit(fit.df_residual, upper))
+    critical = dearer * estimate.half_width / error / math.sqrt(fit.df_residual - 1)
+    return robustness_value(f), robustness_value(f, critical)
+
+
+def _unadjusted(context: CheckContext) -> Estimate | None:
+    formula = context.plan.formula
+    if len(formula.predictors) == 1:
+        return None
+    return _headline(
+        context, try_refit(context.estimation.inference, formula=formula.keeping(context.plan.focus))
+    )
+
+
+def _with_confounders(context: CheckContext) -> Estimate | None:
+    dataset, formula = context.specified.working.dataset, context.plan.formula
+    names = [name for name in context.plan.spec.study.confounders if name not in formula.predictors]
+    if not names:
+        return None
+    complete = np.ones(len(dataset), bool)
+    for name in names:
+        complete &= ~dataset.columns[name].is_missing(dataset[name])
+        formula = formula.adding(Factor(name))
+    return _headline(context, try_refit(context.specified, dataset.take(complete), formula))
+
+
+def _headline(context: CheckContext, inference: Inference | None) -> Estimate | None:
+    return (
+        inference.compare(context.contrast)
+        if inference and can_compare(inference, context.contrast)
+        else None
+    )

@@ -1,0 +1,66 @@
+"""How far the answer can be trusted."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.checks.engine.check import AssumptionName
+from reportgen.checks.engine.finding import Finding
+from reportgen.inference.estimates import Estimate
+from reportgen.spec.schema import Field, FindingCode, Verdict
+
+AssumptionStatus = Literal["holds", "doubtful", "fails", "too_few_rows", "not_checkable"]
+
+
+@dataclass(frozen=True)
+class Assumption:
+    name: AssumptionName
+    status: AssumptionStatus
+    because: tuple[FindingCode, ...] = ()
+
+
+@dataclass(frozen=True)
+class Causality:
+    # The focus's `overall` with no other predictor; None when there is no other.
+    unadjusted: Estimate | None
+    # With the declared confounders added too; None when there are none outside the model, or no fit.
+    with_confounders: Estimate | None
+    tried: tuple[str, ...]  # the columns tried as hidden variables
+    untried: int  # how many more the search had no room for
+    # Cinelli and Hazlett: the share of what is left of both sides that an unmeasured variable must
+    # explain to erase the link, and to make it unclear. None unless the link is clear.
+    robustness: float | None
+    robustness_to_unclear: float | None
+
+
+@dataclass(frozen=True)
+class Rating:
+    """r² against one yardstick; `field` is None for the user's own."""
+
+    field: Field | None
+    low: float
+    high: float
+    level: Literal["low", "usual", "high"]
+
+
+@dataclass(frozen=True)
+class FitRating:
+    chosen: Rating | None  # None when the spec names no yardstick
+    others: tuple[Rating, ...]  # every field, when it names none. Both are empty for an uncentred r².
+    is_weak: bool  # the typical miss is nearly that of guessing the mean
+
+
+@dataclass(frozen=True, eq=False)
+class Judgement:
+    verdict: Verdict
+    findings: tuple[Finding, ...]  # the most important first
+    assumptions: tuple[Assumption, ...]
+    causality: Causality
+    fit_rating: FitRating
+    has_few_rows: bool  # too few for the checks to find much
+    prediction_spoilers: tuple[Finding, ...]  # warnings that leave the answer standing, but not a forecast
+    thresholds: Mapping[FindingCode, Mapping[str, float]]  # the main ones of each check that ran
+
+    @property
+    def warnings(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.is_warning)
