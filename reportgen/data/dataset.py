@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from reportgen.data.store import Array, StoredColumn
+from reportgen.data.timing import Timing
 
 Block = Mapping[str, Array]
 
@@ -32,6 +33,8 @@ class Column:
     reference: int | None = None  # the level that the spec chose, if any
     label: str | None = None  # as the file gives them: a variable label, a currency or percent sign
     unit: str | None = None
+    timing: Timing | None = None  # for numbers that were durations or times of day
+    is_single: bool = False  # the file held 32-bit floats, in which 0.1 is 0.100000001
 
     def is_missing(self, values: Array) -> Array:
         missing: Array = values < 0 if self.kind == "category" else np.isnan(values)

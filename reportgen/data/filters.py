@@ -3,25 +3,28 @@
 import numpy as np
 
 from reportgen.data.cleaning.roles import range_key
+from reportgen.data.dataset import Column
 from reportgen.data.rows import Rows
 from reportgen.data.store import Array
 from reportgen.data.values import matching_levels, parse_span, parse_value
 from reportgen.errors import Key, SpecError
 from reportgen.spec.schema import Range
 
+_LARGEST_WIDENED = 2.0**24  # past it, 32 bits cannot tell whole numbers apart
+
 
 def kept_by(rows: Rows, name: str) -> Array:
     """The rows that pass one column's `keep`."""
     rule = rows.plan.spec.rows.keep[name]
     key: Key = ("rows", "keep", name)
-    stored = range_key(name) if isinstance(rule, Range) else name
+    stored = range_key(name) if isinstance(rule, Range) else _as_written(rows, name)
     column, values = rows.dataset.columns[stored], rows.dataset[stored]
     if isinstance(rule, Range):
         low = -np.inf if rule.start is None else parse_span(column, rule.start, (*key, "from"))[0]
         high = np.inf if rule.end is None else parse_span(column, rule.end, (*key, "to"))[1]
         if low > high:
             raise SpecError("'from' is after 'to', so nothing would be kept. Swap them.", key)
-        kept: Array = (values >= low) & (values <= high)
+        kept = _within(column, values, low, high)
     else:
         kept = np.zeros(len(values), bool)
         for i, text in enumerate(rule):
@@ -31,7 +34,7 @@ def kept_by(rows: Rows, name: str) -> Array:
             kept |= matches
     # A cell that could not be read must be refused, not quietly filtered out.
     for flaw in rows.flaws:
-        if flaw.column == stored:
+        if flaw.column == (stored if isinstance(rule, Range) else name):
             kept[flaw.positions] = True
     return kept
 
@@ -50,7 +53,7 @@ def excluded_by(rows: Rows, index: int) -> Array:
         return excluded
     excluded = np.ones(count, bool)
     for name, text in (rule.where or {}).items():
-        excluded &= _matching(rows, name, rows.dataset[name], text, (*key, "where", name))
+        excluded &= _matching(rows, name, rows.dataset[_as_written(rows, name)], text, (*key, "where", name))
     return excluded
 
 
@@ -58,8 +61,23 @@ def _matching(rows: Rows, name: str, values: Array, text: str, key: Key) -> Arra
     column = rows.dataset.columns[name]
     if column.kind == "category":
         return np.isin(values, matching_levels(column, text))
-    low, high = parse_span(column, text, key)
-    # Files that store 32-bit floats hold 0.1 as 0.100000001.
-    narrowed = float(np.float32(low)) if column.kind == "number" and low % 1 and abs(low) < 1e30 else low
-    matches: Array = ((values >= low) & (values <= high)) | (values == narrowed)
+    return _within(column, values, *parse_span(column, text, key))
+
+
+def _within(column: Column, values: Array, low: float, high: float) -> Array:
+    with np.errstate(over="ignore"):
+        narrowed = np.array([low, high], np.float32).astype(float)
+    if column.is_single:
+        low, high = narrowed
+    matches: Array = (values >= low) & (values <= high)
+    # A 32-bit 0.1 is still 0.100000001 once it has been saved in a wider format.
+    for bound, narrow in zip((low, high), narrowed, strict=True):
+        if column.kind == "number" and bound != narrow and abs(bound) < _LARGEST_WIDENED:
+            matches |= values == narrow
     return matches
+
+
+def _as_written(rows: Rows, name: str) -> str:
+    """The key of a column's own values, or of its local times if those differ."""
+    columns = rows.dataset.columns
+    return range_key(name) if columns[name].kind == "date" and range_key(name) in columns else name

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 from reportgen.data.cleaning.kinds import Kind, guess_kind
 from reportgen.data.dataset import Dataset
@@ -57,10 +58,11 @@ def survey(path: Path, entries: Sequence[str]) -> Survey:
         if not name.strip() or source.names.count(name) > 1 or cells.dtype.is_nested():
             continue
         if (guess := guess_kind(cells, ())) and (distinct := cells.drop_nulls().n_unique()) > 1:
-            kinds[name] = "category" if name in source.value_labels else guess.kind
+            is_declared = name in source.value_labels or cells.dtype in (pl.Enum, pl.Categorical)
+            kinds[name] = "category" if is_declared or guess.may_be_names else guess.kind
             is_sparse = cells.count() < _SMALLEST_COMPLETE_SHARE * len(cells)
             doubts[name] = (bool(_NO_MEASURE.search(name)), is_sparse, distinct <= _MOST_LEVELS)
-    numbers = [name for name in reversed(kinds) if kinds[name] == "number"]
+    numbers = [name for name in reversed(kinds) if kinds[name] in ("number", "time")]
     return Survey(source.reading, source.names, kinds, sorted(numbers, key=doubts.__getitem__))
 
 

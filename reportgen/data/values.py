@@ -6,9 +6,12 @@ from datetime import date, timedelta
 from decimal import Decimal
 from itertools import islice
 
+import numpy as np
+
 from reportgen.data.dataset import Column
 from reportgen.data.days import MICROSECONDS_A_DAY, read_moment
 from reportgen.data.levels import level_identity
+from reportgen.data.timing import Timing
 from reportgen.errors import Key, SpecError, suggest
 from reportgen.spec.convert import to_number
 from reportgen.spec.header import tidy
@@ -45,7 +48,8 @@ def matching_levels(column: Column, text: str) -> list[int]:
 def parse_span(column: Column, text: str, key: Key) -> tuple[float, float]:
     """The lowest and highest value that a text covers: 2024-03 is all of March."""
     if column.kind == "number":
-        number = to_number(text, key)
+        timing = None if _NUMBER.fullmatch(text.strip()) else column.timing
+        number = _time(timing, text, key) if timing else to_number(text, key)
         return number, number
     is_year = re.fullmatch(r"[0-9]{4}", text.strip())
     day, clock = read_moment(f"{text.strip()}-01" if is_year else text) or (None, None)
@@ -61,6 +65,18 @@ def parse_span(column: Column, text: str, key: Key) -> tuple[float, float]:
         years, month = divmod(first.month - 1 + months, 12)
         end = (date(first.year + years, month + 1, 1) - _EPOCH).days
     return start, end - 1e-9
+
+
+def _time(timing: Timing, text: str, key: Key) -> float:
+    from reportgen.data.times import read_times  # it brings polars, which fitting does not need
+
+    times = read_times([text])
+    seconds, is_two_part = times["seconds"].to_numpy(), times["is_two_part"].to_numpy()
+    if np.isnan(seconds[0]) or (timing.unit is None and not is_two_part[0]):
+        raise SpecError(f"Write '{text}' as a time, in the way that its column does.", key)
+    if is_two_part[0] and timing.unit not in (None, "hour") and timing.first_part is None:
+        raise SpecError(f"'{text}' could start with hours or minutes. Write all three parts: 1:05:00.", key)
+    return float(timing.numbers(seconds, is_two_part)[0])
 
 
 def _as_number(text: str) -> Decimal | None:

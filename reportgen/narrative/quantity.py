@@ -39,6 +39,8 @@ class Quantity:
         named = _NAME_WITH_UNIT.fullmatch(column.label or plain)
         self.label = variable.label or (named[1] if named else column.label or plain)
         unit = variable.unit or column.unit or (named[2] if named else None)
+        if column.timing and column.timing.unit and not variable.unit:
+            unit = Unit(*(words(f"time_unit.{column.timing.unit}", count) for count in (1, 2)))
         self.unit = unit.many if isinstance(unit, Unit) else unit
         self._singular = unit.one if isinstance(unit, Unit) else None
         if self.unit and not self._singular and (len(self.unit) < 3 or not _is_plain_word(self.unit)):

@@ -60,6 +60,7 @@ class DataSource(Section, frozen=True):
     decimal: Annotated[Literal[".", ","] | None, _doc("The decimal mark.")] = None
     encoding: Annotated[str | None, _doc("The text encoding, such as `cp1250`.")] = None
     dates: Annotated[Literal["day_first", "month_first"] | None, _doc("How to read 01/02/2024.")] = None
+    times: Annotated[Literal["hours_first", "minutes_first"] | None, _doc("How to read 24:18.")] = None
     missing: Annotated[tuple[Text, ...], _doc("More codes for a missing value, such as -999.")] = ()
     totals: Annotated[
         Literal["auto", "none"], _doc("`auto` sets total rows aside; `none` says that every row is data.")

@@ -10,7 +10,7 @@ import polars as pl
 
 from reportgen.data.cells import as_text
 from reportgen.data.cleaning import numerals
-from reportgen.data.cleaning.column import Cleaner
+from reportgen.data.cleaning.column import MOST_TEXTS_IF_UNUSED, Cleaner
 from reportgen.data.cleaning.roles import Role
 from reportgen.data.dataset import Column
 from reportgen.data.levels import StoredLevels, level_identity
@@ -18,7 +18,6 @@ from reportgen.data.marks import MISSING_LABELS
 from reportgen.data.store import Array, Spool
 from reportgen.spec.header import tidy
 
-MOST_LEVELS_IF_UNUSED = 10_000
 MOST_LABELS_IN_MEMORY = 100_000
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]00?")
@@ -38,13 +37,16 @@ class Categories(Cleaner):
         self._categories = pl.Categories.random()
         self._anchor = pl.Series(dtype=pl.Categorical(self._categories))
         self._spellings = 0
+        self._declared: pl.Series | None = None  # the levels, in the order that the file gives them
         self._overflow: StoredLevels | None = None
 
     @property
     def is_hopeless(self) -> bool:
-        return self._spellings > MOST_LEVELS_IF_UNUSED
+        return self._spellings > MOST_TEXTS_IF_UNUSED
 
     def clean(self, cells: pl.Series) -> Array:
+        if isinstance(cells.dtype, pl.Enum) and self._declared is None:
+            self._declared = cells.dtype.categories
         cells = as_text(cells)
         if self._overflow is None and self.role.names_rows and self._spellings > MOST_LABELS_IN_MEMORY:
             self._overflow = StoredLevels(self.spool)
@@ -105,12 +107,11 @@ class Categories(Cleaner):
         )
 
     def _sorted(self, levels: list[str]) -> list[str]:
-        """By code if there are value labels, by size if all are numbers, and else as in a dictionary."""
+        """In the file's order if it gives one, by size if all are numbers, and else as in a dictionary."""
         levels.sort(key=lambda level: (unicodedata.normalize("NFD", level).casefold(), level))
-        if self.value_labels:
-            ranks = {
-                tidy(label): rank for rank, label in reversed(list(enumerate(self.value_labels.values())))
-            }
+        declared = [*map(tidy, self.value_labels.values())]
+        if declared := declared or [*map(_label, () if self._declared is None else self._declared)]:
+            ranks = {label: rank for rank, label in reversed(list(enumerate(declared)))}
             return sorted(levels, key=lambda level: ranks.get(level, len(ranks)))
         if levels and any(map(str.isdigit, levels[0])):
             texts = pl.Series(levels)

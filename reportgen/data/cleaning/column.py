@@ -14,6 +14,8 @@ from reportgen.data.flaws import Flaw
 from reportgen.data.store import Array, Spool, StoredColumn
 from reportgen.spec.write import quoted
 
+MOST_TEXTS_IF_UNUSED = 10_000
+
 _CELLS_KEPT_A_BLOCK = 1_000
 _MOST_FLAWS_IF_UNUSED = 10_000
 
@@ -67,3 +69,10 @@ class Cleaner(ABC):
             line = f"{quoted(name)}: {{type: category}}"
             message += f" If the column holds categories, add `{line}` under 'variables'."
         return message
+
+
+def distinct_texts(texts: pl.Series) -> tuple[pl.Series, Array]:
+    """The different texts, so that each is read only once, and each cell's position among them."""
+    categories = pl.Categories.random()
+    coded = texts.cast(pl.Categorical(categories))
+    return categories.to_series().fill_null(""), coded.to_physical().to_numpy()

@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from reportgen.data.cells import as_text
-from reportgen.data.cleaning.column import Cleaner
-from reportgen.data.cleaning.roles import Role
+from reportgen.data.cleaning.column import Cleaner, distinct_texts
+from reportgen.data.cleaning.roles import HIDDEN, Role
 from reportgen.data.dataset import Column
 from reportgen.data.days import CLOCK, MICROSECONDS_A_DAY, read_clock, read_day
 from reportgen.data.flaws import Flaw
 from reportgen.data.marks import is_missing
-from reportgen.data.store import Array, Spool
+from reportgen.data.store import Array, Spool, StoredColumn
 
 Order = Literal["day_first", "month_first"]
 
@@ -29,7 +29,9 @@ class Dates(Cleaner):
         self._proofs: dict[Order, list[Flaw]] = {"day_first": [], "month_first": []}
         self._ambiguous: list[Flaw] = []
         self._shifts: dict[int, Array] = {}  # by a block's start: the days from one reading to the other
-        self._offset: int | None = None
+        self._offsets: dict[int, StoredColumn] = {}  # by a block's start: seconds ahead of UTC, or NaN
+        self._zones: set[float] = set()
+        self.local: StoredColumn | None = None  # the times as written, if `values` had to leave them
 
     @property
     def proven(self) -> set[Order]:
@@ -47,7 +49,8 @@ class Dates(Cleaner):
         if cells.str.contains(":", literal=True).any():
             # Read apart, each half has few different values, however many rows there are.
             days = cells.str.replace(CLOCK, "")
-            microseconds = _each_distinct(cells.str.extract(CLOCK).fill_null("0:00"), self._clock)[:, 0]
+            microseconds, offsets = _each_distinct(cells.str.extract(CLOCK).fill_null("0:00"), _clock).T
+            self._note_offsets(offsets)
         day_first, month_first, is_blank = _each_distinct(days, self._day).T
         first = np.where(np.isnan(day_first), month_first, day_first)
         values: Array = (first * MICROSECONDS_A_DAY + microseconds) / MICROSECONDS_A_DAY
@@ -62,6 +65,8 @@ class Dates(Cleaner):
             self.flaws += self._proofs["month_first" if self.order == "day_first" else "day_first"]
         if self.order == "month_first" and self._shifts:
             self.values = self.values.like(self._month_first())
+        if len(self._zones) > 1 and not self.role.key.startswith(HIDDEN):
+            self._keep_true_order()
         return Column(self.role.name, "date")
 
     def likeliest_order(self) -> Order | None:
@@ -79,29 +84,36 @@ class Dates(Cleaner):
             start += len(part)
 
     def _from_stored(self, cells: pl.Series) -> Array:
-        moments = cells.dt.epoch("us").cast(pl.Float64).to_numpy()
-        if self._offset is None and getattr(cells.dtype, "time_zone", None) and cells.count():
-            first = cells.drop_nulls().head(1)
-            self._offset = (
-                first.dt.replace_time_zone(None).dt.epoch("us").item() - first.dt.epoch("us").item()
-            )
-        days: Array = (moments + (self._offset or 0)) / MICROSECONDS_A_DAY
+        moments = cells.dt.epoch("us")
+        if getattr(cells.dtype, "time_zone", None):
+            universal, moments = moments, cells.dt.replace_time_zone(None).dt.epoch("us")
+            self._note_offsets((moments - universal).cast(pl.Float64).to_numpy())
+        days: Array = moments.cast(pl.Float64).to_numpy() / MICROSECONDS_A_DAY
         return days
+
+    def _note_offsets(self, microseconds: Array) -> None:
+        if len(known := microseconds[~np.isnan(microseconds)]):
+            self._zones |= {known.min(), known.max()}
+            self._offsets[len(self.values)] = self.values.like([(microseconds / 1e6).astype(np.float32)])
+
+    def _keep_true_order(self) -> None:
+        """Times stay local, unless that would reorder them. Then all go on the clock of the first."""
+        local = np.round(self.values[:] * MICROSECONDS_A_DAY)
+        offsets = np.full(len(local), np.nan)
+        for start, part in self._offsets.items():
+            offsets[start : start + len(part)] = part[:]
+        uniform = local - 1e6 * np.nan_to_num(offsets - offsets[np.isfinite(offsets).argmax()])
+        order = np.argsort(uniform)[: np.count_nonzero(~np.isnan(uniform))]
+        # The same local date in several zones is one date, however the zones differ.
+        are_days = not (local[order] % MICROSECONDS_A_DAY).any()
+        if not are_days and (np.sign(np.diff(local[order])) != np.sign(np.diff(uniform[order]))).any():
+            self.local, self.values = self.values, self.values.like([uniform / MICROSECONDS_A_DAY])
 
     def _day(self, text: str) -> tuple[int | None, int | None, bool]:
         if is_missing(text, self.codes):
             return None, None, True
         day = read_day(text)
         return (day.day_first, day.month_first, False) if day else (None, None, False)
-
-    def _clock(self, text: str) -> tuple[int | None]:
-        """Times with offsets go on the clock of the first: in their true order, and still local."""
-        clock = read_clock(text)
-        if clock is None or clock.offset is None:
-            return (clock.microseconds if clock else None,)
-        if self._offset is None:
-            self._offset = clock.offset
-        return (clock.microseconds - clock.offset + self._offset,)
 
     def _note_order(self, cells: pl.Series, day_first: Array, month_first: Array) -> None:
         shifts = np.nan_to_num(month_first - day_first)
@@ -141,10 +153,12 @@ def settle_order(columns: Sequence[Dates], chosen: Order | None) -> None:
         column.order = chosen or column.likeliest_order() or agreed
 
 
+def _clock(text: str) -> tuple[int | None, int | None]:
+    return read_clock(text) or (None, None)
+
+
 def _each_distinct(texts: pl.Series, read: Callable[[str], tuple[float | None, ...]]) -> Array:
-    """A row of numbers for each text, reading each different text once."""
-    categories = pl.Categories.random()
-    coded = texts.cast(pl.Categorical(categories))
-    table = np.array([read(text) for text in categories.to_series().to_list()], float)
-    rows: Array = table[coded.to_physical().to_numpy()]
+    """A row of numbers for each text."""
+    distinct, index = distinct_texts(texts)
+    rows: Array = np.array([read(text) for text in distinct.to_list()], float)[index]
     return rows

@@ -1,4 +1,4 @@
-"""Whether a column holds numbers, dates or categories, by what most of its cells are."""
+"""Whether a column holds numbers, dates, times or categories, by what most of its cells are."""
 
 import re
 from collections import Counter
@@ -12,12 +12,15 @@ from reportgen.data.cells import STORED_NUMBER, as_text
 from reportgen.data.cleaning import numerals
 from reportgen.data.cleaning.numbers import is_missing_mark
 from reportgen.data.days import read_moment
+from reportgen.data.times import read_times
 
-Kind = Literal["number", "date", "category"]
+Kind = Literal["number", "date", "time", "category"]
 
 _SAMPLED_CELLS = 400
 _DIGIT = re.compile(r"[0-9]")
 _MANY_AMOUNTS = 10
+_MANY_TIMES = 5
+_TIME_LIKE = r"(?i)^\s*[-+−]?(?:pt?)?[0-9][0-9.,]*(?:\s*[:adghjmopstw]| [0-9]{2}:)"
 _NUMBER_AND_WORD = re.compile(r"\s*-?[0-9][0-9.,]*\s*([^0-9]{1,12})")
 _DOTTED_MONTH = r"^\s*(0[1-9]|1[0-2])\.(19|20)[0-9]{2}\s*$"
 _YEAR_DOT_MONTH = r"^\s*(19|20)[0-9]{2}\.(0?[1-9]|1[0-2])\s*$"
@@ -28,6 +31,7 @@ class Guess:
     kind: Kind
     is_unanimous: bool = True
     example: str = ""  # for a category: one of its words
+    may_be_names: bool = False  # a few values that recur, such as 24h and 48h, are as often names
 
 
 def guess_kind(cells: pl.Series, codes: Sequence[str]) -> Guess | None:
@@ -38,6 +42,8 @@ def guess_kind(cells: pl.Series, codes: Sequence[str]) -> Guess | None:
         return Guess("number")
     if cells.dtype in (pl.Date, pl.Datetime):
         return Guess("date")
+    if cells.dtype in (pl.Duration, pl.Time):
+        return Guess("time")
     cells = as_text(cells.drop_nulls() if cells.has_nulls() else cells)
     sample = cells.gather_every(len(cells) // _SAMPLED_CELLS) if len(cells) > 2 * _SAMPLED_CELLS else cells
     return _guess(sample, codes) or (
@@ -61,6 +67,8 @@ def _guess(sample: pl.Series, codes: Sequence[str]) -> Guess | None:
         return Guess("category", example=sample[0])
     is_number = numerals.is_number(sample, ".") | numerals.is_number(sample, ",")
     is_number |= sample.str.starts_with(STORED_NUMBER) | sample.str.contains(numerals.ACCOUNTING_ZERO)
+    if times := _as_times(sample, is_number):
+        return times
     numbers, others = sample.filter(is_number), Counter(sample.filter(~is_number).to_list())
     dates = Counter({text: count for text, count in others.items() if read_moment(text.strip())})
     words = others - dates
@@ -74,6 +82,22 @@ def _guess(sample: pl.Series, codes: Sequence[str]) -> Guess | None:
     if max(endings.values(), default=0) >= max(_MANY_AMOUNTS, 0.8 * len(words)):
         return Guess("number", is_unanimous=False)
     return Guess("category", example=next(iter(words)))
+
+
+def _as_times(sample: pl.Series, is_number: pl.Series) -> Guess | None:
+    """Not 45 min alone, which is a number with its unit, nor 5m alone, which may be metres or millions."""
+    if 2 * sample.str.contains(_TIME_LIKE).sum() < len(sample):
+        return None
+    times = read_times(sample).with_columns(text=sample, is_number=is_number).drop_nulls("seconds")
+    units, distinct = times["sole_unit"].unique().to_list(), times["seconds"].n_unique()
+    has_bare_minutes = units == [60] and (times["is_number"] | times["text"].str.contains(r"[mM]\s*$")).all()
+    are_flags = times["is_number"].all() and len(times) < is_number.sum()
+    if 2 * len(times) < len(sample) or has_bare_minutes or are_flags:
+        return None
+    # 1:10 and 1:20 are as often ratios.
+    is_unclear = None not in units or times["text"].str.contains(r"^\s*1:[0-9]+\s*$").all()
+    is_few = distinct < (_MANY_AMOUNTS if is_unclear else _MANY_TIMES) and 2 * distinct <= len(times)
+    return Guess("time", len(times) == len(sample), may_be_names=is_few and not times["is_number"].all())
 
 
 def _has_late_month(sample: pl.Series) -> bool:

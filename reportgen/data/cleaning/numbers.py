@@ -31,6 +31,7 @@ class Numbers(Cleaner):
         self.doubtful_codes: Mapping[float, str] = {}
         self.has_flags = self.has_zero_dashes = self.writes_na = False
         self._has_dashes = self._has_brackets = self._has_numbers = self._needs_unit = False
+        self._is_single = False
         self._unit: str | None = None
         typed = pl.Series(values=[code.replace(",", ".") for code in codes], dtype=pl.String)
         self._missing_numbers = typed.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
@@ -65,9 +66,10 @@ class Numbers(Cleaner):
             self.values = self.values.like(
                 np.where(part == _DASH, meaning, part) for part in self.values.parts()
             )
-        return Column(self.role.name, "number", unit=self._unit)
+        return Column(self.role.name, "number", unit=self._unit, is_single=self._is_single)
 
     def _from_stored(self, cells: pl.Series) -> Array:
+        self._is_single |= cells.dtype == pl.Float32
         values = cells.cast(pl.Float64).to_numpy()
         infinite = np.isinf(values)
         self.reject(cells, np.flatnonzero(infinite), self._not_a_number)

@@ -12,10 +12,11 @@ from reportgen.data.cleaning.categories import Categories
 from reportgen.data.cleaning.column import Cleaner
 from reportgen.data.cleaning.dates import Dates, settle_order
 from reportgen.data.cleaning.decimal_mark import DecimalMark
+from reportgen.data.cleaning.durations import Durations
 from reportgen.data.cleaning.kinds import Guess, Kind, guess_kind
 from reportgen.data.cleaning.numbers import Numbers
 from reportgen.data.cleaning.numerals import Mark
-from reportgen.data.cleaning.roles import Role, roles_of
+from reportgen.data.cleaning.roles import Role, range_key, roles_of
 from reportgen.data.cleaning.shape import Shape
 from reportgen.data.dataset import ROW, Dataset
 from reportgen.data.rows import Rows
@@ -27,7 +28,12 @@ from reportgen.spec.plan import Plan
 from reportgen.spec.write import quoted
 
 _ROWS_WORTH_THREADS = 1_000
-_CLEANERS: Mapping[Kind, type[Cleaner]] = {"number": Numbers, "date": Dates, "category": Categories}
+_CLEANERS: Mapping[Kind, type[Cleaner]] = {
+    "number": Numbers,
+    "date": Dates,
+    "time": Durations,
+    "category": Categories,
+}
 
 
 def parse(source: Source, plan: Plan, decimal: Mark | None) -> Rows:
@@ -87,6 +93,10 @@ class _Parser:
             unit = column.unit or self._source.units.get(column.name)
             columns[cleaner.role.key] = replace(column, label=self._source.labels.get(column.name), unit=unit)
         values = {cleaner.role.key: cleaner.values for cleaner in cleaners} | {ROW: self._rows}
+        for cleaner in cleaners:
+            if isinstance(cleaner, Dates) and cleaner.local is not None and cleaner.role.is_needed:
+                key = range_key(cleaner.role.name)
+                columns[key], values[key] = columns[cleaner.role.key], cleaner.local
         measured = [c.role.index for c in cleaners if not isinstance(c, Categories)]
         return Rows(
             self._source.title,
@@ -100,7 +110,8 @@ class _Parser:
 
     def _begin(self, role: Role, cells: pl.Series) -> bool:
         """Choose the column's cleaner, if these cells are enough to tell."""
-        if role.wanted == "category" or (role.wanted == "any" and self._is_labelled(role)):
+        is_declared = self._is_labelled(role) or cells.dtype in (pl.Enum, pl.Categorical)
+        if role.wanted == "category" or (role.wanted == "any" and is_declared):
             self._start(role, "category")
             return True
         if cells.dtype.is_nested() and not role.is_needed:
@@ -109,7 +120,7 @@ class _Parser:
             return False
         kind = self._kind(role, guess, cells)
         # Codes such as 01.11 and lists such as "1,2" say nothing about the decimal mark.
-        if guess.is_unanimous or (role.is_needed and kind == "number"):
+        if kind == "number" and (guess.is_unanimous or role.is_needed):
             self._witnesses.add(role.key)
         self._start(role, kind)
         return True
@@ -121,9 +132,9 @@ class _Parser:
         is_declared = self._plan.spec.variable(role.name).type == "number"
         if role.wanted == "any":
             is_mixed_code = role.names_rows and guess.kind == "number" and not guess.is_unanimous
-            return "category" if is_mixed_code else guess.kind
+            return "category" if is_mixed_code or guess.may_be_names else guess.kind
         if is_declared and role.wanted == "number":
-            return "number"
+            return "time" if guess.kind == "time" else "number"
         if role.wanted == "number" and self._is_labelled(role):
             raise DataError(
                 f"'{role.name}' has a label for each of its values, so it is read as a category. "
@@ -157,6 +168,9 @@ class _Parser:
             cleaner.values.append(np.full(len(self._rows), cleaner.blank))
         if isinstance(cleaner, Numbers) and self._plan.spec.variable(role.name).type != "number":
             cleaner.doubtful_codes = self._source.doubtful_codes.get(role.name, {})
+        if isinstance(cleaner, Durations):
+            cleaner.chosen_unit = self._plan.spec.variable(role.name).unit
+            cleaner.chosen_order = self._options.times
         if isinstance(cleaner, Categories):
             cleaner.value_labels = self._source.value_labels.get(role.name, {})
             cleaner.named = _named_levels(self._plan, role.name)

@@ -1,5 +1,6 @@
 """What the spec asks of each column."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,9 +26,18 @@ class Role:
     names_rows: bool = False  # it only labels rows or picks them out
     may_be_category: bool = True
 
+    @property
+    def words(self) -> str:
+        return name_words(self.name)
+
+
+def name_words(name: str) -> str:
+    """A column's name in lower case, with a space between its words: "OrderDate_2" is "order date"."""
+    return " ".join(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
 
 def range_key(name: str) -> str:
-    """A range is tested on numbers or dates, even where the column is otherwise a category."""
+    """A range is tested on numbers or local dates, whatever the column otherwise is."""
     return f"{HIDDEN}range {name}"
 
 

@@ -66,6 +66,16 @@ def _reading(voice: Voice) -> Iterator[str]:
     for key in ("flags_removed", "dashes_as_zero", "levels_merged"):
         if columns := getattr(reading, key):
             yield say(f"reading.{key}", names=voice.labels(columns))
+    for name in voice.table.plan.required:
+        if timing := voice.table.dataset.columns[name].timing:
+            unit = timing.unit and say(f"time_unit.{timing.unit}", 2)
+            yield say(
+                f"reading.times.{'unit' if unit else 'no_unit'}", name=voice.label(name), unit=unit or ""
+            )
+            if timing.first_part:
+                yield say(f"reading.times.{timing.first_part}_first")
+            if timing.day_starts:
+                yield say("reading.times.past_midnight")
 
 
 def reproduction(voice: Voice) -> Iterator[Block]:
