@@ -1,43 +1,29 @@
 """Dates and times of day as people write them, one text at a time."""
 
 import re
-import unicodedata
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
+from reportgen.data.calendar_names import folded, number_in
+
 MICROSECONDS_A_DAY = 86_400_000_000
 
-_ZONE = r"(?:Z|UTC|GMT)?(?:[+-][0-9:]{2,5})?"
-CLOCK = rf"(?:T|,?\s+|:)([0-9]{{1,2}}:[0-9]{{2}}[0-9:.,]*\s*(?:[aApP]\.?[mM]\.?)?\s*{_ZONE})\s*$"
-"""The time of day that may follow a date."""
+_ZONE = r"(?:[A-Za-z]{1,4})?\s?(?:[+-][0-9:]{1,5})?(?:\s*[A-Z]{3,4}|\s*[(\[][\w/ +-]+[)\]]|\s\w+/[\w/-]+)?"
+_HALF = r"\s*[aApP]\.?\s?[mM]\b\.?"
+CLOCK = (
+    rf"(?:T|,?\s+(?:at\s+|alle\s+|ore\s+|um\s+|-\s+)?|:)"
+    rf"((?:[0-9]{{1,2}}:[0-9]{{2}}[0-9:.,]*(?:{_HALF})?|[0-9]{{1,2}}(?:\.[0-9.]+)?{_HALF})\s*{_ZONE})"
+    r"(\s[12][0-9]{3})?\s*$"
+)
+"""The time of day that may follow a date, and the year that may follow it in turn."""
+HAS_CLOCK = rf":|[0-9]{_HALF}"
 
 _EPOCH = date(1970, 1, 1).toordinal()
-_MONTHS = (
-    "january gennaio januar janvier enero",
-    "february febbraio februar fevrier febrero",
-    "march marzo marz mars mrz",
-    "april aprile avril abril",
-    "may maggio mai mayo",
-    "june giugno juni juin junio",
-    "july luglio juli juillet julio",
-    "august agosto aout",
-    "september settembre septembre septiembre",
-    "october ottobre oktober octobre octubre",
-    "november novembre noviembre",
-    "december dicembre dezember decembre diciembre",
-)
-_MONTH_NUMBERS = {
-    name[:length]: number
-    for number, names in enumerate(_MONTHS, 1)
-    for name in names.split()
-    for length in (3, 4, None)
-    if name[:length] != "jui"
-}
-_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun|lun|mart|mer|gio|ven|sab|dom)[a-z]*\.?,? )?"
+_WEEKDAY = r"(?:(?P<day_name>[a-z-]{2,13})\.?,? )?"
 _YEAR, _SHORT_YEAR = r"(?P<year>[12]\d{3})", r"(?P<year>[12]\d{3}|\d\d)"
 _DAY, _MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<month>\d\d?)"
-_NAME, _GAP = r"(?P<name>[a-z]{3,10})", r"(?:[-/.,' ]{0,2}| de )"
+_NAME, _GAP = r"(?P<name>[a-z]{3,10})", r"(?:[-/.,' ]{0,2}| de |\. de | of )"
 _PART = r"(?P<unit>[qthsw])(?P<part>\d\d?)"
 _FORMS = (
     rf"{_YEAR}(?P<mark>[-/.]){_MONTH}(?P=mark){_DAY}",
@@ -56,9 +42,30 @@ _FORMS = (
 )
 _MONTHS_IN = {"q": 3, "t": 3, "h": 6, "s": 6}
 _TIME = (
-    r"(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?"
-    r"\s*(z|utc|gmt)?(?:([+-])(\d\d):?(\d\d)?)?"
+    r"(\d\d?)(?:[:.]([0-5]\d)(?:[:.]([0-5]\d(?:[.,]\d+)?))?)? ?(?:([ap])\.? ?m\.?)?"
+    r" ?([a-z]{1,4})? ?(?:([+-])(\d\d?)(?::?(\d\d))?)?(?: ?[a-z]{3,4}| ?[(\[].*| \w+/.*)?"
 )
+# Hours ahead of UTC. Any other name, such as IST, which has three meanings, leaves a time as it is written.
+_ZONES = {
+    "z": 0,
+    "utc": 0,
+    "gmt": 0,
+    "wet": 0,
+    "west": 1,
+    "bst": 1,
+    "cet": 1,
+    "cest": 2,
+    "eet": 2,
+    "eest": 3,
+    "est": -5,
+    "edt": -4,
+    "cst": -6,
+    "cdt": -5,
+    "mst": -7,
+    "mdt": -6,
+    "pst": -8,
+    "pdt": -7,
+}
 
 
 class Day(NamedTuple):
@@ -79,8 +86,7 @@ class Clock(NamedTuple):
 def read_day(text: str) -> Day | None:
     if len(text) > 60:
         return None
-    plain = " ".join(unicodedata.normalize("NFKD", text).lower().split())
-    plain = "".join(character for character in plain if not unicodedata.combining(character))
+    plain = folded(text)
     for form in _FORMS:
         if (match := re.fullmatch(form, plain, re.ASCII)) and (day := _day(match.groupdict())):
             return day
@@ -88,6 +94,8 @@ def read_day(text: str) -> Day | None:
 
 
 def _day(parts: dict[str, str]) -> Day | None:
+    if parts.get("day_name") and number_in("days", parts["day_name"]) is None:
+        return None
     year = int(parts["year"])
     if year < 100:
         year += 1900 if year > 68 else 2000
@@ -110,7 +118,7 @@ def _day(parts: dict[str, str]) -> Day | None:
         months = _MONTHS_IN[parts["unit"]]
         first = _days(year, (int(parts["part"]) - 1) * months + 1, 1)
     else:
-        month = _MONTH_NUMBERS.get(parts["name"], 0) if "name" in parts else int(parts["month"])
+        month = (number_in("months", parts["name"]) or 0) if "name" in parts else int(parts["month"])
         first, months = _days(year, month, int(parts.get("day") or 1)), 0 if parts.get("day") else 1
     return None if first is None else Day(first, first, months, days)
 
@@ -124,22 +132,25 @@ def _days(year: int, month: int, day: int) -> int | None:
 
 @lru_cache(maxsize=1 << 17)
 def read_clock(text: str) -> Clock | None:
-    match = re.fullmatch(_TIME, text.strip().lower(), re.ASCII)
+    match = re.fullmatch(_TIME, folded(text), re.ASCII)
     if not match:
         return None
-    hour, minute, second, half, is_utc, sign, offset_hours, offset_minutes = match.groups()
+    hour, minute, second, half, zone, sign, offset_hours, offset_minutes = match.groups()
     hours = int(hour)
     if hours > (12 if half else 24):
         return None
     if half:
         hours = hours % 12 + 12 * (half == "p")
-    seconds = 3600 * hours + 60 * int(minute) + float((second or "0").replace(",", "."))
-    offset = int(f"{sign}1") * (60 * int(offset_hours) + int(offset_minutes or 0)) if sign else 0
-    return Clock(round(seconds * 1e6), offset * 60_000_000 if sign or is_utc else None)
+    seconds = 3600 * hours + 60 * int(minute or 0) + float((second or "0").replace(",", "."))
+    offset = 60 * _ZONES[zone] if zone in _ZONES else None
+    if sign:
+        offset = int(f"{sign}1") * (60 * int(offset_hours) + int(offset_minutes or 0))
+    return Clock(round(seconds * 1e6), None if offset is None else offset * 60_000_000)
 
 
 def read_moment(text: str) -> tuple[Day, Clock | None] | None:
     """A date, with its time of day if it has one."""
-    found = re.search(CLOCK, text) if ":" in text and len(text) < 100 else None
-    day, clock = (read_day(text[: found.start()]), read_clock(found[1])) if found else (read_day(text), None)
+    found = re.search(CLOCK, text) if len(text) < 100 and re.search(HAS_CLOCK, text) else None
+    day = read_day(text[: found.start()] + (found[2] or "") if found else text)
+    clock = read_clock(found[1]) if found else None
     return (day, clock) if day and (clock or not found) else None

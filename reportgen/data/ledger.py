@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.data.dataset import ROW, Dataset
 from reportgen.data.filters import excluded_by, kept_by
 from reportgen.data.flaws import Flaw
+from reportgen.data.missing_codes import undeclared_codes
 from reportgen.data.rows import Rows
 from reportgen.data.store import Array
 from reportgen.data.table import Dropped, DropReason
@@ -104,6 +105,10 @@ def draw_up(rows: Rows) -> Ledger:
     fates[~is_kept] = Fate.NOT_KEPT
     is_total, doubt = find_totals(rows, is_kept)
     fates[is_total] = Fate.TOTAL
+    for name in plan.required:
+        column = dataset.columns[name]
+        if column.kind == "number" and not column.timing and plan.spec.variable(name).type != "number":
+            flaws += filter(None, [undeclared_codes(dataset, name, fates == Fate.USED)])
     # An excluded row has been seen to, even where it is listed as not kept.
     flaws = [_without(flaw, is_excluded) if flaw.scope == "any" else flaw for flaw in flaws]
     return Ledger(rows, fates, (*flaws, *filter(None, [doubt])))

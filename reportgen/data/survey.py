@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from reportgen.data.cleaning.kinds import Kind, guess_kind
+from reportgen.data.cleaning.kinds import Kind, guess_kind, is_plain
 from reportgen.data.dataset import Dataset
 from reportgen.data.load import holds_entries
+from reportgen.data.missing_codes import suspected_codes
 from reportgen.data.readers.choose import open_source
 from reportgen.data.source import Request
 from reportgen.data.store import Array
@@ -55,11 +56,13 @@ def survey(path: Path, entries: Sequence[str]) -> Survey:
     kinds: dict[str, Kind] = {}
     doubts = {}
     for name, cells in zip(source.names, block.columns, strict=True):
-        if not name.strip() or source.names.count(name) > 1 or cells.dtype.is_nested():
+        if not name.strip() or source.names.count(name) > 1 or not is_plain(cells):
             continue
-        if (guess := guess_kind(cells, ())) and (distinct := cells.drop_nulls().n_unique()) > 1:
+        if (guess := guess_kind(cells, (), name)) and (distinct := cells.drop_nulls().n_unique()) > 1:
             is_declared = name in source.value_labels or cells.dtype in (pl.Enum, pl.Categorical)
-            kinds[name] = "category" if is_declared or guess.may_be_names else guess.kind
+            kinds[name] = (
+                "category" if is_declared or guess.may_be_names else "date" if guess.compact else guess.kind
+            )
             is_sparse = cells.count() < _SMALLEST_COMPLETE_SHARE * len(cells)
             doubts[name] = (bool(_NO_MEASURE.search(name)), is_sparse, distinct <= _MOST_LEVELS)
     numbers = [name for name in reversed(kinds) if kinds[name] in ("number", "time")]
@@ -88,7 +91,7 @@ def _candidates(dataset: Dataset, response: str) -> Iterator[tuple[str, Array]]:
         values = dataset[name]
         if name == response or _NO_MEASURE.search(name):
             continue
-        if column.kind == "number" and not (np.diff(values) == 1).all():
+        if column.kind == "number" and not (np.diff(values) == 1).all() and not suspected_codes(values):
             yield name, values
         elif column.kind == "category" and 1 < len(column.levels) <= _MOST_LEVELS:
             indicators = values[:, None] == np.arange(1, len(column.levels))

@@ -40,6 +40,8 @@ class Reading:
     note_lines: int = 0  # lines of notes below the table
     # Each of these lists the columns of the model that it applied to.
     flags_removed: tuple[str, ...] = ()
+    multiplied: tuple[str, ...] = ()
+    digits_as_dates: tuple[str, ...] = ()
     dashes_as_zero: tuple[str, ...] = ()
     levels_merged: tuple[str, ...] = ()
 

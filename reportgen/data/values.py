@@ -52,7 +52,9 @@ def parse_span(column: Column, text: str, key: Key) -> tuple[float, float]:
         number = _time(timing, text, key) if timing else to_number(text, key)
         return number, number
     is_year = re.fullmatch(r"[0-9]{4}", text.strip())
-    day, clock = read_moment(f"{text.strip()}-01" if is_year else text) or (None, None)
+    compact = re.fullmatch(r"([0-9]{4})([0-9]{2})([0-9]{2})?", text.strip())
+    spelt = "-".join(filter(None, compact.groups())) if compact else text
+    day, clock = read_moment(f"{text.strip()}-01" if is_year else spelt) or (None, None)
     starts = {day.day_first, day.month_first} - {None} if day else set()
     if day is None or len(starts) > 1 or (start := starts.pop()) is None:
         raise SpecError(f"'{column.name}' holds dates. Write '{text}' as one, in the form 2024-03-31.", key)

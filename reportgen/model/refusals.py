@@ -12,6 +12,7 @@ from reportgen.spec.terms import Formula, Term
 
 # Past these, sums of squares leave the range of a float.
 _LARGEST_VALUE, _SMALLEST_SPREAD = 1e60, 1e-60
+_NEARLY_ALL_ROWS, _MANY_LEVELS = 0.75, 10
 
 
 def check_rows(rows: int, parameters: int) -> None:
@@ -41,7 +42,7 @@ def check_columns(
             if is_response or factor.log or factor.degree > 1:
                 use = "be the response" if is_response else f"go into {factor.name}"
                 raise ModelError(f"'{name}' is a category, so it cannot {use}. Use a numeric column.", key)
-            _check_levels(name, categories[name])
+            _check_levels(name, categories[name], len(dataset))
             continue
         summary = numbers[name]
         if summary.low == summary.high:
@@ -59,13 +60,19 @@ def check_columns(
             )
 
 
-def _check_levels(name: str, levels: Levels) -> None:
+def _check_levels(name: str, levels: Levels, rows: int) -> None:
     if len(levels) == 1:
         problem = f"is '{levels.names[0]}' in all the rows used. Remove it from the predictors."
     elif len(levels) > limits.CATEGORY_LEVELS:
         problem = (
             f"has {len(levels):,} levels, and the limit is {limits.CATEGORY_LEVELS:,}. "
             "If it identifies rows, put it under rows.label instead."
+        )
+    elif len(levels) >= max(_NEARLY_ALL_ROWS * rows, min(rows, _MANY_LEVELS)):
+        problem = (
+            f"has {len(levels):,} levels in {rows:,} rows, such as '{levels.names[0][:40]}', so they cannot "
+            "be compared. If it identifies rows, put it under rows.label instead. If it holds amounts, "
+            "write them as plain numbers."
         )
     else:
         return

@@ -67,7 +67,7 @@ class TestInManyBlocks:
 
     def test_a_label_for_every_row(self, csv, monkeypatch, tmp_path):
         monkeypatch.setattr(categories, "MOST_LABELS_IN_MEMORY", 50)
-        monkeypatch.setattr(categories, "MOST_LEVELS_IF_UNUSED", 50)
+        monkeypatch.setattr(categories, "MOST_TEXTS_IF_UNUSED", 50)
         content = long_file(
             id=lambda i: "" if i == 9 else f"n° {i % 500}", other=lambda i: f"o{i}", g=lambda i: i % 3
         )

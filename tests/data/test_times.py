@@ -26,7 +26,9 @@ def read(table, name="x"):
     ("cell", "minutes"),
     {
         **dict.fromkeys(["0:24:18", "00:24:18.000", "24:18.0", "24m18s", "24 min 18 s", "PT24M18S"], 24.3),
-        **dict.fromkeys(["1h 05m", "1h05", "PT1H5M", "1 hour and 5 minutes", "1 ora e 5 minuti"], 65),
+        **dict.fromkeys(
+            ["1:5:0", "65:0.0", "1h 05m", "1h05", "PT1H5M", "1 hour and 5 minutes", "1 ora e 5 minuti"], 65
+        ),
         **dict.fromkeys(["1 day 02:00:00", "1 day, 2:00:00", "1 days 02:00:00", "26:00:00", "P1DT2H"], 1560),
         **dict.fromkeys(["1.02:00:00", "1 02:00:00", "1d 2h", "26,0 h"], 1560),
         **dict.fromkeys(["-1:00:00", "-1 day, 23:00:00", "-1 days +23:00:00", "-PT1H", "−0h 60m"], -60),

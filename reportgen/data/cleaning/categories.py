@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import polars as pl
 
+from reportgen.data.calendar_names import in_calendar_order
 from reportgen.data.cells import as_text
 from reportgen.data.cleaning import numerals
 from reportgen.data.cleaning.column import MOST_TEXTS_IF_UNUSED, Cleaner
@@ -20,6 +21,7 @@ from reportgen.spec.header import tidy
 
 MOST_LABELS_IN_MEMORY = 100_000
 
+_LONGEST_IF_UNUSED = 1_000  # bytes in a cell
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)[.,]00?")
 _CODE = re.compile(r"[A-Z]{2,5}")
 
@@ -32,23 +34,25 @@ class Categories(Cleaner):
         self.value_labels: Mapping[str, str] = {}
         self.named: Collection[str] = ()  # the levels that the spec names, which are never taken for missing
         self.writes_na = False  # whether the table's numbers use NA for a missing value
-        self.has_merged = False
+        self.has_merged = self._is_prose = False
         # Polars forgets the codes that it gave out once no series uses them.
         self._categories = pl.Categories.random()
         self._anchor = pl.Series(dtype=pl.Categorical(self._categories))
-        self._spellings = 0
+        self.spellings = 0
         self._declared: pl.Series | None = None  # the levels, in the order that the file gives them
         self._overflow: StoredLevels | None = None
 
     @property
     def is_hopeless(self) -> bool:
-        return self._spellings > MOST_TEXTS_IF_UNUSED
+        return self._is_prose or self.spellings > MOST_TEXTS_IF_UNUSED
 
     def clean(self, cells: pl.Series) -> Array:
         if isinstance(cells.dtype, pl.Enum) and self._declared is None:
             self._declared = cells.dtype.categories
         cells = as_text(cells)
-        if self._overflow is None and self.role.names_rows and self._spellings > MOST_LABELS_IN_MEMORY:
+        if not self.role.is_needed:
+            self._is_prose |= (cells.str.len_bytes() > _LONGEST_IF_UNUSED).any()
+        if self._overflow is None and self.role.names_rows and self.spellings > MOST_LABELS_IN_MEMORY:
             self._overflow = StoredLevels(self.spool)
             self._store(self._overflow, self._categories.to_series())
         if self._overflow is not None:
@@ -56,7 +60,7 @@ class Categories(Cleaner):
         coded = cells.cast(self._anchor.dtype)
         self._anchor = coded.head(1)
         codes = coded.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-        self._spellings = max(self._spellings, int(codes.max()) + 1)
+        self.spellings = max(self.spellings, int(codes.max()) + 1)
         return codes
 
     def finish(self) -> Column:
@@ -107,7 +111,7 @@ class Categories(Cleaner):
         )
 
     def _sorted(self, levels: list[str]) -> list[str]:
-        """In the file's order if it gives one, by size if all are numbers, and else as in a dictionary."""
+        """In the file's order if it gives one, else by size, by the calendar, or as in a dictionary."""
         levels.sort(key=lambda level: (unicodedata.normalize("NFD", level).casefold(), level))
         declared = [*map(tidy, self.value_labels.values())]
         if declared := declared or [*map(_label, () if self._declared is None else self._declared)]:
@@ -120,7 +124,7 @@ class Categories(Cleaner):
                     return texts.gather(
                         np.argsort(numerals.read_dressed(texts, mark).to_numpy(), kind="stable")
                     ).to_list()
-        return levels
+        return (in_calendar_order(levels) if self.role.is_needed else None) or levels
 
 
 def _label(spelling: str) -> str:

@@ -8,16 +8,20 @@ import polars as pl
 
 from reportgen.data.cells import as_text
 from reportgen.data.cleaning.column import Cleaner, distinct_texts
+from reportgen.data.cleaning.compact_dates import CompactForm
+from reportgen.data.cleaning.numbers import is_missing_mark
 from reportgen.data.cleaning.roles import HIDDEN, Role
 from reportgen.data.dataset import Column
-from reportgen.data.days import CLOCK, MICROSECONDS_A_DAY, read_clock, read_day
+from reportgen.data.days import CLOCK, HAS_CLOCK, MICROSECONDS_A_DAY, read_clock, read_day
 from reportgen.data.flaws import Flaw
 from reportgen.data.marks import is_missing
 from reportgen.data.store import Array, Spool, StoredColumn
+from reportgen.spec.write import quoted
 
 Order = Literal["day_first", "month_first"]
 
-_NO_DATE = ("0000-00-00", "00.00.0000", "00/00/0000")
+_NO_DATE = ("0000-00-00", "00.00.0000", "00/00/0000", "00000000")
+_LAST_DAY = 376_199  # of the year 2999: later ones, such as 9999-12-31, stand for "never"
 
 
 class Dates(Cleaner):
@@ -26,6 +30,7 @@ class Dates(Cleaner):
     def __init__(self, role: Role, codes: Sequence[str], spool: Spool) -> None:
         super().__init__(role, [*codes, *_NO_DATE], spool)
         self.order: Order | None = None  # to be set before `finish`, if it is known
+        self.compact: CompactForm | None = None
         self._proofs: dict[Order, list[Flaw]] = {"day_first": [], "month_first": []}
         self._ambiguous: list[Flaw] = []
         self._shifts: dict[int, Array] = {}  # by a block's start: the days from one reading to the other
@@ -45,11 +50,14 @@ class Dates(Cleaner):
         if cells.dtype in (pl.Date, pl.Datetime):
             return self._from_stored(cells)
         cells = days = as_text(cells).fill_null("")
+        if self.compact:
+            texts, index = distinct_texts(cells)
+            days = self.compact.spelt_out(texts.set(is_missing_mark(texts, self.codes), "")).gather(index)
         microseconds = np.zeros(len(cells))
-        if cells.str.contains(":", literal=True).any():
+        if days.str.contains(HAS_CLOCK).any():
             # Read apart, each half has few different values, however many rows there are.
-            days = cells.str.replace(CLOCK, "")
-            microseconds, offsets = _each_distinct(cells.str.extract(CLOCK).fill_null("0:00"), _clock).T
+            microseconds, offsets = _each_distinct(days.str.extract(CLOCK).fill_null("0:00"), _clock).T
+            days = days.str.replace(CLOCK, "${2}")
             self._note_offsets(offsets)
         day_first, month_first, is_blank = _each_distinct(days, self._day).T
         first = np.where(np.isnan(day_first), month_first, day_first)
@@ -89,6 +97,15 @@ class Dates(Cleaner):
             universal, moments = moments, cells.dt.replace_time_zone(None).dt.epoch("us")
             self._note_offsets((moments - universal).cast(pl.Float64).to_numpy())
         days: Array = moments.cast(pl.Float64).to_numpy() / MICROSECONDS_A_DAY
+        coded = [day.day_first for code in self.codes if (day := read_day(code)) and day.day_first]
+        if coded:
+            days = np.where(np.isin(days, coded), np.nan, days)
+        if len(late := np.flatnonzero(days > _LAST_DAY)):
+            texts = pl.Series(np.datetime_as_string(np.nan_to_num(days).astype("datetime64[D]")))
+            self.reject(
+                texts, late[~is_missing_mark(texts.gather(late), self.codes).to_numpy()], self._not_a_date
+            )
+            days[late] = np.nan
         return days
 
     def _note_offsets(self, microseconds: Array) -> None:
@@ -129,7 +146,11 @@ class Dates(Cleaner):
                 proofs.append(self.flaw(cells, np.flatnonzero(only[order]), self._other_way))
 
     def _not_a_date(self, cell: str) -> str:
-        return self.stray(cell, "a date, such as 2024-03-31")
+        message = self.stray(cell, "a date, such as 2024-03-31")
+        if self.compact:
+            line = f"{quoted(self.role.name)}: {{type: number}}"
+            message += f" If the column holds numbers, add `{line}` under 'variables'."
+        return message
 
     def _either_way(self, cell: str) -> str:
         return (

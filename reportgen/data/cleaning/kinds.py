@@ -3,14 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import polars as pl
 
 from reportgen.data.cells import STORED_NUMBER, as_text
 from reportgen.data.cleaning import numerals
+from reportgen.data.cleaning.compact_dates import CompactForm, compact_form
+from reportgen.data.cleaning.multiples import has_multipliers, meets_the_plain_numbers, without_multipliers
 from reportgen.data.cleaning.numbers import is_missing_mark
+from reportgen.data.cleaning.roles import name_words
 from reportgen.data.days import read_moment
 from reportgen.data.times import read_times
 
@@ -20,6 +23,9 @@ _SAMPLED_CELLS = 400
 _DIGIT = re.compile(r"[0-9]")
 _MANY_AMOUNTS = 10
 _MANY_TIMES = 5
+_NEARLY_ALL = 0.8
+_LETTERED = r"^\s*[0-9]{1,3}\s+[a-z]\s*$"
+_COMPACT_DATE = r"^[\s\x1f]*[0-9]{5}"
 _TIME_LIKE = r"(?i)^\s*[-+−]?(?:pt?)?[0-9][0-9.,]*(?:\s*[:adghjmopstw]| [0-9]{2}:)"
 _NUMBER_AND_WORD = re.compile(r"\s*-?[0-9][0-9.,]*\s*([^0-9]{1,12})")
 _DOTTED_MONTH = r"^\s*(0[1-9]|1[0-2])\.(19|20)[0-9]{2}\s*$"
@@ -32,26 +38,35 @@ class Guess:
     is_unanimous: bool = True
     example: str = ""  # for a category: one of its words
     may_be_names: bool = False  # a few values that recur, such as 24h and 48h, are as often names
+    has_multipliers: bool = False
+    compact: CompactForm | None = None  # for numbers that are dates
+    lettered: str = ""  # a cell such as "1 b" among plain numbers, if the letter may be part of a name
 
 
-def guess_kind(cells: pl.Series, codes: Sequence[str]) -> Guess | None:
+def guess_kind(cells: pl.Series, codes: Sequence[str], name: str = "", is_time: bool = False) -> Guess | None:
     """None if the cells are all missing, and so could be anything."""
     if cells.null_count() == len(cells):
         return None
-    if cells.dtype.is_numeric():
-        return Guess("number")
     if cells.dtype in (pl.Date, pl.Datetime):
         return Guess("date")
     if cells.dtype in (pl.Duration, pl.Time):
         return Guess("time")
-    cells = as_text(cells.drop_nulls() if cells.has_nulls() else cells)
-    sample = cells.gather_every(len(cells) // _SAMPLED_CELLS) if len(cells) > 2 * _SAMPLED_CELLS else cells
-    return _guess(sample, codes) or (
-        _guess(cells.unique(maintain_order=True), codes) if sample is not cells else None
-    )
+    cells, words = cells.drop_nulls() if cells.has_nulls() else cells, name_words(name)
+    sample = as_text(_thinned(cells))
+    guess = Guess("number") if cells.dtype.is_numeric() else _guess(sample, codes, words)
+    if guess is None and len(sample) < len(cells):
+        guess = _guess(as_text(cells).unique(maintain_order=True), codes, words)
+    if guess and guess.kind != "date" and 2 * sample.str.contains(_COMPACT_DATE).sum() > len(sample):
+        texts = sample.filter(~is_missing_mark(sample, codes)).unique()
+        return replace(guess, compact=compact_form(texts, words, is_time))
+    return guess
 
 
-def _guess(sample: pl.Series, codes: Sequence[str]) -> Guess | None:
+def _thinned(cells: pl.Series) -> pl.Series:
+    return cells.gather_every(len(cells) // _SAMPLED_CELLS) if len(cells) > 2 * _SAMPLED_CELLS else cells
+
+
+def _guess(sample: pl.Series, codes: Sequence[str], title: str) -> Guess | None:
     first = sample[0].strip()
     if first[2:3] == "." and len(first) == 7 and sample.str.contains(_DOTTED_MONTH).all():
         return Guess("date")
@@ -65,10 +80,13 @@ def _guess(sample: pl.Series, codes: Sequence[str]) -> Guess | None:
         return None
     if not sample.str.contains(r"[0-9\p{Sc}]").any():
         return Guess("category", example=sample[0])
-    is_number = numerals.is_number(sample, ".") | numerals.is_number(sample, ",")
-    is_number |= sample.str.starts_with(STORED_NUMBER) | sample.str.contains(numerals.ACCOUNTING_ZERO)
-    if times := _as_times(sample, is_number):
-        return times
+    is_number = _is_number(sample)
+    if (
+        guess := _as_times(sample, is_number)
+        or _as_multiples(sample, is_number, title)
+        or _as_lettered(sample)
+    ):
+        return guess
     numbers, others = sample.filter(is_number), Counter(sample.filter(~is_number).to_list())
     dates = Counter({text: count for text, count in others.items() if read_moment(text.strip())})
     words = others - dates
@@ -84,21 +102,64 @@ def _guess(sample: pl.Series, codes: Sequence[str]) -> Guess | None:
     return Guess("category", example=next(iter(words)))
 
 
+def _is_number(sample: pl.Series) -> pl.Series:
+    is_typed = numerals.is_number(sample, ".") | numerals.is_number(sample, ",")
+    return is_typed | sample.str.starts_with(STORED_NUMBER) | sample.str.contains(numerals.ACCOUNTING_ZERO)
+
+
+def _is_few(sample: pl.Series, many: int) -> bool:
+    return sample.n_unique() < many and 2 * sample.n_unique() <= len(sample)
+
+
+def _as_multiples(sample: pl.Series, is_number: pl.Series, title: str) -> Guess | None:
+    if is_number.all() or not has_multipliers(sample, title):
+        return None
+    is_amount = _is_number(without_multipliers(sample))
+    if is_amount.sum() < _NEARLY_ALL * len(sample):
+        return None
+    if not meets_the_plain_numbers(sample.filter(is_amount)):
+        return None
+    # 5K and 10K are races, and 4K is a screen.
+    may_be_names = _is_few(sample, _MANY_AMOUNTS) and not sample.str.contains(r"[.,\p{Sc}]").any()
+    return Guess("number", is_amount.all(), may_be_names=may_be_names, has_multipliers=True)
+
+
+def _as_lettered(sample: pl.Series) -> Guess | None:
+    """Flags mark some of many different figures. In 1 b, 2 b and 2 c, the letter is part of a name."""
+    lettered = sample.filter(sample.str.contains(_LETTERED))
+    if (
+        3 * len(lettered) < len(sample)
+        or not sample.str.contains(r"^[\s\x1f]*[0-9]{1,3}(\s+[a-z])?\s*$").all()
+    ):
+        return None
+    numbers = sample.str.extract("([0-9]+)")
+    do_recur = _is_few(numbers, len(sample))
+    if len(lettered) == len(sample) and (do_recur or len(sample) < _MANY_AMOUNTS):
+        return Guess("number", is_unanimous=False, may_be_names=True)
+    return Guess("number", is_unanimous=False, lettered=lettered[0]) if do_recur else None
+
+
 def _as_times(sample: pl.Series, is_number: pl.Series) -> Guess | None:
     """Not 45 min alone, which is a number with its unit, nor 5m alone, which may be metres or millions."""
     if 2 * sample.str.contains(_TIME_LIKE).sum() < len(sample):
         return None
     times = read_times(sample).with_columns(text=sample, is_number=is_number).drop_nulls("seconds")
-    units, distinct = times["sole_unit"].unique().to_list(), times["seconds"].n_unique()
+    units = times["sole_unit"].unique().to_list()
     has_bare_minutes = units == [60] and (times["is_number"] | times["text"].str.contains(r"[mM]\s*$")).all()
     are_flags = times["is_number"].all() and len(times) < is_number.sum()
     if 2 * len(times) < len(sample) or has_bare_minutes or are_flags:
         return None
     # 1:10 and 1:20 are as often ratios.
     is_unclear = None not in units or times["text"].str.contains(r"^\s*1:[0-9]+\s*$").all()
-    is_few = distinct < (_MANY_AMOUNTS if is_unclear else _MANY_TIMES) and 2 * distinct <= len(times)
+    is_few = _is_few(times["seconds"], _MANY_AMOUNTS if is_unclear else _MANY_TIMES)
     return Guess("time", len(times) == len(sample), may_be_names=is_few and not times["is_number"].all())
 
 
 def _has_late_month(sample: pl.Series) -> bool:
     return sample.str.contains(r"\.1[12]\s*$").any()
+
+
+def is_plain(cells: pl.Series) -> bool:
+    """Whether the cells are of a type worth reading in a column that the spec does not name."""
+    kinds = (pl.String, pl.Boolean, pl.Categorical, pl.Enum, pl.Null)
+    return cells.dtype.is_numeric() or cells.dtype.is_temporal() or cells.dtype in kinds

@@ -8,13 +8,16 @@ import polars as pl
 from reportgen.data.cells import STORED_NUMBER, as_text
 from reportgen.data.cleaning import numerals
 from reportgen.data.cleaning.column import Cleaner
+from reportgen.data.cleaning.multiples import multiplied, without_multipliers
 from reportgen.data.cleaning.numerals import Mark
 from reportgen.data.cleaning.roles import Role
 from reportgen.data.dataset import Column
+from reportgen.data.flaws import Flaw
 from reportgen.data.marks import DASHES, MISSING_VALUES
 from reportgen.data.store import Array, Spool
 from reportgen.spec.write import quoted
 
+_COINS = r"^[-\s0-9.,]+\s[pc]\s*$"
 _DASH = -np.inf  # holds a bare dash's place until the whole column tells what it means
 
 
@@ -29,9 +32,10 @@ class Numbers(Cleaner):
         super().__init__(role, codes, spool)
         self.mark: Mark | None = None
         self.doubtful_codes: Mapping[float, str] = {}
-        self.has_flags = self.has_zero_dashes = self.writes_na = False
+        self.has_multipliers = self.has_flags = self.has_zero_dashes = self.writes_na = False
         self._has_dashes = self._has_brackets = self._has_numbers = self._needs_unit = False
         self._is_single = False
+        self._small_change: list[Flaw] = []  # 93 p, which is pence if the other cells are pounds
         self._unit: str | None = None
         typed = pl.Series(values=[code.replace(",", ".") for code in codes], dtype=pl.String)
         self._missing_numbers = typed.cast(pl.Float64, strict=False).drop_nulls().to_numpy()
@@ -41,7 +45,9 @@ class Numbers(Cleaner):
             values, units = self._from_stored(cells), None
         else:
             cells = as_text(cells)
-            values, units = self._from_text(cells)
+            values, units = self._from_text(self.digits_of(cells))
+            if self.has_multipliers:
+                values = multiplied(values, cells)
         if len(self._missing_numbers):
             codes = (
                 self._missing_numbers.astype(np.float32)
@@ -58,7 +64,12 @@ class Numbers(Cleaner):
         self._has_numbers = self._has_numbers or bool(np.isfinite(values).any())
         return values
 
+    def digits_of(self, cells: pl.Series) -> pl.Series:
+        return without_multipliers(cells) if self.has_multipliers else cells
+
     def finish(self) -> Column:
+        if self._unit:
+            self.flaws += self._small_change
         if self._has_dashes:
             # Accountants, who put losses in brackets, write a dash for zero. Others mean "no value".
             self.has_zero_dashes |= self._has_brackets
@@ -119,6 +130,8 @@ class Numbers(Cleaner):
         values[where] = numbers[is_number]
         self._has_brackets |= texts.str.contains(r"\([^0-9)]*[0-9]").any()
         self.has_flags |= texts.str.replace_all(numerals.ANY_UNIT, "").str.contains(r"[a-z*][)\]]?\s*$").any()
+        if len(coins := where[texts.str.contains(_COINS).to_numpy()]):
+            self._small_change.append(self.flaw(cells, coins, self._other_unit))
         found = texts.str.extract(numerals.ANY_UNIT, 0)
         if found.null_count() == len(found):
             return None

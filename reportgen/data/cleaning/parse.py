@@ -7,13 +7,14 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from reportgen import limits
 from reportgen.data.cells import as_text, shown
 from reportgen.data.cleaning.categories import Categories
 from reportgen.data.cleaning.column import Cleaner
 from reportgen.data.cleaning.dates import Dates, settle_order
 from reportgen.data.cleaning.decimal_mark import DecimalMark
 from reportgen.data.cleaning.durations import Durations
-from reportgen.data.cleaning.kinds import Guess, Kind, guess_kind
+from reportgen.data.cleaning.kinds import Guess, Kind, guess_kind, is_plain
 from reportgen.data.cleaning.numbers import Numbers
 from reportgen.data.cleaning.numerals import Mark
 from reportgen.data.cleaning.roles import Role, range_key, roles_of
@@ -28,6 +29,7 @@ from reportgen.spec.plan import Plan
 from reportgen.spec.write import quoted
 
 _ROWS_WORTH_THREADS = 1_000
+_HOPELESS_LEVELS = 20 * limits.CATEGORY_LEVELS
 _CLEANERS: Mapping[Kind, type[Cleaner]] = {
     "number": Numbers,
     "date": Dates,
@@ -65,14 +67,31 @@ class _Parser:
             role for role in self._undecided if not self._begin(role, block.columns[role.index])
         ]
         work = [(cleaner, block.columns[cleaner.role.index]) for cleaner in self._cleaners.values()]
-        typed = [(c, cells) for c, cells in work if isinstance(c, Numbers) and cells.dtype == pl.String]
+        typed = [
+            (c, c.digits_of(cells))
+            for c, cells in work
+            if isinstance(c, Numbers) and cells.dtype == pl.String
+        ]
         self._decimal.settle(typed, self._witnesses)
         each = pool.map if count > _ROWS_WORTH_THREADS else map
-        list(each(lambda job: job[0].add(job[1]), work))
+        list(each(lambda job: _clean(*job), work))
         self._rows.append(np.arange(start + 1, start + count + 1))
         self._cleaners = {
             key: c for key, c in self._cleaners.items() if c.role.is_needed or not c.is_hopeless
         }
+        self._check_levels()
+
+    def _check_levels(self) -> None:
+        """Spares reading the rest, and sorting a million names, where no filter could leave few enough."""
+        spec = self._plan.spec
+        for name in () if spec.rows.keep or spec.each else self._plan.formula.predictors:
+            cleaner = self._cleaners.get(name)
+            if isinstance(cleaner, Categories) and cleaner.spellings > _HOPELESS_LEVELS:
+                raise DataError(
+                    f"'{name}' has over {_HOPELESS_LEVELS:,} levels, and the limit is "
+                    f"{limits.CATEGORY_LEVELS:,}. If it identifies rows, put it under rows.label instead.",
+                    ("predictors",),
+                )
 
     def finish(self) -> Rows:
         if not len(self._rows):
@@ -110,19 +129,25 @@ class _Parser:
 
     def _begin(self, role: Role, cells: pl.Series) -> bool:
         """Choose the column's cleaner, if these cells are enough to tell."""
+        if not role.is_needed and not is_plain(cells):
+            return True
         is_declared = self._is_labelled(role) or cells.dtype in (pl.Enum, pl.Categorical)
         if role.wanted == "category" or (role.wanted == "any" and is_declared):
             self._start(role, "category")
             return True
-        if cells.dtype.is_nested() and not role.is_needed:
-            return True
-        if (guess := guess_kind(cells, self._options.missing)) is None:
+        if (
+            guess := guess_kind(cells, self._options.missing, role.name, role.name == self._plan.spec.time)
+        ) is None:
             return False
         kind = self._kind(role, guess, cells)
         # Codes such as 01.11 and lists such as "1,2" say nothing about the decimal mark.
         if kind == "number" and (guess.is_unanimous or role.is_needed):
             self._witnesses.add(role.key)
-        self._start(role, kind)
+        cleaner = self._start(role, kind)
+        if isinstance(cleaner, Numbers):
+            cleaner.has_multipliers = guess.has_multipliers
+        elif isinstance(cleaner, Dates):
+            cleaner.compact = guess.compact
         return True
 
     def _is_labelled(self, role: Role) -> bool:
@@ -130,6 +155,17 @@ class _Parser:
 
     def _kind(self, role: Role, guess: Guess, cells: pl.Series) -> Kind:
         is_declared = self._plan.spec.variable(role.name).type == "number"
+        if guess.compact and not is_declared and role.wanted != "number" and not self._is_logged(role):
+            return "date"
+        if guess.lettered and role.wanted == "any":
+            if role.name not in self._plan.formula.variables:
+                return "category"
+            name = quoted(role.name)
+            raise DataError(
+                f"In column '{role.name}', '{shown(guess.lettered)}' could be a name, or a number with a "
+                f"flag. Under 'variables', add `{name}: {{type: category}}` or `{name}: {{type: number}}`.",
+                self._key_of(role),
+            )
         if role.wanted == "any":
             is_mixed_code = role.names_rows and guess.kind == "number" and not guess.is_unanimous
             return "category" if is_mixed_code or guess.may_be_names else guess.kind
@@ -153,6 +189,9 @@ class _Parser:
             )
         return guess.kind
 
+    def _is_logged(self, role: Role) -> bool:
+        return any(f.log and f.variable == role.name for term in self._plan.formula.terms for f in term)
+
     def _key_of(self, role: Role) -> Key:
         formula = self._plan.formula
         keys: dict[str | None, Key] = {
@@ -162,7 +201,7 @@ class _Parser:
         }
         return keys.get(role.name, ("predictors",)) if role.key == role.name else ("rows", "keep", role.name)
 
-    def _start(self, role: Role, kind: Kind) -> None:
+    def _start(self, role: Role, kind: Kind) -> Cleaner:
         cleaner = self._cleaners[role.key] = _CLEANERS[kind](role, self._options.missing, self._spool)
         if len(self._rows):
             cleaner.values.append(np.full(len(self._rows), cleaner.blank))
@@ -174,6 +213,7 @@ class _Parser:
         if isinstance(cleaner, Categories):
             cleaner.value_labels = self._source.value_labels.get(role.name, {})
             cleaner.named = _named_levels(self._plan, role.name)
+        return cleaner
 
     def _reading(self, needed: Sequence[Cleaner]) -> Reading:
         modelled = [self._cleaners[name] for name in self._plan.required]
@@ -185,9 +225,18 @@ class _Parser:
             dates=next(orders, None),
             note_lines=self._shape.note_lines,
             flags_removed=_names(c for c in numbers if c.has_flags),
+            multiplied=_names(c for c in numbers if c.has_multipliers),
+            digits_as_dates=_names(c for c in modelled if isinstance(c, Dates) and c.compact),
             dashes_as_zero=_names(c for c in numbers if c.has_zero_dashes),
             levels_merged=_names(c for c in modelled if isinstance(c, Categories) and c.has_merged),
         )
+
+
+def _clean(cleaner: Cleaner, cells: pl.Series) -> None:
+    if cleaner.role.is_needed or is_plain(cells):
+        cleaner.add(cells)
+    else:
+        cleaner.values.append(np.full(len(cells), cleaner.blank))
 
 
 def _names(cleaners: Iterable[Cleaner]) -> tuple[str, ...]:

@@ -63,7 +63,7 @@ def _reading(voice: Voice) -> Iterator[str]:
         yield say("reading.second_header")
     if reading.note_lines:
         yield say("reading.notes", reading.note_lines)
-    for key in ("flags_removed", "dashes_as_zero", "levels_merged"):
+    for key in ("flags_removed", "multiplied", "digits_as_dates", "dashes_as_zero", "levels_merged"):
         if columns := getattr(reading, key):
             yield say(f"reading.{key}", names=voice.labels(columns))
     for name in voice.table.plan.required:
