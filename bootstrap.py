@@ -16,9 +16,10 @@ PYTHON = VENV / ("Scripts" if os.name == "nt" else "bin") / "python"
 # A fallback font goes with Pango: a bare system has none for the scripts that our typeface lacks.
 PANGO = {
     "apt-get": ["libpango-1.0-0", "libpangoft2-1.0-0", "libharfbuzz-subset0", "fonts-dejavu-core"],
-    "dnf": ["pango", "dejavu-sans-fonts"],
+    "dnf": ["pango", "harfbuzz", "dejavu-sans-fonts"],
     "brew": ["pango"],
 }
+HAS_PDF_LIBRARIES = "from reportgen.render import pdf; assert pdf.load_weasyprint().text.ffi.harfbuzz_subset"
 VENV_MODULE = {"apt-get": [f"python3.{sys.version_info.minor}-venv"]}
 
 
@@ -54,8 +55,8 @@ def install(extra: str) -> None:
     run(PYTHON, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]")
     # An editable install leaves this to the first run, which may not be allowed to write.
     run(PYTHON, "-m", "compileall", "-q", "reportgen")
-    if not succeeds(PYTHON, "-c", "import weasyprint"):
-        install_with_system("Pango, which a PDF needs,", PANGO)
+    if not succeeds(PYTHON, "-c", HAS_PDF_LIBRARIES):
+        install_with_system("Pango or HarfBuzz, which a PDF needs,", PANGO)
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from reportgen import pipeline
 from reportgen.assessment.snapshot import History, Snapshot
 from reportgen.data.load import load
 from reportgen.deliver.files import write_files
-from reportgen.deliver.history import next_entry, read_history
+from reportgen.deliver.history import HistoryFolder, next_entry, read_history
 from reportgen.spec.load import load_spec
 
 SPEC, _ = load_spec({"response": "y", "predictors": ["x"]})
@@ -73,7 +73,7 @@ def seconds_to_read(count: int) -> float:
         for _ in range(count):
             write_files(next_entry(Path(folder), snapshot))
         start = time.perf_counter()
-        read_history(Path(folder))
+        read_history(HistoryFolder(Path(folder)))
         return time.perf_counter() - start
 
 

@@ -17,9 +17,9 @@ from reportgen.assessment.changes import compare
 from reportgen.assessment.gates import check_gates
 from reportgen.assessment.judge import judge
 from reportgen.assessment.snapshot import History, Snapshot, take_snapshot
+from reportgen.data.long_text import refuse_long_levels
 from reportgen.data.table import Table
-from reportgen.deliver.files import holding, write_files
-from reportgen.deliver.history import next_entry
+from reportgen.deliver.output_folder import Delivery, OutputFolder
 from reportgen.errors import InputError, MachineError
 from reportgen.model.estimation import estimate
 from reportgen.narrative.digest import Digest, digest
@@ -54,6 +54,7 @@ class Job:
 class Product:
     files: Mapping[Format, bytes]
     unmade: Mapping[Format, MachineError]  # the formats that this machine lacks a library for
+    fingerprint: str
     digest: Digest
     snapshot: Snapshot | None
     job_summary: str | None  # Markdown that names no row
@@ -75,6 +76,7 @@ def load_style(spec: Spec, folder: Path) -> tuple[Words, Look]:
 
 
 def analyse(table: Table, history: History | None, date: datetime) -> Analysis:
+    refuse_long_levels(table)
     # One thread is the faster on blocks of this size, and gives the same digits on any number of cores.
     with _thread_pools().limit(limits=1, user_api="blas"):
         estimation = estimate(table)
@@ -82,7 +84,7 @@ def analyse(table: Table, history: History | None, date: datetime) -> Analysis:
     gates = tuple(check_gates(estimation, judgement.verdict))
     if history is None:
         return Analysis(estimation, judgement, date, gates)
-    snapshot = take_snapshot(estimation, judgement, date)
+    snapshot = replace(take_snapshot(estimation, judgement, date), spec_file=history.spec_file)
     changes = compare(snapshot, estimation.inference, history)
     snapshot = replace(snapshot, status=changes.status if changes else None)
     return Analysis(estimation, judgement, date, gates, changes, snapshot)
@@ -104,23 +106,22 @@ def produce(job: Job, on_stage: Callable[[Stage], None] = lambda _: None, press:
         summary = (
             Renderer(discreet, job.look, job.name).render("md").decode() if job.wants_job_summary else None
         )
-        return Product(files, unmade, digest(voice, discreet), analysis.snapshot, summary)
+        return Product(
+            files, unmade, renderer.fingerprint, digest(voice, discreet), analysis.snapshot, summary
+        )
 
 
-def deliver(product: Product, folder: Path, history: Path | None) -> tuple[Path, ...]:
+def deliver(product: Product, folder: OutputFolder, history: Path | None) -> Delivery:
     """Put the report in its folder and the run in its history, both or neither."""
-    files = {folder / FILE_NAMES[format]: content for format, content in product.files.items()}
+    contents = {FILE_NAMES[format]: content for format, content in product.files.items()}
     if product.unmade:
         # The other formats are still of use, unless they would stand beside an older run's.
-        if files and not any((folder / FILE_NAMES[format]).exists() for format in product.unmade):
-            with holding([folder]):
-                write_files(files)
+        others = (name for name in FILE_NAMES.values() if name not in contents)
+        if contents and not any((folder.path / name).exists() for name in others):
+            folder.publish(contents, product.fingerprint)
         raise next(iter(product.unmade.values()))
-    with holding(filter(None, [folder, history])):
-        # The history goes last: killed before it, the next run tells the news again instead of losing it.
-        entry = next_entry(history, product.snapshot) if history and product.snapshot else {}
-        write_files(files | entry)
-    return tuple(files)
+    entry = (history, product.snapshot) if history and product.snapshot else None
+    return folder.publish(contents, product.fingerprint, entry)
 
 
 @cache

@@ -3,7 +3,7 @@
 import html
 import os
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,8 @@ from reportgen.data.load import load, load_groups
 from reportgen.data.table import Table
 from reportgen.deliver.files import write_files
 from reportgen.deliver.history import history_folder, read_history
-from reportgen.errors import InputError, SpecError, suggest
+from reportgen.deliver.inputs import Inputs, named_inputs, spec_inputs
+from reportgen.errors import InputError, MachineError, SpecError, suggest
 from reportgen.narrative.headline import headline
 from reportgen.narrative.voice import Voice
 from reportgen.render.formats import FILE_NAMES, Renderer
@@ -40,8 +41,8 @@ class Record(dict[str, Any]):
 class Report:
     """A finished analysis. It is worded, drawn and written only when asked."""
 
-    def __init__(self, voice: Voice, renderer: Renderer, origin: Origin) -> None:
-        self._voice, self._renderer, self._origin = voice, renderer, origin
+    def __init__(self, voice: Voice, renderer: Renderer, origin: Origin, inputs: Inputs) -> None:
+        self._voice, self._renderer, self._origin, self._inputs = voice, renderer, origin, inputs
 
     @property
     def verdict(self) -> Verdict:
@@ -81,6 +82,7 @@ class Report:
             raise InputError(
                 f"The suffix of '{path}' names no format. {suggest(path.suffix, _FORMAT_BY_SUFFIX)}"
             )
+        self._inputs.refuse_to_replace([path])
         with self._origin.locating_errors():
             write_files({path: self._renderer.render(format)})
         return path
@@ -106,13 +108,25 @@ def build(
     `spec` is a YAML file or a mapping. `data` stands in for the spec's: a path, or a pandas, polars or
     Arrow table. `group` picks one value of the spec's `each`. Every error is a `ReportgenError`.
     """
+    if _first_process() != os.getpid():
+        raise MachineError(
+            "This process was forked from one that had already called build(), and polars would hang in it. "
+            'Start the workers with multiprocessing.get_context("spawn").'
+        )
     parsed, origin = load_spec(spec)
     with origin.locating_errors():
         words, look = pipeline.load_style(parsed, origin.folder)
         table = _load(parsed, origin.folder, data, group)
-        folder = history_folder(parsed, origin.folder, table.group)
+        folder = history_folder(parsed, origin, table.group)
         voice = Voice(pipeline.analyse(table, read_history(folder), pipeline.run_date()), words)
-    return Report(voice, Renderer(voice, look, origin.path.stem if origin.path else "report"), origin)
+    renderer = Renderer(voice, look, origin.path.stem if origin.path else "report")
+    return Report(voice, renderer, origin, named_inputs(spec, data) | spec_inputs(parsed, origin, look))
+
+
+@cache
+def _first_process() -> int:
+    """The id of the process that first built a report. A forked child inherits it."""
+    return os.getpid()
 
 
 def _load(spec: Spec, folder: Path, data: object | None, group: str | None) -> Table:

@@ -23,13 +23,13 @@ jobs:
       - name: Install
         run: |
           sudo apt-get update
-          sudo apt-get install -y libpango-1.0-0 libpangoft2-1.0-0
+          sudo apt-get install -y libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0
           pip install .
       - name: Write the reports
         run: reportgen run examples/weekly/spec.yaml
       - name: Keep the reports, even when a gate failed
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: weekly-report
           path: examples/weekly/out

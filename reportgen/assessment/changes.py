@@ -1,5 +1,6 @@
 """What is new since the earlier runs, and whether it is more than noise."""
 
+import dataclasses
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from datetime import datetime
 from msgspec.structs import replace
 from scipy import special
 
+from reportgen.assessment.own_runs import own_runs
 from reportgen.assessment.snapshot import Figure, History, Question, Snapshot, Status, ask_again
 from reportgen.assessment.tally import rows_gone
 from reportgen.model.inference import Estimate, Inference
@@ -60,6 +62,7 @@ class Changes:
     spec_matters: bool
     trail: tuple[Point, ...]  # oldest first, today's last
     damaged: tuple[str, ...]
+    repeated: "Changes | None" = None  # for the same data: the news of the last run that had any
 
     @property
     def moved(self) -> tuple[Move, ...]:
@@ -69,9 +72,31 @@ class Changes:
 
 
 def compare(now: Snapshot, inference: Inference, history: History) -> Changes | None:
-    runs = history.runs
+    """Today's run against the same spec's earlier ones. None if there are none."""
+    runs = own_runs(history.runs, now)
     if not runs:
         return None
+    changes = _against(runs, now, inference, history.damaged)
+    if changes.status != "same_data":
+        return changes
+    # A retried job replaces the report, so it must not lose the news that the report held.
+    last = len(runs) - 1
+    while last and _is_rerun(runs[last], runs[last - 1]):
+        last -= 1
+    repeated = _against(runs[:last], runs[last], inference, ()) if last else None
+    return dataclasses.replace(
+        changes, repeated=repeated if repeated and repeated.status != "same_data" else None
+    )
+
+
+def _is_rerun(run: Snapshot, previous: Snapshot) -> bool:
+    is_alike = (run.spec, run.verdict) == (previous.spec, previous.verdict)
+    return _same_data(run, previous) and (run.status == "same_data" or is_alike)
+
+
+def _against(
+    runs: Sequence[Snapshot], now: Snapshot, inference: Inference, damaged: tuple[str, ...]
+) -> Changes:
     previous = runs[-1]
     # Another model may read other columns, and then only the counts can be compared.
     is_same_model = previous.model == now.model
@@ -106,7 +131,7 @@ def compare(now: Snapshot, inference: Inference, history: History) -> Changes | 
         spec_keys=spec_keys,
         spec_matters=spec_matters,
         trail=tuple(_trail([*runs, replace(now, status=status)])),
-        damaged=history.damaged,
+        damaged=damaged,
     )
 
 

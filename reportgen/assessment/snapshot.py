@@ -21,7 +21,7 @@ from reportgen.model.design import Design
 from reportgen.model.effects import Effect, Shape
 from reportgen.model.estimation import Estimation
 from reportgen.model.inference import Contrast, Estimate, Inference
-from reportgen.spec.schema import FindingCode, Section, Verdict, fields_of
+from reportgen.spec.schema import Section, Verdict, fields_of
 
 FORMAT_VERSION = 1
 Status = Literal["same_data", "steady", "changed"]
@@ -61,20 +61,22 @@ class Snapshot(Struct, frozen=True):
     rows: Annotated[int, Meta(ge=1)]
     tally: Annotated[tuple[int, ...], Meta(min_length=BUCKETS, max_length=BUCKETS)]
     verdict: Verdict
-    warnings: tuple[FindingCode, ...]
+    warnings: tuple[str, ...]  # codes, which may be of another release's findings
     r_squared: float
     residual_sd: float
     df: _Positive
     means: dict[str, float]  # with `counts`, the typical row
     counts: dict[str, dict[str, int]]
     figures: Annotated[tuple[Figure, ...], Meta(min_length=1)]  # the headline's comes first
+    spec_file: str | None = None  # a hash of where its spec is; None where that is not known
 
 
 class History(Struct, frozen=True):
-    """The earlier runs, oldest first, and the names of the entries that could not be read."""
+    """The runs in a history folder, oldest first, and the names of the entries that could not be read."""
 
     runs: tuple[Snapshot, ...] = ()
     damaged: tuple[str, ...] = ()
+    spec_file: str | None = None  # that of the spec being run, as in `Snapshot`
 
 
 def take_snapshot(estimation: Estimation, judgement: Judgement, date: datetime) -> Snapshot:

@@ -11,7 +11,7 @@ from reportgen.deliver.history import read_history
 
 
 def check(request: Request) -> Iterator[Event]:
-    for item in task_lists(list(take_orders(request))):
+    for item in task_lists(take_orders(request)):
         if isinstance(item, list):
             for task in item:
                 yield from _check(task)

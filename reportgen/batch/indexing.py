@@ -9,11 +9,12 @@ from reportgen import pipeline
 from reportgen.batch.orders import Order
 from reportgen.batch.outcomes import Failed, Indexed, Written
 from reportgen.batch.tasks import Task
-from reportgen.deliver.files import holding, write_files
+from reportgen.deliver.names import EARLIER
+from reportgen.deliver.output_folder import Delivery, OutputFolder
 from reportgen.narrative.index import Entry, Index, group_index, plain_index, typical
 from reportgen.narrative.voice import Voice
-from reportgen.render.formats import FILE_NAMES
-from reportgen.render.index import INDEX_PAGE, index_files
+from reportgen.render.formats import FILE_NAMES, INDEX_PAGE
+from reportgen.render.index import index_files
 from reportgen.render.markdown import index_markdown
 
 Outcome = Written | Failed
@@ -39,7 +40,7 @@ def index_specs(folder: Path, style: Order, outcomes: Sequence[Outcome], date: d
     """It takes its language and look from `style`."""
     named = [(", ".join(filter(None, [outcome.spec, outcome.group])), outcome) for outcome in outcomes]
     entries = [_entry(name, outcome, folder) for name, outcome in named]
-    ours = {outcome.folder for outcome in outcomes if outcome.folder}
+    ours = {outcome.folder for outcome in outcomes}
     entries += _left_over(folder, ours | {path.parent for path in ours})
     index = plain_index(style.words, None, date, entries)
     return Indexed(None, _write(index, style, folder, "reportgen", date), None)
@@ -47,10 +48,8 @@ def index_specs(folder: Path, style: Order, outcomes: Sequence[Outcome], date: d
 
 def _entry(name: str, outcome: Outcome, base: Path) -> Entry:
     if isinstance(outcome, Failed):
-        return Entry(
-            name, _old_report(outcome.folder, base) if outcome.folder else None, outcome.error, outcome.cause
-        )
-    best = min(outcome.paths, key=lambda path: list(FILE_NAMES.values()).index(path.name))
+        return Entry(name, _old_report(outcome.folder, base), outcome.error, outcome.cause)
+    best = min(outcome.delivery.written, key=lambda path: list(FILE_NAMES.values()).index(path.name))
     return Entry(name, best.relative_to(base).as_posix(), outcome.digest)
 
 
@@ -58,19 +57,18 @@ def _left_over(base: Path, current: Collection[Path]) -> list[Entry]:
     """Old reports are marked, never removed."""
     # By identity, since a file system may ignore letter case or accents in a name.
     inodes = {folder.stat().st_ino for folder in current if folder.is_dir()}
-    others = (path for path in sorted(base.glob("*/")) if path.stat().st_ino not in inodes)
+    others = (
+        path for path in sorted(base.glob("*/")) if path.name != EARLIER and path.stat().st_ino not in inodes
+    )
     return [Entry(path.name, link, None) for path in others if (link := _old_report(path, base))]
 
 
 def _old_report(folder: Path, base: Path) -> str | None:
-    paths = (folder / name for name in (INDEX_PAGE, *FILE_NAMES.values()))
+    paths = (folder / name for name in (INDEX_PAGE, *FILE_NAMES.values()) if name != FILE_NAMES["junit"])
     return next((path.relative_to(base).as_posix() for path in paths if os.path.isfile(path)), None)  # noqa: PTH113
 
 
-def _write(index: Index, style: Order, folder: Path, name: str, date: datetime) -> tuple[Path, ...]:
+def _write(index: Index, style: Order, folder: Path, name: str, date: datetime) -> Delivery:
     with style.origin.locating_errors():
         contents = index_files(index, style.look, style.spec.output.formats, name, date)
-    files = {folder / file_name: content for file_name, content in contents.items()}
-    with holding([folder]):
-        write_files(files)
-    return tuple(files)
+    return OutputFolder(folder, style.inputs).publish(contents)

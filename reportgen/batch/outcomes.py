@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.assessment.snapshot import History
+from reportgen.deliver.history import HistoryFolder
+from reportgen.deliver.output_folder import Delivery
 from reportgen.narrative.digest import Digest
 
 
@@ -13,7 +15,7 @@ class Written:
     spec: str
     group: str | None
     folder: Path
-    paths: tuple[Path, ...]
+    delivery: Delivery
     digest: Digest
     job_summary: str | None
 
@@ -31,15 +33,16 @@ class Checked:
 class Failed:
     spec: str
     group: str | None
-    folder: Path | None  # where its report would have gone
+    folder: Path  # where its report would have gone
     error: Exception
     cause: str | None = None  # what a forwarded index may say of it
+    wants_junit: bool = False  # whether its folder should get a junit.xml that it does not have yet
 
 
 @dataclass(frozen=True)
 class Indexed:
     spec: str | None  # None for the index of several specs
-    paths: tuple[Path, ...]
+    delivery: Delivery
     job_summary: str | None
 
 
@@ -60,9 +63,11 @@ class Started:
 Event = Written | Checked | Failed | Indexed | Notice | Started
 
 
-def damage_notices(history: History | None, folder: Path | None) -> Iterator[Notice]:
-    for name in history.damaged if history else ():
+def damage_notices(history: History | None, folder: HistoryFolder | None) -> Iterator[Notice]:
+    if history is None or folder is None:
+        return
+    for name in history.damaged:
         yield Notice(
-            f"'{name}' in the history '{folder}' is damaged, or from a newer reportgen. "
+            f"'{name}' in the history '{folder.path}' is damaged, or from a newer reportgen. "
             "It is left in place and not used."
         )

@@ -22,7 +22,7 @@ from queue import SimpleQueue
 from threading import Lock
 from typing import Any, TypeVar
 
-from reportgen.errors import ReportgenError
+from reportgen.errors import ReportgenError, needs_temporary_space
 
 T = TypeVar("T")
 
@@ -64,7 +64,8 @@ class Processes(Executor):
             self._scratch.cleanup()
 
     def _start_one(self) -> None:
-        self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="reportgen-")
+        with needs_temporary_space():
+            self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="reportgen-")
         ours, theirs = _CONTEXT.Pipe()
         process = _CONTEXT.Process(target=_serve, args=(theirs, self._scratch.name), daemon=True)
         with theirs, _ctrl_c_blocked():

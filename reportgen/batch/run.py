@@ -7,13 +7,16 @@ from datetime import datetime
 from functools import partial
 
 from reportgen import pipeline
-from reportgen.batch.orders import Order, take_orders
+from reportgen.batch.failures import record_failure, record_stopped_run
+from reportgen.batch.orders import Order, call_inputs, take_orders
 from reportgen.batch.outcomes import Event, Failed, Written, damage_notices
 from reportgen.batch.request import Request
 from reportgen.batch.tasks import Task, task_lists
 from reportgen.batch.workers import Workers
 from reportgen.deliver.history import read_history
+from reportgen.deliver.output_folder import OutputFolder
 from reportgen.pipeline import Job, Product, Stage
+from reportgen.render.formats import INDEX_PAGE
 from reportgen.render.press import Press
 
 _QUEUED_PER_WORKER = 3  # enough to keep them busy, and few enough to keep memory flat
@@ -27,16 +30,26 @@ class Batch:
     wants_job_summary: bool
     on_stage: Callable[[Stage], None]
     press: Press  # for the reports that are not sent to a worker whole
+    adds_to_history: bool
 
     def run(self, request: Request) -> Iterator[Event]:
-        orders = list(take_orders(request))
-        outcomes: list[Written | Failed] = []
-        yield from _noting(self._run_orders(orders), outcomes)
+        orders = take_orders(request)
         style = next((order for order in orders if isinstance(order, Order)), None)
-        if request.out and len(orders) > 1 and style:
+        inputs = style.inputs if style else call_inputs(request)
+        shared = request.out if len(orders) > 1 else None
+        if shared:
+            OutputFolder(shared, inputs).check([INDEX_PAGE])
+        outcomes: list[Written | Failed] = []
+        for event in _noting(self._run_orders(orders), outcomes):
+            if isinstance(event, Failed):
+                record_failure(event, inputs, self.date)
+            yield event
+        if shared and style:
             from reportgen.batch.indexing import index_specs
 
-            yield index_specs(request.out, style, outcomes, self.date)
+            yield index_specs(shared, style, outcomes, self.date)
+        elif shared and isinstance(first := orders[0], Failed):
+            record_stopped_run(request, first.error)
 
     def _run_orders(self, orders: Sequence[Order | Failed]) -> Iterator[Event]:
         for item in task_lists(orders):
@@ -56,7 +69,7 @@ class Batch:
         try:
             yield index_groups(tasks, outcomes, self.date)
         except Exception as error:
-            yield Failed(order.name, None, order.folder, error)
+            yield Failed(order.name, None, order.folder, error, wants_junit=order.wants_junit)
 
     def _make(self, tasks: Sequence[Task]) -> Iterator[Event]:
         """Outcomes come in a fixed order, so that a log reads the same on every run."""
@@ -102,10 +115,13 @@ class Batch:
     def _finish(self, task: Task, result: Callable[[], Product]) -> Written | Failed:
         try:
             product = result()
-            paths = pipeline.deliver(product, task.folder, task.history)
+            history = task.history.path if task.history and self.adds_to_history else None
+            delivery = pipeline.deliver(product, OutputFolder(task.folder, task.order.inputs), history)
         except Exception as error:
             return task.failed(error)
-        return Written(task.order.name, task.group, task.folder, paths, product.digest, product.job_summary)
+        return Written(
+            task.order.name, task.group, task.folder, delivery, product.digest, product.job_summary
+        )
 
 
 def _noting(events: Iterator[Event], outcomes: list[Written | Failed]) -> Iterator[Event]:

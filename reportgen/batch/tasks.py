@@ -10,7 +10,7 @@ from reportgen.batch.orders import Order
 from reportgen.batch.outcomes import Failed, Notice, Started
 from reportgen.data.load import load, load_groups
 from reportgen.data.table import Table
-from reportgen.deliver.history import history_folder
+from reportgen.deliver.history import HistoryFolder, history_folder
 from reportgen.deliver.names import folder_names
 from reportgen.errors import ModelError
 
@@ -25,8 +25,8 @@ class Task:
     load: Callable[[], Table]
 
     @property
-    def history(self) -> Path | None:
-        return history_folder(self.order.spec, self.order.origin.folder, self.group)
+    def history(self) -> HistoryFolder | None:
+        return history_folder(self.order.spec, self.order.origin, self.group)
 
     def failed(self, error: Exception) -> Failed:
         # Other messages, and the spec's place in front of this one, may hold a path or a cell.
@@ -37,7 +37,8 @@ class Task:
         except Exception as located:
             # The error is kept for the index, and its frames must not keep the table.
             traceback.clear_frames(error.__traceback__)
-            return Failed(self.order.name, self.group, self.folder, located, cause)
+            wants_junit = self.group is None and self.order.wants_junit  # the index covers a group
+            return Failed(self.order.name, self.group, self.folder, located, cause, wants_junit)
 
 
 def task_lists(orders: Sequence[Order | Failed]) -> Iterator[list[Task] | Failed | Notice | Started]:
@@ -57,7 +58,7 @@ def _group_tasks(order: Order) -> Iterator[list[Task] | Failed | Notice | Starte
         with order.origin.locating_errors():
             groups = load_groups(order.spec, order.origin.folder, order.data)
     except Exception as error:
-        yield Failed(order.name, None, order.folder, error)
+        yield Failed(order.name, None, order.folder, error, wants_junit=order.wants_junit)
         return
     if groups.ungrouped:
         yield Notice(

@@ -39,6 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         console.fail(error)
     finally:
         signal.signal(signal.SIGTERM, earlier_handler)
+        console.finish()
     return console.exit_code
 
 

@@ -1,11 +1,12 @@
 """The commands and their options. Nothing heavy is imported here, so that `--help` is instant."""
 
 import argparse
+import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import get_args
+from typing import NoReturn, get_args
 
-from reportgen.errors import suggest
+from reportgen.errors import redact, suggest
 from reportgen.version import __version__
 
 _EXIT_CODES = """\
@@ -23,8 +24,13 @@ examples:
 """
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(redact(message))
+
+
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="reportgen",
         description="Turn a dataset and a short YAML spec into a linear regression report.",
         epilog=f"{_EXAMPLES}\n{_EXIT_CODES}",
@@ -46,12 +52,15 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
     run = command("run", "write the report of each spec", _EXIT_CODES)
     _add_inputs(run)
-    run.add_argument("--out", type=Path, metavar="FOLDER", help="where to write; default: out/<spec's name>")
+    run.add_argument("--out", type=_path, metavar="FOLDER", help="where to write; default: out/<spec's name>")
     run.add_argument(
         "--format",
         type=_formats,
         metavar="LIST",
         help="any of html,pdf,json,md,docx,junit; default: html,pdf,json",
+    )
+    run.add_argument(
+        "--no-history", action="store_true", help="compare with the history, and add nothing to it"
     )
     where = run.add_mutually_exclusive_group()
     where.add_argument(
@@ -60,11 +69,11 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     where.add_argument("--scheduler", metavar="ADDRESS", help="make them on this Dask scheduler's workers")
 
     init = command("init", "write a commented spec from a data file")
-    init.add_argument("file", type=Path, metavar="FILE", help="the data")
+    init.add_argument("file", type=_path, metavar="FILE", help="the data")
     _add_model(init)
     init.add_argument(
         "--out",
-        type=Path,
+        type=_path,
         metavar="SPEC",
         help="the file to make, or - to print it; default: <FILE's name>.yaml here",
     )
@@ -79,14 +88,17 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     if unknown := [word for word in extra if word.startswith("-") or not takes_specs]:
         chosen.error(f"unrecognized arguments: {' '.join(unknown)}")
     if takes_specs:
-        arguments.specs += map(Path, extra)  # those that follow an option
+        try:
+            arguments.specs += map(_path, extra)  # those that follow an option
+        except argparse.ArgumentTypeError as error:
+            chosen.error(str(error))
         _check_inputs(chosen, arguments)
     return arguments
 
 
 def _add_inputs(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("specs", nargs="*", type=Path, metavar="SPEC", help="a YAML spec")
-    parser.add_argument("--data", type=Path, metavar="FILE", help="the data, in place of the spec's path")
+    parser.add_argument("specs", nargs="*", type=_path, metavar="SPEC", help="a YAML spec")
+    parser.add_argument("--data", type=_path, metavar="FILE", help="the data, in place of the spec's path")
     _add_model(parser)
     parser.add_argument("--language", metavar="CODE", help="en or it, in place of the spec's")
     parser.add_argument(
@@ -112,6 +124,16 @@ def _check_inputs(parser: argparse.ArgumentParser, arguments: argparse.Namespace
         parser.error("-y and -x stand in for a spec. Give one or the other; a data file goes after --data.")
     if not arguments.specs and not (arguments.data and arguments.response and arguments.predictors):
         parser.error("Give a spec, or all of --data FILE, -y RESPONSE and -x PREDICTOR.")
+
+
+def _path(text: str) -> Path:
+    """An address is refused before any part of it, such as a password, can become the name of a report."""
+    if ("://" in text or redact(text) != text) and not os.path.lexists(text):
+        raise argparse.ArgumentTypeError(
+            "This is an address, not a file. Download the file first or, for a database, "
+            "write a spec with 'url' and 'query' under 'data'."
+        )
+    return Path(text)
 
 
 def _formats(text: str) -> tuple[str, ...]:

@@ -17,13 +17,24 @@ if TYPE_CHECKING:
 
 
 def run(arguments: Namespace, console: Console) -> None:
+    request = _request(arguments)
+    try:
+        _run(request, arguments, console)
+    except Exception as error:
+        from reportgen.batch.failures import record_stopped_run
+
+        record_stopped_run(request, error)
+        raise
+
+
+def _run(request: "Request", arguments: Namespace, console: Console) -> None:
     from reportgen.batch.cluster import dask_workers
     from reportgen.batch.head_start import start_press
     from reportgen.batch.processes import tune_process
     from reportgen.batch.workers import local_workers, usual_count
 
     tune_process()
-    request, progress = _request(arguments), Progress(console)
+    progress = Progress(console)
     place = (
         dask_workers(arguments.scheduler)
         if arguments.scheduler
@@ -36,7 +47,8 @@ def run(arguments: Namespace, console: Console) -> None:
         from reportgen.pipeline import run_date
 
         gc.freeze()  # the libraries need not be searched for garbage, on the way or at exit
-        batch = Batch(workers, run_date(), github.summary_file() is not None, progress.stage, press)
+        wants_job_summary = github.summary_file() is not None
+        batch = Batch(workers, run_date(), wants_job_summary, progress.stage, press, not arguments.no_history)
         tell(batch.run(request), console, progress, names_specs=len(request.specs) > 1)
 
 

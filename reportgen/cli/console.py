@@ -7,9 +7,10 @@ from enum import IntEnum
 from typing import Any, TextIO
 
 from reportgen.cli import github
-from reportgen.errors import InputError, ReportgenError
+from reportgen.errors import InputError, ModelError, ReportgenError, redact
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+_MOST_GROUP_ERRORS = 20
 
 
 class Exit(IntEnum):
@@ -25,6 +26,8 @@ class Console:
         self.quiet = quiet
         self.bar: Any = None  # a progress bar, which lines must go above
         self._exits: set[Exit] = set()
+        self._annotations = github.Annotations()
+        self._group_errors = 0
 
     @property
     def exit_code(self) -> int:
@@ -38,25 +41,40 @@ class Console:
         self.write(_inert(text), sys.stderr)
 
     def annotate(self, level: github.Level, title: str, text: str) -> None:
-        if github.is_running():
-            self.write(github.annotation(level, title, text), sys.stdout)
+        if github.is_running() and (command := self._annotations.add(level, title, text)):
+            self.write(command, sys.stdout)
+
+    def finish(self) -> None:
+        """Sum up what was held back."""
+        if (untold := self._group_errors - _MOST_GROUP_ERRORS) > 0:
+            self.warn(f"error: {untold:,} more of the groups failed. The index lists them all.")
+        for command in self._annotations.remaining():
+            self.write(command, sys.stdout)
 
     def fail_gate(self, name: str, why: str, subject: str | None) -> None:
         self._exits.add(Exit.GATE_FAILED)
         self.warn(about(subject, f"Gate '{name}' failed. {why}"))
         self.annotate("error", about(subject, f"Gate '{name}' failed"), why)
 
+    def fail_group(self, error: Exception, subject: str) -> None:
+        """As `fail`, but past the first few it only counts those errors that the index gives in full."""
+        self._group_errors += isinstance(error, ModelError)
+        if self._group_errors <= _MOST_GROUP_ERRORS or not isinstance(error, ModelError):
+            self.fail(error, subject)
+        else:
+            self.annotate("error", about(subject, "No report"), str(error))
+
     def fail(self, error: Exception, subject: str | None = None) -> None:
         self._exits.add(Exit.WRONG_INPUT if isinstance(error, InputError) else Exit.FAULT)
         if isinstance(error, ReportgenError | OSError):
-            message = str(error)
+            message = redact(str(error))
         elif isinstance(error, MemoryError):
             message = "The machine ran out of memory."
         else:
             import traceback
 
             for line in "".join(traceback.format_exception(error)).splitlines():
-                self.warn(line)
+                self.warn(redact(line))
             message = "This is a fault in reportgen. Please report it, with the lines above."
         for line in f"error: {about(subject, message)}".split("\n"):
             self.warn(line)

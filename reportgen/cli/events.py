@@ -28,6 +28,8 @@ def tell(events: Iterable[Event], console: Console, progress: Progress, names_sp
 
 def _tell_outcome(outcome: Written | Checked | Failed, subject: str, console: Console) -> None:
     match outcome:
+        case Failed(group=str()):
+            console.fail_group(outcome.error, subject)
         case Failed():
             console.fail(outcome.error, subject)
         case Checked():
@@ -51,8 +53,10 @@ def _tell_outcome(outcome: Written | Checked | Failed, subject: str, console: Co
 
 
 def _tell_files(outcome: Written | Indexed, console: Console) -> None:
-    for path in outcome.paths:
+    for path in outcome.delivery.written:
         console.say(str(path))
+    for old, new in outcome.delivery.moved.items():
+        console.warn(f"warning: '{old}' was from an earlier run and no longer matches. It is now '{new}'.")
     if outcome.job_summary and (summary := github.summary_file()):
         try:
             append_file(summary, f"{outcome.job_summary}\n".encode())

@@ -2,11 +2,15 @@
 
 import os
 import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 Level = Literal["error", "warning", "notice"]
 
+_MOST_SHOWN = 10  # GitHub drops a step's further annotations of a level
+_MOST_TITLES_LISTED = 40
 _IN_MESSAGE = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 _IN_PROPERTY = _IN_MESSAGE | {":": "%3A", ",": "%2C"}
 _COMMAND_START = re.compile(r"^\s*:(?=:)|#(?=#\[)")
@@ -21,7 +25,31 @@ def summary_file() -> Path | None:
     return Path(path) if path else None
 
 
-def annotation(level: Level, title: str, text: str) -> str:
+class Annotations:
+    """A step's annotations. The last that GitHub will show of each level sums up all that remain."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[Level] = Counter()
+        self._held: defaultdict[Level, list[tuple[str, str]]] = defaultdict(list)
+
+    def add(self, level: Level, title: str, text: str) -> str | None:
+        """The workflow command to print, or None if it is held for `remaining`."""
+        self._counts[level] += 1
+        if self._counts[level] < _MOST_SHOWN:
+            return _command(level, title, text)
+        self._held[level].append((title, text))
+        return None
+
+    def remaining(self) -> Iterator[str]:
+        for level, held in self._held.items():
+            titles = [title for title, _ in held[:_MOST_TITLES_LISTED]] + ["…"] * (
+                len(held) > _MOST_TITLES_LISTED
+            )
+            title, text = held[0] if len(held) == 1 else (f"{len(held):,} more", "\n".join(titles))
+            yield _command(level, title, text)
+
+
+def _command(level: Level, title: str, text: str) -> str:
     title, text = title.translate(str.maketrans(_IN_PROPERTY)), text.translate(str.maketrans(_IN_MESSAGE))
     return f"::{level} title={title}::{text}"
 

@@ -28,7 +28,7 @@ def kept_by(rows: Rows, name: str) -> Array:
     else:
         kept = np.zeros(len(values), bool)
         for i, text in enumerate(rule):
-            matches = _matching(rows, name, values, text, (*key, i))
+            matches = matching_rows(rows, name, text, (*key, i))
             if not matches.any():
                 parse_value(column, text, (*key, i))  # a misspelt level would silently lose its rows
             kept |= matches
@@ -53,12 +53,13 @@ def excluded_by(rows: Rows, index: int) -> Array:
         return excluded
     excluded = np.ones(count, bool)
     for name, text in (rule.where or {}).items():
-        excluded &= _matching(rows, name, rows.dataset[_as_written(rows, name)], text, (*key, "where", name))
+        excluded &= matching_rows(rows, name, text, (*key, "where", name))
     return excluded
 
 
-def _matching(rows: Rows, name: str, values: Array, text: str, key: Key) -> Array:
-    column = rows.dataset.columns[name]
+def matching_rows(rows: Rows, name: str, text: str, key: Key) -> Array:
+    """The rows that have this value, as the spec writes it, in this column."""
+    column, values = rows.dataset.columns[name], rows.dataset[_as_written(rows, name)]
     if column.kind == "category":
         return np.isin(values, matching_levels(column, text))
     return _within(column, values, *parse_span(column, text, key))

@@ -5,12 +5,15 @@ import threading
 import weakref
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from reportgen.errors import needs_temporary_space
 
 Array = NDArray[Any]
 
@@ -32,7 +35,7 @@ class Spool:
         self._lock = threading.Lock()
 
     def keep(self, values: Array) -> Array | _Spilled:
-        with self._lock:
+        with self._lock, needs_temporary_space():
             return self._keep(values)
 
     def _keep(self, values: Array) -> Array | _Spilled:
@@ -41,9 +44,10 @@ class Spool:
             return values
         if self._file is None:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the spool
-            weakref.finalize(self, self._file.close)
+            weakref.finalize(self, _discard, self._file)
         offset = self._file.seek(0, 2)
         self._file.write(np.ascontiguousarray(values).data)
+        self._file.flush()  # so that a full disk shows here, and not on a later read
         return _Spilled(offset, values.dtype)
 
     def read(self, chunk: Array | _Spilled, start: int, stop: int) -> Array:
@@ -54,6 +58,11 @@ class Spool:
         with self._lock:
             self._file.seek(chunk.offset + start * chunk.dtype.itemsize)
             return np.frombuffer(self._file.read((stop - start) * chunk.dtype.itemsize), chunk.dtype)
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # closing tries again to write what did not fit
+        file.close()
 
 
 class StoredColumn:

@@ -9,6 +9,7 @@ from typing import Literal
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.spec.plan import Plan
+from reportgen.spec.schema import Spec
 
 DropReason = Literal["total", "not_kept", "excluded", "missing", "zero_weight"]
 
@@ -78,6 +79,12 @@ class Table:
     places: Places
     sha256: str  # of the values that the model uses, however the file stored them
     group: str | None = None  # the value of `each` that these rows share
+    group_spec: Spec | None = None  # the spec, less what it says of other groups
+
+    @property
+    def shown_spec(self) -> Spec:
+        """As much of the spec as this table's report may record."""
+        return self.group_spec or self.plan.spec
 
     @property
     def rows_missing(self) -> int:

@@ -1,5 +1,6 @@
 """Writing so that a reader never sees half a file, and a failure leaves the earlier files as they were."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -20,7 +21,7 @@ def holding(folders: Iterable[Path]) -> Iterator[None]:
     """Make these folders and keep other runs out of them, clearing away what a killed run left."""
     with ExitStack() as locks:
         # In one order everywhere, so that two runs cannot wait for each other.
-        for folder in sorted({folder.resolve() for folder in folders}):
+        for folder in sorted({real_path(folder) for folder in folders}):
             with _explained(folder):
                 folder.mkdir(parents=True, exist_ok=True)
                 locks.enter_context(locked(folder))
@@ -29,10 +30,17 @@ def holding(folders: Iterable[Path]) -> Iterator[None]:
         yield
 
 
-def write_files(files: Mapping[Path, bytes]) -> None:
-    """Write every file in full under another name, and only then put them in place, in this order."""
+def real_path(path: Path) -> Path:
+    """Where a path to be written leads, through any links. It need not exist."""
+    with _explained(path), suppress(FileNotFoundError, NotADirectoryError):
+        path.stat()  # which refuses a loop of links
+    return Path(os.path.realpath(path))
+
+
+def write_files(files: Mapping[Path, bytes], moves: Mapping[Path, Path] | None = None) -> None:
+    """Write every file in full under another name. Only then make the moves, and rename each in order."""
     # Resolved, so that a link is written through and not replaced.
-    targets = {path: path.resolve() for path in files}
+    targets = {path: real_path(path) for path in files}
     parts = {path: target.with_name(_PART_PREFIX + secrets.token_hex(8)) for path, target in targets.items()}
     try:
         for path, part in parts.items():
@@ -42,6 +50,10 @@ def write_files(files: Mapping[Path, bytes]) -> None:
                 part.parent.mkdir(parents=True, exist_ok=True)
                 _write_part(part, files[path], like=path)
         with _signals_put_off():
+            for old, new in (moves or {}).items():
+                with _explained(new):
+                    new.parent.mkdir(exist_ok=True)
+                    old.rename(new)
             for path, part in parts.items():
                 with _explained(path):
                     part.replace(targets[path])
@@ -87,6 +99,10 @@ def _explained(path: Path) -> Iterator[None]:
             f"Cannot write '{path}': something other than a file has that name. Move it."
         ) from None
     except OSError as error:
+        if error.errno == errno.ELOOP:
+            raise InputError(
+                f"Cannot write to '{path}': its symbolic links form a loop. Remove the link."
+            ) from None
         raise MachineError(
             f"Cannot write '{path}': {error.strerror}. Check the free space and the permissions there."
         ) from None

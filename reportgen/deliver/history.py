@@ -1,32 +1,56 @@
 """The history folder: one JSON file for each run, numbered in order, never edited or removed."""
 
+import hashlib
+import os
 import re
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from reportgen.assessment.snapshot import FORMAT_VERSION, History, Snapshot
 from reportgen.deliver.names import marked_name
 from reportgen.errors import MachineError, SpecError
 from reportgen.render.formats import FILE_NAMES
+from reportgen.spec.load import Origin
 from reportgen.spec.schema import Spec
 
 _NUMBER = re.compile(r"[0-9]{1,12}(?=-)")
 _DECODER = msgspec.json.Decoder(Snapshot)
 
 
-def history_folder(spec: Spec, folder: Path, group: str | None) -> Path | None:
+@dataclass(frozen=True)
+class HistoryFolder:
+    """Where a report's runs are kept, and which spec file they are signed with."""
+
+    path: Path
+    spec_file: Path | None = None  # None for a spec given as a mapping
+    spec_place: str = ""  # a hash of where that file's folder lies, seen from the history
+
+    def signature(self, file_name: str) -> str:
+        return f"{self.spec_place}-{_hashed(file_name)}"
+
+
+def history_folder(spec: Spec, origin: Origin, group: str | None) -> HistoryFolder | None:
     """Each group has its own, which stays the same whichever other groups come and go."""
     if spec.history is None:
         return None
-    return folder / spec.history / ("" if group is None else marked_name(group))
+    root, folder = origin.folder / spec.history, Path(os.path.realpath(origin.folder))
+    # A history at a fixed place outlives the checkouts that use it, so only the folder's name can count.
+    place = (
+        folder.name if Path(spec.history).is_absolute() else os.path.relpath(folder, os.path.realpath(root))
+    )
+    path = root / ("" if group is None else marked_name(group))
+    return HistoryFolder(path, origin.path, _hashed(Path(place).as_posix()))
 
 
-def read_history(folder: Path | None) -> History | None:
+def read_history(folder: HistoryFolder | None) -> History | None:
     if folder is None:
         return None
     runs, damaged = [], []
-    for path in _entries(folder):
+    for path in _entries(folder.path):
         try:
             run = _DECODER.decode(path.read_bytes())
         except (OSError, ValueError, RecursionError, msgspec.DecodeError):
@@ -35,7 +59,15 @@ def read_history(folder: Path | None) -> History | None:
             runs.append(run)
         else:
             damaged.append(path.name)
-    return History(tuple(runs), tuple(damaged))
+    if folder.spec_file is None:
+        return History(tuple(runs), tuple(damaged))
+    ours = folder.signature(folder.spec_file.name)
+    # A spec that is no longer beside this one may be this one, renamed.
+    gone = {run.spec_file for run in runs if (run.spec_file or "").startswith(folder.spec_place)} - {ours}
+    with suppress(OSError):
+        gone -= {folder.signature(path.name) for path in folder.spec_file.parent.iterdir()} if gone else set()
+    runs = [replace(run, spec_file=None) if run.spec_file in gone else run for run in runs]
+    return History(tuple(runs), tuple(damaged), ours)
 
 
 def next_entry(folder: Path, snapshot: Snapshot) -> dict[Path, bytes]:
@@ -60,6 +92,10 @@ def _entries(folder: Path) -> list[Path]:
         raise MachineError(f"Cannot read the history '{folder}': {error.strerror}.") from None
     ours = (path for path in paths if path.name != FILE_NAMES["json"])
     return sorted(ours, key=lambda path: (_number(path), path.name))
+
+
+def _hashed(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
 
 
 def _number(path: Path) -> int:

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
+EARLIER = "earlier"  # the subfolder for files that no longer match the report beside them
 _LONGEST = 48  # characters, each of up to four bytes
 _UNSAFE = re.compile(r"[^\w-]+")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
@@ -32,7 +33,7 @@ def _safe(name: str) -> str:
 
 def _is_plain(name: str) -> bool:
     words = name.split(" ")
-    is_reserved = _WINDOWS_DEVICE.fullmatch(name) or _MARKED.fullmatch(name)
+    is_reserved = _WINDOWS_DEVICE.fullmatch(name) or _MARKED.fullmatch(name) or _folded(name) == EARLIER
     return len(name) <= _LONGEST and not is_reserved and all(word and word == _safe(word) for word in words)
 
 

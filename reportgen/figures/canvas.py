@@ -23,6 +23,7 @@ from reportgen.figures import lettering
 from reportgen.figures.theme import LINE_HEIGHT, TEXT_SIZE, Style
 
 Align = Literal["left", "center", "right"]
+_ALIGNMENT = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 
 class Canvas:
@@ -34,9 +35,13 @@ class Canvas:
         """Lines of text, centred on `y`."""
         top = y + (len(lines) - 1) * LINE_HEIGHT / 2 - TEXT_SIZE / 3
         for i, line in enumerate(lines):
-            text = Text(
-                x, top - i * LINE_HEIGHT, line, color=colour, horizontalalignment=align, parse_math=False
-            )
+            baseline = top - i * LINE_HEIGHT
+            if (outline := lettering.shaped_outline(line)) is not None:
+                start = x - _ALIGNMENT[align] * outline.get_extents().x1
+                placed = outline.transformed(Affine2D().translate(start, baseline))
+                self._add(PathPatch(placed, facecolor=colour, linewidth=0))
+                continue
+            text = Text(x, baseline, line, color=colour, horizontalalignment=align, parse_math=False)
             text.set_fontproperties(lettering.font())
             self._add(text)
 

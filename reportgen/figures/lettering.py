@@ -5,6 +5,8 @@ from functools import cache
 
 from matplotlib.font_manager import FontProperties, fontManager, get_font
 from matplotlib.ft2font import LoadFlags
+from matplotlib.path import Path
+from matplotlib.textpath import TextPath
 
 from reportgen.assets import FONT_FAMILY, FONT_FILES
 from reportgen.figures.theme import TEXT_SIZE
@@ -14,6 +16,37 @@ from reportgen.figures.theme import TEXT_SIZE
 def font() -> FontProperties:
     fontManager.addfont(FONT_FILES[400])
     return FontProperties(family=[FONT_FAMILY, "DejaVu Sans"], size=TEXT_SIZE)
+
+
+def shaped_outline(text: str) -> Path | None:
+    """The text as curves, if its letters join or run from right to left and some font has them all.
+
+    The PDF renderer sets a picture's text one letter at a time, from the left.
+    """
+    if not any(unicodedata.bidirectional(c) in ("R", "AL") or unicodedata.category(c) == "Mc" for c in text):
+        return None
+    families = {_family_with(character) for character in text if character.isprintable()}
+    if None in families:
+        return None
+    return TextPath(
+        (0, 0),
+        text.replace("$", r"\$"),
+        prop=FontProperties(family=[FONT_FAMILY, *sorted(map(str, families))], size=TEXT_SIZE),
+    )
+
+
+@cache
+def _family_with(character: str) -> str | None:
+    font()  # which registers ours
+    upright = (
+        entry for entry in fontManager.ttflist if entry.style == "normal" and "Last Resort" not in entry.name
+    )
+    ranked = sorted(
+        upright, key=lambda entry: (entry.name != FONT_FAMILY, entry.name != "DejaVu Sans", entry.name)
+    )
+    return next(
+        (entry.name for entry in ranked if get_font(entry.fname).get_char_index(ord(character))), None
+    )
 
 
 @cache

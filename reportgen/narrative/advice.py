@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from reportgen import limits
 from reportgen.checks import finding as kinds
 from reportgen.checks.finding import Finding
 from reportgen.narrative.document import Code, Paragraph
@@ -60,8 +61,10 @@ def _where(voice: Voice, row: int) -> str:
     names = dict.fromkeys(filter(None, [spec.rows.label, spec.time, *voice.formula.variables]))
     matching, pairs = np.ones(len(dataset), bool), []
     for name, value in voice.row_cells(row, list(names)).items():
+        if len(typed := _typed(voice, name, value)) > limits.TEXT_CHARACTERS:
+            continue
         matching &= dataset[name] == value
-        pairs.append(f"{as_yaml(name)}: {_typed(voice, name, value)}")
+        pairs.append(f"{as_yaml(name)}: {typed}")
         # One measured value alone could well come up again in next week's rows.
         if matching.sum() == 1 and (name in (spec.rows.label, spec.time) or len(pairs) > 1):
             break

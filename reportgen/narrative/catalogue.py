@@ -65,6 +65,6 @@ def _read(path: Path, _modified: int) -> Catalogue:
     messages = {}
     for message in catalog:
         forms = (message.string,) if isinstance(message.string, str) else tuple(message.string or ())
-        if message.id and forms and all(forms):
+        if message.id and forms and all(forms) and not message.fuzzy:
             messages[message.id if isinstance(message.id, str) else message.id[0]] = forms
     return Catalogue(messages, catalog.plural_expr)

@@ -19,6 +19,7 @@ from reportgen.narrative.pictures.overview import plotted
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import sentences
 
+_MOST_ON_PAGE_ONE = 2
 _MOST_MOVES_TOLD = 5
 _MOST_RUNS_LISTED = 6
 _MOST_WHISKERS = 40  # past this, a band reads better
@@ -29,8 +30,10 @@ def changes_paragraph(voice: Voice) -> Paragraph | None:
     changes = voice.analysis.changes
     if changes is None:
         return None
-    lead = voice.say(f"changes.lead.{changes.status}", date=voice.words.date(changes.since))
-    return Paragraph(sentences(*list(_news(voice, changes))[:2]), lead=lead)
+    news = list(_news(voice, changes))[:_MOST_ON_PAGE_ONE]
+    if repeated := changes.repeated:
+        news += [_repeated_lead(voice, repeated), *list(_news(voice, repeated))[:_MOST_ON_PAGE_ONE]]
+    return Paragraph(sentences(*news), lead=_lead(voice, changes))
 
 
 def history_section(voice: Voice) -> Section | None:
@@ -38,14 +41,31 @@ def history_section(voice: Voice) -> Section | None:
     if changes is None:
         return None
     blocks: list[Block] = []
-    if len(news := list(_news(voice, changes))) > 2:
+    if len(news := list(_news(voice, changes))) > _MOST_ON_PAGE_ONE:
         blocks.append(Bullets(tuple(map(Paragraph, news))))
+    if changes.repeated and len(news := list(_news(voice, changes.repeated))) > _MOST_ON_PAGE_ONE:
+        blocks += [Paragraph(_repeated_lead(voice, changes.repeated)), Bullets(tuple(map(Paragraph, news)))]
     if len(changes.trail) > 1:
         blocks += [_picture(voice, changes.trail), _recent_runs(voice, changes.trail)]
     if changes.damaged:
         names = voice.words.listed(changes.damaged)
         blocks.append(Paragraph(voice.say("changes.damaged", len(changes.damaged), names=names)))
     return Section("history", voice.say("changes.title"), tuple(blocks)) if blocks else None
+
+
+def _lead(voice: Voice, changes: Changes) -> str:
+    return voice.say(f"changes.lead.{changes.status}", date=voice.words.date(changes.since))
+
+
+def _repeated_lead(voice: Voice, repeated: Changes) -> str:
+    date, key = voice.words.date(repeated.trail[-1].run.date), "changes.repeated"
+    return sentences(voice.say(key, date=date) if key in voice.words else f"{date}:", _lead(voice, repeated))
+
+
+def _finding_name(voice: Voice, code: str) -> str:
+    """A history may hold the code of a finding that this release does not have."""
+    key = f"finding.{code}.name"
+    return voice.words("changes.quoted", text=voice.words(key) if key in voice.words else code)
 
 
 def _news(voice: Voice, changes: Changes) -> Iterator[str]:
@@ -72,9 +92,7 @@ def _news(voice: Voice, changes: Changes) -> Iterator[str]:
         )
     for key, codes in (("added", changes.warnings_added), ("gone", changes.warnings_gone)):
         if codes:
-            names = words.listed(
-                words("changes.quoted", text=words(f"finding.{code}.name")) for code in codes
-            )
+            names = words.listed(_finding_name(voice, code) for code in codes)
             yield voice.say(f"changes.warnings.{key}", len(codes), names=names)
     for move in changes.moved[1:_MOST_MOVES_TOLD]:
         yield _move(voice, move, "drifted" if changes.drift else "moved")

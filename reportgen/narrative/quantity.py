@@ -8,7 +8,7 @@ from reportgen.data.dataset import Column
 from reportgen.model.describe import Summary
 from reportgen.model.inference import Estimate
 from reportgen.model.steps import DAYS_IN
-from reportgen.narrative.words import Words, magnitude, needed_places, places_for
+from reportgen.narrative.words import Words, magnitude, needed_places, places_for, shortened
 from reportgen.spec.schema import Unit, Variable
 
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺]")
@@ -37,7 +37,7 @@ class Quantity:
         self._words, self.column = words, column
         plain = column.name.replace("_", " ") if _SNAKE_CASE.fullmatch(column.name) else column.name
         named = _NAME_WITH_UNIT.fullmatch(column.label or plain)
-        self.label = variable.label or (named[1] if named else column.label or plain)
+        self.label = variable.label or shortened(named[1] if named else column.label or plain)
         unit = variable.unit or column.unit or (named[2] if named else None)
         if column.timing and column.timing.unit and not variable.unit:
             unit = Unit(*(words(f"time_unit.{column.timing.unit}", count) for count in (1, 2)))
@@ -71,7 +71,7 @@ class Quantity:
     def value(self, value: float, bare: bool = False, exact: bool = False) -> str:
         """A value that the column might hold. `bare` drops a worded unit, for the start of a range."""
         if self.column.kind == "category":
-            return self.column.levels[int(value)]
+            return shortened(self.column.levels[int(value)])
         if self.column.kind == "date":
             is_brief = self._summary and self._summary.high - self._summary.low < 3
             return self._words.day(value, "minute" if is_brief else "day")

@@ -10,10 +10,12 @@ from babel import Locale, UnknownLocaleError
 from babel.dates import format_datetime
 from babel.numbers import get_decimal_symbol, get_group_symbol
 
+from reportgen import limits
 from reportgen.errors import SpecError
 from reportgen.narrative.catalogue import PLACEHOLDER, load_catalogue
 from reportgen.narrative.document import NOTHING
 
+_SHORTENED_CHARACTERS = 80
 _EPOCH = datetime(1970, 1, 1)
 _DAYS_IN_CALENDAR = (-719_000, 2_932_000)
 _PROSE_EXPONENTS = range(-13, 16)  # past these, even prose gives up writing out the zeros
@@ -50,6 +52,9 @@ class Words:
         for pattern, replacement in self._catalogue.elisions:
             text = pattern.sub(replacement, text)
         return text
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._catalogue.messages
 
     def listed(self, items: Iterable[str], most: int = 6) -> str:
         """As in "a, b and c", or "a, b and 5 more"."""
@@ -143,6 +148,11 @@ def capitalised(text: str) -> str:
     first = text.partition(" ")[0]
     is_word = re.fullmatch(r"[^\W\d_]+(['’-][^\W\d_]+)*[,:]?", first) and re.search("[aeiou]", first)
     return text[0].upper() + text[1:] if is_word and first.islower() and len(text) > 1 else text
+
+
+def shortened(name: str) -> str:
+    """The start of a name from the data, if the whole is too long to print."""
+    return name if len(name) <= limits.TEXT_CHARACTERS else f"{name[:_SHORTENED_CHARACTERS]}…"
 
 
 def sentences(*parts: str | None) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property, partial
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from reportgen.assessment.changes import Changes, Move
@@ -9,7 +10,9 @@ from reportgen.narrative.changes import changes_paragraph
 from reportgen.narrative.document import Document
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import sentences
+from reportgen.render.glyphs import incidental_characters
 from reportgen.render.look import Look
+from reportgen.render.marks import fingerprint, with_mark
 from reportgen.render.press import HERE, Press
 from reportgen.render.results import results, to_json
 from reportgen.spec.schema import Format
@@ -26,18 +29,26 @@ FILE_NAMES: Mapping[Format, str] = {
     "json": "results.json",
     "junit": "junit.xml",
 }
+INDEX_PAGE, INDEX_MARKDOWN = "index.html", "index.md"
 
 
 class Renderer:
     def __init__(self, voice: Voice, look: Look, name: str, press: Press = HERE) -> None:
         self._voice, self._look, self._name, self._press = voice, look, name, press
 
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self._voice.analysis)
+
     def render(self, format: Format) -> bytes:
+        return with_mark(self._unmarked(format), PurePath(FILE_NAMES[format]).suffix, self.fingerprint)
+
+    def _unmarked(self, format: Format) -> bytes:
         match format:
             case "html":
                 return self._press.page(self._typeset.html)
             case "pdf":
-                return self._press.pdf(self._typeset.pdf)
+                return self._press.pdf(partial(self._typeset.pdf, incidental_characters(self._voice.table)))
             case "json":
                 return to_json(self.results())
             case "md":
@@ -47,7 +58,7 @@ class Renderer:
             case "docx":
                 from reportgen.render.word import word_file
 
-                return word_file(self.document, self._look, self._voice.analysis.date)
+                return word_file(self.document, self._look, self._voice.analysis.date, self.fingerprint)
             case "junit":
                 from reportgen.render.junit import report_junit
 
@@ -61,7 +72,7 @@ class Renderer:
             for gate in analysis.gates
         ]
         changes = analysis.changes and _changes(self._voice, analysis.changes)
-        return {**results(self._voice), "gates": gates, "changes": changes}
+        return {**results(self._voice), "gates": gates, "changes": changes, "fingerprint": self.fingerprint}
 
     def _provenance(self) -> str:
         date, sha256 = self.document.date, self._voice.table.sha256
@@ -84,6 +95,7 @@ class Renderer:
 
 def _changes(voice: Voice, changes: Changes) -> dict[str, Any]:
     paragraph = changes_paragraph(voice)
+    news = changes.repeated or changes
     return {
         "status": changes.status,
         "text": paragraph and sentences(paragraph.lead, paragraph.text),
@@ -92,8 +104,9 @@ def _changes(voice: Voice, changes: Changes) -> dict[str, Any]:
         "rows_added": changes.rows_added,
         "rows_removed": changes.rows_gone,
         "verdict_before": changes.previous.verdict,
-        "estimates": [_move(move) for move in changes.moves],
-        "drift": [_move(move) for move in changes.drift],
+        "repeats": changes.repeated and changes.repeated.status,
+        "estimates": [_move(move) for move in news.moves],
+        "drift": [_move(move) for move in news.drift],
         "warnings_added": list(changes.warnings_added),
         "warnings_gone": list(changes.warnings_gone),
         "spec": list(changes.spec_keys),

@@ -2,15 +2,16 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from pathlib import PurePath
 
 from reportgen.narrative.index import Index
+from reportgen.render.formats import INDEX_MARKDOWN, INDEX_PAGE
 from reportgen.render.html import render_page
 from reportgen.render.junit import index_junit
 from reportgen.render.look import Look
 from reportgen.render.markdown import index_markdown
+from reportgen.render.marks import NO_ANALYSIS, with_mark
 from reportgen.spec.schema import Format
-
-INDEX_PAGE = "index.html"
 
 
 def index_files(
@@ -23,7 +24,7 @@ def index_files(
         ).encode()
     }
     if "md" in formats:
-        files["index.md"] = index_markdown(index).encode()
+        files[INDEX_MARKDOWN] = index_markdown(index).encode()
     if "junit" in formats:
         files["junit.xml"] = index_junit(index, name, date)
-    return files
+    return {name: with_mark(content, PurePath(name).suffix, NO_ANALYSIS) for name, content in files.items()}

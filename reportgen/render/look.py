@@ -2,6 +2,7 @@
 
 import colorsys
 import io
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,7 +76,9 @@ def _load_templates(folder: Path) -> dict[str, str]:
     templates = {}
     for path in sorted(folder.rglob("*")):
         # A link must not let a template include some other file of the machine.
-        if path.suffix in _TEMPLATE_SUFFIXES and path.resolve().is_relative_to(folder.resolve()):
+        if path.suffix in _TEMPLATE_SUFFIXES and Path(os.path.realpath(path)).is_relative_to(
+            folder.resolve()
+        ):
             try:
                 templates[path.relative_to(folder).as_posix()] = path.read_text(encoding="utf-8-sig")
             except (OSError, UnicodeDecodeError):

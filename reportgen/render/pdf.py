@@ -3,29 +3,51 @@
 import contextlib
 import io
 import logging
+import os
 import re
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
 from reportgen.assets import FONT_FILES
-from reportgen.errors import MachineError, SpecError
+from reportgen.errors import MachineError, SpecError, needs_temporary_space
 from reportgen.render.html import FONT_SCHEME
 from reportgen.render.look import Look
 
 PAGE_ONE_END = "page-one-end"
 _SIGN_BEFORE_MONEY = re.compile("(?<=[+−])(?=[$€£¥₹₩₽₺])")  # where a line would otherwise break
 _PANGO_HINT = (
-    "A PDF needs Pango. Install it with `apt install libpango-1.0-0 libpangoft2-1.0-0`, "
+    "A PDF needs Pango. Install it with `apt install libpango-1.0-0 libpangoft2-1.0-0 "
+    "libharfbuzz-subset0`, "
     "`dnf install pango` or `brew install pango`, or use --format html."
 )
+# On Apple Silicon, Homebrew's libraries are outside the places that are searched by default.
+_MACOS_LIBRARIES = "/opt/homebrew/lib:/usr/local/lib:/usr/lib"
 
 
-def to_pdf(attempts: Iterable[str], look: Look) -> bytes:
-    """The first of these pages whose page one stays on one page, or else the last."""
+def to_pdf(
+    html_at: Callable[[float], str], scales: Sequence[float], look: Look, incidental: frozenset[str]
+) -> bytes:
+    """At the first scale at which page one fits. An `incidental` character with no glyph becomes "?"."""
+    content, missing = _typeset(map(html_at, scales), look)
+    if missing and missing <= incidental:
+        marks = dict.fromkeys(map(ord, missing), "?")
+        content, missing = _typeset((html_at(scale).translate(marks) for scale in scales), look)
+    if missing:
+        character = min(missing - incidental or missing)
+        raise MachineError(
+            f"No font on this machine has {character} (U+{ord(character):04X}), which the PDF needs. "
+            "Install one that does, such as fonts-noto, or give that text another label."
+        )
+    return content
+
+
+def _typeset(attempts: Iterable[str], look: Look) -> tuple[bytes, set[str]]:
+    """The first of these pages whose page one fits, or else the last; and the characters that no font has."""
     weasyprint = load_weasyprint()
     try:
-        with _failing_on_lost_content():
+        with needs_temporary_space(), _watching_for_lost_content() as missing:
             for html in attempts:
                 page = weasyprint.HTML(
                     string=_SIGN_BEFORE_MONEY.sub("\u2060", html),
@@ -37,7 +59,7 @@ def to_pdf(attempts: Iterable[str], look: Look) -> bytes:
                 )
                 if not any(PAGE_ONE_END in later.anchors for later in document.pages[1:]):
                     break
-            return bytes(document.write_pdf(pdf_variant="pdf/ua-1"))
+            return bytes(document.write_pdf(pdf_variant="pdf/ua-1")), missing
     except weasyprint.urls.FatalURLFetchingError as error:
         raise SpecError(
             f"{str(error)[:200]}: a report may load nothing from outside. Embed it as a data: URL.",
@@ -47,6 +69,8 @@ def to_pdf(attempts: Iterable[str], look: Look) -> bytes:
 
 @cache
 def load_weasyprint() -> Any:
+    if sys.platform == "darwin":
+        os.environ.setdefault("DYLD_FALLBACK_LIBRARY_PATH", _MACOS_LIBRARIES)
     try:
         # Without Pango, the import prints a long notice before it fails.
         with contextlib.redirect_stdout(io.StringIO()):
@@ -76,28 +100,26 @@ def _fetcher() -> Any:
 
 
 @contextlib.contextmanager
-def _failing_on_lost_content() -> Iterator[None]:
-    """WeasyPrint only logs an image that it could not draw, or a letter that no font has."""
+def _watching_for_lost_content() -> Iterator[set[str]]:
+    """WeasyPrint only logs its losses. Raise for an image, and collect the characters with no glyph."""
     faults: list[logging.LogRecord] = []
+    missing: set[str] = set()
 
     def note(record: logging.LogRecord) -> bool:
-        if record.levelno >= logging.ERROR or "notdef" in str(record.msg):
+        if record.levelno >= logging.ERROR:
             faults.append(record)
+        elif "notdef" in str(record.msg):
+            missing.update(chr(int(code, 16)) for code in re.findall(r"U\+(\w+)", record.getMessage()))
         return True
 
     logger = logging.getLogger("weasyprint")
     logger.addFilter(note)
     try:
-        yield
+        yield missing
     finally:
         logger.removeFilter(note)
-    if faults and faults[0].levelno >= logging.ERROR:
+    if faults:
         raise SpecError(
             f"The PDF would lose content: {faults[0].getMessage()[:200]}. Check the logo and templates.",
             ("output",),
-        )
-    if faults:
-        raise MachineError(
-            f"No font on this machine has a character that the PDF needs ({faults[0].getMessage()[:120]}). "
-            "Install one that does, such as fonts-noto, or give that text another label."
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from reportgen.narrative.document import Document
@@ -23,8 +24,8 @@ class Typeset:
     def html(self) -> bytes:
         return self._page(for_print=False, scale=1.0).encode()
 
-    def pdf(self) -> bytes:
-        return to_pdf((self._page(for_print=True, scale=scale) for scale in _PAGE_ONE_SCALES), self.look)
+    def pdf(self, incidental: frozenset[str]) -> bytes:
+        return to_pdf(partial(self._page, True), _PAGE_ONE_SCALES, self.look, incidental)
 
     def _page(self, for_print: bool, scale: float) -> str:
         return render_template(

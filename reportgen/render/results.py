@@ -59,7 +59,7 @@ def results(voice: Voice) -> Json:
             "causality": _causality(voice),
             "run": {
                 "date": voice.analysis.date.isoformat(),
-                "spec": recorded(voice.spec),
+                "spec": recorded(table.shown_spec),
                 "versions": versions(),
             },
         }

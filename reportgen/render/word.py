@@ -41,8 +41,8 @@ _LONGEST_PROPERTY = 255
 _MOST_ROWS_KEPT_TOGETHER = 8
 
 
-def word_file(document: Document, look: Look, date: datetime) -> bytes:
-    writer = _Writer(document, look, date)
+def word_file(document: Document, look: Look, date: datetime, identifier: str) -> bytes:
+    writer = _Writer(document, look, date, identifier)
     writer.page_one()
     for number, section in enumerate(document.sections.values()):
         writer.paragraph(section.title, "Heading 1").paragraph_format.page_break_before = number == 0 or None
@@ -52,7 +52,7 @@ def word_file(document: Document, look: Look, date: datetime) -> bytes:
 
 
 class _Writer:
-    def __init__(self, document: Document, look: Look, date: datetime) -> None:
+    def __init__(self, document: Document, look: Look, date: datetime, identifier: str) -> None:
         self._document, self._look = document, look
         self._file = docx.Document()
         define_styles(self._file, look.colour, document.language)
@@ -64,6 +64,7 @@ class _Writer:
         about.title, about.language = xml_text(document.title)[:_LONGEST_PROPERTY], document.language
         about.author = about.last_modified_by = "reportgen"
         about.created = about.modified = date
+        about.identifier = identifier
         about.comments = ""
 
     def page_one(self) -> None:

@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
+from reportgen import limits
 from reportgen.errors import Key, SpecError, suggest
-from reportgen.spec.schema import Section, Spec, fields_of
+from reportgen.spec.schema import Output, Section, Spec, fields_of
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _HINTS: Mapping[str | int, str] = {
@@ -23,6 +24,12 @@ def to_spec(tree: object) -> Spec:
     spec: Spec = _convert(tree, Spec, ())
     _check_combinations(spec)
     return spec
+
+
+def to_output(tree: object) -> Output:
+    """The `output` section alone, whatever is wrong with the rest."""
+    output: Output = _convert(_mapping(tree, ()).get("output", {}), Output, ("output",))
+    return output
 
 
 def _convert(value: object, annotation: Any, key: Key) -> Any:
@@ -87,6 +94,12 @@ def _scalar(value: object, kind: Any, key: Key) -> object:
     if isinstance(value, Mapping | list | tuple):
         raise SpecError(f"{_name(key)} must be a single value, not a list or a mapping.", key)
     text = _as_typed(value)
+    if len(text) > limits.TEXT_CHARACTERS and key[-1] not in ("query", "url"):
+        raise SpecError(
+            f"{_name(key)[:80]} has {len(text):,} characters, and the limit is "
+            f"{limits.TEXT_CHARACTERS:,}. Shorten it.",
+            key,
+        )
     if get_origin(kind) is Literal:
         choices = {choice.casefold(): choice for choice in get_args(kind)}
         if text.casefold() not in choices:
@@ -145,9 +158,9 @@ def _check_combinations(spec: Spec) -> None:
     if yardstick := study.r_squared:
         require(yardstick.low < yardstick.high, "'low' must be below 'high'.", "study", "r_squared")
     for name, variable in spec.variables.items():
-        if limits := variable.plausible:
+        if bounds := variable.plausible:
             message = "'plausible' must be [lowest, highest]."
-            require(limits[0] < limits[1], message, "variables", name, "plausible")
+            require(bounds[0] < bounds[1], message, "variables", name, "plausible")
     for i, exclusion in enumerate(spec.rows.exclude):
         message = "An exclusion needs either 'where' or 'row'."
         require(bool(exclusion.where) != bool(exclusion.row), message, "rows", "exclude", i)

@@ -13,8 +13,8 @@ from ruamel.yaml.error import YAMLError
 from reportgen import limits
 from reportgen.encoding import detect_encoding
 from reportgen.errors import InputError, Key, SpecError
-from reportgen.spec.convert import to_spec
-from reportgen.spec.schema import Spec
+from reportgen.spec.convert import to_output, to_spec
+from reportgen.spec.schema import Output, Spec
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta", ".sas7bdat", ".gz")
 
@@ -52,6 +52,14 @@ def load_spec(source: str | os.PathLike[str] | Mapping[str, Any]) -> tuple[Spec,
     origin = Origin(Path(source), lines)
     with origin.locating_errors():
         return to_spec(_Tree(lines).build(_parse(Path(source)), ())), origin
+
+
+def load_output(source: Path | Mapping[str, Any]) -> Output:
+    """Where a spec that may be faulty sends its files; the defaults, if that cannot be read either."""
+    try:
+        return to_output(source if isinstance(source, Mapping) else _Tree({}).build(_parse(source), ()))
+    except SpecError:
+        return Output()
 
 
 def _parse(path: Path) -> Any:

@@ -5,16 +5,23 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from reportgen.errors import redact
 from reportgen.spec.schema import DataSource, Output, Section, Spec, fields_of
+
+_WITHHELD = "…"
 
 
 def recorded(spec: Spec) -> dict[str, Any]:
-    """What shapes the analysis, with no folder, database address or query: a report gets forwarded."""
+    """What shapes the analysis, with no folder, database address, query or excluded row's cell."""
     source = replace(spec.source, url=None, query=None)
     # This kind of path splits at either slash.
-    name = source.path and PureWindowsPath(source.path).name
+    name = source.path and PureWindowsPath(redact(source.path)).name
     data = name if source == DataSource(path=source.path) else replace(source, path=name)
-    record: dict[str, Any] = _given(replace(spec, data=data, history=None, output=Output()))
+    exclusions = (
+        replace(rule, where=rule.where and dict.fromkeys(rule.where, _WITHHELD)) for rule in spec.rows.exclude
+    )
+    rows = replace(spec.rows, exclude=tuple(exclusions))
+    record: dict[str, Any] = _given(replace(spec, data=data, rows=rows, history=None, output=Output()))
     return record
 
 

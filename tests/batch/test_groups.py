@@ -70,7 +70,9 @@ def test_the_old_report_of_a_failed_or_vanished_group_is_kept_and_marked_stale(l
     done = run(project(tmp_path, frame, gates={"min_rows": 50}, **keys))
     assert done.returncode == 2  # before the gate's 3
     assert "error: Fails: " in done.stderr
-    assert contents(out(spec) / "Fails") == before
+    after = contents(out(spec) / "Fails")
+    assert b"<error" in after.pop("junit.xml") and b"<error" not in before.pop("junit.xml")
+    assert after == before
     for name, link in (("failures", "Fails/report.md"), ("stale", "Goes/report.md")):
         assert links(section(out(spec), name)) == [link]
         assert mark in section(out(spec), name)
@@ -116,7 +118,7 @@ def test_a_finished_group_leaves_little_in_memory(tmp_path, monkeypatch):
     sizes, deliver = [], pipeline.deliver
 
     def measuring(product, folder, history):
-        if folder.name in ("g10", "g29"):
+        if folder.path.name in ("g10", "g29"):
             gc.collect()
             sizes.append(tracemalloc.get_traced_memory()[0])
             tracemalloc.start() if len(sizes) == 1 else tracemalloc.stop()

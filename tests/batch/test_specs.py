@@ -25,12 +25,11 @@ def test_specs_of_one_name_go_by_their_folders(tmp_path):
     assert sorted(contents(tmp_path / "all")) == ["east/results.json", "index.html", "west/results.json"]
 
 
-def test_two_specs_cannot_share_a_folder_or_a_history(tmp_path):
+def test_two_specs_cannot_share_a_folder(tmp_path):
     first = project(tmp_path, rows(30), name="first", history="history", output={"folder": "shared"})
     second = project(tmp_path, name="second", output={"folder": "./shared"})
-    third = project(tmp_path, name="third", history="history")
-    done = reportgen("run", first, second, third)
+    done = reportgen("run", first, second)
     assert done.returncode == 2
-    assert done.stderr.count("'first' already uses") == 2
+    assert done.stderr.count("'first' already uses") == 1
     assert len(contents(tmp_path / "history")) == 1
     assert not (tmp_path / "out").exists()

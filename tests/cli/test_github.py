@@ -50,3 +50,10 @@ def test_a_name_cannot_become_a_command(tmp_path):
 def test_elsewhere_there_are_no_commands(tmp_path):
     done = reportgen("run", project(tmp_path, rows(30), gates={"min_rows": 99}))
     assert (done.returncode, commands(done)) == (3, [])
+
+
+def test_the_tenth_annotation_of_a_level_sums_up_the_rest(tmp_path):
+    spec = project(tmp_path, groups(*(f"g{i:02}" for i in range(13))), each="region", gates={"min_rows": 99})
+    errors = [line for line in commands(on_github(tmp_path, spec, "--jobs", "1")[0]) if "::error" in line]
+    assert len(errors) == 10
+    assert errors[-1].startswith("::error title=4 more::g09") and "g12" in errors[-1]

@@ -51,7 +51,9 @@ def test_cron_gets_the_same_bytes_as_a_shell(tmp_path):
     }
     bare |= {"HOME": str(tmp_path / "home"), "TMPDIR": str(tmp_path / "tmp"), "SOURCE_DATE_EPOCH": str(START)}
     bare |= {
-        name: value for name, value in os.environ.items() if name.startswith(("OPENBLAS_", "DYLD_", "LD_"))
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(("OPENBLAS_", "DYLD_", "LD_", "PYTHONPATH"))
     }
     cron = start("run", in_cron, prelude=NO_NETWORK, env=bare, cwd="/", stdin=subprocess.DEVNULL)
     assert reportgen("run", in_shell, SOURCE_DATE_EPOCH=START).returncode == 0

@@ -55,7 +55,7 @@ def test_a_run_killed_at_any_moment_leaves_every_file_whole(states, tmp_path):
         left = {name: content for name, content in contents(spec.parent).items() if "/." not in name}
         assert left.keys() >= before.keys()
         assert all(content in (before.get(name), after[name]) for name, content in left.items())
-        assert reportgen("run", spec, "--format", "json").stderr == ""
+        assert reportgen("run", spec).stderr == ""
         assert not [name for name in contents(spec.parent) if "/." in name]
 
 
@@ -95,7 +95,8 @@ def test_a_write_that_the_system_cuts_short_leaves_them_too(states, tmp_path):
     done = finish(start("run", shutil.copytree(template, tmp_path / "run") / "spec.yaml", prelude=limit))
     assert done.returncode == 1
     assert "Cannot write" in done.stderr
-    assert contents(tmp_path / "run") == before
+    after = contents(tmp_path / "run")
+    assert [name for name in before | after if before.get(name) != after.get(name)] == ["out/spec/junit.xml"]
 
 
 def test_runs_at_once_leave_one_runs_report_and_every_runs_history(tmp_path):

@@ -9,6 +9,10 @@ from pypdf import PdfReader
 
 import reportgen
 from reportgen.assets import TEMPLATES
+from reportgen.figures.chart import Axis, Chart
+from reportgen.figures.lettering import shaped_outline
+from reportgen.figures.paint import paint_svg
+from reportgen.narrative.words import Words
 from tests.report.reading import page_one, pdf_pages, saved, words_of
 from tests.report.scenarios import build
 
@@ -123,3 +127,22 @@ def test_a_users_matplotlib_settings_do_not_reach_a_report(tmp_path, monkeypatch
     plain = saved(build("plain"), tmp_path, "html")
     with mpl.rc_context({"font.size": 30, "savefig.bbox": "tight", "text.usetex": True, "lines.marker": "x"}):
         assert saved(build("plain"), tmp_path, "html") == plain
+
+
+def test_a_fuzzy_catalogue_entry_is_ignored(tmp_path):
+    entries = '#, fuzzy\nmsgid "verdict.usable"\nmsgstr "Guessed"\n\nmsgid "rows"\nmsgstr "cases"\n'
+    with_template(tmp_path, entries, "locales/en/mine.po")
+    words = Words("en", tmp_path)
+    assert (words("verdict.usable"), words("rows")) == (Words("en")("verdict.usable"), "cases")
+
+
+def test_right_to_left_text_in_a_picture_is_joined_and_starts_on_the_right():
+    def tallest(text):
+        outline = shaped_outline(text)
+        return outline.vertices[outline.vertices[:, 1].argmax(), 0] / outline.get_extents().x1
+
+    alef, seen = "\u0627", "\u0633"  # a tall letter, and a low one
+    assert tallest(alef + 3 * seen) > 0.8
+    assert shaped_outline(3 * seen).get_extents().x1 < 2.7 * shaped_outline(seen).get_extents().x1
+    chart = Chart(Axis(alef + seen, 0, 1, ()), Axis("plain", 0, 1, ()), ())
+    assert re.findall(">([^<> ]+)</text>", paint_svg(chart, "#000000")) == ["plain"]

@@ -11,6 +11,7 @@ import pytest
 import reportgen
 from tests.report.reading import pdf_pages, saved
 from tests.report.scenarios import hidden_category
+from tests.runs import support as runs
 
 SUFFIXES = ("html", "pdf", "json", "md", "docx", "xml")
 
@@ -83,3 +84,39 @@ def test_a_database_and_its_query_stay_out(folder, tmp_path):
     data = {"url": f"sqlite:///{folder}/SECRET.db", "query": "select x, y from SECRET_table"}
     report = reportgen.build({"data": data, "response": "y", "predictors": ["x"]})
     assert leaks(everything_in(report, tmp_path), "SECRET", "select x") == []
+
+
+def test_the_cells_of_a_where_stay_out(folder, tmp_path):
+    rows = {"exclude": [{"where": {"name": "SECRET-name-3"}, "why": "a test entry"}]}
+    report = reportgen.build({"response": "y", "predictors": ["x"], "rows": rows}, folder / "data.csv")
+    texts = everything_in(report, tmp_path)
+    assert "a test entry" in texts["html"]
+    assert leaks(texts, "SECRET") == []
+
+
+def test_one_groups_report_holds_nothing_of_anothers(tmp_path):
+    def shops(region, *names):
+        return pl.concat(runs.rows(20, seed, region=region, shop=name) for seed, name in enumerate(names))
+
+    frame = pl.concat([shops("North", "a", "b", "c"), shops("SECRET-South", "SECRET-1", "SECRET-2")])
+    spec = {
+        "response": "y",
+        "predictors": ["x", "shop"],
+        "each": "region",
+        "variables": {"shop": {"reference": "SECRET-1"}, "region": {"reference": "SECRET-South"}},
+        "acknowledge": {"collinearity": "SECRET-known in the south"},
+        "rows": {
+            "keep": {"region": ["North", "SECRET-South"], "shop": ["a", "b", "c", "SECRET-1", "SECRET-2"]},
+            "exclude": [
+                {"where": {"shop": "SECRET-2"}, "why": "SECRET-fraud"},
+                {"where": {"shop": "c"}, "why": "flooded"},
+                {"row": 61, "why": "SECRET-typo"},
+            ],
+        },
+    }
+    report = reportgen.build(spec, frame, group="North")
+    assert leaks(everything_in(report, tmp_path), "SECRET") == []
+    assert report.to_dict()["run"]["spec"]["rows"] == {
+        "keep": {"region": ["North"], "shop": ["a", "b", "c"]},
+        "exclude": [{"why": "flooded", "where": {"shop": "…"}}],
+    }

@@ -234,9 +234,11 @@ def test_a_history_stored_by_the_first_release_still_opens(weekly):
     changes = weekly.run(frame, **keys)
     assert (changes["status"], changes["damaged"], changes["spec"]) == ("same_data", [], [])
     assert (changes["rows_added"], changes["rows_removed"]) == (0, 0)
-    assert [move["after"] for move in changes["estimates"]] == pytest.approx(
-        [move["before"] for move in changes["estimates"]]
-    )
+    stored = [json.loads(content)["figures"] for _, content in sorted(contents(STORED / "history").items())]
+    for key, (headline, *_) in zip(("before", "after"), stored, strict=True):
+        move, question = changes["estimates"][0], headline["question"]
+        slope = headline["value"] / (question["end"] - question["start"])
+        assert move[key] / (move["to"] - move["from"]) == pytest.approx(slope)
     assert len(changes["estimates"]) == 3
 
 
@@ -246,3 +248,35 @@ def test_at_most_5_of_100_unchanged_weeks_are_called_changed():
 
 def test_a_doubled_slope_in_20_new_rows_is_seen_nine_times_in_ten():
     assert sum(map(simulation.sees_doubled_slope, range(150))) >= 135
+
+
+def test_no_history_compares_and_adds_nothing(weekly):
+    assert (
+        reportgen("run", project(weekly.folder, rows(50), history="history"), "--no-history").returncode == 0
+    )
+    assert not weekly.history.exists()
+    weekly.run(rows(50))
+    before = contents(weekly.history)
+    reportgen("run", project(weekly.folder, rows(50).vstack(rows(4, 1)), history="history"), "--no-history")
+    assert results(out(weekly.spec))["changes"]["rows_added"] == 4
+    assert contents(weekly.history) == before
+
+
+@pytest.mark.parametrize("language", ["en", "it"])
+def test_a_rerun_repeats_what_the_last_run_told(language, weekly):
+    weekly.run(rows(1000), language=language)
+    told = weekly.run(rows(1000).vstack(rows(20, seed=2, slope=2.5)), language=language)
+    for _ in range(2):
+        again = weekly.run(None, language=language, formats=["json", "html"])
+        assert (told["status"], again["status"], again["repeats"]) == ("changed", "same_data", "changed")
+        assert told["text"] in again["text"]
+        assert again["estimates"] == told["estimates"]
+
+
+def test_a_finding_code_of_another_release_is_not_damage(weekly):
+    weekly.run(rows(50))
+    (entry,) = weekly.history.glob("*.json")
+    entry.write_text(json.dumps(json.loads(entry.read_text()) | {"warnings": ["overdispersion_2"]}))
+    changes = weekly.run(rows(50).vstack(rows(3, 1)), formats=["json", "html"])
+    assert (changes["damaged"], changes["warnings_gone"]) == ([], ["overdispersion_2"])
+    assert "overdispersion_2" in changes["text"]

@@ -82,4 +82,5 @@ def reproduction(voice: Voice) -> Iterator[Block]:
     software = ", ".join(f"{name} {version}" for name, version in versions().items())
     when = voice.words.date(voice.analysis.date, "minute")
     yield Paragraph(voice.say("reproduce", when=when, software=software, hash=voice.table.sha256), small=True)
-    yield Code("\n".join(f"{key}: {as_yaml(value)}" for key, value in recorded(voice.spec).items()))
+    spec = recorded(voice.table.shown_spec)
+    yield Code("\n".join(f"{key}: {as_yaml(value)}" for key, value in spec.items()))

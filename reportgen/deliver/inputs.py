@@ -1,0 +1,63 @@
+"""The files that a run reads, which no output may replace."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from reportgen.errors import InputError
+from reportgen.render.look import Look
+from reportgen.render.marks import read_mark
+from reportgen.spec.load import Origin
+from reportgen.spec.schema import Spec
+
+
+@dataclass(frozen=True)
+class Inputs:
+    roles: Mapping[Path, str]  # what a message calls each file, by its absolute path
+
+    def __or__(self, other: "Inputs") -> "Inputs":
+        return Inputs({**self.roles, **other.roles})
+
+    def role_of(self, path: Path) -> str | None:
+        """By identity, since a link or another letter case can name the same file."""
+        for source, role in self.roles.items() if os.path.lexists(path) else ():
+            with suppress(OSError, ValueError):
+                if path.samefile(source):
+                    return role
+        return None
+
+    def refuse_to_replace(self, targets: Iterable[Path]) -> None:
+        for path in targets:
+            if role := self.role_of(path):
+                raise InputError(f"Writing '{path}' would replace {role}. Write the report somewhere else.")
+
+
+def named_inputs(spec: object, data: object) -> Inputs:
+    """The spec and the data that a call names, where they are files."""
+    named = ((spec, "the spec"), (data, "the data"))
+    return Inputs(
+        {_absolute(Path(), path): role for path, role in named if isinstance(path, str | os.PathLike)}
+    )
+
+
+def spec_inputs(spec: Spec, origin: Origin, look: Look) -> Inputs:
+    """The files that a spec names."""
+    return Inputs({_absolute(origin.folder, name): role for name, role in _named_files(spec, look) if name})
+
+
+def _named_files(spec: Spec, look: Look) -> Iterator[tuple[str | None, str]]:
+    yield spec.source.path, "the data"
+    scheme, _, database = os.path.expandvars(spec.source.url or "").partition(":///")
+    if scheme.lower().startswith("sqlite"):
+        yield database, "the data"
+    yield spec.output.logo, "the logo"
+    for name, text in look.templates.items():
+        # The templates folder may hold the output folder, and with it an earlier report.
+        if not (name.endswith(".html") and read_mark(text.encode(), ".html")):
+            yield f"{spec.output.templates}/{name}", "a template"
+
+
+def _absolute(folder: Path, name: str | os.PathLike[str]) -> Path:
+    return (folder / os.path.expanduser(name)).absolute()  # noqa: PTH111 - Path's raises for an unknown user

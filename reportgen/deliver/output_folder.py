@@ -1,0 +1,88 @@
+"""Putting one run's files in a folder, so that nothing there contradicts them and nothing is lost."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from reportgen.assessment.snapshot import Snapshot
+from reportgen.deliver.files import holding, write_files
+from reportgen.deliver.history import next_entry
+from reportgen.deliver.inputs import Inputs
+from reportgen.deliver.names import EARLIER
+from reportgen.errors import InputError
+from reportgen.render.formats import FILE_NAMES, INDEX_MARKDOWN, INDEX_PAGE
+from reportgen.render.marks import read_mark
+
+_OUR_NAMES = (*FILE_NAMES.values(), INDEX_PAGE, INDEX_MARKDOWN)
+_MOST_BYTES_READ = 50_000_000
+
+
+@dataclass(frozen=True)
+class Delivery:
+    written: tuple[Path, ...]
+    moved: Mapping[Path, Path]  # each stale file, and where it went
+
+
+@dataclass(frozen=True)
+class OutputFolder:
+    path: Path
+    inputs: Inputs
+
+    def check(self, names: Collection[str]) -> None:
+        """Refuse to replace an input, or an index page that reportgen did not write."""
+        self.inputs.refuse_to_replace(self.path / name for name in names)
+        page = self.path / INDEX_PAGE
+        if INDEX_PAGE in names and os.path.isfile(page) and not self.holds_ours(INDEX_PAGE):  # noqa: PTH113
+            raise InputError(
+                f"'{page}' was not written by reportgen, and the index would replace it. "
+                "Move it, or write the reports somewhere else."
+            )
+
+    def holds_ours(self, name: str) -> bool:
+        return self._mark(name) is not None
+
+    def publish(
+        self,
+        contents: Mapping[str, bytes],
+        fingerprint: str | None = None,
+        history: tuple[Path, Snapshot] | None = None,
+    ) -> Delivery:
+        """Write these files and the history's entry, and move away ours that have another fingerprint."""
+        files = {self.path / name: content for name, content in contents.items()}
+        with holding([self.path, history[0]] if history else [self.path]):
+            self.check(contents)
+            moves = {path: _free_place(path) for path in self._stale(contents, fingerprint)}
+            # The history goes last: killed before it, the next run tells the news again instead of losing it.
+            write_files(files | (next_entry(*history) if history else {}), moves)
+        return Delivery(tuple(files), moves)
+
+    def replace_one(self, name: str, content: bytes) -> None:
+        """Write one file, and leave the others as they are."""
+        with holding([self.path]):
+            self.check([name])
+            write_files({self.path / name: content})
+
+    def _stale(self, written: Collection[str], fingerprint: str | None) -> Iterator[Path]:
+        for name in _OUR_NAMES:
+            path = self.path / name
+            if (
+                name not in written
+                and self._mark(name) not in (None, fingerprint)
+                and not self.inputs.role_of(path)
+            ):
+                yield path
+
+    def _mark(self, name: str) -> str | None:
+        path = self.path / name
+        try:
+            is_readable = path.is_file() and path.stat().st_size <= _MOST_BYTES_READ
+            return read_mark(path.read_bytes(), path.suffix) if is_readable else None
+        except OSError:
+            return None
+
+
+def _free_place(stale: Path) -> Path:
+    names = (stale.name if number == 1 else f"{stale.stem}-{number}{stale.suffix}" for number in count(1))
+    return next(path for name in names if not os.path.lexists(path := stale.parent / EARLIER / name))

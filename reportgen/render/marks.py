@@ -1,0 +1,62 @@
+"""The mark that tells reportgen's files from others, and the files of one analysis from those of another."""
+
+import hashlib
+import io
+import re
+import zipfile
+import zlib
+from contextlib import suppress
+
+from reportgen.assessment.analysis import Analysis
+from reportgen.spec.record import recorded
+from reportgen.version import __version__
+
+_PREFIX = "reportgen:"
+NO_ANALYSIS = _PREFIX + 16 * "0"  # for an index
+_COMMENTS = {".html": "<!-- {} -->\n", ".xml": "<!-- {} -->\n", ".md": "\n[//]: # ({})\n"}
+# A file that has no mark, or lost it in an editor, still names the program that made it.
+_SIGNATURES = {
+    ".html": rb'<meta name="generator" content="reportgen">',
+    ".xml": rb'<testsuites [^>]*name="reportgen"',
+    ".json": rb'"versions": {\s*"reportgen":',
+    ".md": rb"reportgen \d+\.\d.*[0-9a-f]{64}",
+    ".docx": rb"reportgen \d+\.\d+\.\d+, python",
+    ".pdf": rb"/Creator \(reportgen\)",
+}
+_PDF_OBJECTS = re.compile(rb"/Type /ObjStm[^>]{0,200}>>\s*stream\r?\n")
+_MOST_BYTES_UNPACKED = 20_000_000
+
+
+def fingerprint(analysis: Analysis) -> str:
+    """Equal for two runs that say the same of the same data, whatever their date, look and formats."""
+    table, judgement = analysis.estimation.table, analysis.judgement
+    findings = [(finding.code, finding.severity, finding.acknowledged) for finding in judgement.findings]
+    parts = (__version__, recorded(table.shown_spec), table.sha256, table.group, table.dropped, findings)
+    return _PREFIX + hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def with_mark(content: bytes, suffix: str, mark: str) -> bytes:
+    """With the mark as a comment. JSON and Word files have a field for it instead."""
+    if suffix == ".pdf":
+        body, keyword, end = content.rpartition(b"startxref")
+        return body + f"%{mark}\n".encode() + keyword + end
+    return content + _COMMENTS.get(suffix, "").format(mark).encode()
+
+
+def read_mark(content: bytes, suffix: str) -> str | None:
+    """None for a file that reportgen did not write."""
+    text = content + _unpacked(content, suffix)
+    if marks := re.findall(_PREFIX.encode() + rb"[0-9a-f]{16}", text):
+        return str(marks[-1].decode())
+    return NO_ANALYSIS if re.search(_SIGNATURES[suffix], text) else None
+
+
+def _unpacked(content: bytes, suffix: str) -> bytes:
+    with suppress(zipfile.BadZipFile, KeyError, zlib.error):
+        if suffix == ".docx":
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                names = ("word/document.xml", "docProps/core.xml")
+                return b"".join(archive.open(name).read(_MOST_BYTES_UNPACKED) for name in names)
+        if suffix == ".pdf" and (objects := _PDF_OBJECTS.search(content)):
+            return zlib.decompressobj().decompress(content[objects.end() :], _MOST_BYTES_UNPACKED)
+    return b""
