@@ -35,7 +35,7 @@ _FORMS = (
     rf"{_YEAR}[-/ ]?{_PART}(?:-(?P<weekday>[1-7]))?",
     rf"{_PART}[-/ ]{_YEAR}",
     rf"{_WEEKDAY}{_DAY}{_GAP}{_NAME}{_GAP}{_SHORT_YEAR}",
-    rf"{_WEEKDAY}{_NAME}{_GAP}{_DAY}[-/, ]+{_SHORT_YEAR}",
+    rf"(?!.* \d\d?-\d\d$){_WEEKDAY}{_NAME}{_GAP}{_DAY}[-/, ]+{_SHORT_YEAR}",  # "May 19-23" is five days
     rf"{_NAME}{_GAP}{_YEAR}",
     rf"{_NAME}[-'](?P<year>\d\d)",
     rf"{_YEAR}{_GAP}{_NAME}(?:{_GAP}{_DAY})?",

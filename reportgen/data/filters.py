@@ -5,12 +5,11 @@ import numpy as np
 from reportgen.data.cleaning.roles import range_key
 from reportgen.data.dataset import Column
 from reportgen.data.rows import Rows
+from reportgen.data.singles import is_among
 from reportgen.data.store import Array
 from reportgen.data.values import matching_levels, parse_span, parse_value
 from reportgen.errors import Key, SpecError
 from reportgen.spec.schema import Range
-
-_LARGEST_WIDENED = 2.0**24  # past it, 32 bits cannot tell whole numbers apart
 
 
 def kept_by(rows: Rows, name: str) -> Array:
@@ -66,16 +65,8 @@ def matching_rows(rows: Rows, name: str, text: str, key: Key) -> Array:
 
 
 def _within(column: Column, values: Array, low: float, high: float) -> Array:
-    with np.errstate(over="ignore"):
-        narrowed = np.array([low, high], np.float32).astype(float)
-    if column.is_single:
-        low, high = narrowed
     matches: Array = (values >= low) & (values <= high)
-    # A 32-bit 0.1 is still 0.100000001 once it has been saved in a wider format.
-    for bound, narrow in zip((low, high), narrowed, strict=True):
-        if column.kind == "number" and bound != narrow and abs(bound) < _LARGEST_WIDENED:
-            matches |= values == narrow
-    return matches
+    return matches | is_among(values, [low, high], column.is_single) if column.kind == "number" else matches
 
 
 def _as_written(rows: Rows, name: str) -> str:

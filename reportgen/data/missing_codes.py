@@ -13,12 +13,13 @@ _SIZES = [
     *(nines // 9 * digit for nines in _NINES[:6] for digit in (7, 8)),  # 77, 888
     *(float(f"{nines:.0f}.{decimals}") for nines in _NINES[:5] for decimals in (9, 99, 999)),
 ]
-_EXACT = [*_SIZES, *(-size for size in _SIZES), -9, -8, -7, -9.9, -9.99, -999.25, -32768, -32767]
+_EXACT = [*_SIZES, *(-size for size in _SIZES), 9, -9, -8, -7, -9.9, -9.99, -999.25, -32768, -32767]
 _SINGLES = {float(np.float32(code)): code for code in _EXACT if code % 1 and abs(code) < 1e5}
 _CODES = _SINGLES | {code: code for code in _EXACT}
 _NEVER_ALONE = (-8, -7)  # codes beside -9, but by themselves as often a week before
 _LONGEST_RUN = 4  # of different codes at one end, as in 97, 98, 99
 _OFTEN = 3
+_LONGEST_SCALE = 5  # beside which 9 is a code
 
 
 def suspected_codes(values: Array) -> list[float]:
@@ -76,6 +77,9 @@ def _codes_leading(distinct: Array) -> int:
 
 def _is_far(code: float, rest: Array, count: int) -> bool:
     """`rest` starts with the value nearest to the code."""
+    if code == 9:
+        scale = range(int(rest[-1]), int(rest[0]) + 1) if 0 <= rest[-1] <= 1 else ()
+        return count >= _OFTEN and rest[0] <= _LONGEST_SCALE and rest[::-1].tolist() == list(scale)
     if code < 0 <= rest[0]:
         return True  # nothing else is negative
     gap, spread = abs(code - rest[0]), abs(rest[0] - rest[-1])

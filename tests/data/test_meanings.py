@@ -45,7 +45,10 @@ def test_a_letter_that_may_be_a_unit_multiplies_nothing(column, name, ending):
         column([f"{x}{ending}" for x in X], name)
 
 
-@pytest.mark.parametrize("names", [["5K", "10K"], ["1B", "2B", "3B"], ["1 b", "1 c", "2 b"], ["1 a", "2 b"]])
+@pytest.mark.parametrize(
+    "names",
+    [["5K", "10K"], ["1B", "2B", "3B"], ["1 b", "1 c", "2 b"], ["1 a", "2 b"], ["May 19-23", "June 16-20"]],
+)
 def test_names_with_a_number_and_a_letter(column, names):
     assert set(column(names * 6).dataset.columns["x"].levels) == set(names)
 
@@ -159,6 +162,13 @@ def test_an_undeclared_missing_code_is_refused_until_the_spec_says_what_it_is(co
 )
 def test_a_real_value_that_resembles_a_code_stays(column, cells):
     assert column(cells).dataset["x"].tolist() == cells
+
+
+def test_nine_is_a_code_only_beside_a_short_scale(column):
+    with pytest.raises(DataError, match=r"missing: \[9\]"):
+        column([1, 2, 3, 4, 5, 9, 9, 9])
+    for cells in [1, 3, 9] * 3, [*range(1, 8), 9, 9, 9]:
+        assert column(cells).dataset["x"].tolist() == cells
 
 
 @pytest.mark.parametrize(("rows", "levels"), [(40, 36), (5, 5), (30_000, 30_000)])

@@ -120,7 +120,7 @@ def test_declared_categories_keep_their_order_and_stay_categories():
 
 def test_32_bit_floats_match_the_numbers_in_the_spec():
     doses = pl.Series([0.1, 0.3, 0.7, 0.9, -99.9], dtype=pl.Float32)
-    assert len(frame(doses, data={"missing": [-99.9]}).dataset) == 4
     for cells in doses, doses.cast(pl.Float64):
+        assert len(frame(cells, data={"missing": [-99.9]}).dataset) == 4
         assert len(frame(cells, rows={"keep": {"x": {"from": 0.1, "to": 0.3}}}).dataset) == 2
         assert len(frame(cells, rows={"keep": {"x": {"from": 0.7}}}).dataset) == 2

@@ -14,6 +14,7 @@ from reportgen.data.cleaning.roles import Role
 from reportgen.data.dataset import Column
 from reportgen.data.flaws import Flaw
 from reportgen.data.marks import DASHES, MISSING_VALUES
+from reportgen.data.singles import is_among
 from reportgen.data.store import Array, Spool
 from reportgen.spec.write import quoted
 
@@ -49,12 +50,7 @@ class Numbers(Cleaner):
             if self.has_multipliers:
                 values = multiplied(values, cells)
         if len(self._missing_numbers):
-            codes = (
-                self._missing_numbers.astype(np.float32)
-                if cells.dtype == pl.Float32
-                else self._missing_numbers
-            )
-            values = np.where(np.isin(values, codes), np.nan, values)
+            values = np.where(is_among(values, self._missing_numbers, self._is_single), np.nan, values)
         if self.doubtful_codes:
             self.reject(
                 cells, np.flatnonzero(np.isin(values, list(self.doubtful_codes))), self._labelled_code

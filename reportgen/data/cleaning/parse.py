@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from reportgen import limits
-from reportgen.data.cells import as_text, shown
 from reportgen.data.cleaning.categories import Categories
+from reportgen.data.cleaning.choice import choose_kind
 from reportgen.data.cleaning.column import Cleaner
 from reportgen.data.cleaning.dates import Dates, settle_order
 from reportgen.data.cleaning.decimal_mark import DecimalMark
 from reportgen.data.cleaning.durations import Durations
-from reportgen.data.cleaning.kinds import Guess, Kind, guess_kind, is_plain
+from reportgen.data.cleaning.kinds import Kind, guess_kind, is_plain
 from reportgen.data.cleaning.numbers import Numbers
 from reportgen.data.cleaning.numerals import Mark
 from reportgen.data.cleaning.roles import Role, range_key, roles_of
@@ -24,9 +24,8 @@ from reportgen.data.rows import Rows
 from reportgen.data.source import Cells, Source
 from reportgen.data.store import Spool, StoredColumn
 from reportgen.data.table import Reading
-from reportgen.errors import DataError, Key
+from reportgen.errors import DataError
 from reportgen.spec.plan import Plan
-from reportgen.spec.write import quoted
 
 _ROWS_WORTH_THREADS = 1_000
 _HOPELESS_LEVELS = 20 * limits.CATEGORY_LEVELS
@@ -131,15 +130,14 @@ class _Parser:
         """Choose the column's cleaner, if these cells are enough to tell."""
         if not role.is_needed and not is_plain(cells):
             return True
-        is_declared = self._is_labelled(role) or cells.dtype in (pl.Enum, pl.Categorical)
+        is_declared = role.name in self._source.value_labels or cells.dtype in (pl.Enum, pl.Categorical)
         if role.wanted == "category" or (role.wanted == "any" and is_declared):
             self._start(role, "category")
             return True
-        if (
-            guess := guess_kind(cells, self._options.missing, role.name, role.name == self._plan.spec.time)
-        ) is None:
+        is_time = role.name == self._plan.spec.time
+        if (guess := guess_kind(cells, self._options.missing, role.name, is_time)) is None:
             return False
-        kind = self._kind(role, guess, cells)
+        kind = choose_kind(self._source, self._plan, role, guess, cells)
         # Codes such as 01.11 and lists such as "1,2" say nothing about the decimal mark.
         if kind == "number" and (guess.is_unanimous or role.is_needed):
             self._witnesses.add(role.key)
@@ -149,57 +147,6 @@ class _Parser:
         elif isinstance(cleaner, Dates):
             cleaner.compact = guess.compact
         return True
-
-    def _is_labelled(self, role: Role) -> bool:
-        return role.name in self._source.value_labels
-
-    def _kind(self, role: Role, guess: Guess, cells: pl.Series) -> Kind:
-        is_declared = self._plan.spec.variable(role.name).type == "number"
-        if guess.compact and not is_declared and role.wanted != "number" and not self._is_logged(role):
-            return "date"
-        if guess.lettered and role.wanted == "any":
-            if role.name not in self._plan.formula.variables:
-                return "category"
-            name = quoted(role.name)
-            raise DataError(
-                f"In column '{role.name}', '{shown(guess.lettered)}' could be a name, or a number with a "
-                f"flag. Under 'variables', add `{name}: {{type: category}}` or `{name}: {{type: number}}`.",
-                self._key_of(role),
-            )
-        if role.wanted == "any":
-            is_mixed_code = role.names_rows and guess.kind == "number" and not guess.is_unanimous
-            return "category" if is_mixed_code or guess.may_be_names else guess.kind
-        if is_declared and role.wanted == "number":
-            return "time" if guess.kind == "time" else "number"
-        if role.wanted == "number" and self._is_labelled(role):
-            raise DataError(
-                f"'{role.name}' has a label for each of its values, so it is read as a category. "
-                f"If its codes are amounts, add `{quoted(role.name)}: {{type: number}}` under 'variables'.",
-                self._key_of(role),
-            )
-        if guess.kind == "category" or (guess.kind == "date" and role.wanted == "number"):
-            example = guess.example or as_text(cells).drop_nulls()[0]
-            takes_dates = role.name == self._plan.spec.time or role.key != role.name
-            held = "dates" if guess.kind == "date" else "text"
-            raise DataError(
-                f"Column '{role.name}' of {self._source.title} holds {held} such as '{shown(example)}', "
-                f"but here it must hold numbers{' or dates' * takes_dates}. "
-                "Choose another column, or write this one that way.",
-                self._key_of(role),
-            )
-        return guess.kind
-
-    def _is_logged(self, role: Role) -> bool:
-        return any(f.log and f.variable == role.name for term in self._plan.formula.terms for f in term)
-
-    def _key_of(self, role: Role) -> Key:
-        formula = self._plan.formula
-        keys: dict[str | None, Key] = {
-            self._plan.spec.time: ("time",),
-            formula.weights: ("model", "weights"),
-            formula.response.variable: ("response",),
-        }
-        return keys.get(role.name, ("predictors",)) if role.key == role.name else ("rows", "keep", role.name)
 
     def _start(self, role: Role, kind: Kind) -> Cleaner:
         cleaner = self._cleaners[role.key] = _CLEANERS[kind](role, self._options.missing, self._spool)
