@@ -130,7 +130,7 @@ def _days(year: int, month: int, day: int) -> int | None:
         return None
 
 
-@lru_cache(maxsize=1 << 17)
+@lru_cache(maxsize=1 << 14)
 def read_clock(text: str) -> Clock | None:
     match = re.fullmatch(_TIME, folded(text), re.ASCII)
     if not match:

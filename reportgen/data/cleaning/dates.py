@@ -21,6 +21,7 @@ from reportgen.spec.write import quoted
 Order = Literal["day_first", "month_first"]
 
 _NO_DATE = ("0000-00-00", "00.00.0000", "00/00/0000", "00000000")
+_SECONDS = r"^([0-9]{1,2}[:.][0-9]{2}[:.])([0-5][0-9](?:[.,][0-9]+)?)"
 _LAST_DAY = 376_199  # of the year 2999: later ones, such as 9999-12-31, stand for "never"
 
 
@@ -56,7 +57,7 @@ class Dates(Cleaner):
         microseconds = np.zeros(len(cells))
         if days.str.contains(HAS_CLOCK).any():
             # Read apart, each half has few different values, however many rows there are.
-            microseconds, offsets = _each_distinct(days.str.extract(CLOCK).fill_null("0:00"), _clock).T
+            microseconds, offsets = _read_clocks(days.str.extract(CLOCK).fill_null("0:00"))
             days = days.str.replace(CLOCK, "${2}")
             self._note_offsets(offsets)
         day_first, month_first, is_blank = _each_distinct(days, self._day).T
@@ -172,6 +173,13 @@ def settle_order(columns: Sequence[Dates], chosen: Order | None) -> None:
     agreed = proven.pop() if len(proven) == 1 else None
     for column in columns:
         column.order = chosen or column.likeliest_order() or agreed
+
+
+def _read_clocks(texts: pl.Series) -> tuple[Array, Array]:
+    """Microseconds and offsets. Without their seconds, few of the times differ."""
+    seconds = texts.str.extract(_SECONDS, 2).str.replace(",", ".", literal=True).cast(pl.Float64).fill_null(0)
+    microseconds, offsets = _each_distinct(texts.str.replace(_SECONDS, "${1}00"), _clock).T
+    return microseconds + np.round(seconds.to_numpy() * 1e6), offsets
 
 
 def _clock(text: str) -> tuple[int | None, int | None]:
