@@ -15,7 +15,7 @@ import polars as pl
 from reportgen import pipeline
 from reportgen.data.load import load
 from reportgen.deliver.files import write_files
-from reportgen.deliver.history import next_entry, read_history
+from reportgen.deliver.history import HistoryFolder, next_entry, read_history
 from reportgen.results.history.snapshot import History, Snapshot
 from reportgen.spec.load import load_spec
 
@@ -73,7 +73,7 @@ def seconds_to_read(count: int) -> float:
         for _ in range(count):
             write_files(next_entry(Path(folder), snapshot))
         start = time.perf_counter()
-        read_history(Path(folder))
+        read_history(HistoryFolder(Path(folder)))
         return time.perf_counter() - start
 
 

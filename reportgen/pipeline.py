@@ -12,8 +12,7 @@ from typing import Literal
 from threadpoolctl import ThreadpoolController
 
 from reportgen.data.table import Table
-from reportgen.deliver.files import holding, write_files
-from reportgen.deliver.history import next_entry
+from reportgen.deliver.output_folder import Delivery, OutputFolder
 from reportgen.document.narrator import voice_for
 from reportgen.document.synopsis import Synopsis, synopsis
 from reportgen.errors import InputError, MachineError
@@ -50,6 +49,7 @@ class Job:
 class Product:
     files: Mapping[Format, bytes]
     unmade: Mapping[Format, MachineError]  # the formats that this machine lacks a library for
+    fingerprint: str
     digest: Synopsis
     snapshot: Snapshot | None
     job_summary: str | None  # Markdown that names no row
@@ -71,6 +71,7 @@ def load_style(spec: Spec, folder: Path) -> tuple[Words, Look]:
 
 
 def analyse(table: Table, history: History | None, date: datetime) -> Result:
+
     # One thread is the faster on blocks of this size, and gives the same digits on any number of cores.
     with _thread_pools().limit(limits=1, user_api="blas"):
         return analyse_table(table, history, date)
@@ -94,23 +95,20 @@ def produce(job: Job, on_stage: Callable[[Stage], None] = lambda _: None, press:
             if job.wants_job_summary
             else None
         )
-        return Product(files, unmade, synopsis(voice, result), result.snapshot, summary)
+        return Product(files, unmade, renderer.fingerprint, synopsis(voice, result), result.snapshot, summary)
 
 
-def deliver(product: Product, folder: Path, history: Path | None) -> tuple[Path, ...]:
+def deliver(product: Product, folder: OutputFolder, history: Path | None) -> Delivery:
     """Put the report in its folder and the run in its history, both or neither."""
-    files = {folder / FILE_NAMES[format]: content for format, content in product.files.items()}
+    contents = {FILE_NAMES[format]: content for format, content in product.files.items()}
     if product.unmade:
         # The other formats are still of use, unless they would stand beside an older run's.
-        if files and not any((folder / FILE_NAMES[format]).exists() for format in product.unmade):
-            with holding([folder]):
-                write_files(files)
+        others = (name for name in FILE_NAMES.values() if name not in contents)
+        if contents and not any((folder.path / name).exists() for name in others):
+            folder.publish(contents, product.fingerprint)
         raise next(iter(product.unmade.values()))
-    with holding(filter(None, [folder, history])):
-        # The history goes last: killed before it, the next run tells the news again instead of losing it.
-        entry = next_entry(history, product.snapshot) if history and product.snapshot else {}
-        write_files(files | entry)
-    return tuple(files)
+    entry = (history, product.snapshot) if history and product.snapshot else None
+    return folder.publish(contents, product.fingerprint, entry)
 
 
 @cache

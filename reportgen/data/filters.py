@@ -3,7 +3,9 @@
 import numpy as np
 
 from reportgen.data.cleaning.roles import range_key
+from reportgen.data.dataset import Column
 from reportgen.data.rows import Rows
+from reportgen.data.singles import is_among
 from reportgen.data.store import Array
 from reportgen.data.values import matching_levels, parse_span, parse_value
 from reportgen.errors import Key, SpecError
@@ -14,24 +16,24 @@ def kept_by(rows: Rows, name: str) -> Array:
     """The rows that pass one column's `keep`."""
     rule = rows.plan.spec.rows.keep[name]
     key: Key = ("rows", "keep", name)
-    stored = range_key(name) if isinstance(rule, Range) else name
+    stored = range_key(name) if isinstance(rule, Range) else _as_written(rows, name)
     column, values = rows.dataset.columns[stored], rows.dataset[stored]
     if isinstance(rule, Range):
         low = -np.inf if rule.start is None else parse_span(column, rule.start, (*key, "from"))[0]
         high = np.inf if rule.end is None else parse_span(column, rule.end, (*key, "to"))[1]
         if low > high:
             raise SpecError("'from' is after 'to', so nothing would be kept. Swap them.", key)
-        kept: Array = (values >= low) & (values <= high)
+        kept = _within(column, values, low, high)
     else:
         kept = np.zeros(len(values), bool)
         for i, text in enumerate(rule):
-            matches = _matching(rows, name, values, text, (*key, i))
+            matches = matching_rows(rows, name, text, (*key, i))
             if not matches.any():
                 parse_value(column, text, (*key, i))  # a misspelt level would silently lose its rows
             kept |= matches
     # A cell that could not be read must be refused, not quietly filtered out.
     for flaw in rows.flaws:
-        if flaw.column == stored:
+        if flaw.column == (stored if isinstance(rule, Range) else name):
             kept[flaw.positions] = True
     return kept
 
@@ -50,16 +52,24 @@ def excluded_by(rows: Rows, index: int) -> Array:
         return excluded
     excluded = np.ones(count, bool)
     for name, text in (rule.where or {}).items():
-        excluded &= _matching(rows, name, rows.dataset[name], text, (*key, "where", name))
+        excluded &= matching_rows(rows, name, text, (*key, "where", name))
     return excluded
 
 
-def _matching(rows: Rows, name: str, values: Array, text: str, key: Key) -> Array:
-    column = rows.dataset.columns[name]
+def matching_rows(rows: Rows, name: str, text: str, key: Key) -> Array:
+    """The rows that have this value, as the spec writes it, in this column."""
+    column, values = rows.dataset.columns[name], rows.dataset[_as_written(rows, name)]
     if column.kind == "category":
         return np.isin(values, matching_levels(column, text))
-    low, high = parse_span(column, text, key)
-    # Files that store 32-bit floats hold 0.1 as 0.100000001.
-    narrowed = float(np.float32(low)) if column.kind == "number" and low % 1 and abs(low) < 1e30 else low
-    matches: Array = ((values >= low) & (values <= high)) | (values == narrowed)
-    return matches
+    return _within(column, values, *parse_span(column, text, key))
+
+
+def _within(column: Column, values: Array, low: float, high: float) -> Array:
+    matches: Array = (values >= low) & (values <= high)
+    return matches | is_among(values, [low, high], column.is_single) if column.kind == "number" else matches
+
+
+def _as_written(rows: Rows, name: str) -> str:
+    """The key of a column's own values, or of its local times if those differ."""
+    columns = rows.dataset.columns
+    return range_key(name) if columns[name].kind == "date" and range_key(name) in columns else name

@@ -9,6 +9,7 @@ from typing import Literal
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.spec.plan import Plan
+from reportgen.spec.schema import Spec
 
 DropReason = Literal["total", "not_kept", "excluded", "missing", "zero_weight"]
 
@@ -40,6 +41,8 @@ class Reading:
     note_lines: int = 0  # lines of notes below the table
     # Each of these lists the columns of the model that it applied to.
     flags_removed: tuple[str, ...] = ()
+    multiplied: tuple[str, ...] = ()
+    digits_as_dates: tuple[str, ...] = ()
     dashes_as_zero: tuple[str, ...] = ()
     levels_merged: tuple[str, ...] = ()
 
@@ -76,6 +79,12 @@ class Table:
     places: Places
     sha256: str  # of the values that the model uses, however the file stored them
     group: str | None = None  # the value of `each` that these rows share
+    group_spec: Spec | None = None  # the spec, less what it says of other groups
+
+    @property
+    def shown_spec(self) -> Spec:
+        """As much of the spec as this table's report may record."""
+        return self.group_spec or self.plan.spec
 
     @property
     def rows_missing(self) -> int:

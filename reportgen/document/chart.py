@@ -111,7 +111,7 @@ class Chart:
 
 
 @dataclass(frozen=True)
-class Reading:
+class CausalReading:
     """One way in which two variables could be linked, as a small diagram."""
 
     title: str
@@ -125,5 +125,5 @@ class Diagram:
     predictor: str
     response: str
     third: str
-    readings: tuple[Reading, ...]
+    readings: tuple[CausalReading, ...]
     half: bool = False

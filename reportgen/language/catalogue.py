@@ -1,4 +1,4 @@
-"""A language's wording: gettext catalogues in `locales/<language>/*.po`, with keys as message ids."""
+"""A language's wording: gettext `.po` files under `locales/<language>`, with keys as message ids."""
 
 import gettext
 import re
@@ -41,7 +41,7 @@ def load_catalogue(language: str, overrides: Path | None = None) -> Catalogue:
     folders = [folder / "locales" for folder in (TEMPLATES, overrides) if folder]
     # A regional language, such as en_GB, needs only the wording that differs.
     names = dict.fromkeys([language.partition("_")[0], language]) if language.isidentifier() else {}
-    files = [file for name in names for folder in folders for file in sorted((folder / name).glob("*.po"))]
+    files = [file for name in names for folder in folders for file in sorted((folder / name).rglob("*.po"))]
     if not files:
         known = {path.parent.name for folder in folders for path in folder.glob("*/*.po")}
         raise SpecError(
@@ -49,9 +49,11 @@ def load_catalogue(language: str, overrides: Path | None = None) -> Catalogue:
         )
     # A long-lived process sees an edited catalogue.
     parts = [_read(file, file.stat().st_mtime_ns) for file in files]
-    return Catalogue(
-        {key: text for part in parts for key, text in part.messages.items()}, parts[0].plural_rule
-    )
+    # A user's own language cannot hold the sentences that later releases add, and must go on running.
+    messages = {} if files[0].is_relative_to(folders[0]) else dict(load_catalogue("en").messages)
+    for part in parts:
+        messages |= part.messages
+    return Catalogue(messages, parts[0].plural_rule)
 
 
 @lru_cache(maxsize=64)
@@ -65,6 +67,6 @@ def _read(path: Path, _modified: int) -> Catalogue:
     messages = {}
     for message in catalog:
         forms = (message.string,) if isinstance(message.string, str) else tuple(message.string or ())
-        if message.id and forms and all(forms):
+        if message.id and forms and all(forms) and not message.fuzzy:
             messages[message.id if isinstance(message.id, str) else message.id[0]] = forms
     return Catalogue(messages, catalog.plural_expr)

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from functools import cached_property, partial
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from reportgen.document.blocks import Document
 from reportgen.document.sections.history import changes_paragraph
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
+from reportgen.render.glyphs import incidental_characters
 from reportgen.render.look import Look
+from reportgen.render.marks import fingerprint, with_mark
 from reportgen.render.press import HERE, Press
 from reportgen.render.results import results, to_json
 from reportgen.results.history.changes import Changes, Move
@@ -27,6 +30,7 @@ FILE_NAMES: Mapping[Format, str] = {
     "json": "results.json",
     "junit": "junit.xml",
 }
+INDEX_PAGE, INDEX_MARKDOWN = "index.html", "index.md"
 
 
 class Renderer:
@@ -34,12 +38,19 @@ class Renderer:
         self._result = result
         self._voice, self._look, self._name, self._press = voice, look, name, press
 
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self._result)
+
     def render(self, format: Format) -> bytes:
+        return with_mark(self._unmarked(format), PurePath(FILE_NAMES[format]).suffix, self.fingerprint)
+
+    def _unmarked(self, format: Format) -> bytes:
         match format:
             case "html":
                 return self._press.page(self._typeset.html)
             case "pdf":
-                return self._press.pdf(self._typeset.pdf)
+                return self._press.pdf(partial(self._typeset.pdf, incidental_characters(self._result.table)))
             case "json":
                 return to_json(self.results())
             case "md":
@@ -49,7 +60,7 @@ class Renderer:
             case "docx":
                 from reportgen.render.word import word_file
 
-                return word_file(self.document, self._look, self._result.date)
+                return word_file(self.document, self._look, self._result.date, self.fingerprint)
             case "junit":
                 from reportgen.render.junit import report_junit
 
@@ -63,7 +74,12 @@ class Renderer:
             for gate in analysis.gates
         ]
         changes = analysis.changes and _changes(self._voice, self._result, analysis.changes)
-        return {**results(self._voice, self._result), "gates": gates, "changes": changes}
+        return {
+            **results(self._voice, self._result),
+            "gates": gates,
+            "changes": changes,
+            "fingerprint": self.fingerprint,
+        }
 
     def _provenance(self) -> str:
         date, sha256 = self.document.date, self._result.table.sha256
@@ -86,6 +102,7 @@ class Renderer:
 
 def _changes(voice: Voice, result: Result, changes: Changes) -> dict[str, Any]:
     paragraph = changes_paragraph(voice, result)
+    news = changes.repeated or changes
     return {
         "status": changes.status,
         "text": paragraph and sentences(paragraph.lead, paragraph.text),
@@ -94,8 +111,9 @@ def _changes(voice: Voice, result: Result, changes: Changes) -> dict[str, Any]:
         "rows_added": changes.rows_added,
         "rows_removed": changes.rows_gone,
         "verdict_before": changes.previous.verdict,
-        "estimates": [_move(move) for move in changes.moves],
-        "drift": [_move(move) for move in changes.drift],
+        "repeats": changes.repeated and changes.repeated.status,
+        "estimates": [_move(move) for move in news.moves],
+        "drift": [_move(move) for move in news.drift],
         "warnings_added": list(changes.warnings_added),
         "warnings_gone": list(changes.warnings_gone),
         "spec": list(changes.spec_keys),

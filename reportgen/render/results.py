@@ -57,7 +57,7 @@ def results(voice: Voice, result: Result) -> Json:
             "causality": _causality(voice, result),
             "run": {
                 "date": result.date.isoformat(),
-                "spec": recorded(voice.spec),
+                "spec": recorded(table.shown_spec),
                 "versions": versions(),
             },
         }

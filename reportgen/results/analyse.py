@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.analyses.registry import ANALYSES
+from reportgen.data.long_text import refuse_long_levels
 from reportgen.data.table import Table
 from reportgen.design.summaries import NumberSummary, summarise
 from reportgen.inference.estimation import Estimation, estimate
@@ -22,6 +23,7 @@ from reportgen.spec.terms import Factor
 
 def validate(table: Table) -> None:
     """Refuse what the spec asks and this table cannot give, before any time is spent on a fit."""
+    refuse_long_levels(table)
     check_cases(table)
     validate_gates(table)
     for analysis in ANALYSES:
@@ -34,7 +36,7 @@ def analyse_table(table: Table, history: History | None, date: datetime) -> Resu
     judgement = judge(estimation)
     snapshot = changes = None
     if history is not None:
-        snapshot = take_snapshot(estimation, judgement, date)
+        snapshot = replace(take_snapshot(estimation, judgement, date), spec_file=history.spec_file)
         changes = compare(snapshot, estimation.inference, history)
         snapshot = replace(snapshot, status=changes.status if changes else None)
     return Result(

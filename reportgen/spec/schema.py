@@ -44,14 +44,14 @@ def _doc(text: str) -> Meta:
     return Meta(description=text)
 
 
-class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class SpecSection(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """A mapping in the spec."""
 
 
 fields_of = cache(msgspec.structs.fields)
 
 
-class DataSource(Section, frozen=True):
+class DataSource(SpecSection, frozen=True):
     """Where the data is and, if that cannot be told from the file, how to read it."""
 
     path: Annotated[str | None, _doc("A file, or a folder of Parquet files, relative to the spec.")] = None
@@ -61,6 +61,7 @@ class DataSource(Section, frozen=True):
     decimal: Annotated[Literal[".", ","] | None, _doc("The decimal mark.")] = None
     encoding: Annotated[str | None, _doc("The text encoding, such as `cp1250`.")] = None
     dates: Annotated[Literal["day_first", "month_first"] | None, _doc("How to read 01/02/2024.")] = None
+    times: Annotated[Literal["hours_first", "minutes_first"] | None, _doc("How to read 24:18.")] = None
     missing: Annotated[tuple[Text, ...], _doc("More codes for a missing value, such as -999.")] = ()
     totals: Annotated[
         Literal["auto", "none"], _doc("`auto` sets total rows aside; `none` says that every row is data.")
@@ -69,14 +70,14 @@ class DataSource(Section, frozen=True):
     query: Annotated[str | None, _doc("The SQL query that gives the table.")] = None
 
 
-class Unit(Section, frozen=True):
+class Unit(SpecSection, frozen=True):
     """A unit with a singular and a plural."""
 
     one: Annotated[Text, _doc("The unit after 1, such as `year`.")]
     many: Annotated[Text, _doc("The unit after other numbers, such as `years`.")]
 
 
-class Variable(Section, frozen=True):
+class Variable(SpecSection, frozen=True):
     """How to treat a column and what to call it."""
 
     label: Annotated[Text | None, _doc("What the report calls it.")] = None
@@ -92,14 +93,14 @@ class Variable(Section, frozen=True):
     reference: Annotated[Text | None, _doc("The level that the others are compared with.")] = None
 
 
-class Range(Section, frozen=True):
+class Range(SpecSection, frozen=True):
     """Numbers or dates from one to another, both included."""
 
     start: Annotated[Text | None, _doc("The lowest value kept.")] = field(default=None, name="from")
     end: Annotated[Text | None, _doc("The highest value kept.")] = field(default=None, name="to")
 
 
-class Exclusion(Section, frozen=True):
+class Exclusion(SpecSection, frozen=True):
     """Rows left out on purpose. The report lists them with the reason."""
 
     why: Annotated[Text, _doc("The reason, for the reader.")]
@@ -107,7 +108,7 @@ class Exclusion(Section, frozen=True):
     row: Annotated[Count | None, _doc("The row's number among the data rows, from 1.")] = None
 
 
-class Rows(Section, frozen=True):
+class RowOptions(SpecSection, frozen=True):
     """What a row is, and which rows to use."""
 
     one: Annotated[Text | None, _doc("What one row is, such as `store-week`.")] = None
@@ -119,14 +120,14 @@ class Rows(Section, frozen=True):
     exclude: Annotated[tuple[Exclusion, ...], _doc("Rows to leave out, each with a reason.")] = ()
 
 
-class Yardstick(Section, frozen=True):
+class Yardstick(SpecSection, frozen=True):
     """The r² that is usual in your work."""
 
     low: Annotated[Share, _doc("Below this, r² is low.")]
     high: Annotated[Share, _doc("Above this, r² is high.")]
 
 
-class Study(Section, frozen=True):
+class Study(SpecSection, frozen=True):
     """What you know about how the data came to be."""
 
     design: Annotated[
@@ -143,7 +144,7 @@ class Study(Section, frozen=True):
     r_squared: Annotated[Yardstick | None, _doc("Your own yardstick for r².")] = None
 
 
-class ModelOptions(Section, frozen=True):
+class ModelOptions(SpecSection, frozen=True):
     """How the model is fitted."""
 
     intercept: Annotated[bool, _doc("`false` forces the line through zero.")] = True
@@ -157,7 +158,7 @@ class ModelOptions(Section, frozen=True):
     weights: Annotated[Text | None, _doc("A column of precision weights.")] = None
 
 
-class Gates(Section, frozen=True):
+class Gates(SpecSection, frozen=True):
     """Conditions for sending a report. When one fails, the report is written and the exit code is 3."""
 
     verdict: Annotated[Verdict | None, _doc("The worst verdict allowed.")] = None
@@ -169,7 +170,7 @@ class Gates(Section, frozen=True):
     ] = {}
 
 
-class Output(Section, frozen=True):
+class Output(SpecSection, frozen=True):
     """Where the report goes and how it looks."""
 
     folder: Annotated[str | None, _doc("`out/<spec's name>` beside the spec if left out.")] = None
@@ -186,7 +187,7 @@ class Output(Section, frozen=True):
     templates: Annotated[str | None, _doc("A folder of your own templates and catalogues.")] = None
 
 
-class Spec(Section, frozen=True):
+class Spec(SpecSection, frozen=True):
     """A reportgen spec: which data, which model, and what to call things."""
 
     response: Annotated[Text, _doc("The column to explain, or `log(column)`.")]
@@ -200,7 +201,7 @@ class Spec(Section, frozen=True):
     ] = "en"
     time: Annotated[Text | None, _doc("The column of dates or numbers that orders the rows.")] = None
     variables: Annotated[dict[str, Variable], _doc("Labels, units and types, by column.")] = {}
-    rows: Rows = Rows()
+    rows: RowOptions = RowOptions()
     study: Study = Study()
     model: ModelOptions = ModelOptions()
     predict: Annotated[

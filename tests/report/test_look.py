@@ -9,6 +9,10 @@ from pypdf import PdfReader
 
 import reportgen
 from reportgen.assets import TEMPLATES
+from reportgen.document.chart import Axis, Chart
+from reportgen.figures.lettering import shaped_outline
+from reportgen.figures.paint import paint_svg
+from reportgen.language.words import Words
 from tests.report.reading import page_one, pdf_pages, saved, words_of
 from tests.report.scenarios import build
 
@@ -104,7 +108,7 @@ def test_the_pdf_renderer_loads_no_file(tmp_path):
 
 
 def test_a_third_language_is_a_catalogue_and_no_code(tmp_path):
-    for catalogue in (TEMPLATES / "locales/en").glob("*.po"):
+    for catalogue in (TEMPLATES / "locales/en").rglob("*.po"):
         text = (
             catalogue.read_text("utf-8")
             .replace("Language: en", "Language: de")
@@ -116,6 +120,12 @@ def test_a_third_language_is_a_catalogue_and_no_code(tmp_path):
     assert re.search(r"geht mit higher y: on average about 2,0\d", report.headline)
 
 
+def test_a_sentence_that_a_users_language_lacks_is_told_in_english(tmp_path):
+    with_template(tmp_path, 'msgid "verdict.usable"\nmsgstr "Brauchbar"\n', "locales/de/mine.po")
+    words = Words("de", tmp_path)
+    assert (words("verdict.usable"), words("verdict.caution")) == ("Brauchbar", "Use with care")
+
+
 def test_a_users_matplotlib_settings_do_not_reach_a_report(tmp_path, monkeypatch):
     import matplotlib as mpl
 
@@ -123,3 +133,22 @@ def test_a_users_matplotlib_settings_do_not_reach_a_report(tmp_path, monkeypatch
     plain = saved(build("plain"), tmp_path, "html")
     with mpl.rc_context({"font.size": 30, "savefig.bbox": "tight", "text.usetex": True, "lines.marker": "x"}):
         assert saved(build("plain"), tmp_path, "html") == plain
+
+
+def test_a_fuzzy_catalogue_entry_is_ignored(tmp_path):
+    entries = '#, fuzzy\nmsgid "verdict.usable"\nmsgstr "Guessed"\n\nmsgid "rows"\nmsgstr "cases"\n'
+    with_template(tmp_path, entries, "locales/en/mine.po")
+    words = Words("en", tmp_path)
+    assert (words("verdict.usable"), words("rows")) == (Words("en")("verdict.usable"), "cases")
+
+
+def test_right_to_left_text_in_a_picture_is_joined_and_starts_on_the_right():
+    def tallest(text):
+        outline = shaped_outline(text)
+        return outline.vertices[outline.vertices[:, 1].argmax(), 0] / outline.get_extents().x1
+
+    alef, seen = "\u0627", "\u0633"  # a tall letter, and a low one
+    assert tallest(alef + 3 * seen) > 0.8
+    assert shaped_outline(3 * seen).get_extents().x1 < 2.7 * shaped_outline(seen).get_extents().x1
+    chart = Chart(Axis(alef + seen, 0, 1, ()), Axis("plain", 0, 1, ()), ())
+    assert re.findall(">([^<> ]+)</text>", paint_svg(chart, "#000000")) == ["plain"]

@@ -64,9 +64,19 @@ def _reading(voice: Voice, result: Result) -> Iterator[str]:
         yield say("reading.second_header")
     if reading.note_lines:
         yield say("reading.notes", reading.note_lines)
-    for key in ("flags_removed", "dashes_as_zero", "levels_merged"):
+    for key in ("flags_removed", "multiplied", "digits_as_dates", "dashes_as_zero", "levels_merged"):
         if columns := getattr(reading, key):
             yield say(f"reading.{key}", names=voice.labels(columns))
+    for name in voice.plan.required:
+        if timing := voice.vocabulary.columns[name].timing:
+            unit = timing.unit and say(f"time_unit.{timing.unit}", 2)
+            yield say(
+                f"reading.times.{'unit' if unit else 'no_unit'}", name=voice.label(name), unit=unit or ""
+            )
+            if timing.first_part:
+                yield say(f"reading.times.{timing.first_part}_first")
+            if timing.day_starts:
+                yield say("reading.times.past_midnight")
 
 
 def reproduction(voice: Voice, result: Result) -> Iterator[Block]:
@@ -75,4 +85,5 @@ def reproduction(voice: Voice, result: Result) -> Iterator[Block]:
     yield Paragraph(
         voice.say("reproduce", when=when, software=software, hash=result.table.sha256), small=True
     )
-    yield Code("\n".join(f"{key}: {as_yaml(value)}" for key, value in recorded(voice.spec).items()))
+    spec = recorded(result.table.shown_spec)
+    yield Code("\n".join(f"{key}: {as_yaml(value)}" for key, value in spec.items()))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.document.blocks import Block, Bullets, Paragraph, Picture
-from reportgen.document.chart import Diagram, Reading
+from reportgen.document.chart import CausalReading, Diagram
 from reportgen.document.explanations.analysis import own_answer
 from reportgen.document.explanations.finding import explain_all
 from reportgen.document.sentences.effects import step_phrase
@@ -54,7 +54,7 @@ def _focus_is_time(voice: Voice) -> bool:
 
 def _diagram(voice: Voice) -> Picture:
     readings = tuple(
-        Reading(voice.say(f"reading.{arrows}"), arrows)
+        CausalReading(voice.say(f"reading.{arrows}"), arrows)
         for arrows in ("forward", "backward", "both", "third", "none")
         # Nothing acts on time.
         if not (_focus_is_time(voice) and arrows in ("backward", "both"))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from reportgen import limits
 from reportgen.document.sentences.row_names import row_cells
 from reportgen.language.voice import Voice
 from reportgen.language.words import to_datetime
@@ -23,8 +24,10 @@ def _where(voice: Voice, result: Result, row: int) -> str:
     names = dict.fromkeys(filter(None, [spec.rows.label, spec.time, *voice.formula.variables]))
     matching, pairs = np.ones(len(dataset), bool), []
     for name, value in row_cells(result, row, list(names)).items():
+        if len(typed := typed_value(voice, name, value)) > limits.TEXT_CHARACTERS:
+            continue
         matching &= dataset[name] == value
-        pairs.append(f"{as_yaml(name)}: {typed_value(voice, name, value)}")
+        pairs.append(f"{as_yaml(name)}: {typed}")
         # One measured value alone could well come up again in next week's rows.
         if matching.sum() == 1 and (name in (spec.rows.label, spec.time) or len(pairs) > 1):
             break

@@ -23,7 +23,7 @@ from reportgen.inference.estimation import Estimation
 from reportgen.inference.inference import Inference
 from reportgen.results.history.tally import BUCKETS, tally_rows
 from reportgen.results.judgement import Judgement
-from reportgen.spec.schema import FindingCode, Section, Verdict, fields_of
+from reportgen.spec.schema import SpecSection, Verdict, fields_of
 
 FORMAT_VERSION = 1
 Status = Literal["same_data", "steady", "changed"]
@@ -63,20 +63,22 @@ class Snapshot(Struct, frozen=True):
     rows: Annotated[int, Meta(ge=1)]
     tally: Annotated[tuple[int, ...], Meta(min_length=BUCKETS, max_length=BUCKETS)]
     verdict: Verdict
-    warnings: tuple[FindingCode, ...]
+    warnings: tuple[str, ...]  # codes, which may be of another release's findings
     r_squared: float
     residual_sd: float
     df: _Positive
     means: dict[str, float]  # with `counts`, the typical row
     counts: dict[str, dict[str, int]]
     figures: Annotated[tuple[Figure, ...], Meta(min_length=1)]  # the headline's comes first
+    spec_file: str | None = None  # a hash of where its spec is; None where that is not known
 
 
 class History(Struct, frozen=True):
-    """The earlier runs, oldest first, and the names of the entries that could not be read."""
+    """The runs in a history folder, oldest first, and the names of the entries that could not be read."""
 
     runs: tuple[Snapshot, ...] = ()
     damaged: tuple[str, ...] = ()
+    spec_file: str | None = None  # that of the spec being run, as in `Snapshot`
 
 
 def take_snapshot(estimation: Estimation, judgement: Judgement, date: datetime) -> Snapshot:
@@ -149,13 +151,13 @@ def question_of(effect: Effect, contrast: Contrast, categories: Mapping[str, Lev
     return Question(effect.variable, effect.shape, float(contrast.start), float(contrast.end))
 
 
-def _fingerprints(section: Section, prefix: str = "") -> Iterator[tuple[str, str]]:
+def _fingerprints(section: SpecSection, prefix: str = "") -> Iterator[tuple[str, str]]:
     """By key, as `title` or `rows.keep`. A default counts as unset, so that new keys change nothing."""
     for field in fields_of(type(section)):
         key, value = prefix + field.encode_name, getattr(section, field.name)
         if key in _KEYS_NOT_COMPARED or value in (field.default, {}):
             continue
-        if isinstance(field.default, Section):
+        if isinstance(field.default, SpecSection):
             yield from _fingerprints(value, f"{key}.")
         else:
             yield key, hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:12]
