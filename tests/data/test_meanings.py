@@ -82,6 +82,17 @@ def test_periods_as_digits(column):
     assert len(column(months, rows={"keep": {"x": {"from": 202312, "to": "2024-02"}}}).dataset) == 3
 
 
+@pytest.mark.parametrize("cell", ["45272.5", "1702382400", "1702382400000"])
+def test_a_counter_is_a_date_only_in_a_column_named_as_one(column, cell):
+    assert moments(column([cell] * 3, "Order date"), "Order date") == ["2023-12-12T12:00:00"] * 3
+    for name in "sales to date", "sales per day", "x":
+        assert column([cell] * 3, name).dataset[name][0] == float(cell)
+
+
+def test_a_weekday_is_one_level_in_any_case(column):
+    assert column(["Fri", "FRI", "Mon", "Fri"]).dataset.columns["x"].levels == ("Mon", "Fri")
+
+
 def test_stored_whole_numbers_may_be_dates_too():
     frame = pl.DataFrame({"x": [int(f"{day:%Y%m%d}") for day in WEEKS], "y": Y})
     assert moments(load(spec_of(), Path(), frame), "x") == [*map(str, WEEKS)]

@@ -69,11 +69,14 @@ class Categories(Cleaner):
         spellings = self._categories.to_series().to_list()
         labels = [_label(spelling or "") for spelling in spellings]
         missing = self._missing_marks(set(labels))
+        lowered = {label.casefold() for label in set(labels) - missing}
+        has_case_twins = len(lowered) < len(set(labels) - missing)
+        identity = str.casefold if has_case_twins and in_calendar_order(lowered) else level_identity
         members: defaultdict[str, list[int]] = defaultdict(list)
         for code, label in enumerate(labels):
             if label not in missing:
                 labels[code] = tidy(self.value_labels.get(label, label)) or label
-                members[level_identity(labels[code])].append(code)
+                members[identity(labels[code])].append(code)
         self.has_merged = any(len(codes) > 1 for codes in members.values()) and not self.value_labels
         counts = self._count(len(labels)) if self.has_merged else np.zeros(len(labels))
         # Of several spellings, the level takes the commonest.

@@ -13,7 +13,9 @@ from reportgen.spec.write import quoted
 
 def choose_kind(source: Source, plan: Plan, role: Role, guess: Guess, cells: pl.Series) -> Kind:
     is_declared = plan.spec.variable(role.name).type == "number"
-    if guess.compact and not is_declared and role.wanted != "number" and not _is_logged(plan, role):
+    must_be_number = is_declared or role.wanted == "number" or _is_logged(plan, role)
+    # Spelling out a moment for every row is not worth it in a column that the spec does not name.
+    if guess.compact and not must_be_number and (role.is_needed or not guess.compact.has_clock):
         return "date"
     if guess.lettered and role.wanted == "any":
         if role.name not in plan.formula.variables:

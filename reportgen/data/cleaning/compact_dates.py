@@ -1,7 +1,8 @@
-"""Dates written as bare digits, such as 20231212 and 202312, and how they differ from serial numbers."""
+"""Dates written as bare digits (20231212, 202312, 45272), and how they differ from other numbers."""
 
 import re
 from dataclasses import dataclass
+from typing import Protocol
 
 import polars as pl
 
@@ -17,27 +18,64 @@ _QUARTER_WORDS = re.compile(r"\b(quarter|qtr|trimestre|quartal)\b")
 _SERIAL_WORDS = re.compile(
     r"\b(serial|id|code|no|nr|num|number|key|ref|sku|invoice|order|lot|batch|codice|numero|matricola)\b"
 )
+_ONLY_A_DATE = re.compile(
+    r"(?!.*\b(to|per|by)\b)((.* )?(date|datetime|timestamp|datum|fecha)|date of .*|day|giorno|data)"
+)
+_COUNTED_YEARS = (631_152e6, 2_524_608e6)  # 1990 to 2049, in milliseconds since 1970
 _MOSTLY = 0.9
 _ENOUGH_TO_TELL = 8  # three numbers in ten pass for a day, so this many seldom do by chance
 
 
+class CompactForm(Protocol):
+    @property
+    def has_clock(self) -> bool: ...
+
+    def spelt_out(self, texts: pl.Series) -> pl.Series:
+        """The texts that have this form as ordinary dates, and the others as they are."""
+
+
 @dataclass(frozen=True)
-class CompactForm:
+class _Digits:
     pattern: str
     spelling: str
+
+    @property
+    def has_clock(self) -> bool:
+        return ":" in self.spelling
 
     def spelt_out(self, texts: pl.Series) -> pl.Series:
         return texts.str.replace(rf"^[\s\x1f]*{self.pattern}(?:\.0+)?\s*$", self.spelling)
 
 
-_DAY = CompactForm(_YEAR + _TWO * 2, "${1}-${2}-${3}")
-_SECOND = CompactForm(f"{_YEAR}{_TWO * 2}[T _]?{_TWO * 3}(Z?)", "${1}-${2}-${3} ${4}:${5}:${6}${7}")
-_MINUTE = CompactForm(f"{_YEAR}{_TWO * 2}[T _]?{_TWO * 2}", "${1}-${2}-${3} ${4}:${5}")
-_HOUR = CompactForm(_YEAR + _TWO * 3, "${1}-${2}-${3} ${4}:00")
-_MONTH = CompactForm(_YEAR + _TWO, "${1}-${2}")
-_WEEK = CompactForm(_YEAR + _TWO, "${1}-W${2}")
-_QUARTER = CompactForm(f"{_YEAR}0?([1-4])", "${1}-Q${2}")
-_YEAR_LAST = CompactForm(f"([0-9]{{1,2}}){_TWO}{_YEAR}", "${1}/${2}/${3}")
+@dataclass(frozen=True)
+class _Counter:
+    """Days or seconds since some origin, as a spreadsheet or Unix counts them."""
+
+    milliseconds: int  # in one step
+    at_1970: int = 0
+    has_clock: bool = True
+
+    def spelt_out(self, texts: pl.Series) -> pl.Series:
+        counts = (
+            texts.str.strip_chars(" \x1f").str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        )
+        moments = (counts - self.at_1970) * self.milliseconds
+        if self.at_1970:
+            moments = (moments / 1_000).round() * 1_000  # a day's decimals hold no more than seconds
+        is_plausible = moments.is_between(*_COUNTED_YEARS).fill_null(False)
+        dates = moments.set(~is_plausible, None).cast(pl.Int64).cast(pl.Datetime("ms"))
+        return dates.dt.to_string("%F %T%.f").zip_with(is_plausible, texts)
+
+
+_COUNTERS = (_Counter(86_400_000, at_1970=25_569), _Counter(1_000), _Counter(1))
+_DAY = _Digits(_YEAR + _TWO * 2, "${1}-${2}-${3}")
+_SECOND = _Digits(f"{_YEAR}{_TWO * 2}[T _]?{_TWO * 3}(Z?)", "${1}-${2}-${3} ${4}:${5}:${6}${7}")
+_MINUTE = _Digits(f"{_YEAR}{_TWO * 2}[T _]?{_TWO * 2}", "${1}-${2}-${3} ${4}:${5}")
+_HOUR = _Digits(_YEAR + _TWO * 3, "${1}-${2}-${3} ${4}:00")
+_MONTH = _Digits(_YEAR + _TWO, "${1}-${2}")
+_WEEK = _Digits(_YEAR + _TWO, "${1}-W${2}")
+_QUARTER = _Digits(f"{_YEAR}0?([1-4])", "${1}-Q${2}")
+_YEAR_LAST = _Digits(f"([0-9]{{1,2}}){_TWO}{_YEAR}", "${1}/${2}/${3}")
 
 
 def compact_form(texts: pl.Series, words: str, is_time: bool) -> CompactForm | None:
@@ -45,9 +83,10 @@ def compact_form(texts: pl.Series, words: str, is_time: bool) -> CompactForm | N
     is_named = is_time or bool(_TIME_WORDS.search(words))
     if not is_named and _SERIAL_WORDS.search(words):
         return None
-    forms = [_DAY, _SECOND, _MINUTE, *[_HOUR, _YEAR_LAST] * is_named]
+    forms: list[CompactForm] = [_DAY, _SECOND, _MINUTE, *[_HOUR, _YEAR_LAST] * is_named]
     period = _WEEK if _WEEK_WORDS.search(words) else _QUARTER if _QUARTER_WORDS.search(words) else _MONTH
-    for form in (*forms, period):
+    counters = _COUNTERS if _ONLY_A_DATE.fullmatch(words) else ()
+    for form in (*forms, period, *counters):
         spelt = form.spelt_out(texts)
         dates = [text for text in spelt.filter(spelt != texts) if read_moment(text)]
         if form is _MONTH and not _are_months(dates, words):
