@@ -91,14 +91,14 @@ class Tags:
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class Heatmap:
     """A matrix of values from −1 to 1, with cell (i, j) at x = j, y = i; NaN is left blank."""
 
     values: Array
     texts: tuple[tuple[int, int, str], ...]
 
 
-Layer = Points | Density | Line | Band | Ranges | Bars | Tags | Cells
+Layer = Points | Density | Line | Band | Ranges | Bars | Tags | Heatmap
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.colors import to_rgb
 
 from reportgen.data.store import Array
-from reportgen.document.chart import Band, Bars, Cells, Density, Layer, Line, Points, Ranges, Tags
+from reportgen.document.chart import Band, Bars, Density, Heatmap, Layer, Line, Points, Ranges, Tags
 from reportgen.figures import theme
 from reportgen.figures.canvas import Canvas
 from reportgen.figures.frame import KEY_WIDTH, Frame
@@ -17,7 +17,7 @@ _DENSITY_CELL = 2.5  # points
 
 
 def draw_layer(canvas: Canvas, frame: Frame, layer: Layer, accent: str) -> None:
-    if isinstance(layer, Cells):
+    if isinstance(layer, Heatmap):
         _cells(canvas, frame, layer, accent)
         return
     style, box = style_of(layer.tone, accent), frame.box
@@ -46,7 +46,7 @@ def draw_layer(canvas: Canvas, frame: Frame, layer: Layer, accent: str) -> None:
 
 
 def draw_key(canvas: Canvas, layer: Layer, left: float, height: float, accent: str) -> None:
-    assert not isinstance(layer, Cells)
+    assert not isinstance(layer, Heatmap)
     style = style_of(layer.tone, accent)
     x, y = np.array([left, left + KEY_WIDTH]), np.full(2, height)
     middle = (x.mean(keepdims=True), y[:1])
@@ -100,7 +100,7 @@ def _density(canvas: Canvas, frame: Frame, layer: Density, style: Style) -> None
     canvas.image(pixels, box)
 
 
-def _cells(canvas: Canvas, frame: Frame, layer: Cells, accent: str) -> None:
+def _cells(canvas: Canvas, frame: Frame, layer: Heatmap, accent: str) -> None:
     for i, j in np.argwhere(~np.isnan(layer.values)):
         value = float(layer.values[i, j])
         corners = (frame.x(j - 0.48), frame.y(i - 0.46), frame.x(j + 0.48), frame.y(i + 0.46))

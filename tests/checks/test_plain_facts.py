@@ -3,7 +3,7 @@ import pytest
 import statsmodels.api as sm
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from tests.checks.studies import COURSE, evidence, finding, judged, line, results, warnings
+from tests.checks.studies import COURSE, coefficient, evidence, finding, judged, line, results, warnings
 
 
 def test_few_rows_is_a_caution_while_leaving_the_data_is_a_note():
@@ -77,3 +77,14 @@ def test_fitted_amounts_below_zero_are_counted():
     found = evidence(judged(table), "limited_response")
     fitted = np.polyval(np.polyfit(table.x, table.y, 1), table.x)
     assert (found.limit, found.share_impossible) == (0, pytest.approx(np.mean(fitted < 0)))
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("predictors", [["x", "z"], ["x * z"]])
+def test_the_table_and_the_check_share_one_centred_vif(intercept, predictors):
+    table, rng = line()
+    table["z"] = table.x + rng.normal(0, 0.5, len(table))
+    spec = {"predictors": predictors, "model": {"intercept": intercept}}
+    expected = 1 / (1 - table.x.corr(table.z) ** 2)
+    assert coefficient(results(table, **spec)["model"])["vif"] == pytest.approx(expected)
+    assert evidence(judged(table, **spec), "collinearity").vif == pytest.approx(expected)

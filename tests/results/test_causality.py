@@ -3,6 +3,7 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
 
+from reportgen.results.causality import robustness_value
 from tests.checks.studies import judged, line
 
 PER_UNIT = {"x": {"step": 1}}
@@ -37,6 +38,11 @@ def test_the_value_that_makes_the_link_unclear_follows_the_published_formula():
     )
     expected = (np.sqrt(f**4 + 4 * f**2) - f**2) / 2
     assert judged(table).causality.robustness_to_unclear == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_strong_link_in_few_rows_gets_sensemakrs_value():
+    f, critical = 6.98 / 6**0.5, stats.t.ppf(0.975, 5) / 5**0.5
+    assert robustness_value(f, critical) == pytest.approx(0.746, abs=1e-3)
 
 
 def test_an_unclear_link_has_no_robustness_value():

@@ -7,7 +7,7 @@ import numpy as np
 
 from reportgen.data.store import Array
 from reportgen.document.blocks import Picture
-from reportgen.document.chart import Axis, Bars, Cells, Chart, Layer, Ranges
+from reportgen.document.chart import Axis, Bars, Chart, Heatmap, Layer, Ranges
 from reportgen.document.pictures.axes import height_for, name_axis, number_axis
 from reportgen.document.pictures.layers import level_line
 from reportgen.document.sentences.effects import step_phrase
@@ -120,7 +120,7 @@ def correlation_picture(voice: Voice, result: Result) -> Picture | None:
     x = name_axis([f"({i})" for i in range(1, len(kept))], downwards=False)
     half = has_small_overview(voice, result)
     chart = Chart(
-        x, name_axis(names), (Cells(values, tuple(cells)),), 28 + min(20 * len(kept), 190) + 20 * half, half
+        x, name_axis(names), (Heatmap(values, tuple(cells)),), 28 + min(20 * len(kept), 190) + 20 * half, half
     )
     is_cut = len(kept) < len(correlations.factors)
     caption = sentences(
