@@ -8,6 +8,7 @@ from reportgen.inference.estimates import Estimate
 from reportgen.inference.inference import Inference
 from reportgen.inference.views import ModelView
 from reportgen.spec.schema import FindingCode
+from reportgen.spec.terms import Term
 
 Severity = Literal["note", "caution", "serious"]
 
@@ -44,6 +45,16 @@ class Evidence(Protocol):
     code: ClassVar[FindingCode]
 
 
+@dataclass(frozen=True)
+class Amendment:
+    """What a finding asks of the spec. The suggested spec holds those of every warning."""
+
+    categories: tuple[str, ...] = ()  # columns of numbers, to be given `type: category`
+    terms: tuple[Term, ...] = ()  # to be added to the predictors
+    unit: str | None = None  # for `study.unit`
+    time: str | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Finding:
     evidence: Evidence
@@ -52,6 +63,7 @@ class Finding:
     variables: tuple[str, ...] = ()
     refit: Refit | None = None
     consequence: Consequence = "little"
+    amendment: Amendment | None = None
     explained_by: FindingCode | None = None  # demoted to a note: it goes once that one is dealt with
     acknowledged: str | None = None  # the spec's reason; it keeps its severity but leaves the verdict
 

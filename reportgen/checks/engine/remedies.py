@@ -51,3 +51,14 @@ def with_log_response(inference: Inference) -> Inference | None:
     if not formula.response.is_plain or inference.design.numbers[formula.response.variable].low <= 0:
         return None
     return try_refit(inference, formula=replace(formula, response=replace(formula.response, transform=LOG)))
+
+
+def as_category(dataset: Dataset, name: str) -> Dataset:
+    """With a column of numbers read as `type: category` would read it."""
+    column, values = dataset.columns[name], dataset[name]
+    if column.kind == "category":
+        return dataset
+    distinct = np.unique(values[~np.isnan(values)])
+    levels = [repr(value).removesuffix(".0") for value in distinct.tolist()]
+    codes = np.where(np.isnan(values), -1, np.searchsorted(distinct, values))
+    return dataset.with_column(replace(column, kind="category", levels=levels), codes)
