@@ -27,7 +27,7 @@ from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import Words
 from reportgen.render.formats import FILE_NAMES, Renderer
 from reportgen.render.look import Look, load_look
-from reportgen.render.press import HERE, Press
+from reportgen.render.press import IN_PROCESS, RenderProcesses
 from reportgen.spec.schema import Format, Spec
 
 Stage = Literal["read", "analyse"] | Format
@@ -52,6 +52,8 @@ class Job:
 
 @dataclass(frozen=True, eq=False)
 class Product:
+    """One report, rendered and not yet written."""
+
     files: Mapping[Format, bytes]
     unmade: Mapping[Format, MachineError]  # the formats that this machine lacks a library for
     fingerprint: str
@@ -90,12 +92,14 @@ def analyse(table: Table, history: History | None, date: datetime) -> Analysis:
     return Analysis(estimation, judgement, date, gates, changes, snapshot)
 
 
-def produce(job: Job, on_stage: Callable[[Stage], None] = lambda _: None, press: Press = HERE) -> Product:
+def produce(
+    job: Job, on_stage: Callable[[Stage], None] = lambda _: None, processes: RenderProcesses = IN_PROCESS
+) -> Product:
     with _ONE_AT_A_TIME:
         on_stage("analyse")
         analysis = analyse(job.table, job.history, job.date)
         voice, discreet = Voice(analysis, job.words), Voice(analysis, job.words, name_rows=False)
-        renderer = Renderer(voice, job.look, job.name, press)
+        renderer = Renderer(voice, job.look, job.name, processes)
         files, unmade = {}, {}
         for format in job.formats:
             on_stage(format)

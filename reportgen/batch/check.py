@@ -1,17 +1,17 @@
-"""Everything that a run does, short of wording, drawing and writing."""
+"""`reportgen check`: read the data and fit each model, without rendering or writing a report."""
 
 from collections.abc import Iterator
 
 from reportgen import pipeline
-from reportgen.batch.orders import take_orders
-from reportgen.batch.outcomes import Checked, Event, damage_notices
-from reportgen.batch.request import Request
+from reportgen.batch.events import Checked, Event, damage_notices
+from reportgen.batch.request import BatchRequest
+from reportgen.batch.specs import load_specs
 from reportgen.batch.tasks import Task, task_lists
 from reportgen.deliver.history import read_history
 
 
-def check(request: Request) -> Iterator[Event]:
-    for item in task_lists(take_orders(request)):
+def check(request: BatchRequest) -> Iterator[Event]:
+    for item in task_lists(load_specs(request)):
         if isinstance(item, list):
             for task in item:
                 yield from _check(task)
@@ -28,4 +28,4 @@ def _check(task: Task) -> Iterator[Event]:
         return
     yield from damage_notices(history, task.history)
     failed_gates = tuple(gate.name for gate in analysis.failed_gates)
-    yield Checked(task.order.name, task.group, len(table.dataset), table.rows_read, failed_gates)
+    yield Checked(task.loaded.name, task.group, len(table.dataset), table.rows_read, failed_gates)

@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from reportgen.batch.orders import all_failed, call_inputs
-from reportgen.batch.outcomes import Failed
-from reportgen.batch.request import Request
+from reportgen.batch.events import Failed
+from reportgen.batch.request import BatchRequest
+from reportgen.batch.specs import all_failed, request_inputs
 from reportgen.deliver.inputs import Inputs
 from reportgen.deliver.output_folder import OutputFolder
 from reportgen.errors import ReportgenError
@@ -15,6 +15,7 @@ from reportgen.render.formats import FILE_NAMES
 
 
 def record_failure(failure: Failed, inputs: Inputs, date: datetime | None = None) -> None:
+    """Write the failure to junit.xml, if that format was asked for or an earlier run left one."""
     folder, name = OutputFolder(failure.folder, inputs), FILE_NAMES["junit"]
     if failure.wants_junit or folder.holds_ours(name):
         from reportgen.narrative.index import Entry, plain_index
@@ -27,10 +28,10 @@ def record_failure(failure: Failed, inputs: Inputs, date: datetime | None = None
             folder.replace_one(name, index_junit(index, suite, date))
 
 
-def record_stopped_run(request: Request, error: Exception) -> None:
-    """For an error that leaves the whole request undone."""
+def record_stopped_run(request: BatchRequest, error: Exception) -> None:
+    """As `record_failure`, for an error that stops the whole request."""
     failures = all_failed(request, error)
     if request.out and len(failures) > 1:
         failures = [replace(failures[0], spec="reportgen", folder=request.out)]
     for failure in failures:
-        record_failure(failure, call_inputs(request))
+        record_failure(failure, request_inputs(request))

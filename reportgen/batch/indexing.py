@@ -6,8 +6,8 @@ from datetime import datetime
 from pathlib import Path
 
 from reportgen import pipeline
-from reportgen.batch.orders import Order
-from reportgen.batch.outcomes import Failed, Indexed, Written
+from reportgen.batch.events import Failed, Indexed, Written
+from reportgen.batch.specs import LoadedSpec
 from reportgen.batch.tasks import Task
 from reportgen.deliver.names import EARLIER
 from reportgen.deliver.output_folder import Delivery, OutputFolder
@@ -21,29 +21,36 @@ Outcome = Written | Failed
 
 
 def index_groups(tasks: Sequence[Task], outcomes: Sequence[Outcome], date: datetime) -> Indexed:
-    order = tasks[0].order
+    """Write the index of one spec's groups."""
+    loaded = tasks[0].loaded
     by_group = {outcome.group: outcome for outcome in outcomes}
-    entries = [_entry(str(task.group), by_group[task.group], order.folder) for task in tasks]
-    entries += _left_over(order.folder, {task.folder for task in tasks})
+    entries = [_entry(str(task.group), by_group[task.group], loaded.folder) for task in tasks]
+    entries += _stale_entries(loaded.folder, {task.folder for task in tasks})
     digests = {str(outcome.group): outcome.digest for outcome in outcomes if isinstance(outcome, Written)}
     if digests:
         # One group is analysed again here, to lend the index its labels, units and rounding.
         name = typical(digests)
         table = next(task for task in tasks if task.group == name).load()
-        index = group_index(Voice(pipeline.analyse(table, None, date), order.words, name_rows=False), entries)
+        index = group_index(
+            Voice(pipeline.analyse(table, None, date), loaded.words, name_rows=False), entries
+        )
     else:
-        index = plain_index(order.words, order.spec.title, date, entries)
-    return Indexed(order.name, _write(index, order, order.folder, order.name, date), index_markdown(index))
+        index = plain_index(loaded.words, loaded.spec.title, date, entries)
+    return Indexed(
+        loaded.name, _write(index, loaded, loaded.folder, loaded.name, date), index_markdown(index)
+    )
 
 
-def index_specs(folder: Path, style: Order, outcomes: Sequence[Outcome], date: datetime) -> Indexed:
-    """It takes its language and look from `style`."""
+def index_specs(
+    folder: Path, first_valid: LoadedSpec, outcomes: Sequence[Outcome], date: datetime
+) -> Indexed:
+    """Write the index of several specs, in the language and look of the first valid one."""
     named = [(", ".join(filter(None, [outcome.spec, outcome.group])), outcome) for outcome in outcomes]
     entries = [_entry(name, outcome, folder) for name, outcome in named]
     ours = {outcome.folder for outcome in outcomes}
-    entries += _left_over(folder, ours | {path.parent for path in ours})
-    index = plain_index(style.words, None, date, entries)
-    return Indexed(None, _write(index, style, folder, "reportgen", date), None)
+    entries += _stale_entries(folder, ours | {path.parent for path in ours})
+    index = plain_index(first_valid.words, None, date, entries)
+    return Indexed(None, _write(index, first_valid, folder, "reportgen", date), None)
 
 
 def _entry(name: str, outcome: Outcome, base: Path) -> Entry:
@@ -53,8 +60,8 @@ def _entry(name: str, outcome: Outcome, base: Path) -> Entry:
     return Entry(name, best.relative_to(base).as_posix(), outcome.digest)
 
 
-def _left_over(base: Path, current: Collection[Path]) -> list[Entry]:
-    """Old reports are marked, never removed."""
+def _stale_entries(base: Path, current: Collection[Path]) -> list[Entry]:
+    """Entries for the reports in subfolders that this run did not write. They stay on disk."""
     # By identity, since a file system may ignore letter case or accents in a name.
     inodes = {folder.stat().st_ino for folder in current if folder.is_dir()}
     others = (
@@ -64,11 +71,12 @@ def _left_over(base: Path, current: Collection[Path]) -> list[Entry]:
 
 
 def _old_report(folder: Path, base: Path) -> str | None:
+    """A link, relative to `base`, to a report that an earlier run left in this folder."""
     paths = (folder / name for name in (INDEX_PAGE, *FILE_NAMES.values()) if name != FILE_NAMES["junit"])
     return next((path.relative_to(base).as_posix() for path in paths if os.path.isfile(path)), None)  # noqa: PTH113
 
 
-def _write(index: Index, style: Order, folder: Path, name: str, date: datetime) -> Delivery:
-    with style.origin.locating_errors():
-        contents = index_files(index, style.look, style.spec.output.formats, name, date)
-    return OutputFolder(folder, style.inputs).publish(contents)
+def _write(index: Index, loaded: LoadedSpec, folder: Path, name: str, date: datetime) -> Delivery:
+    with loaded.origin.locating_errors():
+        contents = index_files(index, loaded.look, loaded.spec.output.formats, name, date)
+    return OutputFolder(folder, loaded.inputs).publish(contents)

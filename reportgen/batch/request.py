@@ -1,4 +1,4 @@
-"""What a call asks for."""
+"""What the command line asks a batch to do."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,14 +7,14 @@ from typing import Any
 
 from reportgen.spec.schema import Format
 
-Source = Path | Mapping[str, Any]
+SpecSource = Path | Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Request:
-    """The specs, and what the call changes in them. Its paths are relative to the working folder."""
+class BatchRequest:
+    """The specs, and the options that override them. Paths are relative to the working folder."""
 
-    specs: Sequence[Source]
+    specs: Sequence[SpecSource]
     data: Path | None = None
     out: Path | None = None
     formats: tuple[Format, ...] | None = None

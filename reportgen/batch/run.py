@@ -7,17 +7,17 @@ from datetime import datetime
 from functools import partial
 
 from reportgen import pipeline
+from reportgen.batch.events import Event, Failed, Written, damage_notices
 from reportgen.batch.failures import record_failure, record_stopped_run
-from reportgen.batch.orders import Order, call_inputs, take_orders
-from reportgen.batch.outcomes import Event, Failed, Written, damage_notices
-from reportgen.batch.request import Request
+from reportgen.batch.request import BatchRequest
+from reportgen.batch.specs import LoadedSpec, load_specs, request_inputs
 from reportgen.batch.tasks import Task, task_lists
 from reportgen.batch.workers import Workers
 from reportgen.deliver.history import read_history
 from reportgen.deliver.output_folder import OutputFolder
 from reportgen.pipeline import Job, Product, Stage
 from reportgen.render.formats import INDEX_PAGE
-from reportgen.render.press import Press
+from reportgen.render.press import RenderProcesses
 
 _QUEUED_PER_WORKER = 3  # enough to keep them busy, and few enough to keep memory flat
 _MOST_CELLS_SENT = 16_000_000  # a larger table is on disk here, and would have to fit in a worker's memory
@@ -25,34 +25,36 @@ _MOST_CELLS_SENT = 16_000_000  # a larger table is on disk here, and would have 
 
 @dataclass(frozen=True, eq=False)
 class Batch:
+    """Makes the reports of a request, here or on workers, and writes them from this process."""
+
     workers: Workers
     date: datetime
     wants_job_summary: bool
     on_stage: Callable[[Stage], None]
-    press: Press  # for the reports that are not sent to a worker whole
+    processes: RenderProcesses  # for the reports that are not sent to a worker whole
     adds_to_history: bool
 
-    def run(self, request: Request) -> Iterator[Event]:
-        orders = take_orders(request)
-        style = next((order for order in orders if isinstance(order, Order)), None)
-        inputs = style.inputs if style else call_inputs(request)
-        shared = request.out if len(orders) > 1 else None
+    def run(self, request: BatchRequest) -> Iterator[Event]:
+        specs = load_specs(request)
+        first_valid = next((loaded for loaded in specs if isinstance(loaded, LoadedSpec)), None)
+        inputs = first_valid.inputs if first_valid else request_inputs(request)
+        shared = request.out if len(specs) > 1 else None
         if shared:
             OutputFolder(shared, inputs).check([INDEX_PAGE])
         outcomes: list[Written | Failed] = []
-        for event in _noting(self._run_orders(orders), outcomes):
+        for event in _collecting_outcomes(self._run_specs(specs), outcomes):
             if isinstance(event, Failed):
                 record_failure(event, inputs, self.date)
             yield event
-        if shared and style:
+        if shared and first_valid:
             from reportgen.batch.indexing import index_specs
 
-            yield index_specs(shared, style, outcomes, self.date)
-        elif shared and isinstance(first := orders[0], Failed):
+            yield index_specs(shared, first_valid, outcomes, self.date)
+        elif shared and isinstance(first := specs[0], Failed):
             record_stopped_run(request, first.error)
 
-    def _run_orders(self, orders: Sequence[Order | Failed]) -> Iterator[Event]:
-        for item in task_lists(orders):
+    def _run_specs(self, specs: Sequence[LoadedSpec | Failed]) -> Iterator[Event]:
+        for item in task_lists(specs):
             if not isinstance(item, list):
                 yield item
             elif item[0].group is None:
@@ -62,17 +64,17 @@ class Batch:
 
     def _make_groups(self, tasks: Sequence[Task]) -> Iterator[Event]:
         outcomes: list[Written | Failed] = []
-        yield from _noting(self._make(tasks), outcomes)
+        yield from _collecting_outcomes(self._make(tasks), outcomes)
         from reportgen.batch.indexing import index_groups
 
-        order = tasks[0].order
+        loaded = tasks[0].loaded
         try:
             yield index_groups(tasks, outcomes, self.date)
         except Exception as error:
-            yield Failed(order.name, None, order.folder, error, wants_junit=order.wants_junit)
+            yield Failed(loaded.name, None, loaded.folder, error, wants_junit=loaded.wants_junit)
 
     def _make(self, tasks: Sequence[Task]) -> Iterator[Event]:
-        """Outcomes come in a fixed order, so that a log reads the same on every run."""
+        """Make these reports. Events come in the tasks' order, so that every run's log reads the same."""
         queue: deque[tuple[Task, Callable[[], Product]]] = deque()
         for task in tasks:
             try:
@@ -81,7 +83,7 @@ class Batch:
                 result = (
                     self.workers.send(partial(pipeline.produce, job))
                     if is_sent
-                    else partial(pipeline.produce, job, self.on_stage, self.press)
+                    else partial(pipeline.produce, job, self.on_stage, self.processes)
                 )
             except Exception as error:
                 yield task.failed(error)
@@ -95,14 +97,14 @@ class Batch:
             yield self._finish(*queue.popleft())
 
     def _job(self, task: Task) -> Job:
-        order = task.order
+        loaded = task.loaded
         self.on_stage("read")
         return Job(
-            name=order.name,
+            name=loaded.name,
             table=task.load(),
-            words=order.words,
-            look=order.look,
-            formats=order.spec.output.formats,
+            words=loaded.words,
+            look=loaded.look,
+            formats=loaded.spec.output.formats,
             history=read_history(task.history),
             date=self.date,
             wants_job_summary=self.wants_job_summary and task.group is None,  # for groups, the index is it
@@ -116,15 +118,15 @@ class Batch:
         try:
             product = result()
             history = task.history.path if task.history and self.adds_to_history else None
-            delivery = pipeline.deliver(product, OutputFolder(task.folder, task.order.inputs), history)
+            delivery = pipeline.deliver(product, OutputFolder(task.folder, task.loaded.inputs), history)
         except Exception as error:
             return task.failed(error)
         return Written(
-            task.order.name, task.group, task.folder, delivery, product.digest, product.job_summary
+            task.loaded.name, task.group, task.folder, delivery, product.digest, product.job_summary
         )
 
 
-def _noting(events: Iterator[Event], outcomes: list[Written | Failed]) -> Iterator[Event]:
+def _collecting_outcomes(events: Iterator[Event], outcomes: list[Written | Failed]) -> Iterator[Event]:
     """Pass the events on, and keep the outcomes among them for an index."""
     for event in events:
         if isinstance(event, Written | Failed):

@@ -1,4 +1,4 @@
-"""From orders to the reports to make. A spec with `each` has its data read once, for all its groups."""
+"""From specs to one task for each report. A spec with `each` has its data read once."""
 
 import traceback
 from collections.abc import Callable, Iterator, Sequence
@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from reportgen.batch.orders import Order
-from reportgen.batch.outcomes import Failed, Notice, Started
+from reportgen.batch.events import Failed, Notice, Started
+from reportgen.batch.specs import LoadedSpec
 from reportgen.data.load import load, load_groups
 from reportgen.data.table import Table
 from reportgen.deliver.history import HistoryFolder, history_folder
@@ -19,53 +19,55 @@ from reportgen.errors import ModelError
 class Task:
     """One report to make. Its table is loaded only when its turn comes."""
 
-    order: Order
+    loaded: LoadedSpec
     group: str | None
     folder: Path
     load: Callable[[], Table]
 
     @property
     def history(self) -> HistoryFolder | None:
-        return history_folder(self.order.spec, self.order.origin, self.group)
+        return history_folder(self.loaded.spec, self.loaded.origin, self.group)
 
     def failed(self, error: Exception) -> Failed:
+        """The event for this error, with the spec's file and line in its message."""
         # Other messages, and the spec's place in front of this one, may hold a path or a cell.
         cause = str(error) if isinstance(error, ModelError) else None
         try:
-            with self.order.origin.locating_errors():
+            with self.loaded.origin.locating_errors():
                 raise error
         except Exception as located:
             # The error is kept for the index, and its frames must not keep the table.
             traceback.clear_frames(error.__traceback__)
-            wants_junit = self.group is None and self.order.wants_junit  # the index covers a group
-            return Failed(self.order.name, self.group, self.folder, located, cause, wants_junit)
+            wants_junit = self.group is None and self.loaded.wants_junit  # the index covers a group
+            return Failed(self.loaded.name, self.group, self.folder, located, cause, wants_junit)
 
 
-def task_lists(orders: Sequence[Order | Failed]) -> Iterator[list[Task] | Failed | Notice | Started]:
-    """The single reports together, and then the groups of each spec."""
-    yield from (order for order in orders if isinstance(order, Failed))
-    valid = [order for order in orders if isinstance(order, Order)]
-    if singles := [order for order in valid if order.spec.each is None]:
+def task_lists(specs: Sequence[LoadedSpec | Failed]) -> Iterator[list[Task] | Failed | Notice | Started]:
+    """Lists of tasks: one for all the specs without `each`, then one for each spec's groups."""
+    yield from (loaded for loaded in specs if isinstance(loaded, Failed))
+    valid = [loaded for loaded in specs if isinstance(loaded, LoadedSpec)]
+    if singles := [loaded for loaded in valid if loaded.spec.each is None]:
         yield Started(len(singles))
         yield [Task(o, None, o.folder, partial(load, o.spec, o.origin.folder, o.data)) for o in singles]
-    for order in valid:
-        if order.spec.each is not None:
-            yield from _group_tasks(order)
+    for loaded in valid:
+        if loaded.spec.each is not None:
+            yield from _group_tasks(loaded)
 
 
-def _group_tasks(order: Order) -> Iterator[list[Task] | Failed | Notice | Started]:
+def _group_tasks(loaded: LoadedSpec) -> Iterator[list[Task] | Failed | Notice | Started]:
     try:
-        with order.origin.locating_errors():
-            groups = load_groups(order.spec, order.origin.folder, order.data)
+        with loaded.origin.locating_errors():
+            groups = load_groups(loaded.spec, loaded.origin.folder, loaded.data)
     except Exception as error:
-        yield Failed(order.name, None, order.folder, error, wants_junit=order.wants_junit)
+        yield Failed(loaded.name, None, loaded.folder, error, wants_junit=loaded.wants_junit)
         return
     if groups.ungrouped:
         yield Notice(
-            f"{order.name}: rows in no report, as '{order.spec.each}' is empty: {groups.ungrouped:,}."
+            f"{loaded.name}: rows in no report, as '{loaded.spec.each}' is empty: {groups.ungrouped:,}."
         )
     folders = folder_names(groups.names)
     yield Started(len(folders))
     yield [
-        Task(order, name, order.folder / folders[name], partial(groups.table, name)) for name in groups.names
+        Task(loaded, name, loaded.folder / folders[name], partial(groups.table, name))
+        for name in groups.names
     ]

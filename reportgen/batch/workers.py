@@ -7,32 +7,34 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
-from reportgen.batch.processes import Processes
+from reportgen.batch.process_pool import ProcessPool
 from reportgen.errors import MachineError
 
 T = TypeVar("T")
 
-_MOST_BY_DEFAULT = 8  # each holds its own copy of the PDF and plotting libraries
+_MOST_DEFAULT_WORKERS = 8  # each holds its own copy of the PDF and plotting libraries
 _SECONDS_BETWEEN_CHECKS = 10
 
 
 @dataclass(frozen=True)
 class Workers:
+    """An executor whose work is tried once more if its worker dies."""
+
     executor: Executor
     count: int
     is_remote: bool = False
     check: Callable[[], None] = lambda: None  # called during a long wait; it raises if the wait is hopeless
-    losses: tuple[type[Exception], ...] = (BrokenExecutor,)  # how the executor says that a worker died
+    death_errors: tuple[type[Exception], ...] = (BrokenExecutor,)  # how the executor says that a worker died
 
     def send(self, work: Callable[[], T]) -> Callable[[], T]:
-        """Start the work. What comes back waits for its result."""
+        """Submit the work, and return a function that waits for its result."""
         first_try = self._submit(work)
 
         def result() -> T:
             # A worker may die through no fault of this work, but only the culprit fails twice.
-            with suppress(*self.losses):
+            with suppress(*self.death_errors):
                 return self._await(first_try)
-            with suppress(*self.losses):
+            with suppress(*self.death_errors):
                 return self._await(self._submit(work))
             raise MachineError("A worker died twice on this report. If memory is short, use fewer workers.")
 
@@ -51,13 +53,14 @@ class Workers:
         return future.result()
 
 
-def usual_count() -> int:
+def default_worker_count() -> int:
+    """One for each core that this process may use, up to a limit."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, _MOST_BY_DEFAULT)
+    return min(cores, _MOST_DEFAULT_WORKERS)
 
 
 @contextmanager
 def local_workers(count: int) -> Iterator[Workers]:
-    """No process starts before there is work for it."""
-    with Processes(count) as processes:
+    """Up to `count` local processes, each started only when there is work for it."""
+    with ProcessPool(count) as processes:
         yield Workers(processes, count)

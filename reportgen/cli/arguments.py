@@ -24,13 +24,13 @@ examples:
 """
 
 
-class _Parser(argparse.ArgumentParser):
+class _RedactingParser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         super().error(redact(message))
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = _Parser(
+    parser = _RedactingParser(
         prog="reportgen",
         description="Turn a dataset and a short YAML spec into a linear regression report.",
         epilog=f"{_EXAMPLES}\n{_EXIT_CODES}",

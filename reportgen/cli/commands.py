@@ -13,7 +13,7 @@ from reportgen.cli.console import Console
 from reportgen.cli.progress import Progress
 
 if TYPE_CHECKING:
-    from reportgen.batch.request import Request
+    from reportgen.batch.request import BatchRequest
 
 
 def run(arguments: Namespace, console: Console) -> None:
@@ -27,38 +27,40 @@ def run(arguments: Namespace, console: Console) -> None:
         raise
 
 
-def _run(request: "Request", arguments: Namespace, console: Console) -> None:
-    from reportgen.batch.cluster import dask_workers
-    from reportgen.batch.head_start import start_press
-    from reportgen.batch.processes import tune_process
-    from reportgen.batch.workers import local_workers, usual_count
+def _run(request: "BatchRequest", arguments: Namespace, console: Console) -> None:
+    from reportgen.batch.dask_cluster import dask_workers
+    from reportgen.batch.process_pool import tune_process
+    from reportgen.batch.warm_up import warm_up_renderer
+    from reportgen.batch.workers import default_worker_count, local_workers
 
     tune_process()
     progress = Progress(console)
     place = (
         dask_workers(arguments.scheduler)
         if arguments.scheduler
-        else local_workers(arguments.jobs or usual_count())
+        else local_workers(arguments.jobs or default_worker_count())
     )
     with place as workers, progress.shown():
-        press = start_press(workers, request)
+        processes = warm_up_renderer(workers, request)
         from reportgen.batch.run import Batch
-        from reportgen.cli.events import tell
+        from reportgen.cli.events import print_events
         from reportgen.pipeline import run_date
 
         gc.freeze()  # the libraries need not be searched for garbage, on the way or at exit
         wants_job_summary = github.summary_file() is not None
-        batch = Batch(workers, run_date(), wants_job_summary, progress.stage, press, not arguments.no_history)
-        tell(batch.run(request), console, progress, names_specs=len(request.specs) > 1)
+        batch = Batch(
+            workers, run_date(), wants_job_summary, progress.stage, processes, not arguments.no_history
+        )
+        print_events(batch.run(request), console, progress, names_specs=len(request.specs) > 1)
 
 
 def check(arguments: Namespace, console: Console) -> None:
     from reportgen.batch.check import check
-    from reportgen.cli.events import tell
+    from reportgen.cli.events import print_events
 
     request, progress = _request(arguments), Progress(console)
     with progress.shown():
-        tell(check(request), console, progress, names_specs=len(request.specs) > 1)
+        print_events(check(request), console, progress, names_specs=len(request.specs) > 1)
 
 
 def init(arguments: Namespace, console: Console) -> None:
@@ -80,12 +82,12 @@ def schema(_arguments: Namespace, console: Console) -> None:
     console.write(json.dumps(json_schema(), indent=2), sys.stdout)
 
 
-def _request(arguments: Namespace) -> "Request":
-    from reportgen.batch.request import Request
+def _request(arguments: Namespace) -> "BatchRequest":
+    from reportgen.batch.request import BatchRequest
 
     specs = arguments.specs or [{"response": arguments.response, "predictors": arguments.predictors}]
     options = vars(arguments)
-    return Request(specs, arguments.data, options.get("out"), options.get("format"), arguments.language)
+    return BatchRequest(specs, arguments.data, options.get("out"), options.get("format"), arguments.language)
 
 
 COMMANDS: Mapping[str, Callable[[Namespace, Console], None]] = {

@@ -13,8 +13,8 @@ _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _MOST_GROUP_ERRORS = 20
 
 
-class Exit(IntEnum):
-    """In the order in which they prevail."""
+class ExitCode(IntEnum):
+    """When a run has several outcomes, the lowest code wins."""
 
     FAULT = 1
     WRONG_INPUT = 2
@@ -22,10 +22,12 @@ class Exit(IntEnum):
 
 
 class Console:
+    """Prints a run's messages, and keeps track of its exit code."""
+
     def __init__(self, quiet: bool) -> None:
         self.quiet = quiet
         self.bar: Any = None  # a progress bar, which lines must go above
-        self._exits: set[Exit] = set()
+        self._exits: set[ExitCode] = set()
         self._annotations = github.Annotations()
         self._group_errors = 0
 
@@ -34,27 +36,30 @@ class Console:
         return int(min(self._exits, default=0))
 
     def say(self, text: str) -> None:
+        """A line on standard output, unless the run is quiet."""
         if not self.quiet:
-            self.write(_inert(text), sys.stdout)
+            self.write(_sanitised(text), sys.stdout)
 
     def warn(self, text: str) -> None:
-        self.write(_inert(text), sys.stderr)
+        """A line on standard error."""
+        self.write(_sanitised(text), sys.stderr)
 
     def annotate(self, level: github.Level, title: str, text: str) -> None:
+        """An annotation, when running in GitHub Actions."""
         if github.is_running() and (command := self._annotations.add(level, title, text)):
             self.write(command, sys.stdout)
 
     def finish(self) -> None:
-        """Sum up what was held back."""
+        """Print the summaries of the errors and annotations that were held back."""
         if (untold := self._group_errors - _MOST_GROUP_ERRORS) > 0:
             self.warn(f"error: {untold:,} more of the groups failed. The index lists them all.")
         for command in self._annotations.remaining():
             self.write(command, sys.stdout)
 
     def fail_gate(self, name: str, why: str, subject: str | None) -> None:
-        self._exits.add(Exit.GATE_FAILED)
-        self.warn(about(subject, f"Gate '{name}' failed. {why}"))
-        self.annotate("error", about(subject, f"Gate '{name}' failed"), why)
+        self._exits.add(ExitCode.GATE_FAILED)
+        self.warn(prefixed(subject, f"Gate '{name}' failed. {why}"))
+        self.annotate("error", prefixed(subject, f"Gate '{name}' failed"), why)
 
     def fail_group(self, error: Exception, subject: str) -> None:
         """As `fail`, but past the first few it only counts those errors that the index gives in full."""
@@ -62,10 +67,11 @@ class Console:
         if self._group_errors <= _MOST_GROUP_ERRORS or not isinstance(error, ModelError):
             self.fail(error, subject)
         else:
-            self.annotate("error", about(subject, "No report"), str(error))
+            self.annotate("error", prefixed(subject, "No report"), str(error))
 
     def fail(self, error: Exception, subject: str | None = None) -> None:
-        self._exits.add(Exit.WRONG_INPUT if isinstance(error, InputError) else Exit.FAULT)
+        """Print an error and set the exit code. An unexpected one gets its traceback."""
+        self._exits.add(ExitCode.WRONG_INPUT if isinstance(error, InputError) else ExitCode.FAULT)
         if isinstance(error, ReportgenError | OSError):
             message = redact(str(error))
         elif isinstance(error, MemoryError):
@@ -76,11 +82,12 @@ class Console:
             for line in "".join(traceback.format_exception(error)).splitlines():
                 self.warn(redact(line))
             message = "This is a fault in reportgen. Please report it, with the lines above."
-        for line in f"error: {about(subject, message)}".split("\n"):
+        for line in f"error: {prefixed(subject, message)}".split("\n"):
             self.warn(line)
-        self.annotate("error", about(subject, "No report"), message)
+        self.annotate("error", prefixed(subject, "No report"), message)
 
     def write(self, text: str, stream: TextIO) -> None:
+        """Print the text unchanged, above the progress bar if there is one."""
         try:
             if self.bar is not None:
                 self.bar.write(text, stream)
@@ -91,11 +98,11 @@ class Console:
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
-def about(subject: str | None, text: str) -> str:
+def prefixed(subject: str | None, text: str) -> str:
     return f"{subject}: {text}" if subject else text
 
 
-def _inert(text: str) -> str:
-    """A label or a cell must not steer the terminal or the CI runner."""
+def _sanitised(text: str) -> str:
+    """Without control characters or workflow commands, which a label or a cell could hold."""
     line = _CONTROLS.sub(" ", text)
-    return github.defused(line) if github.is_running() else line
+    return github.escape_commands(line) if github.is_running() else line

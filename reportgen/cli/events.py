@@ -1,16 +1,17 @@
-"""Telling the user, and GitHub Actions, what a batch has done."""
+"""Printing a batch's events for the user and for GitHub Actions."""
 
 from collections.abc import Iterable
 
-from reportgen.batch.outcomes import Checked, Event, Failed, Indexed, Notice, Started, Written
+from reportgen.batch.events import Checked, Event, Failed, Indexed, Notice, Started, Written
 from reportgen.cli import github
-from reportgen.cli.console import Console, about
+from reportgen.cli.console import Console, prefixed
 from reportgen.cli.progress import Progress
 from reportgen.deliver.files import append_file
 from reportgen.errors import ReportgenError
 
 
-def tell(events: Iterable[Event], console: Console, progress: Progress, names_specs: bool) -> None:
+def print_events(events: Iterable[Event], console: Console, progress: Progress, names_specs: bool) -> None:
+    """With `names_specs`, each line about a report starts with its spec's name."""
     for event in events:
         match event:
             case Started():
@@ -19,14 +20,14 @@ def tell(events: Iterable[Event], console: Console, progress: Progress, names_sp
                 console.warn(f"warning: {event.text}")
                 console.annotate("warning", "reportgen", event.text)
             case Indexed():
-                _tell_files(event, console)
+                _print_files(event, console)
             case _:
                 progress.finish_one()
                 subject = ", ".join(filter(None, [event.spec if names_specs else None, event.group]))
-                _tell_outcome(event, subject, console)
+                _print_outcome(event, subject, console)
 
 
-def _tell_outcome(outcome: Written | Checked | Failed, subject: str, console: Console) -> None:
+def _print_outcome(outcome: Written | Checked | Failed, subject: str, console: Console) -> None:
     match outcome:
         case Failed(group=str()):
             console.fail_group(outcome.error, subject)
@@ -37,22 +38,22 @@ def _tell_outcome(outcome: Written | Checked | Failed, subject: str, console: Co
             gates = f" These gates would fail: {', '.join(outcome.failed_gates)}." * bool(
                 outcome.failed_gates
             )
-            console.say(about(subject or outcome.spec, f"OK, {rows}.{gates}"))
+            console.say(prefixed(subject or outcome.spec, f"OK, {rows}.{gates}"))
         case Written(digest=digest):
-            console.say(about(subject, digest.headline))
+            console.say(prefixed(subject, digest.headline))
             console.say(f"Verdict: {digest.verdict}")
             if digest.news:
                 console.say(digest.news)
-            _tell_files(outcome, console)
+            _print_files(outcome, console)
             for name, why in digest.failed_gates:
                 console.fail_gate(name, why, subject)
             for alert in digest.warnings:
-                console.annotate("warning", about(subject, alert.title), alert.text)
+                console.annotate("warning", prefixed(subject, alert.title), alert.text)
             if digest.news and digest.status != "steady":
                 console.annotate("notice", subject or outcome.spec, digest.news)
 
 
-def _tell_files(outcome: Written | Indexed, console: Console) -> None:
+def _print_files(outcome: Written | Indexed, console: Console) -> None:
     for path in outcome.delivery.written:
         console.say(str(path))
     for old, new in outcome.delivery.moved.items():

@@ -1,4 +1,4 @@
-"""Speaking to GitHub Actions: workflow commands and the job summary."""
+"""GitHub Actions' workflow commands and job summary."""
 
 import os
 import re
@@ -17,10 +17,12 @@ _COMMAND_START = re.compile(r"^\s*:(?=:)|#(?=#\[)")
 
 
 def is_running() -> bool:
+    """Whether this process runs in GitHub Actions."""
     return os.environ.get("GITHUB_ACTIONS") == "true"
 
 
 def summary_file() -> Path | None:
+    """The file that the job summary is appended to, if any."""
     path = os.environ.get("GITHUB_STEP_SUMMARY")
     return Path(path) if path else None
 
@@ -54,6 +56,6 @@ def _command(level: Level, title: str, text: str) -> str:
     return f"::{level} title={title}::{text}"
 
 
-def defused(line: str) -> str:
-    """An ordinary line, changed if the runner would take it for a command."""
+def escape_commands(line: str) -> str:
+    """The line, with a space added wherever the runner would see the start of a command."""
     return _COMMAND_START.sub(r"\g<0> ", line)

@@ -8,25 +8,29 @@ from contextlib import contextmanager
 
 from reportgen.cli.console import Console
 
-_SECONDS_UNSEEN = 1.0  # a run as short as this needs no bar
+_SECONDS_BEFORE_BAR = 1.0  # a run as short as this needs no bar
 _SECONDS_BETWEEN_DRAWS = 0.2
 _SECONDS_BETWEEN_LINES = 15.0
-_DOING = {"read": "Reading the data", "analyse": "Fitting and checking"}
+_STAGE_LABELS = {"read": "Reading the data", "analyse": "Fitting and checking"}
 _USUAL_STAGES = 5
 
 
 class Progress:
+    """Counts the finished reports or, for a single report, its stages."""
+
     def __init__(self, console: Console) -> None:
         self._console = console
         self._reports = self._done = self._stages = 0
-        self._doing = _DOING["read"]
+        self._label = _STAGE_LABELS["read"]
         self._ended = threading.Event()
 
     def expect(self, reports: int) -> None:
+        """Add this many reports to the total."""
         self._reports += reports
 
     def stage(self, name: str) -> None:
-        self._doing = _DOING.get(name, f"Writing {name}")
+        """Note that a report has reached this stage."""
+        self._label = _STAGE_LABELS.get(name, f"Writing {name}")
         self._stages += 1
 
     def finish_one(self) -> None:
@@ -34,7 +38,7 @@ class Progress:
 
     @contextmanager
     def shown(self) -> Iterator[None]:
-        """From a thread of its own, so that the clock runs through a long stage."""
+        """Show progress from a separate thread, so that the clock keeps running during a long stage."""
         thread = threading.Thread(target=self._draw if sys.stderr.isatty() else self._log, daemon=True)
         if not self._console.quiet:
             thread.start()
@@ -46,7 +50,7 @@ class Progress:
                 thread.join()
 
     def _text(self) -> str:
-        return f"{self._done:,} of {self._reports:,} reports" if self._reports > 1 else self._doing
+        return f"{self._done:,} of {self._reports:,} reports" if self._reports > 1 else self._label
 
     def _log(self) -> None:
         start = time.monotonic()
@@ -54,7 +58,7 @@ class Progress:
             self._console.warn(f"{self._text()} ({time.monotonic() - start:.0f} s)")
 
     def _draw(self) -> None:
-        if self._ended.wait(_SECONDS_UNSEEN):
+        if self._ended.wait(_SECONDS_BEFORE_BAR):
             return
         from tqdm import tqdm
 

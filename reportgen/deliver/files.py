@@ -13,26 +13,26 @@ from pathlib import Path
 from reportgen.deliver.lock import locked
 from reportgen.errors import InputError, MachineError
 
-_PART_PREFIX = ".reportgen-part-"
+_PARTIAL_PREFIX = ".reportgen-part-"
 
 
 @contextmanager
-def holding(folders: Iterable[Path]) -> Iterator[None]:
-    """Make these folders and keep other runs out of them, clearing away what a killed run left."""
+def locking_folders(folders: Iterable[Path]) -> Iterator[None]:
+    """Create and lock these folders, and delete the partial files that a killed run left there."""
     with ExitStack() as locks:
         # In one order everywhere, so that two runs cannot wait for each other.
         for folder in sorted({real_path(folder) for folder in folders}):
-            with _explained(folder):
+            with _explaining_errors(folder):
                 folder.mkdir(parents=True, exist_ok=True)
                 locks.enter_context(locked(folder))
-                for leftover in folder.glob(f"{_PART_PREFIX}*"):
+                for leftover in folder.glob(f"{_PARTIAL_PREFIX}*"):
                     leftover.unlink(missing_ok=True)
         yield
 
 
 def real_path(path: Path) -> Path:
     """Where a path to be written leads, through any links. It need not exist."""
-    with _explained(path), suppress(FileNotFoundError, NotADirectoryError):
+    with _explaining_errors(path), suppress(FileNotFoundError, NotADirectoryError):
         path.stat()  # which refuses a loop of links
     return Path(os.path.realpath(path))
 
@@ -41,42 +41,45 @@ def write_files(files: Mapping[Path, bytes], moves: Mapping[Path, Path] | None =
     """Write every file in full under another name. Only then make the moves, and rename each in order."""
     # Resolved, so that a link is written through and not replaced.
     targets = {path: real_path(path) for path in files}
-    parts = {path: target.with_name(_PART_PREFIX + secrets.token_hex(8)) for path, target in targets.items()}
+    parts = {
+        path: target.with_name(_PARTIAL_PREFIX + secrets.token_hex(8)) for path, target in targets.items()
+    }
     try:
         for path, part in parts.items():
-            with _explained(path):
+            with _explaining_errors(path):
                 if path.exists() and not path.is_file():
                     raise IsADirectoryError
                 part.parent.mkdir(parents=True, exist_ok=True)
                 _write_part(part, files[path], like=path)
-        with _signals_put_off():
+        with _signals_deferred():
             for old, new in (moves or {}).items():
-                with _explained(new):
+                with _explaining_errors(new):
                     new.parent.mkdir(exist_ok=True)
                     old.rename(new)
             for path, part in parts.items():
-                with _explained(path):
+                with _explaining_errors(path):
                     part.replace(targets[path])
     finally:
-        with _signals_put_off():
+        with _signals_deferred():
             for part in parts.values():
                 with suppress(OSError):
                     part.unlink()
 
 
 def create_file(path: Path, content: bytes) -> None:
-    """For a file that the user will edit, and that must never replace one."""
+    """Write a new file, and refuse to replace one that exists."""
     if os.path.lexists(path):
         raise InputError(f"'{path}' already exists. Move it away, or name another file with --out.")
     write_files({path: content})
 
 
 def append_file(path: Path, content: bytes) -> None:
-    with _explained(path), path.open("ab") as file:
+    with _explaining_errors(path), path.open("ab") as file:
         file.write(content)
 
 
 def _write_part(part: Path, content: bytes, like: Path) -> None:
+    """Write and sync a temporary file, with the permissions of the file that it will replace."""
     with part.open("xb") as file:
         # A report that its owner made private stays private.
         with suppress(OSError):
@@ -87,7 +90,8 @@ def _write_part(part: Path, content: bytes, like: Path) -> None:
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _explaining_errors(path: Path) -> Iterator[None]:
+    """Turn an `OSError` into a message that names this path and the fix."""
     try:
         yield
     except (FileExistsError, NotADirectoryError):
@@ -109,7 +113,7 @@ def _explained(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _signals_put_off() -> Iterator[None]:
+def _signals_deferred() -> Iterator[None]:
     """Let Ctrl-C and SIGTERM wait a moment, so that they cannot leave half of the files new."""
     if threading.current_thread() is not threading.main_thread():
         yield

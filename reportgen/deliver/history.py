@@ -11,7 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from reportgen.assessment.snapshot import FORMAT_VERSION, History, Snapshot
-from reportgen.deliver.names import marked_name
+from reportgen.deliver.names import hashed_name
 from reportgen.errors import MachineError, SpecError
 from reportgen.render.formats import FILE_NAMES
 from reportgen.spec.load import Origin
@@ -30,11 +30,12 @@ class HistoryFolder:
     spec_place: str = ""  # a hash of where that file's folder lies, seen from the history
 
     def signature(self, file_name: str) -> str:
+        """What a run stores as `spec_file`, for a spec of this name in the spec's folder."""
         return f"{self.spec_place}-{_hashed(file_name)}"
 
 
 def history_folder(spec: Spec, origin: Origin, group: str | None) -> HistoryFolder | None:
-    """Each group has its own, which stays the same whichever other groups come and go."""
+    """None if the spec keeps no history. A group's subfolder depends only on its own name."""
     if spec.history is None:
         return None
     root, folder = origin.folder / spec.history, Path(os.path.realpath(origin.folder))
@@ -42,11 +43,12 @@ def history_folder(spec: Spec, origin: Origin, group: str | None) -> HistoryFold
     place = (
         folder.name if Path(spec.history).is_absolute() else os.path.relpath(folder, os.path.realpath(root))
     )
-    path = root / ("" if group is None else marked_name(group))
+    path = root / ("" if group is None else hashed_name(group))
     return HistoryFolder(path, origin.path, _hashed(Path(place).as_posix()))
 
 
 def read_history(folder: HistoryFolder | None) -> History | None:
+    """Every readable run in the folder, of any spec, and the names of the damaged entries."""
     if folder is None:
         return None
     runs, damaged = [], []
@@ -71,7 +73,7 @@ def read_history(folder: HistoryFolder | None) -> History | None:
 
 
 def next_entry(folder: Path, snapshot: Snapshot) -> dict[Path, bytes]:
-    """The file that adds this run. Hold the folder from now until it is written."""
+    """The path and content of this run's entry. Keep the folder locked until it is written."""
     # The number sets the order, since clocks jump and SOURCE_DATE_EPOCH stops them.
     number = max(map(_number, _entries(folder)), default=0) + 1
     return {

@@ -7,21 +7,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.errors import InputError
+from reportgen.render.fingerprints import read_fingerprint
 from reportgen.render.look import Look
-from reportgen.render.marks import read_mark
 from reportgen.spec.load import Origin
 from reportgen.spec.schema import Spec
 
 
 @dataclass(frozen=True)
 class Inputs:
+    """Files that must not be replaced or moved."""
+
     roles: Mapping[Path, str]  # what a message calls each file, by its absolute path
 
     def __or__(self, other: "Inputs") -> "Inputs":
         return Inputs({**self.roles, **other.roles})
 
     def role_of(self, path: Path) -> str | None:
-        """By identity, since a link or another letter case can name the same file."""
+        """What this file is to the run, such as "the data", under any of its names or links."""
         for source, role in self.roles.items() if os.path.lexists(path) else ():
             with suppress(OSError, ValueError):
                 if path.samefile(source):
@@ -55,7 +57,7 @@ def _named_files(spec: Spec, look: Look) -> Iterator[tuple[str | None, str]]:
     yield spec.output.logo, "the logo"
     for name, text in look.templates.items():
         # The templates folder may hold the output folder, and with it an earlier report.
-        if not (name.endswith(".html") and read_mark(text.encode(), ".html")):
+        if not (name.endswith(".html") and read_fingerprint(text.encode(), ".html")):
             yield f"{spec.output.templates}/{name}", "a template"
 
 

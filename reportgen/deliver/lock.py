@@ -1,4 +1,4 @@
-"""Keeping two runs from writing to one folder at once. The system lets go when a holder dies."""
+"""A lock on a folder, so that two runs cannot write to it at once. It is freed if its holder dies."""
 
 import os
 import sys

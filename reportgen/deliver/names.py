@@ -10,19 +10,19 @@ EARLIER = "earlier"  # the subfolder for files that no longer match the report b
 _LONGEST = 48  # characters, each of up to four bytes
 _UNSAFE = re.compile(r"[^\w-]+")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
-_MARKED = re.compile(r".*-[0-9a-f]{12}", re.IGNORECASE)
+_HASHED = re.compile(r".*-[0-9a-f]{12}", re.IGNORECASE)
 
 
 def folder_names(names: Sequence[str]) -> dict[str, str]:
-    """A plain name is its own folder. Any other gets `marked_name`."""
+    """A folder for each name: the name itself if it is safe and unique, or else `hashed_name`."""
     uses = Counter(map(_folded, names))
     return {
-        name: name if _is_plain(name) and uses[_folded(name)] == 1 else marked_name(name) for name in names
+        name: name if _is_plain(name) and uses[_folded(name)] == 1 else hashed_name(name) for name in names
     }
 
 
-def marked_name(name: str) -> str:
-    """What is safe of the name, and a hash of it all. It never depends on which other groups there are."""
+def hashed_name(name: str) -> str:
+    """The safe characters of the name, then a hash of the whole name."""
     digest = hashlib.sha256(name.encode(errors="backslashreplace")).hexdigest()[:12]
     return f"{_safe(name) or 'group'}-{digest}"
 
@@ -33,7 +33,7 @@ def _safe(name: str) -> str:
 
 def _is_plain(name: str) -> bool:
     words = name.split(" ")
-    is_reserved = _WINDOWS_DEVICE.fullmatch(name) or _MARKED.fullmatch(name) or _folded(name) == EARLIER
+    is_reserved = _WINDOWS_DEVICE.fullmatch(name) or _HASHED.fullmatch(name) or _folded(name) == EARLIER
     return len(name) <= _LONGEST and not is_reserved and all(word and word == _safe(word) for word in words)
 
 

@@ -7,13 +7,13 @@ from itertools import count
 from pathlib import Path
 
 from reportgen.assessment.snapshot import Snapshot
-from reportgen.deliver.files import holding, write_files
+from reportgen.deliver.files import locking_folders, write_files
 from reportgen.deliver.history import next_entry
 from reportgen.deliver.inputs import Inputs
 from reportgen.deliver.names import EARLIER
 from reportgen.errors import InputError
+from reportgen.render.fingerprints import read_fingerprint
 from reportgen.render.formats import FILE_NAMES, INDEX_MARKDOWN, INDEX_PAGE
-from reportgen.render.marks import read_mark
 
 _OUR_NAMES = (*FILE_NAMES.values(), INDEX_PAGE, INDEX_MARKDOWN)
 _MOST_BYTES_READ = 50_000_000
@@ -21,12 +21,16 @@ _MOST_BYTES_READ = 50_000_000
 
 @dataclass(frozen=True)
 class Delivery:
+    """What one run changed in an output folder."""
+
     written: tuple[Path, ...]
     moved: Mapping[Path, Path]  # each stale file, and where it went
 
 
 @dataclass(frozen=True)
 class OutputFolder:
+    """A folder for a report or an index, and the inputs to leave untouched in it."""
+
     path: Path
     inputs: Inputs
 
@@ -41,7 +45,8 @@ class OutputFolder:
             )
 
     def holds_ours(self, name: str) -> bool:
-        return self._mark(name) is not None
+        """Whether the folder has a file of this name that reportgen wrote."""
+        return self._fingerprint(name) is not None
 
     def publish(
         self,
@@ -51,7 +56,7 @@ class OutputFolder:
     ) -> Delivery:
         """Write these files and the history's entry, and move away ours that have another fingerprint."""
         files = {self.path / name: content for name, content in contents.items()}
-        with holding([self.path, history[0]] if history else [self.path]):
+        with locking_folders([self.path, history[0]] if history else [self.path]):
             self.check(contents)
             moves = {path: _free_place(path) for path in self._stale(contents, fingerprint)}
             # The history goes last: killed before it, the next run tells the news again instead of losing it.
@@ -60,7 +65,7 @@ class OutputFolder:
 
     def replace_one(self, name: str, content: bytes) -> None:
         """Write one file, and leave the others as they are."""
-        with holding([self.path]):
+        with locking_folders([self.path]):
             self.check([name])
             write_files({self.path / name: content})
 
@@ -69,16 +74,16 @@ class OutputFolder:
             path = self.path / name
             if (
                 name not in written
-                and self._mark(name) not in (None, fingerprint)
+                and self._fingerprint(name) not in (None, fingerprint)
                 and not self.inputs.role_of(path)
             ):
                 yield path
 
-    def _mark(self, name: str) -> str | None:
+    def _fingerprint(self, name: str) -> str | None:
         path = self.path / name
         try:
             is_readable = path.is_file() and path.stat().st_size <= _MOST_BYTES_READ
-            return read_mark(path.read_bytes(), path.suffix) if is_readable else None
+            return read_fingerprint(path.read_bytes(), path.suffix) if is_readable else None
         except OSError:
             return None
 

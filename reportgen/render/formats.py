@@ -10,10 +10,10 @@ from reportgen.narrative.changes import changes_paragraph
 from reportgen.narrative.document import Document
 from reportgen.narrative.voice import Voice
 from reportgen.narrative.words import sentences
+from reportgen.render.fingerprints import fingerprint, with_fingerprint
 from reportgen.render.glyphs import incidental_characters
 from reportgen.render.look import Look
-from reportgen.render.marks import fingerprint, with_mark
-from reportgen.render.press import HERE, Press
+from reportgen.render.press import IN_PROCESS, RenderProcesses
 from reportgen.render.results import results, to_json
 from reportgen.spec.schema import Format
 from reportgen.version import __version__
@@ -33,22 +33,24 @@ INDEX_PAGE, INDEX_MARKDOWN = "index.html", "index.md"
 
 
 class Renderer:
-    def __init__(self, voice: Voice, look: Look, name: str, press: Press = HERE) -> None:
-        self._voice, self._look, self._name, self._press = voice, look, name, press
+    def __init__(self, voice: Voice, look: Look, name: str, processes: RenderProcesses = IN_PROCESS) -> None:
+        self._voice, self._look, self._name, self._processes = voice, look, name, processes
 
     @cached_property
     def fingerprint(self) -> str:
         return fingerprint(self._voice.analysis)
 
     def render(self, format: Format) -> bytes:
-        return with_mark(self._unmarked(format), PurePath(FILE_NAMES[format]).suffix, self.fingerprint)
+        return with_fingerprint(self._content(format), PurePath(FILE_NAMES[format]).suffix, self.fingerprint)
 
-    def _unmarked(self, format: Format) -> bytes:
+    def _content(self, format: Format) -> bytes:
         match format:
             case "html":
-                return self._press.page(self._typeset.html)
+                return self._processes.page(self._typeset.html)
             case "pdf":
-                return self._press.pdf(partial(self._typeset.pdf, incidental_characters(self._voice.table)))
+                return self._processes.pdf(
+                    partial(self._typeset.pdf, incidental_characters(self._voice.table))
+                )
             case "json":
                 return to_json(self.results())
             case "md":
@@ -88,7 +90,7 @@ class Renderer:
     def _typeset(self) -> "Typeset":
         from reportgen.render.report import typeset
 
-        return self._press.page(
+        return self._processes.page(
             partial(typeset, self.document, self._look, self.results() if self._look.templates else {})
         )
 

@@ -5,12 +5,12 @@ from datetime import datetime
 from pathlib import PurePath
 
 from reportgen.narrative.index import Index
+from reportgen.render.fingerprints import NO_ANALYSIS, with_fingerprint
 from reportgen.render.formats import INDEX_MARKDOWN, INDEX_PAGE
 from reportgen.render.html import render_page
 from reportgen.render.junit import index_junit
 from reportgen.render.look import Look
 from reportgen.render.markdown import index_markdown
-from reportgen.render.marks import NO_ANALYSIS, with_mark
 from reportgen.spec.schema import Format
 
 
@@ -27,4 +27,6 @@ def index_files(
         files[INDEX_MARKDOWN] = index_markdown(index).encode()
     if "junit" in formats:
         files["junit.xml"] = index_junit(index, name, date)
-    return {name: with_mark(content, PurePath(name).suffix, NO_ANALYSIS) for name, content in files.items()}
+    return {
+        name: with_fingerprint(content, PurePath(name).suffix, NO_ANALYSIS) for name, content in files.items()
+    }

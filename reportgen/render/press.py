@@ -1,4 +1,4 @@
-"""Where pictures are painted and PDFs set: here, or in a second process that loaded the library meanwhile."""
+"""Which process draws the pictures and which typesets the PDF, and the imports that warm one up."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,21 +10,25 @@ from reportgen.errors import MachineError
 T = TypeVar("T")
 
 
-class Place(Protocol):
+class Runner(Protocol):
+    """Calls a function, in this process or another, and returns its result."""
+
     def __call__(self, work: Callable[[], T], /) -> T: ...
 
 
-def here(work: Callable[[], T]) -> T:
+def run_here(work: Callable[[], T]) -> T:
     return work()
 
 
 @dataclass(frozen=True)
-class Press:
-    page: Place = here  # paints the pictures and fills the HTML
-    pdf: Place = here
+class RenderProcesses:
+    """Where each of the two slow rendering steps runs."""
+
+    page: Runner = run_here  # paints the pictures and fills the HTML
+    pdf: Runner = run_here
 
 
-HERE = Press()
+IN_PROCESS = RenderProcesses()
 
 
 def warm_up_for_pages() -> None:

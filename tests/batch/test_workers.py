@@ -3,6 +3,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager, suppress
 from functools import partial
 
@@ -11,7 +12,7 @@ import distributed
 import psutil
 import pytest
 
-from reportgen.batch import cluster
+from reportgen.batch import dask_cluster
 from reportgen.batch.workers import local_workers
 from reportgen.errors import MachineError
 from tests.runs.support import (
@@ -28,6 +29,16 @@ from tests.runs.support import (
 )
 
 NAMES = [f"g{i:02}" for i in range(30)]
+# However fast the batch is and however slow the test, the run is still under way when the test acts.
+PAUSE_AFTER_FIRST_REPORT = """
+from reportgen import pipeline
+deliver = pipeline.deliver
+def pausing(product, folder, history):
+    if folder.path.name == "g01":
+        sys.stdin.read()
+    return deliver(product, folder, history)
+pipeline.deliver = pausing
+"""
 
 
 @pytest.fixture(scope="module")
@@ -45,8 +56,9 @@ def batch(tmp_path_factory):
 
 
 def begin(spec, folder, *options, **popen):
-    """Start the batch, and wait for its first report. Its paths mean nothing in another working folder."""
+    """Start the batch, which pauses after one report until `finish`. Its paths are relative to the spec."""
     env = environment(SOURCE_DATE_EPOCH=START)
+    popen |= {"prelude": PAUSE_AFTER_FIRST_REPORT, "stdin": subprocess.PIPE}
     process = start("run", spec.name, "--out", folder, *options, cwd=spec.parent, env=env, **popen)
     assert process.stdout.readline().startswith("g00: ")
     return process
@@ -54,6 +66,17 @@ def begin(spec, folder, *options, **popen):
 
 def workers_of(process):
     return [child for child in psutil.Process(process.pid).children() if "spawn_main" in str(child.cmdline())]
+
+
+def ends(process):
+    """An orphan stays a zombie where nothing reaps it, as in some containers."""
+    with suppress(psutil.NoSuchProcess):
+        for _ in range(3000):
+            if process.status() == psutil.STATUS_ZOMBIE:
+                return True
+            time.sleep(0.1)
+        return False
+    return True
 
 
 def test_local_workers_write_the_same_files_though_one_is_killed(batch, tmp_path):
@@ -94,9 +117,7 @@ def test_no_worker_outlives_the_run(number, code, batch, tmp_path):
     done = finish(process)  # it returns once every process has let go of the pipes
     assert (done.returncode, len(workers)) == (code, 2)
     assert "Traceback" not in done.stderr
-    for worker in workers:
-        with suppress(psutil.NoSuchProcess):
-            assert not worker.open_files()
+    assert all(map(ends, workers))
 
 
 @contextmanager
@@ -117,7 +138,9 @@ def client(tmp_path):
     """Of a scheduler that runs as a process of its own."""
     with (
         dask_process("scheduler", tmp_path, "--port", "0"),
-        distributed.Client(scheduler_file=tmp_path / "scheduler.json", set_as_default=False) as client,
+        distributed.Client(
+            scheduler_file=tmp_path / "scheduler.json", set_as_default=False, timeout=300
+        ) as client,
     ):
         yield client
 
@@ -126,7 +149,7 @@ def test_dask_workers_write_the_same_files_though_one_is_killed(batch, client, t
     spec, expected = batch
     worker = partial(dask_process, "worker", tmp_path, "--nthreads", "2", "--no-nanny")
     with worker() as doomed, worker():
-        client.wait_for_workers(2, timeout=120)
+        client.wait_for_workers(2, timeout=300)
         process = begin(spec, tmp_path / "out", "--scheduler", client.scheduler.address)
         doomed.kill()
         assert not (tmp_path / "out" / "index.html").exists()
@@ -137,7 +160,7 @@ def test_dask_workers_write_the_same_files_though_one_is_killed(batch, client, t
 
 
 def test_a_scheduler_with_no_workers_is_named(batch, client, monkeypatch):
-    monkeypatch.setattr(cluster, "_WORKER_SECONDS", 0.1)
+    monkeypatch.setattr(dask_cluster, "_SECONDS_TO_WAIT_FOR_WORKERS", 0.1)
     done = reportgen("run", batch[0], "--scheduler", client.scheduler.address)
     assert done.returncode == 1
     assert "has no workers" in done.stderr

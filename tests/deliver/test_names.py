@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from reportgen.deliver.names import folder_names, marked_name
+from reportgen.deliver.names import folder_names, hashed_name
 
 AWKWARD = [
     *(
@@ -23,7 +23,7 @@ AWKWARD = [
         "-rf",
     ),
     *("CON", "nul", "index.html", ".hidden", "ends.", "ends ", "North", "north", "Straße", "STRASSE"),
-    *("é", "e\u0301", "x" * 300, "x" * 301, "𝐀" * 300, marked_name("a/b")),
+    *("é", "e\u0301", "x" * 300, "x" * 301, "𝐀" * 300, hashed_name("a/b")),
 ]
 
 
@@ -40,4 +40,4 @@ def test_a_plain_name_is_its_own_folder(name):
 
 
 def test_the_name_of_a_groups_history_never_changes():
-    assert marked_name("North") == "North-43f853bbb592"
+    assert hashed_name("North") == "North-43f853bbb592"

@@ -86,9 +86,12 @@ def with_files(spec, files):
 
 
 @pytest.mark.parametrize("format", ["json", "md"])
-@pytest.mark.parametrize("has_marks", [True, False])
-def test_files_that_no_longer_match_are_moved_and_named(format, has_marks, every_format, tmp_path):
-    old = {n: c if has_marks else re.sub(rb"reportgen:\w{16}", b" " * 26, c) for n, c in every_format.items()}
+@pytest.mark.parametrize("has_fingerprints", [True, False])
+def test_files_that_no_longer_match_are_moved_and_named(format, has_fingerprints, every_format, tmp_path):
+    old = {
+        n: c if has_fingerprints else re.sub(rb"reportgen:\w{16}", b" " * 26, c)
+        for n, c in every_format.items()
+    }
     spec = with_files(project(tmp_path, rows(30, slope=-1), formats=[format]), old)
     done = run(spec, "--quiet")
     del old[FILE_NAMES[format]]

@@ -120,7 +120,7 @@ def test_runs_at_once_leave_one_runs_report_and_every_runs_history(tmp_path):
 def test_a_run_waits_for_a_folder_that_another_holds(tmp_path):
     spec = project(tmp_path, rows(30))
     tell = "sys.addaudithook(lambda event, _: event == 'fcntl.flock' and print('waiting', flush=True))"
-    with files.holding([out(spec)]):
+    with files.locking_folders([out(spec)]):
         (unfinished := out(spec) / ".reportgen-part-ours").touch()
         process = start("run", spec, prelude=tell)
         assert process.stdout.readline() == "waiting\n"

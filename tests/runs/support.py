@@ -18,6 +18,7 @@ ROOT = Path(__file__).parents[2]
 TV = ROOT / "tests" / "course" / "tv.csv"
 WEEK = 7 * 86_400
 START = 1_741_000_000  # 3 March 2025
+NO_PROGRESS_LINES = 86_400  # seconds between them, so that a slow run adds nothing to standard error
 
 
 def environment(**variables):
@@ -45,7 +46,8 @@ def reportgen(*arguments, **variables):
 
 def start(*arguments, prelude="", **options):
     """The command line, in a process of its own that first runs `prelude`."""
-    script = f"import sys\n{prelude}\nfrom reportgen.cli import main\nsys.exit(main())"
+    unhurried = f"from reportgen.cli import progress; progress._SECONDS_BETWEEN_LINES = {NO_PROGRESS_LINES}"
+    script = f"import sys\n{prelude}\n{unhurried}\nfrom reportgen.cli import main\nsys.exit(main())"
     usual = {"env": environment(), "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen([sys.executable, "-c", script, *map(str, arguments)], **usual | options)
 

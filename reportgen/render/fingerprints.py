@@ -1,4 +1,4 @@
-"""The mark that tells reportgen's files from others, and the files of one analysis from those of another."""
+"""Fingerprints tell reportgen's files from others, and one analysis's files from another's."""
 
 import hashlib
 import io
@@ -14,7 +14,7 @@ from reportgen.version import __version__
 _PREFIX = "reportgen:"
 NO_ANALYSIS = _PREFIX + 16 * "0"  # for an index
 _COMMENTS = {".html": "<!-- {} -->\n", ".xml": "<!-- {} -->\n", ".md": "\n[//]: # ({})\n"}
-# A file that has no mark, or lost it in an editor, still names the program that made it.
+# A file that has no fingerprint, or lost it in an editor, still names the program that made it.
 _SIGNATURES = {
     ".html": rb'<meta name="generator" content="reportgen">',
     ".xml": rb'<testsuites [^>]*name="reportgen"',
@@ -35,19 +35,19 @@ def fingerprint(analysis: Analysis) -> str:
     return _PREFIX + hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def with_mark(content: bytes, suffix: str, mark: str) -> bytes:
-    """With the mark as a comment. JSON and Word files have a field for it instead."""
+def with_fingerprint(content: bytes, suffix: str, fingerprint: str) -> bytes:
+    """With the fingerprint as a comment. JSON and Word files have a field for it instead."""
     if suffix == ".pdf":
         body, keyword, end = content.rpartition(b"startxref")
-        return body + f"%{mark}\n".encode() + keyword + end
-    return content + _COMMENTS.get(suffix, "").format(mark).encode()
+        return body + f"%{fingerprint}\n".encode() + keyword + end
+    return content + _COMMENTS.get(suffix, "").format(fingerprint).encode()
 
 
-def read_mark(content: bytes, suffix: str) -> str | None:
+def read_fingerprint(content: bytes, suffix: str) -> str | None:
     """None for a file that reportgen did not write."""
     text = content + _unpacked(content, suffix)
-    if marks := re.findall(_PREFIX.encode() + rb"[0-9a-f]{16}", text):
-        return str(marks[-1].decode())
+    if found := re.findall(_PREFIX.encode() + rb"[0-9a-f]{16}", text):
+        return str(found[-1].decode())
     return NO_ANALYSIS if re.search(_SIGNATURES[suffix], text) else None
 
 

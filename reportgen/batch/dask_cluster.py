@@ -14,11 +14,12 @@ from reportgen.batch.workers import T, Workers
 from reportgen.errors import InputError, MachineError, needs_extra
 from reportgen.version import __version__
 
-_WORKER_SECONDS = 120  # time for a cluster to scale up, or to replace a worker
+_SECONDS_TO_WAIT_FOR_WORKERS = 120  # time for a cluster to scale up, or to replace a worker
 
 
 @contextmanager
 def dask_workers(address: str) -> Iterator[Workers]:
+    """Connect to a scheduler, and check that its workers have this version of reportgen."""
     with needs_extra("dask", "--scheduler"):
         import distributed
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # its failures get our own words
@@ -32,11 +33,11 @@ def dask_workers(address: str) -> Iterator[Workers]:
     is_lost = False
 
     def check() -> None:
-        """It waits only once, however many reports are left."""
+        """Raise if no worker turns up. After one such wait, later calls raise at once."""
         nonlocal is_lost
         try:
             if not is_lost:
-                client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+                client.wait_for_workers(1, timeout=_SECONDS_TO_WAIT_FOR_WORKERS)
         except Exception:
             is_lost = True
         if is_lost:
@@ -45,30 +46,34 @@ def dask_workers(address: str) -> Iterator[Workers]:
     try:
         check()
         _check_versions(client)
-        executor, losses = (
-            _Sealing(client.get_executor(pure=False)),
+        executor, death_errors = (
+            _OpaqueExecutor(client.get_executor(pure=False)),
             (CancelledError, distributed.KilledWorker),
         )
-        yield Workers(executor, len(client.nthreads()), is_remote=True, check=check, losses=losses)
+        yield Workers(
+            executor, len(client.nthreads()), is_remote=True, check=check, death_errors=death_errors
+        )
     finally:
         client.close()
 
 
 @dataclass(frozen=True)
-class _Sealing(Executor):
-    """A scheduler unpickles every task. Sealed in bytes, ours pass through one that lacks reportgen."""
+class _OpaqueExecutor(Executor):
+    """Sends each task as opaque bytes, since the scheduler unpickles tasks and may lack reportgen."""
 
     inner: Executor
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")  # a table has to travel
-            return self.inner.submit(pickle.loads, pickle.dumps(_Call(partial(fn, *args, **kwargs))))
+            return self.inner.submit(
+                pickle.loads, pickle.dumps(_CallOnUnpickling(partial(fn, *args, **kwargs)))
+            )
 
 
 @dataclass(frozen=True)
-class _Call:
-    """It unpickles as the result of the work."""
+class _CallOnUnpickling:
+    """Unpickling this object calls `work`, and gives its result."""
 
     work: Callable[[], object]
 

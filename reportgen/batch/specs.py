@@ -1,4 +1,4 @@
-"""From a request to one plan for each spec: its wording, its look, and where its reports go."""
+"""Loading the specs of a request, each with its wording, its look and its output folder."""
 
 import dataclasses
 import os
@@ -10,8 +10,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from reportgen.batch.outcomes import Failed
-from reportgen.batch.request import Request, Source
+from reportgen.batch.events import Failed
+from reportgen.batch.request import BatchRequest, SpecSource
 from reportgen.deliver.files import real_path
 from reportgen.deliver.inputs import Inputs, named_inputs, spec_inputs
 from reportgen.deliver.names import folder_names
@@ -26,7 +26,9 @@ from reportgen.spec.schema import Output, Spec
 
 
 @dataclass(frozen=True, eq=False)
-class Order:
+class LoadedSpec:
+    """A spec with the request's options applied, ready to run."""
+
     name: str
     spec: Spec
     origin: Origin
@@ -41,33 +43,37 @@ class Order:
         return "junit" in self.spec.output.formats
 
 
-def take_orders(request: Request) -> list[Order | Failed]:
-    orders: list[Order | Failed] = []
+def load_specs(request: BatchRequest) -> list[LoadedSpec | Failed]:
+    """Every spec of the request, in order, or the reason why it cannot run."""
+    specs: list[LoadedSpec | Failed] = []
     for name, source, out in _sources(request):
         try:
-            orders.append(_order(request, name, source, out))
+            specs.append(_load(request, name, source, out))
         except ReportgenError as error:
-            orders.append(_failed(request, name, source, out, error))
-    inputs = reduce(or_, (order.inputs for order in orders if isinstance(order, Order)), call_inputs(request))
+            specs.append(_failed(request, name, source, out, error))
+    inputs = reduce(
+        or_, (loaded.inputs for loaded in specs if isinstance(loaded, LoadedSpec)), request_inputs(request)
+    )
     owners: dict[Path, str] = {}
     return [
-        _with_folder_checked(dataclasses.replace(order, inputs=inputs), owners)
-        if isinstance(order, Order)
-        else order
-        for order in orders
+        _with_folder_checked(dataclasses.replace(loaded, inputs=inputs), owners)
+        if isinstance(loaded, LoadedSpec)
+        else loaded
+        for loaded in specs
     ]
 
 
-def all_failed(request: Request, error: Exception) -> list[Failed]:
-    """For an error that stops every spec of the request."""
+def all_failed(request: BatchRequest, error: Exception) -> list[Failed]:
+    """A failure for each spec, for an error that stops the whole request."""
     return [_failed(request, name, source, out, error) for name, source, out in _sources(request)]
 
 
-def call_inputs(request: Request) -> Inputs:
+def request_inputs(request: BatchRequest) -> Inputs:
+    """The files that the request itself names."""
     return reduce(or_, (named_inputs(source, request.data) for source in request.specs))
 
 
-def _sources(request: Request) -> Iterator[tuple[str, Source, Path | None]]:
+def _sources(request: BatchRequest) -> Iterator[tuple[str, SpecSource, Path | None]]:
     """Each spec's name and source, and the folder that the request gives it."""
     names = _distinct_names(request)
     subfolders = folder_names(list(names))
@@ -75,8 +81,8 @@ def _sources(request: Request) -> Iterator[tuple[str, Source, Path | None]]:
         yield name, source, request.out / subfolders[name] if request.out and len(names) > 1 else request.out
 
 
-def _distinct_names(request: Request) -> dict[str, Source]:
-    """Specs go by their files' names; if those repeat, by their folders' names, or else by their paths."""
+def _distinct_names(request: BatchRequest) -> dict[str, SpecSource]:
+    """A name for each spec: its file's stem; if those repeat, its folder's name, or else its path."""
     paths = {Path(os.path.abspath(source)): source for source in request.specs if isinstance(source, Path)}  # noqa: PTH100
     if not paths:
         return {request.data.stem if request.data else "report": request.specs[0]}
@@ -87,7 +93,7 @@ def _distinct_names(request: Request) -> dict[str, Source]:
     return dict(zip(names, paths.values(), strict=True))
 
 
-def _order(request: Request, name: str, source: Source, out: Path | None) -> Order:
+def _load(request: BatchRequest, name: str, source: SpecSource, out: Path | None) -> LoadedSpec:
     spec, origin = load_spec(source)
     output = replace(spec.output, formats=tuple(dict.fromkeys(request.formats or spec.output.formats)))
     spec = replace(spec, language=request.language or spec.language, output=output)
@@ -99,31 +105,34 @@ def _order(request: Request, name: str, source: Source, out: Path | None) -> Ord
                 raise InputError(f"--language: {error}") from None
             raise
     folder = out or _own_folder(name, source, output)
-    return Order(name, spec, origin, request.data, folder, words, look, spec_inputs(spec, origin, look))
+    return LoadedSpec(name, spec, origin, request.data, folder, words, look, spec_inputs(spec, origin, look))
 
 
-def _failed(request: Request, name: str, source: Source, out: Path | None, error: Exception) -> Failed:
+def _failed(
+    request: BatchRequest, name: str, source: SpecSource, out: Path | None, error: Exception
+) -> Failed:
     output = load_output(source)
     wants_junit = "junit" in (request.formats or output.formats)
     return Failed(name, None, out or _own_folder(name, source, output), error, wants_junit=wants_junit)
 
 
-def _own_folder(name: str, source: Source, output: Output) -> Path:
+def _own_folder(name: str, source: SpecSource, output: Output) -> Path:
+    """The output folder when the request gives none."""
     base, stem = (source.parent, source.stem) if isinstance(source, Path) else (Path(), name)
     return base / (output.folder or Path("out", stem))
 
 
-def _with_folder_checked(order: Order, owners: dict[Path, str]) -> Order | Failed:
-    """Two specs in one folder would overwrite each other's report."""
-    formats = order.spec.output.formats
-    names = [INDEX_PAGE] if order.spec.each else [FILE_NAMES[format] for format in formats]
+def _with_folder_checked(loaded: LoadedSpec, owners: dict[Path, str]) -> LoadedSpec | Failed:
+    """The spec, or a failure if another uses its folder or it would replace a protected file."""
+    formats = loaded.spec.output.formats
+    names = [INDEX_PAGE] if loaded.spec.each else [FILE_NAMES[format] for format in formats]
     try:
-        with order.origin.locating_errors():
-            owner = owners.setdefault(real_path(order.folder), order.name)
-            if owner != order.name:
-                message = f"'{owner}' already uses '{order.folder}'. Give each spec its own folder."
+        with loaded.origin.locating_errors():
+            owner = owners.setdefault(real_path(loaded.folder), loaded.name)
+            if owner != loaded.name:
+                message = f"'{owner}' already uses '{loaded.folder}'. Give each spec its own folder."
                 raise SpecError(message, ("output", "folder"))
-        OutputFolder(order.folder, order.inputs).check(names)
+        OutputFolder(loaded.folder, loaded.inputs).check(names)
     except ReportgenError as error:
-        return Failed(order.name, None, order.folder, error, wants_junit=order.wants_junit)
-    return order
+        return Failed(loaded.name, None, loaded.folder, error, wants_junit=loaded.wants_junit)
+    return loaded

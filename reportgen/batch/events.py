@@ -1,4 +1,4 @@
-"""What a batch tells its caller as it goes."""
+"""The events that a batch yields as it runs."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from reportgen.narrative.digest import Digest
 
 @dataclass(frozen=True)
 class Written:
+    """A report was written."""
+
     spec: str
     group: str | None
     folder: Path
@@ -22,6 +24,8 @@ class Written:
 
 @dataclass(frozen=True)
 class Checked:
+    """`check` found that a report could be made."""
+
     spec: str
     group: str | None
     rows_used: int
@@ -31,6 +35,8 @@ class Checked:
 
 @dataclass(frozen=True)
 class Failed:
+    """A report, or all of a spec's reports, could not be made."""
+
     spec: str
     group: str | None
     folder: Path  # where its report would have gone
@@ -41,6 +47,8 @@ class Failed:
 
 @dataclass(frozen=True)
 class Indexed:
+    """An index was written."""
+
     spec: str | None  # None for the index of several specs
     delivery: Delivery
     job_summary: str | None
@@ -48,14 +56,14 @@ class Indexed:
 
 @dataclass(frozen=True)
 class Notice:
-    """Something that the user should know, though the run goes on."""
+    """A warning that does not stop the run."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class Started:
-    """So many more reports are on their way."""
+    """This many more reports are about to be made."""
 
     reports: int
 
@@ -64,6 +72,7 @@ Event = Written | Checked | Failed | Indexed | Notice | Started
 
 
 def damage_notices(history: History | None, folder: HistoryFolder | None) -> Iterator[Notice]:
+    """A warning for each history entry that could not be read."""
     if history is None or folder is None:
         return
     for name in history.damaged:

@@ -1,7 +1,7 @@
-"""Long-lived local processes behind an `Executor`.
+"""A pool of long-lived local processes, each with a pipe of its own.
 
-Each has a pipe of its own. `ProcessPoolExecutor` shares one among all, and waits for ever if a process
-is killed in the middle of a large message, as one may be when memory runs out.
+`ProcessPoolExecutor`, loky and pebble share one pipe among their workers. They wait for ever when a
+worker is killed in the middle of a large message, as one may be when memory runs out.
 """
 
 import gc
@@ -29,7 +29,7 @@ T = TypeVar("T")
 _CONTEXT = multiprocessing.get_context("spawn")  # a forked child hangs in polars
 
 
-class Processes(Executor):
+class ProcessPool(Executor):
     """A process starts only when there is work for it, and one that dies is replaced."""
 
     def __init__(self, count: int) -> None:
@@ -51,7 +51,7 @@ class Processes(Executor):
         return self._unfinished[-1]
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
-        """The processes write nothing that lasts, so there is no need to let them finish."""
+        """Kill the processes. They write no lasting file, so they need not finish."""
         self._threads.shutdown(wait=False, cancel_futures=cancel_futures)
         with self._lock:
             self._is_shut = True
@@ -74,6 +74,7 @@ class Processes(Executor):
         self._idle.put(ours)
 
     def _call(self, work: Callable[[], T]) -> T:
+        """Run the work on an idle process. If that dies, replace it and raise `BrokenExecutor`."""
         pipe = self._idle.get()
         try:
             pipe.send(work)
@@ -101,7 +102,7 @@ class Processes(Executor):
 
 
 def tune_process() -> None:
-    """For a process of our own; a program that imports reportgen keeps its settings."""
+    """Set garbage collection and logging. Only for our own processes, not a program that imports us."""
     # At Python's own pace, a fifth of the time goes on looking for garbage. This is about once a report.
     gc.set_threshold(400_000, 1, 1)
     # Under a read-only home it copes, but says so on every run, and cron would mail that.
@@ -110,7 +111,7 @@ def tune_process() -> None:
 
 @contextmanager
 def _ctrl_c_blocked() -> Iterator[None]:
-    """A new process inherits this, so that Ctrl-C cannot catch it while it is still starting."""
+    """Block SIGINT. A child inherits the block, so Ctrl-C cannot interrupt it while it starts."""
     if sys.platform == "win32":
         yield
         return
@@ -123,6 +124,7 @@ def _ctrl_c_blocked() -> Iterator[None]:
 
 
 def _serve(pipe: Connection, scratch: str) -> None:
+    """A worker's main loop."""
     # Ctrl-C reaches the whole process group, and the parent decides what it means.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     tempfile.tempdir = scratch
