@@ -19,7 +19,9 @@ PANGO = {
     "dnf": ["pango", "harfbuzz", "dejavu-sans-fonts"],
     "brew": ["pango"],
 }
-HAS_PDF_LIBRARIES = "from reportgen.render import pdf; assert pdf.load_weasyprint().text.ffi.harfbuzz_subset"
+HAS_PDF_LIBRARIES = (
+    "from reportgen.output.pages import pdf; assert pdf.load_weasyprint().text.ffi.harfbuzz_subset"
+)
 VENV_MODULE = {"apt-get": [f"python3.{sys.version_info.minor}-venv"]}
 
 

@@ -20,10 +20,10 @@ import numpy as np
 
 from reportgen.data.load import load, load_groups
 from reportgen.errors import InputError
+from reportgen.run.starter import starter_spec
 from reportgen.spec.convert import to_spec
 from reportgen.spec.load import load_spec
 from reportgen.spec.plan import bind
-from reportgen.starter import starter_spec
 
 ODD = [*"\0\t\r\n\x1f\x85\xa0\u2028\ufeff²١é€😀\\'\"#", " ", "  ", "9" * 30]
 TERM_PARTS = [*"xyg()*,`:^+2", "log(", "poly(", ", 2)", "a b", "99999999999"]

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from reportgen import pipeline
 from reportgen.data.load import load
-from reportgen.deliver.files import write_files
-from reportgen.deliver.history import HistoryFolder, next_entry, read_history
+from reportgen.output.files.history import HistoryFolder, next_entry, read_history
+from reportgen.output.files.writing import write_files
 from reportgen.results.history.snapshot import History, Snapshot
+from reportgen.run import pipeline
 from reportgen.spec.load import load_spec
 
 SPEC, _ = load_spec({"response": "y", "predictors": ["x"]})

@@ -6,7 +6,7 @@ from reportgen.errors import DataError, InputError, MachineError, ModelError, Re
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
-    from reportgen.report import Report, build
+    from reportgen.run.api import Report, build
 
 __all__ = [
     "DataError",
@@ -24,9 +24,9 @@ __all__ = [
 def __getattr__(name: str) -> object:
     # Loaded on first use, so that `reportgen --help` does not wait for numpy.
     if name in ("Report", "build"):
-        from reportgen import report
+        from reportgen.run import api
 
-        return getattr(report, name)
+        return getattr(api, name)
     raise AttributeError(f"module 'reportgen' has no attribute '{name}'")
 
 

@@ -13,7 +13,7 @@ from reportgen.cli.console import Console
 from reportgen.cli.progress import Progress
 
 if TYPE_CHECKING:
-    from reportgen.batch.request import Request
+    from reportgen.run.batch.request import BatchRequest
 
 
 def run(arguments: Namespace, console: Console) -> None:
@@ -21,49 +21,51 @@ def run(arguments: Namespace, console: Console) -> None:
     try:
         _run(request, arguments, console)
     except Exception as error:
-        from reportgen.batch.failures import record_stopped_run
+        from reportgen.run.batch.failures import record_stopped_run
 
         record_stopped_run(request, error)
         raise
 
 
-def _run(request: "Request", arguments: Namespace, console: Console) -> None:
-    from reportgen.batch.cluster import dask_workers
-    from reportgen.batch.head_start import start_press
-    from reportgen.batch.processes import tune_process
-    from reportgen.batch.workers import local_workers, usual_count
+def _run(request: "BatchRequest", arguments: Namespace, console: Console) -> None:
+    from reportgen.run.batch.executors import default_worker_count, local_workers
+    from reportgen.run.workers.dask_cluster import dask_workers
+    from reportgen.run.workers.process_pool import tune_process
+    from reportgen.run.workers.warm_up import warm_up_renderer
 
     tune_process()
     progress = Progress(console)
     place = (
         dask_workers(arguments.scheduler)
         if arguments.scheduler
-        else local_workers(arguments.jobs or usual_count())
+        else local_workers(arguments.jobs or default_worker_count())
     )
     with place as workers, progress.shown():
-        press = start_press(workers, request)
-        from reportgen.batch.run import Batch
-        from reportgen.cli.events import tell
-        from reportgen.pipeline import run_date
+        processes = warm_up_renderer(workers, request)
+        from reportgen.cli.events import print_events
+        from reportgen.run.batch.run import Batch
+        from reportgen.run.pipeline import run_date
 
         gc.freeze()  # the libraries need not be searched for garbage, on the way or at exit
         wants_job_summary = github.summary_file() is not None
-        batch = Batch(workers, run_date(), wants_job_summary, progress.stage, press, not arguments.no_history)
-        tell(batch.run(request), console, progress, names_specs=len(request.specs) > 1)
+        batch = Batch(
+            workers, run_date(), wants_job_summary, progress.stage, processes, not arguments.no_history
+        )
+        print_events(batch.run(request), console, progress, names_specs=len(request.specs) > 1)
 
 
 def check(arguments: Namespace, console: Console) -> None:
-    from reportgen.batch.check import check
-    from reportgen.cli.events import tell
+    from reportgen.cli.events import print_events
+    from reportgen.run.batch.check import check
 
     request, progress = _request(arguments), Progress(console)
     with progress.shown():
-        tell(check(request), console, progress, names_specs=len(request.specs) > 1)
+        print_events(check(request), console, progress, names_specs=len(request.specs) > 1)
 
 
 def init(arguments: Namespace, console: Console) -> None:
-    from reportgen.deliver.files import create_file
-    from reportgen.starter import starter_spec
+    from reportgen.output.files.writing import create_file
+    from reportgen.run.starter import starter_spec
 
     target: Path = arguments.out or Path(f"{arguments.file.stem}.yaml")
     text = starter_spec(arguments.file, arguments.response, arguments.predictors, target.parent)
@@ -80,12 +82,12 @@ def schema(_arguments: Namespace, console: Console) -> None:
     console.write(json.dumps(json_schema(), indent=2), sys.stdout)
 
 
-def _request(arguments: Namespace) -> "Request":
-    from reportgen.batch.request import Request
+def _request(arguments: Namespace) -> "BatchRequest":
+    from reportgen.run.batch.request import BatchRequest
 
     specs = arguments.specs or [{"response": arguments.response, "predictors": arguments.predictors}]
     options = vars(arguments)
-    return Request(specs, arguments.data, options.get("out"), options.get("format"), arguments.language)
+    return BatchRequest(specs, arguments.data, options.get("out"), options.get("format"), arguments.language)
 
 
 COMMANDS: Mapping[str, Callable[[Namespace, Console], None]] = {

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import polars as pl
 import pytest
 
-from reportgen import pipeline
-from reportgen.batch import tasks
+from reportgen.run import pipeline
+from reportgen.run.batch import tasks
 from tests.runs.support import contents, groups, out, project, reportgen, results, rows
 
 

@@ -5,7 +5,8 @@ import sys
 import pytest
 from ruamel.yaml import YAML
 
-from reportgen import __version__, pipeline
+from reportgen import __version__
+from reportgen.run import pipeline
 from tests.runs.support import TV, contents, finish, out, project, reportgen, results, rows, start
 
 TV_MODEL = ("--data", TV, "-y", "tv_time", "-x", "age")
@@ -145,7 +146,7 @@ def test_a_missing_extra_names_its_install_command(tmp_path, monkeypatch):
     spec = project(tmp_path, rows(30))
     monkeypatch.setitem(sys.modules, "docx", None)
     monkeypatch.setitem(sys.modules, "distributed", None)
-    monkeypatch.delitem(sys.modules, "reportgen.render.word", raising=False)
+    monkeypatch.delitem(sys.modules, "reportgen.output.word.writer", raising=False)
     for extra, options in (("word", ["--format", "docx"]), ("dask", ["--scheduler", "127.0.0.1:1"])):
         done = reportgen("run", spec, *options)
         assert done.returncode == 1

@@ -5,8 +5,8 @@ import sys
 import termios
 import time
 
-from reportgen import pipeline
 from reportgen.cli import progress
+from reportgen.run import pipeline
 from tests.runs.support import (
     START,
     contents,
@@ -80,7 +80,9 @@ def test_a_terminal_gets_a_bar_for_a_long_single_run(tmp_path):
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
     # The run stands still in its analysis until the test has seen the bar.
-    prelude = "from reportgen import pipeline as p; j = p.judge; p.judge = lambda e: sys.stdin.read() or j(e)"
+    prelude = (
+        "from reportgen.run import pipeline as p; j = p.judge; p.judge = lambda e: sys.stdin.read() or j(e)"
+    )
     options = {"stderr": terminal, "stdin": subprocess.PIPE, "env": environment(PYTHONUTF8=1)}
     process = start("run", project(tmp_path, rows(30)), prelude=prelude, **options)
     os.close(terminal)

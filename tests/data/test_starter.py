@@ -1,8 +1,8 @@
 import pytest
 
 import reportgen
+from reportgen.run.starter import starter_spec
 from reportgen.spec.load import load_spec
-from reportgen.starter import starter_spec
 from tests.data.tables import NAMED, X, lines
 
 

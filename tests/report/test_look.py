@@ -10,9 +10,9 @@ from pypdf import PdfReader
 import reportgen
 from reportgen.assets import TEMPLATES
 from reportgen.document.chart import Axis, Chart
-from reportgen.figures.lettering import shaped_outline
-from reportgen.figures.paint import paint_svg
 from reportgen.language.words import Words
+from reportgen.output.charts.lettering import shaped_outline
+from reportgen.output.charts.paint import paint_svg
 from tests.report.reading import page_one, pdf_pages, saved, words_of
 from tests.report.scenarios import build
 

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from reportgen import pipeline
 from reportgen.data.load import load
 from reportgen.document.chart import Band, Bars, Chart, Density, Line, Points, Ranges
 from reportgen.document.compose import compose
 from reportgen.document.narrator import voice_for
 from reportgen.language.words import Words
+from reportgen.run import pipeline
 from reportgen.spec.load import load_spec
 from tests.report.scenarios import SCENARIOS
 

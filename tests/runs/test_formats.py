@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 from PIL import Image
 
 from reportgen.errors import MachineError
-from reportgen.render import pdf
+from reportgen.output.pages import pdf
 from tests.runs.support import contents, out, project, reportgen, results, rows
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])

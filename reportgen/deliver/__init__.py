@@ -1,1 +1,0 @@
-"""Safe writing and the history folder. No other stage writes a file."""

@@ -1,1 +1,0 @@
-"""Charts as plain data, and the painter that turns them into SVG or PNG."""

@@ -1,0 +1,1 @@
+"""A result in each format, and on disk."""

@@ -1,0 +1,1 @@
+"""Painting a chart, as SVG or PNG."""

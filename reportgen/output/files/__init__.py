@@ -1,0 +1,1 @@
+"""Safe writing and the history folder. Nothing else writes."""

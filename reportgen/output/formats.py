@@ -1,0 +1,140 @@
+"""One analysis in each of the output formats. A format's libraries load only when it is asked for."""
+
+from collections.abc import Mapping
+from functools import cached_property, partial
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
+
+from reportgen.document.blocks import Document
+from reportgen.document.sections.history import changes_paragraph
+from reportgen.language.voice import Voice
+from reportgen.language.words import sentences
+from reportgen.output.fingerprints import fingerprint, with_fingerprint
+from reportgen.output.look import Look
+from reportgen.output.pages.glyphs import incidental_characters
+from reportgen.output.pages.processes import IN_PROCESS, RenderProcesses
+from reportgen.output.text.results_json import results, to_json
+from reportgen.results.history.changes import Changes, Move
+from reportgen.results.result import Result
+from reportgen.spec.schema import Format
+from reportgen.version import __version__
+
+if TYPE_CHECKING:
+    from reportgen.output.pages.typeset import Typeset
+
+FILE_NAMES: Mapping[Format, str] = {
+    "html": "report.html",
+    "pdf": "report.pdf",
+    "docx": "report.docx",
+    "md": "report.md",
+    "json": "results.json",
+    "junit": "junit.xml",
+}
+INDEX_PAGE, INDEX_MARKDOWN = "index.html", "index.md"
+
+
+class Renderer:
+    def __init__(
+        self, voice: Voice, result: Result, look: Look, name: str, processes: RenderProcesses = IN_PROCESS
+    ) -> None:
+        self._voice, self._result, self._look = voice, result, look
+        self._name, self._processes = name, processes
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self._result)
+
+    def render(self, format: Format) -> bytes:
+        return with_fingerprint(self._content(format), PurePath(FILE_NAMES[format]).suffix, self.fingerprint)
+
+    def _content(self, format: Format) -> bytes:
+        match format:
+            case "html":
+                return self._processes.page(self._typeset.html)
+            case "pdf":
+                return self._processes.pdf(
+                    partial(self._typeset.pdf, incidental_characters(self._result.table))
+                )
+            case "json":
+                return to_json(self.results())
+            case "md":
+                from reportgen.output.text.markdown import report_markdown
+
+                return report_markdown(self.document, self._provenance()).encode()
+            case "docx":
+                from reportgen.output.word.writer import word_file
+
+                return word_file(self.document, self._look, self._result.date, self.fingerprint)
+            case "junit":
+                from reportgen.output.text.junit import report_junit
+
+                return report_junit(self._voice, self._result, self._name)
+
+    def results(self) -> dict[str, Any]:
+        """What results.json holds."""
+        result = self._result
+        gates = [
+            {"name": gate.name, "passed": gate.passed, "required": gate.required, "found": gate.found}
+            for gate in result.gates
+        ]
+        changes = result.changes and _changes(self._voice, self._result, result.changes)
+        return {
+            **results(self._voice, self._result),
+            "gates": gates,
+            "changes": changes,
+            "fingerprint": self.fingerprint,
+        }
+
+    def _provenance(self) -> str:
+        date, sha256 = self.document.date, self._result.table.sha256
+        return self._voice.say("markdown.provenance", date=date, version=__version__, hash=sha256)
+
+    @cached_property
+    def document(self) -> Document:
+        from reportgen.document.compose import compose
+
+        return compose(self._voice, self._result)
+
+    @cached_property
+    def _typeset(self) -> "Typeset":
+        from reportgen.output.pages.typeset import typeset
+
+        return self._processes.page(
+            partial(typeset, self.document, self._look, self.results() if self._look.templates else {})
+        )
+
+
+def _changes(voice: Voice, result: Result, changes: Changes) -> dict[str, Any]:
+    paragraph = changes_paragraph(voice, result)
+    news = changes.repeated or changes
+    return {
+        "status": changes.status,
+        "text": paragraph and sentences(paragraph.lead, paragraph.text),
+        "since": changes.since.isoformat(),
+        "rows_before": changes.previous.rows,
+        "rows_added": changes.rows_added,
+        "rows_removed": changes.rows_gone,
+        "verdict_before": changes.previous.verdict,
+        "repeats": changes.repeated and changes.repeated.status,
+        "estimates": [_move(move) for move in news.moves],
+        "drift": [_move(move) for move in news.drift],
+        "warnings_added": list(changes.warnings_added),
+        "warnings_gone": list(changes.warnings_gone),
+        "spec": list(changes.spec_keys),
+        "damaged": list(changes.damaged),
+    }
+
+
+def _move(move: Move) -> dict[str, Any]:
+    question = move.before.question
+    return {
+        "variable": question and question.variable,
+        "from": question and question.start,
+        "to": question and question.end,
+        "since": move.since.isoformat(),
+        "before": move.before.value,
+        "after": move.after.value,
+        "new_rows": move.new_rows and move.new_rows.value,
+        "p_value": move.p_value,
+        "beyond_noise": move.beyond_noise,
+    }

@@ -1,0 +1,47 @@
+"""Which process draws the pictures and which typesets the PDF, and the imports that warm one up."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from reportgen.errors import MachineError
+
+T = TypeVar("T")
+
+
+class Runner(Protocol):
+    """Calls a function, in this process or another, and returns its result."""
+
+    def __call__(self, work: Callable[[], T], /) -> T: ...
+
+
+def run_here(work: Callable[[], T]) -> T:
+    return work()
+
+
+@dataclass(frozen=True)
+class RenderProcesses:
+    """Where each of the two slow rendering steps runs."""
+
+    page: Runner = run_here  # paints the pictures and fills the HTML
+    pdf: Runner = run_here
+
+
+IN_PROCESS = RenderProcesses()
+
+
+def warm_up_for_pages() -> None:
+    from reportgen.output.charts import lettering
+    from reportgen.output.pages import html
+
+    lettering.font()
+    html.compile_templates()
+
+
+def warm_up_for_pdf() -> None:
+    from reportgen.output.pages import html, pdf
+
+    html.compile_templates()
+    with suppress(MachineError):  # it is raised again when the PDF is asked for
+        pdf.load_weasyprint()

@@ -1,0 +1,44 @@
+"""A document as an HTML page and as a PDF, from one set of templates and pictures."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from reportgen.document.blocks import Document
+from reportgen.output.look import Look
+from reportgen.output.pages.html import Drawings, draw, render_template
+from reportgen.output.pages.pdf import to_pdf
+
+# Very long names can overfill page one. It is then set again, smaller.
+_PAGE_ONE_SCALES = (1.0, 0.9, 0.8, 0.68)
+
+
+@dataclass(frozen=True, eq=False)
+class Typeset:
+    document: Document
+    look: Look
+    drawings: Drawings
+    results: Mapping[str, Any]  # for users' templates
+
+    def html(self) -> bytes:
+        return self._page(for_print=False, scale=1.0).encode()
+
+    def pdf(self, incidental: frozenset[str]) -> bytes:
+        return to_pdf(partial(self._page, True), _PAGE_ONE_SCALES, self.look, incidental)
+
+    def _page(self, for_print: bool, scale: float) -> str:
+        return render_template(
+            "report.html.j2",
+            self.look,
+            self.drawings,
+            for_print,
+            document=self.document,
+            language=self.document.language,
+            results=self.results,
+            scale=scale,
+        )
+
+
+def typeset(document: Document, look: Look, results: Mapping[str, Any]) -> Typeset:
+    return Typeset(document, look, draw(document.pictures(), look), results)

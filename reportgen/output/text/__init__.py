@@ -1,0 +1,1 @@
+"""The formats that are plain text: JSON, Markdown and JUnit."""

@@ -1,1 +1,0 @@
-"""From a document to the bytes of each format."""

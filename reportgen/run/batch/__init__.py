@@ -1,0 +1,1 @@
+"""Many groups or specs in one run."""

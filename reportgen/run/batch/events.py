@@ -1,0 +1,82 @@
+"""The events that a batch yields as it runs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from reportgen.document.synopsis import Synopsis
+from reportgen.output.files.history import HistoryFolder
+from reportgen.output.files.output_folder import Delivery
+from reportgen.results.history.snapshot import History
+
+
+@dataclass(frozen=True)
+class Written:
+    """A report was written."""
+
+    spec: str
+    group: str | None
+    folder: Path
+    delivery: Delivery
+    synopsis: Synopsis
+    job_summary: str | None
+
+
+@dataclass(frozen=True)
+class Checked:
+    """`check` found that a report could be made."""
+
+    spec: str
+    group: str | None
+    rows_used: int
+    rows_read: int
+    failed_gates: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Failed:
+    """A report, or all of a spec's reports, could not be made."""
+
+    spec: str
+    group: str | None
+    folder: Path  # where its report would have gone
+    error: Exception
+    cause: str | None = None  # what a forwarded index may say of it
+    wants_junit: bool = False  # whether its folder should get a junit.xml that it does not have yet
+
+
+@dataclass(frozen=True)
+class Indexed:
+    """An index was written."""
+
+    spec: str | None  # None for the index of several specs
+    delivery: Delivery
+    job_summary: str | None
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A warning that does not stop the run."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Started:
+    """This many more reports are about to be made."""
+
+    reports: int
+
+
+Event = Written | Checked | Failed | Indexed | Notice | Started
+
+
+def damage_notices(history: History | None, folder: HistoryFolder | None) -> Iterator[Notice]:
+    """A warning for each history entry that could not be read."""
+    if history is None or folder is None:
+        return
+    for name in history.damaged:
+        yield Notice(
+            f"'{name}' in the history '{folder.path}' is damaged, or from a newer reportgen. "
+            "It is left in place and not used."
+        )

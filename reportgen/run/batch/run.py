@@ -1,0 +1,134 @@
+"""Making every report that was asked for. One failure does not stop the rest."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+
+from reportgen.output.files.history import read_history
+from reportgen.output.files.output_folder import OutputFolder
+from reportgen.output.formats import INDEX_PAGE
+from reportgen.output.pages.processes import RenderProcesses
+from reportgen.run import pipeline
+from reportgen.run.batch.events import Event, Failed, Written, damage_notices
+from reportgen.run.batch.executors import Workers
+from reportgen.run.batch.failures import record_failure, record_stopped_run
+from reportgen.run.batch.request import BatchRequest
+from reportgen.run.batch.specs import LoadedSpec, load_specs, request_inputs
+from reportgen.run.batch.tasks import Task, task_lists
+from reportgen.run.pipeline import Job, Product, Stage
+
+_QUEUED_PER_WORKER = 3  # enough to keep them busy, and few enough to keep memory flat
+_MOST_CELLS_SENT = 16_000_000  # a larger table is on disk here, and would have to fit in a worker's memory
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Makes the reports of a request, here or on workers, and writes them from this process."""
+
+    workers: Workers
+    date: datetime
+    wants_job_summary: bool
+    on_stage: Callable[[Stage], None]
+    processes: RenderProcesses  # for the reports that are not sent to a worker whole
+    adds_to_history: bool
+
+    def run(self, request: BatchRequest) -> Iterator[Event]:
+        specs = load_specs(request)
+        first_valid = next((loaded for loaded in specs if isinstance(loaded, LoadedSpec)), None)
+        inputs = first_valid.inputs if first_valid else request_inputs(request)
+        shared = request.out if len(specs) > 1 else None
+        if shared:
+            OutputFolder(shared, inputs).check([INDEX_PAGE])
+        outcomes: list[Written | Failed] = []
+        for event in _collecting_outcomes(self._run_specs(specs), outcomes):
+            if isinstance(event, Failed):
+                record_failure(event, inputs, self.date)
+            yield event
+        if shared and first_valid:
+            from reportgen.run.batch.indexing import index_specs
+
+            yield index_specs(shared, first_valid, outcomes, self.date)
+        elif shared and isinstance(first := specs[0], Failed):
+            record_stopped_run(request, first.error)
+
+    def _run_specs(self, specs: Sequence[LoadedSpec | Failed]) -> Iterator[Event]:
+        for item in task_lists(specs):
+            if not isinstance(item, list):
+                yield item
+            elif item[0].group is None:
+                yield from self._make(item)
+            else:
+                yield from self._make_groups(item)
+
+    def _make_groups(self, tasks: Sequence[Task]) -> Iterator[Event]:
+        outcomes: list[Written | Failed] = []
+        yield from _collecting_outcomes(self._make(tasks), outcomes)
+        from reportgen.run.batch.indexing import index_groups
+
+        loaded = tasks[0].loaded
+        try:
+            yield index_groups(tasks, outcomes, self.date)
+        except Exception as error:
+            yield Failed(loaded.name, None, loaded.folder, error, wants_junit=loaded.wants_junit)
+
+    def _make(self, tasks: Sequence[Task]) -> Iterator[Event]:
+        """Make these reports. Events come in the tasks' order, so that every run's log reads the same."""
+        queue: deque[tuple[Task, Callable[[], Product]]] = deque()
+        for task in tasks:
+            try:
+                job = self._job(task)
+                is_sent = self._is_worth_sending(job, len(tasks))
+                result = (
+                    self.workers.send(partial(pipeline.produce, job))
+                    if is_sent
+                    else partial(pipeline.produce, job, self.on_stage, self.processes)
+                )
+            except Exception as error:
+                yield task.failed(error)
+                continue
+            yield from damage_notices(job.history, task.history)
+            queue.append((task, result))
+            del job, result  # or a large table would live on while the next is read
+            while len(queue) > (_QUEUED_PER_WORKER * self.workers.count if is_sent else 0):
+                yield self._finish(*queue.popleft())
+        while queue:
+            yield self._finish(*queue.popleft())
+
+    def _job(self, task: Task) -> Job:
+        loaded = task.loaded
+        self.on_stage("read")
+        return Job(
+            name=loaded.name,
+            table=task.load(),
+            words=loaded.words,
+            look=loaded.look,
+            formats=loaded.spec.output.formats,
+            history=read_history(task.history),
+            date=self.date,
+            wants_job_summary=self.wants_job_summary and task.group is None,  # for groups, the index is it
+        )
+
+    def _is_worth_sending(self, job: Job, tasks: int) -> bool:
+        cells = len(job.table.dataset) * len(job.table.dataset.columns)
+        return self.workers.is_remote or (min(self.workers.count, tasks) > 1 and cells <= _MOST_CELLS_SENT)
+
+    def _finish(self, task: Task, result: Callable[[], Product]) -> Written | Failed:
+        try:
+            product = result()
+            history = task.history.path if task.history and self.adds_to_history else None
+            delivery = pipeline.deliver(product, OutputFolder(task.folder, task.loaded.inputs), history)
+        except Exception as error:
+            return task.failed(error)
+        return Written(
+            task.loaded.name, task.group, task.folder, delivery, product.synopsis, product.job_summary
+        )
+
+
+def _collecting_outcomes(events: Iterator[Event], outcomes: list[Written | Failed]) -> Iterator[Event]:
+    """Pass the events on, and keep the outcomes among them for an index."""
+    for event in events:
+        if isinstance(event, Written | Failed):
+            outcomes.append(event)
+        yield event

@@ -1,0 +1,138 @@
+"""Loading the specs of a request, each with its wording, its look and its output folder."""
+
+import dataclasses
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from reportgen.errors import InputError, ReportgenError, SpecError
+from reportgen.language.words import Words
+from reportgen.output.files.inputs import Inputs, named_inputs, spec_inputs
+from reportgen.output.files.names import folder_names
+from reportgen.output.files.output_folder import OutputFolder
+from reportgen.output.files.writing import real_path
+from reportgen.output.formats import FILE_NAMES, INDEX_PAGE
+from reportgen.output.look import Look
+from reportgen.run.batch.events import Failed
+from reportgen.run.batch.request import BatchRequest, SpecSource
+from reportgen.run.pipeline import load_style
+from reportgen.spec.load import Origin, load_output, load_spec
+from reportgen.spec.schema import Output, Spec
+
+
+@dataclass(frozen=True, eq=False)
+class LoadedSpec:
+    """A spec with the request's options applied, ready to run."""
+
+    name: str
+    spec: Spec
+    origin: Origin
+    data: Path | None
+    folder: Path
+    words: Words
+    look: Look
+    inputs: Inputs  # of every spec in the request
+
+    @property
+    def wants_junit(self) -> bool:
+        return "junit" in self.spec.output.formats
+
+
+def load_specs(request: BatchRequest) -> list[LoadedSpec | Failed]:
+    """Every spec of the request, in order, or the reason why it cannot run."""
+    specs: list[LoadedSpec | Failed] = []
+    for name, source, out in _sources(request):
+        try:
+            specs.append(_load(request, name, source, out))
+        except ReportgenError as error:
+            specs.append(_failed(request, name, source, out, error))
+    inputs = reduce(
+        or_, (loaded.inputs for loaded in specs if isinstance(loaded, LoadedSpec)), request_inputs(request)
+    )
+    owners: dict[Path, str] = {}
+    return [
+        _with_folder_checked(dataclasses.replace(loaded, inputs=inputs), owners)
+        if isinstance(loaded, LoadedSpec)
+        else loaded
+        for loaded in specs
+    ]
+
+
+def all_failed(request: BatchRequest, error: Exception) -> list[Failed]:
+    """A failure for each spec, for an error that stops the whole request."""
+    return [_failed(request, name, source, out, error) for name, source, out in _sources(request)]
+
+
+def request_inputs(request: BatchRequest) -> Inputs:
+    """The files that the request itself names."""
+    return reduce(or_, (named_inputs(source, request.data) for source in request.specs))
+
+
+def _sources(request: BatchRequest) -> Iterator[tuple[str, SpecSource, Path | None]]:
+    """Each spec's name and source, and the folder that the request gives it."""
+    names = _distinct_names(request)
+    subfolders = folder_names(list(names))
+    for name, source in names.items():
+        yield name, source, request.out / subfolders[name] if request.out and len(names) > 1 else request.out
+
+
+def _distinct_names(request: BatchRequest) -> dict[str, SpecSource]:
+    """A name for each spec: its file's stem; if those repeat, its folder's name, or else its path."""
+    paths = {Path(os.path.abspath(source)): source for source in request.specs if isinstance(source, Path)}  # noqa: PTH100
+    if not paths:
+        return {request.data.stem if request.data else "report": request.specs[0]}
+    common = os.path.commonpath([path.parent for path in paths])
+    by_stem, by_folder = ([path.stem for path in paths], [path.parent.name for path in paths])
+    by_path = [path.relative_to(common).as_posix() for path in paths]
+    names = next(names for names in (by_stem, by_folder, by_path) if len(set(names)) == len(paths))
+    return dict(zip(names, paths.values(), strict=True))
+
+
+def _load(request: BatchRequest, name: str, source: SpecSource, out: Path | None) -> LoadedSpec:
+    spec, origin = load_spec(source)
+    output = replace(spec.output, formats=tuple(dict.fromkeys(request.formats or spec.output.formats)))
+    spec = replace(spec, language=request.language or spec.language, output=output)
+    with origin.locating_errors():
+        try:
+            words, look = load_style(spec, origin.folder)
+        except SpecError as error:
+            if request.language and error.key == ("language",):
+                raise InputError(f"--language: {error}") from None
+            raise
+    folder = out or _own_folder(name, source, output)
+    return LoadedSpec(name, spec, origin, request.data, folder, words, look, spec_inputs(spec, origin, look))
+
+
+def _failed(
+    request: BatchRequest, name: str, source: SpecSource, out: Path | None, error: Exception
+) -> Failed:
+    output = load_output(source)
+    wants_junit = "junit" in (request.formats or output.formats)
+    return Failed(name, None, out or _own_folder(name, source, output), error, wants_junit=wants_junit)
+
+
+def _own_folder(name: str, source: SpecSource, output: Output) -> Path:
+    """The output folder when the request gives none."""
+    base, stem = (source.parent, source.stem) if isinstance(source, Path) else (Path(), name)
+    return base / (output.folder or Path("out", stem))
+
+
+def _with_folder_checked(loaded: LoadedSpec, owners: dict[Path, str]) -> LoadedSpec | Failed:
+    """The spec, or a failure if another uses its folder or it would replace a protected file."""
+    formats = loaded.spec.output.formats
+    names = [INDEX_PAGE] if loaded.spec.each else [FILE_NAMES[format] for format in formats]
+    try:
+        with loaded.origin.locating_errors():
+            owner = owners.setdefault(real_path(loaded.folder), loaded.name)
+            if owner != loaded.name:
+                message = f"'{owner}' already uses '{loaded.folder}'. Give each spec its own folder."
+                raise SpecError(message, ("output", "folder"))
+        OutputFolder(loaded.folder, loaded.inputs).check(names)
+    except ReportgenError as error:
+        return Failed(loaded.name, None, loaded.folder, error, wants_junit=loaded.wants_junit)
+    return loaded

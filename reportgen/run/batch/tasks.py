@@ -1,0 +1,73 @@
+"""From specs to one task for each report. A spec with `each` has its data read once."""
+
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from reportgen.data.load import load, load_groups
+from reportgen.data.table import Table
+from reportgen.errors import ModelError
+from reportgen.output.files.history import HistoryFolder, history_folder
+from reportgen.output.files.names import folder_names
+from reportgen.run.batch.events import Failed, Notice, Started
+from reportgen.run.batch.specs import LoadedSpec
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """One report to make. Its table is loaded only when its turn comes."""
+
+    loaded: LoadedSpec
+    group: str | None
+    folder: Path
+    load: Callable[[], Table]
+
+    @property
+    def history(self) -> HistoryFolder | None:
+        return history_folder(self.loaded.spec, self.loaded.origin, self.group)
+
+    def failed(self, error: Exception) -> Failed:
+        """The event for this error, with the spec's file and line in its message."""
+        # Other messages, and the spec's place in front of this one, may hold a path or a cell.
+        cause = str(error) if isinstance(error, ModelError) else None
+        try:
+            with self.loaded.origin.locating_errors():
+                raise error
+        except Exception as located:
+            # The error is kept for the index, and its frames must not keep the table.
+            traceback.clear_frames(error.__traceback__)
+            wants_junit = self.group is None and self.loaded.wants_junit  # the index covers a group
+            return Failed(self.loaded.name, self.group, self.folder, located, cause, wants_junit)
+
+
+def task_lists(specs: Sequence[LoadedSpec | Failed]) -> Iterator[list[Task] | Failed | Notice | Started]:
+    """Lists of tasks: one for all the specs without `each`, then one for each spec's groups."""
+    yield from (loaded for loaded in specs if isinstance(loaded, Failed))
+    valid = [loaded for loaded in specs if isinstance(loaded, LoadedSpec)]
+    if singles := [loaded for loaded in valid if loaded.spec.each is None]:
+        yield Started(len(singles))
+        yield [Task(o, None, o.folder, partial(load, o.spec, o.origin.folder, o.data)) for o in singles]
+    for loaded in valid:
+        if loaded.spec.each is not None:
+            yield from _group_tasks(loaded)
+
+
+def _group_tasks(loaded: LoadedSpec) -> Iterator[list[Task] | Failed | Notice | Started]:
+    try:
+        with loaded.origin.locating_errors():
+            groups = load_groups(loaded.spec, loaded.origin.folder, loaded.data)
+    except Exception as error:
+        yield Failed(loaded.name, None, loaded.folder, error, wants_junit=loaded.wants_junit)
+        return
+    if groups.ungrouped:
+        yield Notice(
+            f"{loaded.name}: rows in no report, as '{loaded.spec.each}' is empty: {groups.ungrouped:,}."
+        )
+    folders = folder_names(groups.names)
+    yield Started(len(folders))
+    yield [
+        Task(loaded, name, loaded.folder / folders[name], partial(groups.table, name))
+        for name in groups.names
+    ]

@@ -1,0 +1,1 @@
+"""The processes and machines that a run can use."""
