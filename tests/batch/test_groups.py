@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import polars as pl
 import pytest
 
+from reportgen.results import analyse
 from reportgen.run import pipeline
 from reportgen.run.batch import tasks
 from tests.runs.support import contents, groups, out, project, reportgen, results, rows
@@ -88,8 +89,8 @@ def test_there_is_an_index_even_when_every_group_fails(tmp_path):
 
 
 def test_a_fault_of_ours_in_one_group_comes_before_bad_data_in_another(tmp_path, monkeypatch):
-    judge = pipeline.judge
-    monkeypatch.setattr(pipeline, "judge", lambda e: 1 / 0 if e.table.group == "A" else judge(e))
+    judge = analyse.judge
+    monkeypatch.setattr(analyse, "judge", lambda e: 1 / 0 if e.table.group == "A" else judge(e))
     spec = project(tmp_path, groups("A", "C").vstack(rows(1, region="B")), each="region")
     assert run(spec).returncode == 1
     assert sorted(contents(out(spec))) == ["C/results.json", "index.html"]

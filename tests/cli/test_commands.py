@@ -6,7 +6,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from reportgen import __version__
-from reportgen.run import pipeline
+from reportgen.results import analyse
 from tests.runs.support import TV, contents, finish, out, project, reportgen, results, rows, start
 
 TV_MODEL = ("--data", TV, "-y", "tv_time", "-x", "age")
@@ -82,7 +82,7 @@ def test_a_bad_source_date_epoch_is_refused(tmp_path):
 
 
 def test_a_fault_of_ours_exits_1_with_what_a_bug_report_needs(tmp_path, monkeypatch):
-    monkeypatch.setattr(pipeline, "judge", lambda _: 1 / 0)
+    monkeypatch.setattr(analyse, "judge", lambda _: 1 / 0)
     done = reportgen("run", project(tmp_path, rows(30)))
     assert done.returncode == 1
     assert "ZeroDivisionError" in done.stderr
