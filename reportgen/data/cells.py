@@ -1,7 +1,7 @@
 """Cells that arrive with a type: from workbooks, JSON, databases and data frames."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
 from types import NoneType
@@ -14,7 +14,7 @@ STORED_NUMBER = "\x1f"
 
 
 def column_of(values: Sequence[Any]) -> pl.Series:
-    """Numbers if every value is one, and otherwise text."""
+    """Numbers, times or durations if every value is one, and otherwise text."""
     types = set(map(type, values)) - {NoneType}
     try:
         if types <= {str}:
@@ -23,8 +23,16 @@ def column_of(values: Sequence[Any]) -> pl.Series:
             return pl.Series(values=values, dtype=pl.Int64 if types == {int} else pl.Float64)
         if types <= {int, float, Decimal}:
             return pl.Series(values=[None if v is None else float(v) for v in values], dtype=pl.Float64)
+        if types == {time} and not any(v and v.tzinfo for v in values):
+            return pl.Series(values=values, dtype=pl.Time)
+        if types == {timedelta}:
+            return pl.Series(values=values, dtype=pl.Duration("us"))
     except (OverflowError, TypeError):
         pass  # whole numbers too long for 64 bits keep their digits as text
+    return _texts(values)
+
+
+def _texts(values: Sequence[Any]) -> pl.Series:
     return pl.Series(values=[None if v is None else text_of(v) for v in values], dtype=pl.String)
 
 
@@ -33,6 +41,12 @@ def text_of(value: object) -> str:
         return str(value).lower()
     if isinstance(value, Real | Decimal):
         return STORED_NUMBER + str(value).removesuffix(".0")
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(abs(value), timedelta(minutes=1))
+        fraction = f".{seconds.microseconds:06}".rstrip(".0")
+        return f"{'-' * (value.days < 0)}{minutes // 60}:{minutes % 60:02}:{seconds.seconds:02}{fraction}"
     if isinstance(value, datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     return value.isoformat() if isinstance(value, date) else "" if value is None else str(value)
@@ -48,8 +62,16 @@ def as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-        return as_text(column_of(column.to_list()))
+        return _texts(column.to_list())
     return column.cast(pl.String)
+
+
+def as_categories(cells: pl.Series, levels: Sequence[str] = ()) -> pl.Series:
+    """Cells that their file declares to be categories. Those outside its `levels` come after them."""
+    texts = as_text(cells)
+    if not levels:
+        return texts.cast(pl.Categorical)
+    return texts.cast(pl.Enum(list(dict.fromkeys([*levels, *texts.unique().drop_nulls().sort()]))))
 
 
 def shown(cell: object) -> str:

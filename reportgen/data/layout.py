@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
-from reportgen.data.looks import Row, filled_in, is_blank, is_rule, is_value
+from reportgen.data.looks import Row, filled_in, is_blank, is_rule, is_value, is_year
 from reportgen.data.marks import is_missing
 from reportgen.data.source import Fits
 from reportgen.spec.header import tidy
@@ -15,10 +15,10 @@ SAMPLE_ROWS = 150
 _PROFILED_ROWS = 24
 _MOST_EXTRA_HEADERS = 3
 
-_YEAR = re.compile(r"\s*(19|20)\d\d\s*")
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\w\s]|[A-Z]{3}|[kmcµ]?[gmls]")
 _SCALE = re.compile(r"\(?(?:'000\)?|1[ .,]?000(?:\)| ?[^\W\d]+\)?)|\d{4} ?= ?100\)?)")
 _YEAR_WORD = re.compile(r"(?:year|anno|jahr|année|año|period[eo]?|time)\W*", re.IGNORECASE)
+_DAY = re.compile(r"\s*\d{1,4}([-/.])\d\d?\1\d{1,4}\b")
 _COUNTER = re.compile(r"[(\[]?([0-9]{1,2})[)\]]?")
 
 
@@ -30,6 +30,7 @@ class Layout:
     numeric: frozenset[int]  # the columns that hold numbers or dates
     second_header: bool = False
     fits: bool = False
+    metadata_lines: int = 0  # between the header and the data
 
 
 def find_layout(rows: Sequence[Row], fits: Fits, header: int | None = None) -> Layout | None:
@@ -90,9 +91,12 @@ class _Grid:
 
     def layout(self, header: int) -> Layout:
         names = [tidy(cell) for cell in self.rows[header]]
-        if header and len(filled_in(self.rows[header - 1])) > 1:
+        if header and len(filled_in(self.rows[header - 1])) > 1 and not self._is_comment(header - 1):
             names = _completed(names, self.rows[header - 1], names)
         body, second_header = header + 1, False
+        if metadata := self._metadata_from(body):
+            body = metadata[-1] + 1
+            return Layout(tuple(names), header, body, self.numeric, metadata_lines=len(metadata))
         for row in self.rows[body : body + _MOST_EXTRA_HEADERS]:
             if not is_rule(row):
                 if not any(
@@ -103,6 +107,37 @@ class _Grid:
                 names, second_header = _completed(names, self.rows[header], row), True
             body += 1
         return Layout(tuple(names), header, body, self.numeric, second_header)
+
+    def _is_comment(self, row: int) -> bool:
+        return self.rows[row][0].startswith("#")
+
+    def _metadata_from(self, start: int) -> list[int]:
+        """Rows such as "Release date,18-02-2024", with a word where the data rows have their year."""
+        lead = min(self.populated, default=0)
+        if lead not in self.numeric:
+            return []
+        days = {i for row in self.profiled[:1] for i, cell in enumerate(row) if _DAY.match(cell)}
+        described, is_wordy = [], []
+        for i in (i for i in self.used if i >= start):
+            row = self.rows[i]
+            label = row[lead].strip() if lead < len(row) else ""
+            if not label[:1].isalpha() or is_value(label) or is_missing(label) or label[-1].isdigit():
+                break
+            figures = (
+                is_value(row[j]) and (j in days or not _DAY.match(row[j]))
+                for j in self.numeric
+                if j < len(row)
+            )
+            described.append(i)
+            is_wordy.append(not any(figures))
+        else:
+            return []
+        while described and not is_wordy[len(described) - 1]:
+            described.pop()  # data, under an odd label
+        is_block = len(described) > _MOST_EXTRA_HEADERS or not all(
+            self._describes_columns(self.rows[i]) for i in described
+        )
+        return described if is_block and 1 < sum(is_wordy) > len(described) / 2 else []
 
     def is_data(self, row: Row) -> bool:
         return any(map(is_value, self._over_numbers(row))) and not self._has_names(row)
@@ -141,10 +176,10 @@ class _Grid:
     def _is_years(self, row: Row) -> bool:
         """Whether a row holds years where the data rows hold other things."""
         columns = [i for i in self.numeric if i < len(row) and is_value(row[i])]
-        if not columns or not all(_YEAR.fullmatch(row[i]) for i in columns):
+        if not columns or not all(is_year(row[i]) for i in columns):
             return False
         below = [other[i] for other in self.profiled for i in columns if i < len(other) and other is not row]
-        return 2 * sum(_YEAR.fullmatch(cell) is not None for cell in below) < len(below)
+        return 2 * sum(map(is_year, below)) < len(below)
 
     def _dates_columns(self, row: Row) -> bool:
         """Whether a row gives each column's year, and so is no more data than the names are."""

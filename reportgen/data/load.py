@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from reportgen.data.assemble import assemble, with_references
 from reportgen.data.cleaning.decimal_mark import LateClue
 from reportgen.data.cleaning.numerals import Mark
 from reportgen.data.cleaning.parse import parse
+from reportgen.data.flaws import Flaw
 from reportgen.data.groups import Groups
 from reportgen.data.ledger import Ledger, draw_up
 from reportgen.data.looks import is_value
@@ -57,13 +59,19 @@ def _read(spec: Spec, folder: Path, data: object | None) -> Ledger:
         with ExitStack() as resources:
             fits = partial(holds_entries, (spec.response, *spec.predictors))
             source = open_source(Request(spec.source, fits, resources), folder, data)
-            return parse(source, _bind(spec, source), decimal)
+            rows = parse(source, _bind(spec, source), decimal)
+            return replace(rows, flaws=(*(_placed(flaw, rows) for flaw in source.flaws), *rows.flaws))
 
     try:
         return draw_up(read_rows(spec.source.decimal))
     except LateClue as clue:
         mark = clue.mark
     return draw_up(read_rows(mark))
+
+
+def _placed(flaw: Flaw, rows: Rows) -> Flaw:
+    """A bad cell that decides whether its row is kept matters either way."""
+    return replace(flaw, column=None, scope="any") if flaw.column in rows.plan.spec.rows.keep else flaw
 
 
 def _bind(spec: Spec, source: Source) -> Plan:

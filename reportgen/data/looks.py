@@ -9,11 +9,17 @@ Row = Sequence[str]
 _VALUE = re.compile(
     r"(?:[A-Z]{3} )?[^\w;|#]{0,8}\d[^;|a-zA-Z]*(?:[eETQWM][-+]?\d[\d:.+Z-]*)?(?: [a-z]{1,3}| [A-Z]{3})?\s*"
 )
-_RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
+_LONGEST_VALUE = 400
+_YEAR = re.compile(r"\s*(19|20)\d\d\s*")
+_RULE = re.compile(r"(?=.*[-=_]{3})[-=_+:| ]*")
 
 
 def is_value(cell: str) -> bool:
-    return _VALUE.fullmatch(cell) is not None
+    return len(cell) <= _LONGEST_VALUE and _VALUE.fullmatch(cell) is not None
+
+
+def is_year(cell: str) -> bool:
+    return _YEAR.fullmatch(cell) is not None
 
 
 def is_blank(row: Row) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from reportgen.data.looks import Row, filled_in, is_rule, is_value
+from reportgen.data.looks import Row, filled_in, is_blank, is_rule, is_value, is_year
 from reportgen.data.marks import is_missing
 
 _PROSE_WORDS = 4
@@ -13,6 +13,7 @@ _NOTE_WORD = (
 )
 _SURE_NOTE = re.compile(rf"{_NOTE_WORD}\s*:|©|\(\d+ rows?\b", re.IGNORECASE)
 _LIKELY_NOTE = re.compile(rf"{_NOTE_WORD}\b", re.IGNORECASE)
+_FIGURE = re.compile(r"\W*\d\S*(?: \S+){0,2}\s*")  # also 930K, <0.5 and 3 May 2024
 _FOOTNOTE = re.compile(r"[#*†¹²³]|\(?\w\)")
 
 
@@ -23,6 +24,8 @@ def count_notes(rows: Sequence[Row], numeric: frozenset[int]) -> int:
     end = len(rows)
     while end and not _is_record(rows[end - 1], numeric):
         end -= 1
+    while 0 < end < len(rows) and _goes_on(rows[end - 1], rows[end], numeric):
+        end += 1
     # A row with a name and no numbers is still one of the table's, unless something sets it apart.
     while 0 < end < len(rows) and not _starts_notes(rows[end], numeric):
         end += 1
@@ -42,6 +45,19 @@ def _is_record(row: Row, numeric: frozenset[int]) -> bool:
     if lead.endswith(":") and "tot" not in lead.lower():
         return False
     return first not in numeric or not (len(lead.split()) > 2 or lead.startswith("#"))
+
+
+def _goes_on(above: Row, row: Row, numeric: frozenset[int]) -> bool:
+    """Whether a row straight under the table has figures in its columns, however wordy its label."""
+    if is_blank(row) or len(row) < len(above) - 1:
+        return False
+    first = filled_in(row)[0]
+    lead = row[first].strip()
+    if _SURE_NOTE.match(lead) or _LIKELY_NOTE.match(lead) or lead.endswith(":") or lead.startswith("# "):
+        return False
+    figures = [row[i] for i in numeric if first < i < len(row) and _FIGURE.fullmatch(row[i])]
+    # A sentence that ends in ", 2024" has a figure too.
+    return bool(figures) and (lead[0].isdigit() or not all(map(is_year, figures)))
 
 
 def _starts_notes(row: Row, numeric: frozenset[int]) -> bool:

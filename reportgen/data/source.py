@@ -7,6 +7,7 @@ from typing import Literal
 
 import polars as pl
 
+from reportgen.data.flaws import Flaw
 from reportgen.data.store import Array
 from reportgen.data.table import Reading
 from reportgen.spec.schema import DataSource
@@ -46,6 +47,7 @@ class Source:
     units: Mapping[str, str] = field(default_factory=dict)  # shown with the numbers, and not in their cells
     # Labelled numbers among unlabelled ones that look like codes for a missing value, with their labels.
     doubtful_codes: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
+    flaws: Sequence[Flaw] = ()  # cells that the reader knows to be wrong, by their column's name
 
 
 def in_blocks(

@@ -38,6 +38,8 @@ class Reading:
     dates: Literal["day_first", "month_first"] | None = None
     header_line: int | None = None  # given when there are lines above the header
     second_header: bool = False  # the line under the header was taken as part of it
+    metadata_lines: int = 0  # lines between the header and the data that describe the columns
+    hidden_rows: int = 0  # rows of a sheet that are hidden or filtered out, and were read
     note_lines: int = 0  # lines of notes below the table
     # Each of these lists the columns of the model that it applied to.
     flags_removed: tuple[str, ...] = ()

@@ -41,6 +41,7 @@ def results(voice: Voice) -> Json:
                 "sha256": table.sha256,
                 "dropped": [asdict(dropped) for dropped in table.dropped],
                 "group": table.group,
+                "hidden_rows": table.reading.hidden_rows,
                 "sample_rows": None if estimation.sample.is_whole else voice.sample.n,
             },
             "model": _model(estimation) | {"r_squared_rating": rating and asdict(rating)},

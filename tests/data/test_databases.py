@@ -12,7 +12,7 @@ import pytest
 
 from reportgen.data.load import load
 from reportgen.errors import DataError, InputError, SpecError
-from tests.data.tables import X, Y, assert_plain, moments, spec_of
+from tests.data.tables import X, Y, assert_plain, labels, moments, spec_of
 
 PASSWORD = "s3cr@t/w:rd%?"
 VALUES = ", ".join(f"({x}, {y}, '2024-03-{i + 1:02}')" for i, (x, y) in enumerate(zip(X, Y, strict=True)))
@@ -54,6 +54,9 @@ def server():
                 host=folder, user="analyst", password=PASSWORD, dbname="postgres"
             ) as connection:
                 connection.execute(";".join([*SET_UP, "CREATE SEQUENCE counter"]))
+                connection.commit()
+                connection.autocommit = True
+                connection.execute("CREATE DATABASE old TEMPLATE template0 ENCODING SQL_ASCII LOCALE 'C'")
             yield folder
         finally:
             run("pg_ctl", "-m", "immediate", "stop")
@@ -124,6 +127,51 @@ def test_a_password_never_reaches_an_error(server, data):
     with pytest.raises(InputError) as caught:
         load(spec_of(data=data | ({"query": "SELECT 1"} if "url" in data else {})), Path())
     assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_sqlite_reads_json_and_full_text_tables(sqlite, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "my #1.db")) as connection:
+        connection.executescript(
+            "CREATE VIRTUAL TABLE notes USING fts5(day, note); INSERT INTO notes SELECT day, 'ok' FROM sales"
+        )
+    before = (tmp_path / "my #1.db").read_bytes()
+    assert_plain(sqlite("SELECT x, y, CAST(x'ff' AS text) AS z FROM sales, json_each('[1]')"))
+    assert_plain(sqlite("SELECT x, y FROM sales JOIN notes USING (day) WHERE notes MATCH 'ok' ORDER BY day"))
+    with pytest.raises(DataError, match="The query failed"):
+        sqlite("DELETE FROM notes")
+    assert (tmp_path / "my #1.db").read_bytes() == before
+
+
+def test_the_servers_styles_and_endless_dates_change_nothing(postgres, monkeypatch, csv):
+    monkeypatch.setenv("PGOPTIONS", "-c DateStyle=SQL,DMY -c IntervalStyle=iso_8601 -c TimeZone=Europe/Rome")
+    table = postgres(
+        "SELECT x * interval '1 hour' AS x, y, day::timestamptz AS day, 'infinity'::date AS a, "
+        "ARRAY['-infinity'::timestamp] AS b, '24:00'::time AS c, interval '9000000 years' AS d FROM sales",
+        time="day",
+    )
+    rows = "".join(f"{x}:00:00,{y},2024-03-{i + 1:02}\n" for i, (x, y) in enumerate(zip(X, Y, strict=True)))
+    assert table.sha256 == csv("x,y,day\n" + rows, time="day").sha256
+
+
+def test_an_sql_ascii_database_gives_text(server, postgres):
+    url = f"postgresql://analyst:${{SECRET}}@/old?host={server}"
+    assert labels(query(url, "SELECT 'Forlì'::text AS x, 1 AS y"), "x") == ["Forlì"]
+    latin = r"SELECT convert_from('\x466f726cec', 'SQL_ASCII') AS x, 1 AS y"
+    with pytest.raises(DataError, match="Name its encoding"):
+        query(url, latin)
+    named = load(spec_of(data={"url": url, "query": latin, "encoding": "cp1252"}), Path())
+    assert labels(named, "x") == ["Forlì"]
+
+
+@pytest.mark.parametrize(("seconds", "passed"), [(None, "30"), ("3", None)])
+def test_the_users_timeout_is_not_overridden(postgres, monkeypatch, seconds, passed):
+    monkeypatch.delenv("PGCONNECT_TIMEOUT", raising=False)
+    if seconds:
+        monkeypatch.setenv("PGCONNECT_TIMEOUT", seconds)
+    connect, seen = psycopg.connect, {}
+    monkeypatch.setattr(psycopg, "connect", lambda **settings: seen.update(settings) or connect(**settings))
+    assert_plain(postgres())
+    assert seen.get("connect_timeout") == passed
 
 
 def test_an_unset_variable_is_named(monkeypatch):

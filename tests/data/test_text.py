@@ -5,6 +5,7 @@ import sys
 import pandas as pd
 import pytest
 
+from reportgen import limits
 from reportgen.errors import DataError, SpecError
 from tests.data.tables import NAMED, PLAIN, SHOPS, X, Y, assert_plain, labels, ledger, lines, read
 
@@ -60,6 +61,24 @@ SAME_TABLE = {
     "pandas index": ",x,y\n" + lines("{i},{x},{y}"),
     "names with spaces, aligned": "shop name     x     y\n"
     + lines("{s:<12}{x:>3}{y:>6}", s=["Rome", *SHOPS[1:]]),
+    "a comment that names the last columns": "# Readings\n#          x     y std dev\n"
+    + lines(" 2000 {i:>2} {x:>3}{y:>6}     1.5"),
+    "a comment that is not flush": "#          x    y  std dev\n"
+    + lines(" 2000 {i:>2} {x:>3}{y:>6}      1.5"),
+    "a comment over wide numbers": "# x y\n" + lines("{x:>9}{y:>9}"),
+    "a numbered column called #": "# x y\n" + lines("{i} {x} {y}"),
+    "remarks after aligned rows": "  x     y\n"
+    + lines("{x:>3}{y:>6}{r}", r=[""] * 9 + ["  Provisional"] * 3),
+    "a comment after a row": "x y\n" + lines("{x} {y}{r}", r=[" # new gauge, 2 m up"] + [""] * 11),
+    "a wordy last label": "year,x,y\n"
+    + lines("{t},{x},{y}", t=[*range(2013, 2024), "2024 (first half only)"]),
+    "a note that ends in a year": PLAIN + "Prices as of March 3, 2024\n",
+    "metadata under the header": "year,x,y\nCode,AB,CD\nPreUnit,,\nUnit,kg,kg\n"
+    + "Release,18-02-2024,18-02-2024\nNotes,,\n"
+    + lines("{t},{x},{y}", t=range(2013, 2025)),
+    "zero bytes": "x,n,y\n" + lines("{x}\0,\0,{y}") + "\0" * 50,
+    "a huge cell": "x,y,n\n"
+    + lines("{x},{y},{n}", n=["word " * 40_000, *"abcdefghij", '"' + "a, " * 150_000 + '"']),
     "printed frame": pd.DataFrame({"shop": SHOPS, "x": X, "y": Y}).to_string(),
 }
 
@@ -83,6 +102,13 @@ REFUSED = {
     "an open quote": (NAMED.replace("shop C", '"shop C'), "line 4: A quote opens"),
     "ditto marks": (NAMED.replace("shop C", '"').replace("shop D", '"'), "line 4: A quote opens"),
     "a second table": (PLAIN + "\n" + PLAIN, "line 15: The header is repeated"),
+    "zero bytes inside a number": (PLAIN.replace("59.9", "5\x009.9"), "line 4: '5␀9.9'"),
+    "a comment with too few names": (
+        "# x y\n" + lines("{y} {x} {i}"),
+        "line 1: This comment has fewer names",
+    ),
+    "a line of countless cells": ("x,y" + ",1" * 100_000, "more cells than the limit"),
+    "UTF-16 with no mark": (PLAIN.encode("utf-16-le"), "name its encoding"),
     "nothing": ("", "empty"),
     "a header alone": ("x,y", "no rows"),
     "a web page": ("<!DOCTYPE html>\n<html>", "web page"),
@@ -115,6 +141,42 @@ def test_the_reading_and_places_describe_the_file(csv):
 @pytest.mark.parametrize("word", ["€7", "è", "£", "°C", "µg", "Forlì", "±½", "“a”"])
 def test_one_unusual_character_is_enough(csv, encoding, word):
     assert labels(csv(NAMED.replace("shop A", word).encode(encoding)), "shop")[0] == word
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1251", ["Москва", "Тверь"]),
+        ("koi8_r", ["да", "нет"]),
+        ("cp866", ["Москва", "Тверь"]),
+        ("cp1253", ["Αθήνα", "Πάτρα"]),
+        ("cp932", ["京都府", "大阪府"]),
+        ("cp932", ["アイス", "ケーキ"]),
+        ("cp932", ["男", "女"]),
+        ("euc_jp", ["京都", "大阪"]),
+        ("iso2022_jp", ["京都", "大阪"]),
+    ],
+)
+def test_another_script_is_refused_until_its_encoding_is_named(csv, encoding, words):
+    content = ("g,x,y\n" + lines("{g},{x},{y}", g=words * 6)).encode(encoding)
+    with pytest.raises(DataError, match="garbled") as caught:
+        csv(content)
+    assert caught.value.key == ("data", "encoding")
+    assert labels(csv(content, {"encoding": encoding}), "g") == words * 6
+
+
+@pytest.mark.parametrize(
+    "word", ["€", "été", "créée", "Größe", "ação", "Hyvää", "«Été»", "Þórður", "España", "½°"]
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_western_words_are_not_taken_for_another_script(csv, word, encoding):
+    assert word in csv(NAMED.replace("shop,", f"{word},").encode(encoding)).dataset.columns
+
+
+def test_an_endless_line_is_refused(csv, small_blocks, monkeypatch):
+    monkeypatch.setattr(limits, "LINE_BYTES", 1 << 20)
+    with pytest.raises(DataError, match="longer than the limit of 1 MiB"):
+        csv(gzip.compress(PLAIN.encode() + b"1" * (2 << 20)))
 
 
 @pytest.mark.parametrize("pattern", ["{shop},{y}", "{y},{shop}"])

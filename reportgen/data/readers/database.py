@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -17,8 +18,11 @@ _URL: Key = ("data", "url")
 _QUERY: Key = ("data", "query")
 _FETCHED_ROWS = 20_000
 _CONNECT_SECONDS = "30"
+_READ_PRAGMAS = ("data_version", "page_size")  # full-text indexes ask for these
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _QUERY_HINT = "The query failed: {} It must be one SELECT, and may change nothing."
+_INVALID_BYTES = "22021"
+_ENCODING_HINT = "The database's text cannot be read: {} Name its encoding, such as `encoding: cp1252`."
 
 
 def read(request: Request, folder: Path) -> Source:
@@ -51,6 +55,12 @@ def _sqlite(path: Path, query: str, request: Request) -> Source:
             f"There is no database '{path.name}' at that path, which is relative to the spec.", _URL
         )
     reads = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
+    # Virtual tables, such as json_each and full-text indexes, prepare writes that a query never runs.
+    writes = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
+
+    def authorize(action: int, subject: str | None, *_: str | None) -> int:
+        is_harmless = action in writes or (action == sqlite3.SQLITE_PRAGMA and subject in _READ_PRAGMAS)
+        return sqlite3.SQLITE_OK if action in reads or is_harmless else sqlite3.SQLITE_DENY
 
     def failures() -> AbstractContextManager[None]:
         return _explaining((sqlite3.Error, ValueError), _QUERY_HINT, _QUERY)
@@ -59,9 +69,8 @@ def _sqlite(path: Path, query: str, request: Request) -> Source:
         connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
         request.resources.enter_context(closing(connection))
         # A read-only connection could still write another file, with ATTACH or VACUUM INTO.
-        connection.set_authorizer(
-            lambda action, *_: sqlite3.SQLITE_OK if action in reads else sqlite3.SQLITE_DENY
-        )
+        connection.set_authorizer(authorize)
+        connection.text_factory = methodcaller("decode", "utf-8", "backslashreplace")
         return _source("SQLite", connection.execute(query), failures())
 
 
@@ -69,10 +78,11 @@ def _postgresql(url: str, query: str, request: Request) -> Source:
     with needs_extra("postgres", "Reading from PostgreSQL"):
         import psycopg
     from psycopg.conninfo import conninfo_to_dict
-    from psycopg.types.numeric import FloatLoader
+
+    from reportgen.data.readers.postgres_types import client_encoding, read_plainly
 
     try:
-        settings: dict[str, Any] = {"connect_timeout": _CONNECT_SECONDS, **conninfo_to_dict(url)}
+        settings: dict[str, Any] = conninfo_to_dict(url)
     except (psycopg.Error, ValueError):
         settings = {}
     # With a bare @ or / in it, part of a password is taken for the host, and errors would quote that.
@@ -82,6 +92,9 @@ def _postgresql(url: str, query: str, request: Request) -> Source:
             "as in postgresql://USER:${PASSWORD}@HOST/DATABASE, and it may hold any character.",
             _URL,
         )
+    if "service" not in settings and not {"PGCONNECT_TIMEOUT", "PGSERVICE"} & set(os.environ):
+        settings.setdefault("connect_timeout", _CONNECT_SECONDS)
+    settings.setdefault("client_encoding", client_encoding(request.options.encoding))
     secrets = (settings.get("password"), *map(unquote, re.findall(r"://[^:/@]*:(.+)@", url)))
 
     def failures(message: str = _QUERY_HINT, key: Key = _QUERY) -> AbstractContextManager[None]:
@@ -91,10 +104,10 @@ def _postgresql(url: str, query: str, request: Request) -> Source:
         connection = request.resources.enter_context(closing(psycopg.connect(**settings)))
     with failures():
         connection.read_only = True
-        connection.adapters.register_loader("numeric", FloatLoader)
+        read_plainly(connection)
         # A named cursor leaves the rows on the server, and takes nothing but a single query.
         cursor = request.resources.enter_context(closing(connection.cursor("reportgen")))
-        return _source("PostgreSQL", cursor.execute(query.encode()), failures())
+        return _source("PostgreSQL", cursor.execute(query.encode(connection.info.encoding)), failures())
 
 
 def _source(engine: str, cursor: Any, failures: AbstractContextManager[None]) -> Source:
@@ -118,4 +131,6 @@ def _explaining(errors: tuple[type[Exception], ...], message: str, key: Key, *se
         cause = str(error).strip().partition("\n")[0].rstrip(".") + "."
         for secret in secrets:
             cause = cause.replace(secret, "***")
+        if getattr(error, "sqlstate", None) == _INVALID_BYTES:
+            message, key = _ENCODING_HINT, ("data", "encoding")
         raise DataError(message.format(cause), key) from None

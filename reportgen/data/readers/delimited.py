@@ -32,6 +32,7 @@ def read(path: Path, request: Request) -> Source:
         separator=dialect.separator,
         header_line=dialect.header_line if dialect.header_line > 1 else None,
         second_header=dialect.layout.second_header,
+        metadata_lines=dialect.layout.metadata_lines,
     )
     blocks = _Body(dialect, path.name).blocks(chain([first], chunks))
     return Source(path.name, reading, dialect.layout.names, blocks, "line")

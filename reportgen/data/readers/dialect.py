@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from reportgen import limits
 from reportgen.data.layout import SAMPLE_ROWS, Layout, find_layout
 from reportgen.data.looks import is_blank, is_value
-from reportgen.data.readers.aligned import Aligned, Splitter, split_at_spaces
+from reportgen.data.readers.aligned import Aligned, Splitter, split_at_spaces, without_remarks
 from reportgen.data.source import Request
 from reportgen.errors import DataError, SpecError
 
@@ -16,6 +17,9 @@ _SEPARATORS = "\t;|,"  # where two divide a file equally well, the rarer in ordi
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
 _DECLARATION = re.compile(r'"?sep=(.)"?\W*', re.IGNORECASE)  # the first line that Excel looks for
 _SCORED_LINES = 20
+_QUOTED = re.compile(r'"[^"]*"')
+
+csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LINE_BYTES))
 
 
 @dataclass(frozen=True)
@@ -40,17 +44,42 @@ def find_dialect(start: bytes, request: Request, title: str) -> Dialect:
     lines = _first_lines(start, SAMPLE_ROWS + (header_row or 0))
     if start.lstrip()[:15].lower().startswith((b"<!doctype", b"<html", b"<?xml", b"<table")):
         raise DataError(f"{title}: This is a web page or XML, not a table. Export the data as CSV or xlsx.")
-    found = []
+    found, is_too_wide = [], False
     for separator, splitter in _candidates(lines, request):
-        if dialect := _try(lines, separator, splitter, request):
+        if _is_too_wide(lines, separator):
+            is_too_wide = True
+        elif dialect := _try(lines, separator, splitter, request):
             if dialect.layout.fits:
+                _check_commented_header(dialect, lines, title)
                 return dialect
             found.append(dialect)
+    if is_too_wide and not any(map(_is_a_table, found)):
+        raise DataError(
+            f"{title}: A line has more cells than the limit of {limits.TABLE_COLUMNS:,}. "
+            "Export the table again, with each row on a line of its own."
+        )
     if not found:
         if header_row:
             raise SpecError(f"Line {header_row} of {title} is empty or past its end.", ("data", "header_row"))
         raise DataError(f"{title}: The file is empty. It needs a header and some rows.")
     return next((dialect for dialect in found if _is_a_table(dialect)), found[0])
+
+
+def _is_too_wide(lines: Sequence[str], separator: str) -> bool:
+    long = (_QUOTED.sub("", line) for line in lines if len(line) > limits.TABLE_COLUMNS)
+    return any(line.count(separator) >= limits.TABLE_COLUMNS for line in long)
+
+
+def _check_commented_header(dialect: Dialect, lines: Sequence[str], title: str) -> None:
+    """In "# x y" above three columns, the mark names the first only if that one counts the rows."""
+    if dialect.splitter and dialect.layout.names[0] == "#" and not Aligned.find(lines):
+        firsts = [line.split()[0] for line in lines[dialect.body_line - 1 :] if line.strip()]
+        counted = list(filter(str.isdecimal, firsts))
+        if 2 * len(set(counted)) <= len(firsts):
+            raise DataError(
+                f"{title}, line {dialect.header_line}: This comment has fewer names than the table has "
+                "columns. Write a header that names them all."
+            )
 
 
 def _first_lines(text: bytes, count: int) -> list[str]:
@@ -84,8 +113,10 @@ def _candidates(lines: Sequence[str], request: Request) -> Iterator[tuple[str, S
 
 def _count_values(lines: Sequence[str], separator: str) -> int:
     rows = (line.replace('"', "").split(separator) for line in lines[-_SCORED_LINES:])
+    if _is_too_wide(lines, separator):
+        return 0
     if separator == ",":  # commas are the one separator that numbers hold, and then they are quoted
-        rows = (re.sub(r'"[^"]*"', _without_commas, line).split(",") for line in lines[-_SCORED_LINES:])
+        rows = (_QUOTED.sub(_without_commas, line).split(",") for line in lines[-_SCORED_LINES:])
     return sum(is_value(cell) for row in rows if len(row) > 1 for cell in row)
 
 
@@ -115,6 +146,8 @@ def _try(lines: Sequence[str], separator: str, splitter: Splitter | None, reques
     elif splitter and usual == len(layout.names) - 1 and not layout.names[0].strip("#"):
         layout = replace(layout, names=layout.names[1:])
     width = max(usual, len(layout.names))
+    if splitter and len(layout.names) - 1 in layout.numeric:
+        splitter = without_remarks(splitter, len(layout.names))
     return Dialect(separator, layout, starts[layout.header], starts[layout.body], width, splitter)
 
 

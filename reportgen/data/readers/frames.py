@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from arro3.core import Table
 
-from reportgen.data.cells import column_of
-from reportgen.data.readers.columnar import from_query
+from reportgen.data.cells import as_categories, as_text, column_of
+from reportgen.data.readers.arrow_types import as_declared, declared_levels, from_arrow
+from reportgen.data.readers.columnar import explaining_failure, from_query
 from reportgen.data.source import Source, in_blocks
 from reportgen.data.table import Reading
 from reportgen.errors import DataError
@@ -23,12 +25,14 @@ def read(data: Any) -> Source:
         raise DataError(
             f"'data' must be a path or a pandas, polars or Arrow table, not a {type(data).__name__}."
         )
-    try:
-        frame = pl.DataFrame(data)
-    except pl.exceptions.PolarsError as error:
-        raise DataError(f"The table cannot be read: {error}") from None
-    reading = Reading("polars" if isinstance(data, pl.DataFrame) else "Arrow")
-    return Source(_TITLE, reading, frame.columns, in_blocks(frame.get_columns()))
+    with explaining_failure(_TITLE):
+        if isinstance(data, pl.DataFrame):
+            kind, columns = "polars", [as_declared(cells, {}) for cells in data]
+        else:
+            table = Table.from_arrow(data)
+            levels = declared_levels(table)
+            kind, columns = "Arrow", [as_declared(cells, levels) for cells in from_arrow(table)]
+    return Source(_TITLE, Reading(kind), [cells.name for cells in columns], in_blocks(columns))
 
 
 def _from_pandas(frame: Any) -> Source:
@@ -41,9 +45,24 @@ def _from_pandas(frame: Any) -> Source:
 
 
 def _pandas_column(cells: Any) -> pl.Series:
-    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biufM":
-        values = cells.to_numpy()
-        return pl.Series(values.astype("datetime64[us]") if values.dtype.kind == "M" else values)
+    array, dtype = cells.array, cells.dtype
+    if dtype.name == "category":
+        levels = as_text(_pandas_column(dtype.categories))
+        codes = pl.Series(array.codes).cast(pl.Int64).replace(-1, None)
+        return as_categories(levels.gather(codes), levels.to_list())
+    if dtype.name.startswith("period"):
+        return pl.Series(array.to_timestamp().to_numpy("datetime64[us]"))
+    if zone := getattr(dtype, "tz", None):
+        try:
+            universal = pl.Series(array.tz_convert(None).to_numpy("datetime64[us]"))
+            return universal.dt.replace_time_zone("UTC").dt.convert_time_zone(str(zone))
+        except pl.exceptions.PolarsError:  # a zone that polars has no name for, such as +05:30
+            return pl.Series(array.tz_localize(None).to_numpy("datetime64[us]"))
+    if isinstance(dtype, np.dtype) and dtype.kind in "biufMm":
+        unit = {"M": "datetime64[us]", "m": "timedelta64[us]"}.get(dtype.kind)
+        return pl.Series(cells.to_numpy(unit))
+    if getattr(dtype, "numpy_dtype", None) == np.float32:
+        return pl.Series(cells.to_numpy(np.float32, na_value=np.nan))
     values = cells.to_numpy(dtype=object, copy=True)
     values[np.asarray(cells.isna())] = None
     return column_of(values.tolist())

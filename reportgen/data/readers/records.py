@@ -7,7 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from reportgen import limits
 from reportgen.data.cells import column_of
+from reportgen.data.readers.epochs import with_dates
 from reportgen.data.readers.text import TextFile
 from reportgen.data.source import Cells, Request, Source
 from reportgen.data.table import Reading
@@ -16,14 +18,46 @@ from reportgen.errors import DataError
 Columns = Mapping[str, Sequence[Any]]
 
 
+class _Room:
+    """Keeps a table's size in step with its file's. Records that share no keys would make it the square."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._bytes, self._cells = path, 0, 0
+
+    def given(self, texts: Iterator[tuple[bytes, bool]]) -> Iterator[bytes]:
+        for text, _ in texts:
+            self._bytes += len(text)
+            yield text
+
+    def take(self, rows: int, columns: int) -> None:
+        self._cells += rows * columns
+        self.check(self._cells, columns)
+
+    def check(self, cells: int, columns: int) -> None:
+        most = max(limits.EMPTY_CELLS, limits.JSON_CELLS_A_BYTE * self._bytes)
+        if cells > most or columns > limits.TABLE_COLUMNS:
+            size = (
+                f"{most:,} cells for a file of this size"
+                if cells > most
+                else f"{limits.TABLE_COLUMNS:,} columns"
+            )
+            raise DataError(
+                f"{self._path}: The records have so many different keys that their table would pass the "
+                f"limit of {size}. Give every record the same keys, with what varies in the values."
+            )
+
+
 def read(path: Path, request: Request) -> Source:
-    file = TextFile(path, request)
-    texts = (text for text, _ in file.chunks())
+    file = TextFile(path, request, None if _is_named_lines(path) else limits.JSON_LINE_BYTES)
+    room = _Room(path)
+    texts = room.given(file.chunks())
     first = next(texts)
     is_lines = _is_lines(first, path)
     try:
         tables = (
-            _lines(first, texts, path) if is_lines else [_document(b"".join([first, *texts]), path, request)]
+            _lines(first, texts, path, room)
+            if is_lines
+            else [_document(b"".join([first, *texts]), path, request, room)]
         )
         # A later record may bring a new key, so the names are known only at the end.
         blocks = [{name: column_of(values) for name, values in table.items()} for table in tables if table]
@@ -34,6 +68,8 @@ def read(path: Path, request: Request) -> Source:
     names = list(dict.fromkeys(name for block in blocks for name in block))
     if not names:
         raise DataError(f"{path}: The file is empty. It needs some rows.")
+    room.check(sum(len(next(iter(block.values()))) for block in blocks) * len(names), len(names))
+    blocks = with_dates(blocks)
     reading = Reading("JSON Lines" if is_lines else "JSON", path.name, encoding=file.encoding)
     return Source(path.name, reading, names, (_with_all(names, block) for block in blocks))
 
@@ -43,11 +79,14 @@ def _with_all(names: Sequence[str], block: Mapping[str, pl.Series]) -> Cells:
     return Cells([block[name] if name in block else column_of([None] * rows) for name in names])
 
 
+def _is_named_lines(path: Path) -> bool:
+    return bool({".jsonl", ".ndjson"} & set(map(str.lower, path.suffixes)))
+
+
 def _is_lines(start: bytes, path: Path) -> bool:
     line, _, rest = start.lstrip().partition(b"\n")
-    is_named_so = bool({".jsonl", ".ndjson"} & set(map(str.lower, path.suffixes)))
     return (
-        (is_named_so and not line.startswith(b"["))
+        (_is_named_lines(path) and not line.startswith(b"["))
         or not line
         or (line.rstrip().endswith(b"}") and line[:1] == rest.lstrip()[:1] == b"{")
     )
@@ -62,7 +101,7 @@ def _parse(text: str, path: Path, first_line: int = 1) -> Any:
         raise DataError(f"{path}, line {line}: This is not valid JSON. {cause}. Export it again.") from None
 
 
-def _lines(first: bytes, rest: Iterator[bytes], path: Path) -> Iterator[Columns]:
+def _lines(first: bytes, rest: Iterator[bytes], path: Path, room: _Room) -> Iterator[Columns]:
     number, text = 1, first
     while text:
         lines = text.decode().split("\n")[:-1]
@@ -72,22 +111,22 @@ def _lines(first: bytes, rest: Iterator[bytes], path: Path) -> Iterator[Columns]
             records = [_parse(line, path, number + i) for i, line in enumerate(lines) if line.strip()]
         if not all(isinstance(record, dict) for record in records):
             raise _not_a_table(path)
-        yield _from_records(records)
+        yield _from_records(records, room)
         number, text = number + len(lines), next(rest, b"")
 
 
-def _document(text: bytes, path: Path, request: Request) -> Columns:
-    tables = list(_tables(_parse(text.decode(), path)))
+def _document(text: bytes, path: Path, request: Request, room: _Room) -> Columns:
+    tables = list(_tables(_parse(text.decode(), path), room))
     if not tables:
         raise _not_a_table(path)
     fitting = (table for table in tables if request.fits(list(table)))
     return next(fitting, None) or max(tables, key=lambda table: sum(map(len, table.values())))
 
 
-def _tables(node: Any) -> Iterator[Columns]:
+def _tables(node: Any, room: _Room) -> Iterator[Columns]:
     """Every way in which a part of the document is a table."""
     if isinstance(node, list) and _all(node, dict):
-        yield _from_records(node)
+        yield _from_records(node, room)
     elif isinstance(node, list) and _all(node, list) and _all(node[0], str):
         yield from _from_rows(node[0], node[1:])
     elif isinstance(node, dict):
@@ -98,15 +137,16 @@ def _tables(node: Any) -> Iterator[Columns]:
             yield node
         if _all(values, dict):  # keyed by column and then by row, or the other way round
             keys = dict.fromkeys(key for value in values for key in value)
-            by_column = {name: [value.get(key) for key in keys] for name, value in node.items()}
-            yield (
-                by_column if len(keys) > len(node) or all(map(str.isdecimal, keys)) else _from_records(values)
-            )
+            if len(keys) > len(node) or all(map(str.isdecimal, keys)):
+                room.take(len(keys), len(node))
+                yield {name: [value.get(key) for key in keys] for name, value in node.items()}
+            else:
+                yield _from_records(values, room)
         values = [value for value in values if isinstance(value, list) or len(values) < 100]
     if isinstance(node, dict | list):
         parts = values if isinstance(node, dict) else node if len(node) < 10 else []
         for part in parts:
-            yield from _tables(part)
+            yield from _tables(part, room)
 
 
 def _all(values: Sequence[Any], kind: type) -> bool:
@@ -119,13 +159,17 @@ def _from_rows(names: Sequence[Any], rows: Sequence[Any]) -> Iterator[Columns]:
         yield dict(zip(labels, zip(*rows, strict=True), strict=True))
 
 
-def _from_records(records: Sequence[Mapping[str, Any]], prefix: str = "") -> dict[str, Sequence[Any]]:
+def _from_records(
+    records: Sequence[Mapping[str, Any]], room: _Room, prefix: str = ""
+) -> dict[str, Sequence[Any]]:
     """Nested objects become columns named `outer.inner`."""
     columns: dict[str, Sequence[Any]] = {}
-    for key in dict.fromkeys(key for record in records for key in record):
+    keys = dict.fromkeys(key for record in records for key in record)
+    room.take(len(records), len(keys))
+    for key in keys:
         values = [record.get(key) for record in records]
         if set(map(type, values)) - {type(None)} == {dict}:
-            columns |= _from_records([value or {} for value in values], f"{prefix}{key}.")
+            columns |= _from_records([value or {} for value in values], room, f"{prefix}{key}.")
         else:
             columns[prefix + key] = values
     return columns

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import re
 import zlib
 from collections.abc import Iterator
 from io import BufferedIOBase
@@ -9,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
+from reportgen import limits
+from reportgen.data.readers.garbled import is_garbled
 from reportgen.data.source import Request
 from reportgen.encoding import detect_encoding
 from reportgen.errors import DataError, SpecError
@@ -17,44 +20,65 @@ CHUNK_BYTES = 4 << 20
 _SMALLEST_LAST_CHUNK = 1 << 16  # so that the notes under a table share a chunk with its last rows
 _MOST_LINES_HELD_BACK = 200
 _ENCODING_HINT = "name its encoding under 'data', such as `encoding: cp1250` or `encoding: mac_roman`"
+# Zero bytes pad the cells of some exports. In a first line, or among other control codes, they are no text.
+_BINARY = re.compile(rb"\A[^\n\r]*\0|[\x01-\x08]")
+_ZEROS_IN_A_WORD = re.compile(rb"(?<=[\w.-])\0+(?=[\w.])")
 
 
 class TextFile:
-    def __init__(self, path: Path, request: Request) -> None:
-        self._path = path
+    def __init__(self, path: Path, request: Request, longest_line: int | None = None) -> None:
+        self._path, self._longest_line = path, longest_line or limits.LINE_BYTES
         file = request.resources.enter_context(path.open("rb"))
         self._file: BufferedIOBase = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
         self._ahead = self._read(_SMALLEST_LAST_CHUNK)
         self._first, self._ended = self._next_bytes(CHUNK_BYTES)
         # A character cut in two would spoil the detection. UTF-16 must keep an even length.
-        whole = self._first if self._ended or b"\0" in self._first else self._first.rpartition(b"\n")[0]
-        self.encoding = _codec(request.options.encoding or detect_encoding(whole or self._first), path)
+        is_whole = self._ended or self._first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        start = self._first if is_whole else self._first[: _last_line_end(self._first) or None]
+        self.encoding = _codec(request.options.encoding or detect_encoding(start), path)
+        if not request.options.encoding and is_garbled(start, self.encoding):
+            if _BINARY.search(start):
+                raise _not_text(path)
+            raise DataError(
+                f"{path}: This is neither UTF-8 nor Western European text, so its letters would be garbled. "
+                "Save it as UTF-8, or name its encoding under 'data', such as `encoding: cp1251` for "
+                "Cyrillic, `cp1253` for Greek or `cp932` for Japanese. If it is Western European, `cp1252`.",
+                ("data", "encoding"),
+            )
 
     def chunks(self) -> Iterator[tuple[bytes, bool]]:
         """Each chunk, with every line ended by a line feed, and whether it is the last."""
         decoder = codecs.getincrementaldecoder(self.encoding)()
-        raw, ended, held, is_first = self._first, self._ended, b"", True
+        raw, ended, is_first = self._first, self._ended, True
+        held: list[bytes] = []
         self._first = b""
         while True:
             try:
-                text = held + decoder.decode(raw, ended).encode()
+                text = decoder.decode(raw, ended).encode()
             except UnicodeError:
                 raise DataError(
                     f"{self._path}: Part of this file is not {self.encoding} text. "
                     f"Save it as UTF-8, or {_ENCODING_HINT}."
                 ) from None
-            if is_first:
-                text, is_first = text.removeprefix(codecs.BOM_UTF8), False
-            if b"\0" in text:
+            if is_first and b"\0" in text and _BINARY.search(text):
                 raise _not_text(self._path)
+            held.append(text.removeprefix(codecs.BOM_UTF8) if is_first else text)
+            is_first = False
             if ended:
-                yield _with_line_feeds(text.rstrip(b"\x1a\r\n") + b"\n"), True
+                yield _plain(b"".join(held).rstrip(b"\x1a\r\n\0") + b"\n"), True
                 return
-            end = _end_of_whole_rows(text)
-            held = text[end:]
-            if end:
-                yield _with_line_feeds(text[:end]), False
-            raw, ended = self._next_bytes(max(CHUNK_BYTES, len(held)))  # JSON may be one long line
+            if _last_line_end(text):
+                text = b"".join(held)
+                end = _end_of_whole_rows(text)
+                held = [text[end:]]
+                if end:
+                    yield _plain(text[:end]), False
+            if sum(map(len, held)) > self._longest_line:
+                raise DataError(
+                    f"{self._path}: A line is longer than the limit of {self._longest_line >> 20} MiB. "
+                    "Export the table again, with each row on a line of its own."
+                )
+            raw, ended = self._next_bytes(CHUNK_BYTES)
 
     def _next_bytes(self, size: int) -> tuple[bytes, bool]:
         raw = self._ahead + self._read(size) if len(self._ahead) == _SMALLEST_LAST_CHUNK else self._ahead
@@ -89,6 +113,17 @@ def _not_text(path: Path) -> DataError:
     )
 
 
+def _last_line_end(text: bytes, before: int | None = None) -> int:
+    """Just past it, or 0."""
+    return (text.rfind(b"\n", 0, before) + 1) or (text.rfind(b"\r", 0, before) + 1)
+
+
+def _plain(text: bytes) -> bytes:
+    if b"\0" in text:  # inside a number they are damage, which must not pass for another number
+        text = _ZEROS_IN_A_WORD.sub("␀".encode(), text).replace(b"\0", b"")
+    return _with_line_feeds(text)
+
+
 def _with_line_feeds(text: bytes) -> bytes:
     if b"\r" not in text:
         return text
@@ -100,15 +135,11 @@ def _with_line_feeds(text: bytes) -> bytes:
 
 def _end_of_whole_rows(text: bytes) -> int:
     """Just past the last line end that is outside quotes."""
-
-    def line_start(before: int) -> int:
-        return (text.rfind(b"\n", 0, before) + 1) or (text.rfind(b"\r", 0, before) + 1)
-
-    last = end = line_start(len(text) - 1)  # the very last byte could be half of a CR LF
+    last = end = _last_line_end(text, len(text) - 1)  # the very last byte could be half of a CR LF
     quotes = text.count(b'"', 0, end) if b'"' in text else 0
     for _ in range(_MOST_LINES_HELD_BACK):
         if quotes % 2 == 0 and (end or not last):
             return end
-        earlier = line_start(max(text.rfind(b'"', 0, end), 0))
+        earlier = _last_line_end(text, max(text.rfind(b'"', 0, end), 0))
         quotes, end = quotes - text.count(b'"', earlier, end), earlier
     return last  # inch marks, which come in no pairs

@@ -1,29 +1,32 @@
 """Excel and OpenDocument workbooks."""
 
+import struct
 import zipfile
-from collections.abc import Iterator
-from decimal import Decimal
+import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
 
 from reportgen import limits
-from reportgen.data.cells import column_of, text_of
 from reportgen.data.layout import SAMPLE_ROWS, Layout, find_layout
 from reportgen.data.looks import is_blank
 from reportgen.data.notes import count_notes
-from reportgen.data.readers.cell_signs import column_signs
+from reportgen.data.readers.sheets import ods, xls, xlsx
+from reportgen.data.readers.sheets.columns import read_column
+from reportgen.data.readers.sheets.facts import SheetFacts
+from reportgen.data.readers.sheets.grid import SheetGrid, column_letters
 from reportgen.data.source import Request, Source, in_blocks
 from reportgen.data.table import Reading
 from reportgen.errors import DataError, SpecError, needs_extra, suggest
 from reportgen.spec.header import tidy
 
 if TYPE_CHECKING:
-    from python_calamine import CalamineSheet, CalamineWorkbook
+    from python_calamine import CalamineWorkbook
 
-Grid = list[list[Any]]
+_DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, ParseError, LookupError, ValueError)
 
 
 def read(path: Path, request: Request) -> Source:
@@ -32,56 +35,90 @@ def read(path: Path, request: Request) -> Source:
         from xlrd import XLRDError
         from xlrd.compdoc import CompDocError
     try:
-        is_open_document = _check_archive(path)
+        kind, facts_of = _inspect(path, request)
         # Given a path, the library would trust its suffix.
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            sheet, layout = _find_table(workbook, request, path, has_merges=not is_open_document)
-            rows = _rows(sheet)
-            if not is_open_document:
-                _fill_merged_labels(rows, sheet)
-        signs = column_signs(path, sheet.name, layout.body)
-    except PasswordError:
-        raise DataError(f"{path}: The workbook has a password. Save a copy without one.") from None
-    except (CalamineError, XLRDError, CompDocError, zipfile.BadZipFile, ParseError) as error:
+            grid, layout = _find_table(workbook, facts_of, request, path, has_merges=kind == "Excel")
+            grid.read_the_rest()
+    except (CalamineError, XLRDError, CompDocError, *_DAMAGE) as error:
+        if isinstance(error, PasswordError) or _is_encrypted(path, error):
+            raise DataError(f"{path}: The workbook has a password. Save a copy without one.") from None
         raise DataError(
             f"{path}: This cannot be read as a workbook ({error}). Save it again as xlsx or CSV. "
             "If it is a zip archive, unpack it first."
         ) from None
-    tail = _as_text(rows[max(layout.body, len(rows) - SAMPLE_ROWS) :])
+    return _source(grid, layout, Reading(kind, path.name))
+
+
+def _source(grid: SheetGrid, layout: Layout, file: Reading) -> Source:
+    tail = grid.texts(max(layout.body, len(grid.rows) - SAMPLE_ROWS))
     notes = tail[len(tail) - count_notes(tail, layout.numeric) :]
-    body = [i for i in range(layout.body, len(rows) - len(notes)) if not _is_empty(rows[i])]
+    body = [i for i in range(layout.body, len(grid.rows) - len(notes)) if grid.rows[i]]
+    places = np.array([grid.places[i] for i in body], np.int64)
+    stored = list(zip(*(grid.rows[i] for i in body), strict=True))
+    named = dict(zip(grid.columns, layout.names, strict=False))
+    used = [i for i, cells in enumerate(stored) if i in named or cells.count(None) < len(cells)]
+    names = [named.get(i, "") for i in used] if body else layout.names
     columns = [
-        column_of([*map(_as_percentage, cells)] if signs.get(i) == "%" else cells)
-        for i, cells in enumerate(zip(*(rows[i] for i in body), strict=True))
+        read_column(name, stored[i], places, i, grid.facts) for name, i in zip(names, used, strict=False)
     ]
     reading = Reading(
-        "OpenDocument" if is_open_document else "Excel",
-        path.name,
-        sheet=sheet.name,
-        header_line=layout.header + 1 if layout.header else None,
+        file.format,
+        file.name,
+        sheet=grid.name,
+        header_line=grid.places[layout.header] + 1 if grid.places[layout.header] else None,
         second_header=layout.second_header,
+        metadata_lines=layout.metadata_lines,
+        hidden_rows=len(grid.facts.hidden_rows.intersection(places.tolist())),
     )
-    blocks = in_blocks(columns, np.array(body, np.int64) + 1, sum(not is_blank(row) for row in notes))
-    units = {name: signs[i] for i, name in enumerate(layout.names) if i in signs}
+    note_lines = sum(not is_blank(row) for row in notes)
     return Source(
-        f"{path.name}, sheet '{sheet.name}'", reading, layout.names, blocks, "sheet_row", units=units
+        f"{file.name}, sheet '{grid.name}'",
+        reading,
+        names,
+        in_blocks([column.cells for column in columns], places + 1, note_lines),
+        "sheet_row",
+        units={name: column.unit for name, column in zip(names, columns, strict=False) if column.unit},
+        flaws=[flaw for name, column in zip(names, columns, strict=False) if name for flaw in column.flaws],
     )
 
 
-def _as_percentage(cell: object) -> object:
-    """A cell shown as 58.1% stores 0.581. In decimal, the shift gives the very number that was typed."""
-    return float(Decimal(repr(cell)).scaleb(2)) if type(cell) in (int, float) else cell
+def _inspect(path: Path, request: Request) -> tuple[str, Callable[[str], SheetFacts]]:
+    """The format, and the facts about a sheet. They come first: the library gives memory to empty cells."""
+    # By its start: an xls file holds its theme as a zip archive, and so can pass for one.
+    with path.open("rb") as file:
+        is_archive = file.read(2) == b"PK"
+    if not is_archive:
+        return "Excel", _all_checked(xls.facts_of(path), path)
+    archive = request.resources.enter_context(zipfile.ZipFile(path))
+    _check_size(path, sum(member.file_size for member in archive.infolist()), limits.WORKBOOK_BYTES, "bytes")
+    if "content.xml" in archive.namelist():
+        return "OpenDocument", _all_checked(ods.facts_of(archive), path)
+    if "xl/workbook.bin" in archive.namelist():
+        return "Excel", lambda _: SheetFacts()  # xlsb, of which only the values can be read
+    return "Excel", lambda name: _checked(xlsx.facts_of(archive, name), name, path)
 
 
-def _check_archive(path: Path) -> bool:
-    """Refuse one that unpacks to too much, and tell whether it is OpenDocument."""
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        _check_size(
-            path, sum(member.file_size for member in archive.infolist()), limits.WORKBOOK_BYTES, "bytes"
+def _is_encrypted(path: Path, error: Exception) -> bool:
+    """An xlsx file with a password is kept inside the container of an xls file."""
+    return "encrypted" in str(error) or "EncryptedPackage".encode("utf-16-le") in path.read_bytes()
+
+
+def _all_checked(sheets: dict[str, SheetFacts], path: Path) -> Callable[[str], SheetFacts]:
+    """For the formats whose sheets the library loads all at once."""
+    return {name: _checked(facts, name, path) for name, facts in sheets.items()}.__getitem__
+
+
+def _checked(facts: SheetFacts, name: str, path: Path) -> SheetFacts:
+    cells = facts.height * facts.width
+    if cells - facts.filled > max(limits.EMPTY_CELLS, limits.EMPTY_CELLS_FOR_EACH_FILLED * facts.filled):
+        raise DataError(
+            f"{path}: Sheet '{name}' reaches row {facts.height:,} and column "
+            f"{column_letters(facts.width - 1)}, but only {facts.filled:,} cells are filled, and the limit "
+            f"is {limits.EMPTY_CELLS:,} empty ones. Delete the stray cells far from the table."
         )
-        return "content.xml" in archive.namelist()
+    _check_size(path, cells, limits.SHEET_CELLS, "cells on one sheet")
+    return facts
 
 
 def _check_size(path: Path, size: int, limit: int, unit: str) -> None:
@@ -93,26 +130,33 @@ def _check_size(path: Path, size: int, limit: int, unit: str) -> None:
 
 
 def _find_table(
-    workbook: "CalamineWorkbook", request: Request, path: Path, has_merges: bool
-) -> tuple["CalamineSheet", Layout]:
+    workbook: "CalamineWorkbook",
+    facts_of: Callable[[str], SheetFacts],
+    request: Request,
+    path: Path,
+    has_merges: bool,
+) -> tuple[SheetGrid, Layout]:
     """The first sheet that has the spec's columns, or else the one with the most cells."""
     header_row = request.options.header_row
     found = []
     for name in _sheet_names(workbook, request.options.sheet):
+        facts = facts_of(name)
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=has_merges)
-        last_row, last_column = sheet.end or (0, 0)
-        _check_size(path, (last_row + 1) * (last_column + 1), limits.SHEET_CELLS, "cells on one sheet")
-        top = (sheet.start or (0, 0))[0]
-        rows = _as_text(_rows(sheet, min(last_row + 1, SAMPLE_ROWS + max(top, header_row or 0))))
-        if layout := find_layout(rows, request.fits, header_row - 1 if header_row else None):
+        facts.reach(*(sheet.end or (0, 0)))
+        _check_size(path, facts.height * facts.width, limits.SHEET_CELLS, "cells on one sheet")
+        grid = SheetGrid(sheet, facts, has_merges, SAMPLE_ROWS + (header_row or 0))
+        if header_row and header_row - 1 not in grid.places:
+            continue
+        header = grid.places.index(header_row - 1) if header_row else None
+        if layout := find_layout(grid.texts(), request.fits, header):
             if layout.fits:
-                return sheet, layout
-            found.append((sheet, layout))
+                return grid, layout
+            found.append((grid, layout))
     if not found:
         if header_row:
             raise SpecError(f"Row {header_row} of {path} is empty.", ("data", "header_row"))
         raise DataError(f"{path}: The sheet is empty. It needs a header and some rows.")
-    return max(found, key=lambda pair: pair[0].height * len(pair[1].numeric))
+    return max(found, key=lambda pair: pair[0].facts.height * len(pair[1].numeric))
 
 
 def _sheet_names(workbook: "CalamineWorkbook", wanted: str | None) -> Iterator[str]:
@@ -128,23 +172,3 @@ def _sheet_names(workbook: "CalamineWorkbook", wanted: str | None) -> Iterator[s
         nearest = suggest(wanted, (sheet.name for sheet in sheets))
         raise SpecError(f"The workbook has no sheet '{wanted}'. {nearest}", ("data", "sheet"))
     yield names[tidy(wanted).casefold()]
-
-
-def _rows(sheet: "CalamineSheet", count: int | None = None) -> Grid:
-    return sheet.to_python(skip_empty_area=False, nrows=count, empty_as_none=True)
-
-
-def _as_text(rows: Grid) -> list[list[str]]:
-    return [[text_of(cell) for cell in row] for row in rows]
-
-
-def _is_empty(row: list[Any]) -> bool:
-    return all(cell is None or (isinstance(cell, str) and not cell.strip()) for cell in row)
-
-
-def _fill_merged_labels(rows: Grid, sheet: "CalamineSheet") -> None:
-    """A cell merged down its column applies to each of the rows that it spans."""
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-        if left == right and top < len(rows) and left < len(rows[top]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]

@@ -61,6 +61,9 @@ def _reading(voice: Voice) -> Iterator[str]:
     yield say("reading.file", name=reading.name, how=how) if reading.name else say("reading.source", how=how)
     if reading.second_header:
         yield say("reading.second_header")
+    for key in ("metadata_lines", "hidden_rows"):
+        if count := getattr(reading, key):
+            yield say(f"reading.{key}", count)
     if reading.note_lines:
         yield say("reading.notes", reading.note_lines)
     for key in ("flags_removed", "multiplied", "digits_as_dates", "dashes_as_zero", "levels_merged"):
