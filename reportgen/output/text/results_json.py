@@ -39,6 +39,7 @@ def results(voice: Voice, result: Result) -> Json:
                 "sha256": table.sha256,
                 "dropped": [asdict(dropped) for dropped in table.dropped],
                 "group": table.group,
+                "hidden_rows": table.reading.hidden_rows,
                 "sample_rows": result.sample.n if result.is_sampled else None,
             },
             "model": _model(result) | {"r_squared_rating": rating and asdict(rating)},
