@@ -80,8 +80,10 @@ def test_a_terminal_gets_a_bar_for_a_long_single_run(tmp_path):
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (24, 80))
     # The run stands still in its analysis until the test has seen the bar.
-    prelude = "from reportgen.results import analyse as p; j = p.judge; "
+    prelude = (
+        "from reportgen.results import analyse as p; j = p.judge; "
         "p.judge = lambda e: sys.stdin.read() or j(e)"
+    )
     options = {"stderr": terminal, "stdin": subprocess.PIPE, "env": environment(PYTHONUTF8=1)}
     process = start("run", project(tmp_path, rows(30)), prelude=prelude, **options)
     os.close(terminal)
