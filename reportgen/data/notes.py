@@ -14,6 +14,12 @@ _NOTE_WORD = (
 _SURE_NOTE = re.compile(rf"{_NOTE_WORD}\s*:|©|\(\d+ rows?\b", re.IGNORECASE)
 _LIKELY_NOTE = re.compile(rf"{_NOTE_WORD}\b", re.IGNORECASE)
 _FIGURE = re.compile(r"\W*\d\S*(?: \S+){0,2}\s*")  # also 930K, <0.5 and 3 May 2024
+_SUMMARY = re.compile(
+    r"%|\b(average|avg|mean|median[ae]?|medi[ao]|minimum|maximum|deviation|error|correlation|number of|all"
+    r"|overall|change|growth|difference|variazione|differenza|durchschnitt|mittelwert|veränderung|moyenne"
+    r"|variation|promedio)\b",
+    re.IGNORECASE,
+)
 _FOOTNOTE = re.compile(r"[#*†¹²³]|\(?\w\)")
 
 
@@ -54,6 +60,8 @@ def _goes_on(above: Row, row: Row, numeric: frozenset[int]) -> bool:
     first = filled_in(row)[0]
     lead = row[first].strip()
     if _SURE_NOTE.match(lead) or _LIKELY_NOTE.match(lead) or lead.endswith(":") or lead.startswith("# "):
+        return False
+    if _SUMMARY.search(lead):
         return False
     figures = [row[i] for i in numeric if first < i < len(row) and _FIGURE.fullmatch(row[i])]
     # A sentence that ends in ", 2024" has a figure too.

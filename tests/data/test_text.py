@@ -72,6 +72,9 @@ SAME_TABLE = {
     "a comment after a row": "x y\n" + lines("{x} {y}{r}", r=[" # new gauge, 2 m up"] + [""] * 11),
     "a wordy last label": "year,x,y\n"
     + lines("{t},{x},{y}", t=[*range(2013, 2024), "2024 (first half only)"]),
+    "a wordy summary": "n,x,y\n" + lines("{i},{x},{y}") + "Change on last year,2.5,3.1\n",
+    "a last cell of many lines": "x,y,n\n"
+    + lines("{x},{y},{n}", n=[*"abcdefghijk", '"' + "line 1, 2\n" * 500 + '"']),
     "a note that ends in a year": PLAIN + "Prices as of March 3, 2024\n",
     "metadata under the header": "year,x,y\nCode,AB,CD\nPreUnit,,\nUnit,kg,kg\n"
     + "Release,18-02-2024,18-02-2024\nNotes,,\n"

@@ -67,7 +67,7 @@ class _Body:
             return text, 0
         first = len(rows) - count_notes(rows, self._dialect.layout.numeric)
         notes = "".join(tail[first:]).encode()
-        if first and tail[first - 1].count('"') % 2 and notes.count(b'"') % 2:
+        if notes.count(b'"') % 2 and not text.count(b'"') % 2:
             return text, 0  # the rest of a cell that runs over several lines
         return text[: len(text) - len(notes)], sum(not is_blank(row) for row in rows[first:])
 

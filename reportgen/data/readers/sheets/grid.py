@@ -70,11 +70,10 @@ def _filled_rows(sheet: "CalamineSheet", facts: SheetFacts) -> Iterator[tuple[in
 
 
 def _is_empty(row: list[Any]) -> bool:
-    if float in map(type, row[:8]):
-        return False
-    return row.count(None) == len(row) or all(
-        cell is None or (isinstance(cell, str) and not cell.strip()) for cell in row
-    )
+    for cell in row:  # noqa: SIM110 - most rows stop at their first cell, sooner than a generator starts
+        if cell is not None and (not isinstance(cell, str) or cell.strip()):
+            return False
+    return True
 
 
 def column_letters(column: int) -> str:

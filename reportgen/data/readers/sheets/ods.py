@@ -40,7 +40,7 @@ def _add_cells(facts: SheetFacts, rows: range, xml: bytes) -> bool:
         return False
     xml = xml[xml.find(b">") : xml.find(b">", last) + len(b"><text:p>")]
     filled, column, position = xml.count(_TYPE), 0, 0
-    marks = (found.start() for mark in _MARKS for found in mark.finditer(xml))
+    marks = [found.start() for mark in _MARKS if mark.pattern in xml for found in mark.finditer(xml)]
     for start in sorted({xml.rfind(b"<", 0, mark) for mark in marks}):
         if not (found := _CELL.match(xml, start)):
             continue
