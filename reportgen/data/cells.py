@@ -23,12 +23,14 @@ def column_of(values: Sequence[Any]) -> pl.Series:
             return pl.Series(values=values, dtype=pl.Int64 if types == {int} else pl.Float64)
         if types <= {int, float, Decimal}:
             return pl.Series(values=[None if v is None else float(v) for v in values], dtype=pl.Float64)
+        if types == {bytes}:
+            return pl.Series(values=values, dtype=pl.Binary).cast(pl.String)
         if types == {time} and not any(v and v.tzinfo for v in values):
             return pl.Series(values=values, dtype=pl.Time)
         if types == {timedelta}:
             return pl.Series(values=values, dtype=pl.Duration("us"))
-    except (OverflowError, TypeError):
-        pass  # whole numbers too long for 64 bits keep their digits as text
+    except (OverflowError, TypeError, pl.exceptions.ComputeError):
+        pass  # whole numbers too long for 64 bits, and bytes that are not UTF-8, are spelled out
     return _texts(values)
 
 

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
-from operator import methodcaller
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
@@ -70,7 +69,7 @@ def _sqlite(path: Path, query: str, request: Request) -> Source:
         request.resources.enter_context(closing(connection))
         # A read-only connection could still write another file, with ATTACH or VACUUM INTO.
         connection.set_authorizer(authorize)
-        connection.text_factory = methodcaller("decode", "utf-8", "backslashreplace")
+        connection.text_factory = bytes  # or one cell that is not UTF-8 would fail the whole query
         return _source("SQLite", connection.execute(query), failures())
 
 
