@@ -1,7 +1,7 @@
 """A report as plain text, tables and charts. Every format is made from it, and escapes it in its own way."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from reportgen.document.chart import Chart, Diagram
@@ -42,6 +42,17 @@ class Code:
 
 
 @dataclass(frozen=True)
+class Equations:
+    """Working to follow by hand, a step to a line."""
+
+    kind: ClassVar[str] = "equations"
+    lines: tuple[str, ...]
+
+
+RowMark = Literal["holds", "doubtful", "fails", "total"]
+
+
+@dataclass(frozen=True)
 class Grid:
     """A table. The first cell of each row is its heading."""
 
@@ -51,6 +62,7 @@ class Grid:
     rows: tuple[tuple[str, ...], ...]
     text_columns: int = 1  # how many columns hold words; the figures after them are aligned right
     note: str | None = None
+    marks: Mapping[int, RowMark] = field(default_factory=dict, hash=False)  # of the rows that stand out
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +82,7 @@ class Gallery:
     pictures: tuple[Picture, ...]
 
 
-Block = Heading | Paragraph | Bullets | Code | Grid | Picture | Gallery
+Block = Heading | Paragraph | Bullets | Code | Equations | Grid | Picture | Gallery
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +90,17 @@ class Section:
     key: str  # also the name of its block in the template
     title: str
     blocks: tuple[Block, ...]
+    folded: bool = False  # on a screen, until the reader opens it
+
+
+@dataclass(frozen=True)
+class Definition:
+    """An entry of the glossary."""
+
+    key: str
+    name: str
+    text: str
+    phrases: tuple[str, ...]  # the forms in which a sentence may use the term
 
 
 @dataclass(frozen=True)
@@ -103,7 +126,7 @@ class Alerts:
 class PagePart:
     """A piece of page one. Each format gives a role its look."""
 
-    role: Literal["basis", "gates", "answer", "verdict", "news", "picture", "point", "alerts"]
+    role: Literal["basis", "gates", "answer", "verdict", "news", "picture", "point", "alerts", "commentary"]
     content: Paragraph | Picture | Alerts
 
 
@@ -124,12 +147,14 @@ class PageOne:
     alerts: tuple[Alert, ...]  # at most three, the worst first
     more_alerts: str | None
     cause: Paragraph
+    byline: str = ""  # the author and the source
+    commentary: tuple[Paragraph, ...] = ()
 
     @property
     def parts(self) -> tuple[PagePart, ...]:
         """Its layout, for every format."""
         parts = (
-            PagePart("basis", Paragraph(self.basis)),
+            PagePart("basis", Paragraph(f"{self.basis} {self.byline}".rstrip())),
             PagePart("gates", self.failed_gates) if self.failed_gates else None,
             PagePart("answer", Paragraph(self.detail, self.headline)),
             PagePart("verdict", Paragraph(self.verdict_reason, f"{self.verdict_label}.")),
@@ -137,6 +162,7 @@ class PageOne:
             PagePart("picture", self.picture),
             PagePart("point", self.fit),
             PagePart("alerts", Alerts(self.alerts, self.more_alerts)) if self.alerts else None,
+            *(PagePart("commentary", paragraph) for paragraph in self.commentary),
             PagePart("point", self.cause),
         )
         return tuple(filter(None, parts))
@@ -149,7 +175,9 @@ class Document:
     date: str
     summary: PageOne
     sections: Mapping[str, Section]  # by key, in order; those with nothing to say are absent
-    labels: Mapping[str, str]  # fixed words for the page's frame: report, answer, warnings, logo
+    labels: Mapping[str, str]  # fixed words for the page's frame
+    glossary: tuple[Definition, ...]
+    metadata: Mapping[str, str]  # any of author, dcterms.source and description, as HTML names them
 
     def pictures(self) -> Iterator[Picture]:
         yield self.summary.picture

@@ -1,8 +1,10 @@
 """The whole document, in its order."""
 
 from reportgen.document.appendix import contents as appendix
+from reportgen.document.authorship import long_commentary, metadata, signed
 from reportgen.document.blocks import Document, Section
 from reportgen.document.explanations.analysis import analysis_blocks
+from reportgen.document.glossary import glossary
 from reportgen.document.page_one.headline import title
 from reportgen.document.page_one.layout import page_one
 from reportgen.document.sections import cause, fit, predictions, predictors, warnings
@@ -10,10 +12,13 @@ from reportgen.document.sections.history import history_section
 from reportgen.language.voice import Voice
 from reportgen.results.result import Result
 
+_FRAME_WORDS = ("report", "answer", "warnings", "logo", "contents", "index")
+
 
 def compose(voice: Voice, result: Result) -> Document:
     history = history_section(voice, result)
     contents = {
+        "commentary": long_commentary(voice),
         "agreement": analysis_blocks(voice, result, "agreement"),
         "predictors": predictors.blocks(voice, result),
         "fit": fit.blocks(voice, result),
@@ -24,7 +29,9 @@ def compose(voice: Voice, result: Result) -> Document:
         "appendix": appendix.blocks(voice, result),
     }
     sections = {
-        key: history if history and key == "history" else Section(key, voice.say(f"section.{key}"), blocks)
+        key: history
+        if history and key == "history"
+        else Section(key, voice.say(f"section.{key}"), blocks, folded=key == "appendix")
         for key, content in contents.items()
         if (blocks := tuple(content))
     }
@@ -32,7 +39,9 @@ def compose(voice: Voice, result: Result) -> Document:
         voice.words.language,
         title(voice, result),
         voice.words.date(result.date),
-        page_one(voice, result),
+        signed(voice, page_one(voice, result)),
         sections,
-        {key: voice.say(f"frame.{key}") for key in ("report", "answer", "warnings", "logo")},
+        {key: voice.say(f"frame.{key}") for key in _FRAME_WORDS},
+        glossary(voice, result),
+        metadata(voice),
     )

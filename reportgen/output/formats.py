@@ -35,10 +35,16 @@ INDEX_PAGE, INDEX_MARKDOWN = "index.html", "index.md"
 
 class Renderer:
     def __init__(
-        self, voice: Voice, result: Result, look: Look, name: str, processes: RenderProcesses = IN_PROCESS
+        self,
+        voice: Voice,
+        result: Result,
+        look: Look,
+        name: str,
+        processes: RenderProcesses = IN_PROCESS,
+        index_link: str | None = None,
     ) -> None:
         self._voice, self._result, self._look = voice, result, look
-        self._name, self._processes = name, processes
+        self._name, self._processes, self._index_link = name, processes, index_link
 
     @cached_property
     def fingerprint(self) -> str:
@@ -50,7 +56,7 @@ class Renderer:
     def _content(self, format: Format) -> bytes:
         match format:
             case "html":
-                return self._processes.page(self._typeset.html)
+                return self._processes.page(partial(self._typeset.html, self._index_link))
             case "pdf":
                 return self._processes.pdf(
                     partial(self._typeset.pdf, incidental_characters(self._result.table))

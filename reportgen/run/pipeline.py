@@ -43,6 +43,7 @@ class Job:
     history: History | None  # None when the spec keeps none
     date: datetime
     wants_job_summary: bool = False
+    index_link: str | None = None  # from the report to the index of its batch
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +87,7 @@ def produce(
         on_stage("analyse")
         result = analyse(job.table, job.history, job.date)
         voice = voice_for(result, job.words)
-        renderer = Renderer(voice, result, job.look, job.name, processes)
+        renderer = Renderer(voice, result, job.look, job.name, processes, job.index_link)
         files, unmade = {}, {}
         for format in job.formats:
             on_stage(format)

@@ -94,10 +94,10 @@ def _scalar(value: object, kind: Any, key: Key) -> object:
     if isinstance(value, Mapping | list | tuple):
         raise SpecError(f"{_name(key)} must be a single value, not a list or a mapping.", key)
     text = _as_typed(value)
-    if len(text) > limits.TEXT_CHARACTERS and key[-1] not in ("query", "url"):
+    most = limits.COMMENTARY_CHARACTERS if key == ("commentary",) else limits.TEXT_CHARACTERS
+    if len(text) > most and key[-1] not in ("query", "url"):
         raise SpecError(
-            f"{_name(key)[:80]} has {len(text):,} characters, and the limit is "
-            f"{limits.TEXT_CHARACTERS:,}. Shorten it.",
+            f"{_name(key)[:80]} has {len(text):,} characters, and the limit is {most:,}. Shorten it.",
             key,
         )
     if get_origin(kind) is Literal:

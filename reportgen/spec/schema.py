@@ -39,6 +39,8 @@ Positive = Annotated[float, Meta(gt=0)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
 
+AUTHORS_KEYS = ("author", "source", "commentary")  # words for the reader, which shape no analysis
+
 
 def _doc(text: str) -> Meta:
     return Meta(description=text)
@@ -179,6 +181,10 @@ class Output(SpecSection, frozen=True):
         "pdf",
         "json",
     )
+    length: Annotated[
+        Literal["brief", "full", "course"],
+        _doc("`brief` is page one and a page of tables; `course` adds the working, step by step."),
+    ] = "full"
     paper: Annotated[Literal["A4", "Letter"], _doc("The page size.")] = "A4"
     logo: Annotated[str | None, _doc("A PNG, JPEG or SVG image for page one.")] = None
     colour: Annotated[
@@ -196,6 +202,13 @@ class Spec(SpecSection, frozen=True):
     ]
     data: Annotated[str | DataSource | None, _doc("The data file, relative to the spec.")] = None
     title: Annotated[Text | None, _doc("The report's title; a question is made if left out.")] = None
+    author: Annotated[Text | None, _doc("Who the report is from.")] = None
+    data_credit: Annotated[Text | None, _doc("Where the data comes from, in words for the reader.")] = field(
+        default=None, name="source"
+    )
+    commentary: Annotated[
+        Text | None, _doc("Your own paragraphs, as plain text with an empty line between them.")
+    ] = None
     language: Annotated[
         str, Meta(pattern=r"^[a-z]{2,3}(_[A-Z]{2})?$"), _doc("`en`, `it`, or one that you add.")
     ] = "en"

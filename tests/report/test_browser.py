@@ -38,3 +38,43 @@ def test_a_page_is_self_contained_accessible_and_fits_a_phone(browser, name, lan
     assert [
         (v["id"], v["nodes"][0]["html"][:200]) for v in violations if v["impact"] in ("serious", "critical")
     ] == []
+
+
+def opened(browser, report, folder, width=375, **options):
+    report.save(folder / "report.html")
+    page = browser.new_page(viewport={"width": width, "height": 700}, **options)
+    page.goto((folder / "report.html").as_uri())
+    return page
+
+
+def test_a_page_works_without_scripts(browser, tmp_path):
+    page = opened(browser, build("fan"), tmp_path, java_script_enabled=False)
+    assert (tmp_path / "report.html").stat().st_size < 250_000
+    links = [link.get_attribute("href") for link in page.locator("nav a").all()]
+    assert "#appendix" in links and all(page.locator(link).is_visible() for link in links)
+
+    table = page.locator("#appendix table").first
+    assert not table.is_visible()
+    page.emulate_media(media="print")
+    assert page.locator("#appendix").bounding_box()["height"] > 700
+    page.emulate_media(media="screen")
+    page.locator("#appendix summary").click()
+    assert table.is_visible()
+    assert page.locator("tr.holds").count() and page.locator("tr.fails, tr.doubtful").count()
+
+    meaning = page.locator("#term-leverage")
+    assert not meaning.is_visible()
+    page.locator("[popovertarget=term-leverage]").click()
+    assert meaning.is_visible() and "unusual" in meaning.inner_text()
+
+
+@pytest.mark.parametrize("width", [375, 1200])
+def test_each_chart_shows_once_with_text_that_can_be_read(browser, width, tmp_path):
+    page = opened(browser, build("missed_slopes"), tmp_path, width)
+    page.locator("#appendix summary").click()
+    assert page.locator("svg:visible").count() == page.locator(".picture").count()
+    sizes = page.locator("svg:visible text").evaluate_all(
+        "texts => texts.map(t => parseFloat(getComputedStyle(t).fontSize) * t.getScreenCTM().a)"
+    )
+    assert min(sizes) >= 11
+    assert page.evaluate("[...document.fonts].map(font => font.status)") == ["loaded", "loaded"]

@@ -36,7 +36,9 @@ def weekly(tmp_path):
 def test_the_same_values_are_the_same_data_however_they_are_saved(weekly):
     assert weekly.run(rows(200)) is None
     weekly.run(rows(200, unused="a").reverse())
-    changes = weekly.run(rows(200).select("y", "x"), title="A new title")
+    changes = weekly.run(
+        rows(200).select("y", "x"), title="A new title", author="A", source="B", commentary="C"
+    )
     assert (changes["status"], changes["spec"]) == ("same_data", ["title"])
     assert "March 2025" in changes["text"]
     assert changes["since"].startswith("2025-03-03")

@@ -1,8 +1,8 @@
 """The assumptions, the diagnostic plots, the tests, the unusual rows and the thresholds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from reportgen.document.blocks import Block, Gallery, Grid, Paragraph
+from reportgen.document.blocks import Block, Gallery, Grid, Paragraph, RowMark
 from reportgen.document.explanations.finding import finding_name
 from reportgen.document.pictures.residuals import diagnostic_pictures
 from reportgen.document.sentences.row_names import row_name
@@ -11,6 +11,7 @@ from reportgen.language.words import capitalised, sentences
 from reportgen.results.result import Result
 
 _ROWS_LISTED = 5
+_MARKS: Mapping[str, RowMark] = {"holds": "holds", "doubtful": "doubtful", "fails": "fails"}
 
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
@@ -40,6 +41,11 @@ def _assumptions(voice: Voice, result: Result) -> Grid:
         tuple(rows),
         text_columns=2,
         note=say("table.assumptions.note"),
+        marks={
+            i: _MARKS[assumption.status]
+            for i, assumption in enumerate(result.judgement.assumptions)
+            if assumption.status in _MARKS
+        },
     )
 
 

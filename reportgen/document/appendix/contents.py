@@ -1,31 +1,26 @@
-"""The parts of the appendix, in their order, and the glossary."""
+"""The parts of the appendix, in their order."""
 
 from collections.abc import Iterator
 
 from reportgen.document.appendix import checks, data, model
 from reportgen.document.blocks import Block, Heading, Paragraph
-from reportgen.document.explanations.analysis import presentations
+from reportgen.document.glossary import glossary
 from reportgen.language.voice import Voice
 from reportgen.results.result import Result
 
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
+    # The software's versions do not come last, where they could be alone on a page.
     for key, part in (
+        ("data", data.blocks),
         ("model", model.blocks),
         ("checks", checks.blocks),
-        ("data", data.blocks),
-        ("glossary", _glossary),
         ("reproduce", data.reproduction),
+        ("glossary", _glossary),
     ):
         yield Heading(voice.say(f"appendix.{key}"))
         yield from part(voice, result)
 
 
 def _glossary(voice: Voice, result: Result) -> Iterator[Block]:
-
-    terms = ["slope", "range", "r_squared", "miss", "p_value", "leverage"]
-    terms += ["beta", "vif"] * (len(result.terms) > 1)
-    terms += [term for one in presentations(voice, result) for term in one.glossary]
-    keys = [f"glossary.{term}" for term in terms] + ["glossary.extrapolation"] * bool(result.predictions)
-    for key in keys:
-        yield Paragraph(voice.say(key), voice.say(f"{key}.name"), small=True)
+    return (Paragraph(entry.text, entry.name, small=True) for entry in glossary(voice, result))

@@ -9,6 +9,7 @@ from reportgen.language.words import sentences
 from reportgen.results.provenance import versions
 from reportgen.results.result import Result
 from reportgen.spec.record import recorded
+from reportgen.spec.schema import AUTHORS_KEYS
 from reportgen.spec.write import as_yaml
 
 _PLACES_LISTED = 10
@@ -88,5 +89,5 @@ def reproduction(voice: Voice, result: Result) -> Iterator[Block]:
     yield Paragraph(
         voice.say("reproduce", when=when, software=software, hash=result.table.sha256), small=True
     )
-    spec = recorded(result.table.shown_spec)
+    spec = {key: value for key, value in recorded(result.table.shown_spec).items() if key not in AUTHORS_KEYS}
     yield Code("\n".join(f"{key}: {as_yaml(value)}" for key, value in spec.items()))

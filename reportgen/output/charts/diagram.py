@@ -1,19 +1,39 @@
 """The small boxes and arrows that show the ways a link could arise."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from reportgen.document.chart import Diagram
+from reportgen.document.chart import CausalReading, Diagram
 from reportgen.output.charts import theme
 from reportgen.output.charts.canvas import Canvas
 from reportgen.output.charts.lettering import wrap
 from reportgen.output.charts.theme import Style
 
-HEIGHT = 112.0
+_HEIGHT = 112.0  # of one row of readings
+_NARROWEST = 70.0
 _BOX_HEIGHT = 24.0
 _TOP, _BOTTOM = 70.0, 14.0  # the middles of the two boxes
 
 
-def draw_diagram(canvas: Canvas, diagram: Diagram, accent: str) -> None:
+def draw_diagram(diagram: Diagram, width: float, accent: str) -> Canvas:
+    readings = diagram.readings
+    across = len(readings) if width >= _NARROWEST * sum(map(_share, readings)) else 2
+    rows = [replace(diagram, readings=readings[i : i + across]) for i in range(0, len(readings), across)]
+    canvas = Canvas(width, _HEIGHT * len(rows))
+    for i, row in enumerate(reversed(rows)):
+        _draw_row(canvas, row, width if len(row.readings) == across else 0.7 * width, i * _HEIGHT, accent)
+    return canvas
+
+
+def _share(reading: CausalReading) -> float:
+    """The panel with a third variable needs room for its extra box."""
+    return 1.7 if reading.arrows == "third" else 1
+
+
+def _draw_row(canvas: Canvas, diagram: Diagram, across: float, floor: float, accent: str) -> None:
+    top, bottom = floor + _TOP, floor + _BOTTOM
+
     def box(x: float, y: float, width: float, text: str, colour: str, height: float = _BOX_HEIGHT) -> None:
         canvas.boxes(x - width / 2, y - height / 2, x + width / 2, y + height / 2, colour, 0.13)
         canvas.text(x, y, wrap(text, width - 6, int(height // 11)), theme.INK, "center")
@@ -24,15 +44,17 @@ def draw_diagram(canvas: Canvas, diagram: Diagram, accent: str) -> None:
         canvas.line([x0, base[0]], [y0, base[1]], Style(colour), 1.2)
         canvas.polygons(np.array([[tip, base + side, base - side]]), colour)
 
-    # The panel with a third variable needs room for its extra box.
-    shares = np.array([1.7 if reading.arrows == "third" else 1 for reading in diagram.readings])
-    widths = shares * theme.WIDE / shares.sum()
-    width, upper, lower = widths.min() - 10, _TOP - _BOX_HEIGHT / 2 - 2, _BOTTOM + _BOX_HEIGHT / 2 + 2
+    shares = np.array([_share(reading) for reading in diagram.readings])
+    unit = across / shares.sum()
+    widths = shares * unit
+    width, upper, lower = unit - 10, top - _BOX_HEIGHT / 2 - 2, bottom + _BOX_HEIGHT / 2 + 2
     for reading, right, panel in zip(diagram.readings, widths.cumsum(), widths, strict=True):
-        x = right - widths.min() / 2
-        canvas.text(right - panel / 2, HEIGHT - 13, wrap(reading.title, panel - 6), theme.MUTED, "center")
-        box(x, _TOP, width, diagram.predictor, accent)
-        box(x, _BOTTOM, width, diagram.response, accent)
+        x = right - unit / 2
+        canvas.text(
+            right - panel / 2, floor + _HEIGHT - 13, wrap(reading.title, panel - 6), theme.MUTED, "center"
+        )
+        box(x, top, width, diagram.predictor, accent)
+        box(x, bottom, width, diagram.response, accent)
         apart = 6 * (reading.arrows == "both")
         if reading.arrows in ("forward", "both"):
             arrow(x - apart, upper, x - apart, lower, accent)
@@ -41,7 +63,7 @@ def draw_diagram(canvas: Canvas, diagram: Diagram, accent: str) -> None:
         if reading.arrows == "none":
             canvas.line([x, x], [lower, upper], Style(theme.MUTED, dashes=(1, 2.5)), 1)
         if reading.arrows == "third":
-            centre, middle = right - panel + 34, (_TOP + _BOTTOM) / 2
+            centre, middle = right - panel + 34, (top + bottom) / 2
             box(centre, middle, 58, diagram.third, theme.ALERT, 25)
-            for y, side in ((_TOP, 1), (_BOTTOM, -1)):
+            for y, side in ((top, 1), (bottom, -1)):
                 arrow(centre, middle + side * 15, x - width / 2 - 2, y, theme.ALERT)

@@ -14,6 +14,7 @@ from reportgen.output.charts.lettering import width_of, wrap
 from reportgen.output.charts.theme import LINE_HEIGHT, Style
 
 KEY_WIDTH = 16.0
+NAMES_SHARE = 0.4  # of the width, for the names down the side
 _GAP = 5.0
 
 
@@ -43,7 +44,9 @@ def draw_frame(canvas: Canvas, chart: Chart, width: float) -> tuple[Frame, list[
         canvas.text(0, top - len(y_label) * LINE_HEIGHT / 2, y_label, theme.INK)
         top -= len(y_label) * LINE_HEIGHT + 2
     pitch = (top - 4.2 * LINE_HEIGHT) / (len(chart.y.ticks) + 0.2)
-    names = [wrap(text, 0.4 * width, 2 if pitch >= 2 * LINE_HEIGHT else 1) for _, text in chart.y.ticks]
+    names = [
+        wrap(text, NAMES_SHARE * width, 2 if pitch >= 2 * LINE_HEIGHT else 1) for _, text in chart.y.ticks
+    ]
     left = max((width_of(line) + _GAP + 1 for lines in names for line in lines), default=1.0)
     x_label = wrap(chart.x.label, width - left - 2)
     bottom = (len(x_label) + bool(chart.x.ticks)) * (LINE_HEIGHT + 1) + _GAP

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from reportgen.document.chart import Tone
 
-WIDE, HALF = 482.0, 233.0  # points
+WIDE, HALF, PHONE = 482.0, 233.0, 260.0  # points
 TEXT_SIZE = 8.5
 LINE_HEIGHT = 10.5
 

@@ -1,9 +1,8 @@
 """HTML from Jinja templates, ours or the user's, in a sandbox with escaping always on."""
 
-import base64
 import math
-from collections.abc import Iterable, Mapping
-from functools import cache, lru_cache
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import jinja2
@@ -11,11 +10,13 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from reportgen.assets import FONT_FAMILY, FONT_FILES, TEMPLATES
-from reportgen.document.blocks import Picture
+from reportgen.document.blocks import Definition, Picture
 from reportgen.errors import SpecError
 from reportgen.language.symbols import NOTHING
 from reportgen.output.columns import column_widths
 from reportgen.output.look import Look
+from reportgen.output.pages.fonts import PLACEHOLDERS, data_url, with_fonts
+from reportgen.output.pages.terms import TermMarker
 
 FONT_SCHEME = "font:"
 Drawings = Mapping[Picture, Markup]
@@ -33,40 +34,58 @@ def render_page(name: str, look: Look, pictures: Iterable[Picture], **context: A
 
 
 def draw(pictures: Iterable[Picture], look: Look) -> Drawings:
+    return {picture: _element(picture, look, for_phone=False) for picture in pictures}
+
+
+def _element(picture: Picture, look: Look, for_phone: bool) -> Markup:
     from reportgen.output.charts.paint import paint_svg
 
-    drawings = {}
-    for picture in pictures:
-        attributes, _, content = paint_svg(picture.chart, look.colour).removeprefix("<svg").partition(">")
-        element = Markup('<svg role="img"{}><title>{}</title>{}')
-        drawings[picture] = element.format(Markup(attributes), picture.alt, Markup(content))
-    return drawings
+    attributes, _, content = (
+        paint_svg(picture.chart, look.colour, for_phone).removeprefix("<svg").partition(">")
+    )
+    kind = "for-phone" if for_phone else "half" if picture.chart.half else "for-desk"
+    element = Markup('<svg role="img" class="{}"{}><title>{}</title>{}')
+    return element.format(kind, Markup(attributes), picture.alt, Markup(content))
 
 
-def render_template(name: str, look: Look, drawings: Drawings, for_print: bool, **context: Any) -> str:
+def render_template(
+    name: str,
+    look: Look,
+    drawings: Drawings,
+    for_print: bool,
+    glossary: Sequence[Definition] = (),
+    **context: Any,
+) -> str:
     """For print, fonts go by a name that the PDF renderer serves, not as data that it must parse."""
-    fonts = {
-        weight: f"{FONT_SCHEME}{weight}" if for_print else _embedded_font(weight) for weight in FONT_FILES
-    }
+    fonts = {weight: f"{FONT_SCHEME}{weight}" for weight in FONT_FILES} if for_print else PLACEHOLDERS
+
+    def svg(picture: Picture) -> Markup:
+        """A wide chart shrunk to a phone could not be read, so a screen gets a narrow one too."""
+        if for_print or picture.chart.half:
+            return drawings[picture]
+        return drawings[picture] + _element(picture, look, for_phone=True)
+
     try:
-        return (
+        page = (
             _environment(tuple(look.templates.items()))
             .get_template(name)
             .render(
                 context,
                 colour=look.colour,
                 paper=look.paper,
-                logo=look.logo and _data_url(look.logo.data, look.logo.media_type),
+                logo=look.logo and data_url(look.logo.data, look.logo.media_type),
                 fonts=fonts,
                 font_family=FONT_FAMILY,
                 for_print=for_print,
-                svg=lambda picture: drawings[picture],
+                svg=svg,
+                terms=TermMarker(() if for_print else glossary),
             )
         )
     except Exception as error:
         if not look.templates:
             raise
         raise SpecError(_template_fault(error, look), ("output", "templates")) from None
+    return page if for_print else with_fonts(page)
 
 
 def compile_templates() -> None:
@@ -106,12 +125,3 @@ def _template_fault(error: Exception, look: Look) -> str:
     problem = f"there is no template '{error}'" if isinstance(error, jinja2.TemplateNotFound) else error
     hint = ' To extend ours, write {% extends "reportgen/report.html.j2" %}.'
     return f"{place} failed: {problem}.{hint * isinstance(error, RecursionError)}"
-
-
-@cache
-def _embedded_font(weight: int) -> Markup:
-    return _data_url(FONT_FILES[weight].read_bytes(), "font/ttf")
-
-
-def _data_url(data: bytes, media_type: str) -> Markup:
-    return Markup(f"data:{media_type};base64,{base64.b64encode(data).decode()}")

@@ -21,18 +21,20 @@ class Typeset:
     drawings: Drawings
     results: Mapping[str, Any]  # for users' templates
 
-    def html(self) -> bytes:
-        return self._page(for_print=False, scale=1.0).encode()
+    def html(self, index_link: str | None) -> bytes:
+        return self._page(for_print=False, scale=1.0, index_link=index_link).encode()
 
     def pdf(self, incidental: frozenset[str]) -> bytes:
         return to_pdf(partial(self._page, True), _PAGE_ONE_SCALES, self.look, incidental)
 
-    def _page(self, for_print: bool, scale: float) -> str:
+    def _page(self, for_print: bool, scale: float, index_link: str | None = None) -> str:
         return render_template(
             "report.html.j2",
             self.look,
             self.drawings,
             for_print,
+            self.document.glossary,
+            index_link=index_link,
             document=self.document,
             language=self.document.language,
             results=self.results,

@@ -1,11 +1,12 @@
 """JUnit XML, which CI systems show as a list of tests."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from reportgen.document.authorship import metadata
 from reportgen.document.index import Index
 from reportgen.document.page_one.gates import failure_text
 from reportgen.document.page_one.headline import headline
@@ -31,7 +32,7 @@ def report_junit(voice: Voice, result: Result, name: str) -> bytes:
         else:
             cases.append(_Case(gate.name, "failure", failure_text(discreet, gate)))
     suite = name if result.table.group is None else f"{name}.{result.table.group}"
-    return _xml(suite, result.date, cases)
+    return _xml(suite, result.date, cases, metadata(voice))
 
 
 def index_junit(index: Index, name: str, date: datetime) -> bytes:
@@ -39,16 +40,20 @@ def index_junit(index: Index, name: str, date: datetime) -> bytes:
     cases = [
         _Case(line.name, "failure" if line.failed_gates else None, line.failed_gates) for line in index.lines
     ]
-    return _xml(name, date, [*cases, *(_Case(gap.name, "error", gap.why) for gap in index.failures)])
+    return _xml(name, date, [*cases, *(_Case(gap.name, "error", gap.why) for gap in index.failures)], {})
 
 
-def _xml(name: str, date: datetime, cases: Sequence[_Case]) -> bytes:
+def _xml(name: str, date: datetime, cases: Sequence[_Case], properties: Mapping[str, str]) -> bytes:
     problems = [case.problem for case in cases]
     counts = {"tests": len(cases), "failures": problems.count("failure"), "errors": problems.count("error")}
     totals = {key: str(count) for key, count in counts.items()}
     root = Element("testsuites", totals, name="reportgen")
     name, timestamp = xml_text(name), f"{date:%Y-%m-%dT%H:%M:%S}"
     suite = SubElement(root, "testsuite", totals, name=name, skipped="0", time="0", timestamp=timestamp)
+    if properties:
+        listed = SubElement(suite, "properties")
+        for key, value in properties.items():
+            SubElement(listed, "property", name=key, value=xml_text(value))
     for case in cases:
         element = SubElement(suite, "testcase", classname=name, name=xml_text(case.name), time="0")
         text = xml_text(case.text)

@@ -46,6 +46,9 @@ def _report_blocks(document: Document) -> Iterator[str]:
                 yield _escaped(part.content.more or "")
             case Picture():
                 pass  # a summary for a log or an email has none
+    if commentary := document.sections.get("commentary"):
+        yield f"## {_escaped(commentary.title)}"
+        yield from (_paragraph(block) for block in commentary.blocks if isinstance(block, Paragraph))
     for section in filter(None, map(document.sections.get, _SECTIONS_WITH_ANSWERS)):
         grid = next((block for block in section.blocks if isinstance(block, Grid)), None)
         if grid and len(grid.rows) <= _MOST_TABLE_ROWS:

@@ -17,6 +17,11 @@ _PANELS = {  # fill and edge
     "caution": ("fdf3dd", "b7791f"),
     "unreliable": ("fbe9e7", "b42318"),
 }
+MARK_COLOURS = {
+    "holds": RGBColor.from_string("1b6e45"),
+    "doubtful": RGBColor.from_string("7a4d00"),
+    "fails": RGBColor.from_string("9c1c12"),
+}
 
 
 def panel(verdict: str) -> str:
@@ -62,6 +67,7 @@ def define_styles(file: Document, accent: str, language: str) -> None:
     style("Table Text", 9, space=(2, 2))
     style("Table Figure", 9, space=(2, 2)).paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
     _frame(style("Masthead", 10.5, accent, bold=True), "bottom", accent, eighths=16)
+    _frame(style("Equations", 10.5), "left", FAINT, eighths=12, fill="f2f4f7")
     code = style("Spec Lines", 9)
     code.font.name = "Consolas"
     _frame(code, "left", FAINT, eighths=12, fill="f2f4f7")

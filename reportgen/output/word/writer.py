@@ -11,6 +11,7 @@ from reportgen.document.blocks import (
     Bullets,
     Code,
     Document,
+    Equations,
     Gallery,
     Grid,
     Heading,
@@ -33,7 +34,7 @@ with needs_extra("word", "A Word file"):
     from docx.table import _Cell
     from docx.text.paragraph import Paragraph as WordParagraph
 
-    from reportgen.output.word.styles import TABLE, define_styles, panel
+    from reportgen.output.word.styles import MARK_COLOURS, TABLE, define_styles, panel
 
 _PAPER_MM = {"A4": (210, 297), "Letter": (215.9, 279.4)}
 _MARGIN_MM = 20
@@ -63,10 +64,12 @@ class _Writer:
         self._set_page()
         about = self._file.core_properties
         about.title, about.language = xml_text(document.title)[:_LONGEST_PROPERTY], document.language
-        about.author = about.last_modified_by = "reportgen"
+        metadata = {name: xml_text(text)[:_LONGEST_PROPERTY] for name, text in document.metadata.items()}
+        about.author, about.last_modified_by = metadata.get("author", "reportgen"), "reportgen"
+        about.subject = metadata.get("dcterms.source", "")
         about.created = about.modified = date
         about.identifier = identifier
-        about.comments = ""
+        about.comments = metadata.get("description", "")
 
     def page_one(self) -> None:
         document, summary = self._document, self._document.summary
@@ -100,6 +103,8 @@ class _Writer:
                     self.paragraph(item.text, "List Bullet", item.lead)
             case Code():
                 self.paragraph(block.text, "Spec Lines")
+            case Equations():
+                self.paragraph("\n".join(block.lines), "Equations")
             case Grid():
                 self._table(block)
             case Picture():
@@ -195,11 +200,15 @@ class _Writer:
             row.get_or_add_trPr().append(OxmlElement("w:cantSplit"))
             if number == 0:
                 row.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
+            mark = grid.marks.get(number - 1, "")
             stays_with_next = number == 0 or number < len(grid.rows) <= _MOST_ROWS_KEPT_TOGETHER
             for i, (cell, text) in enumerate(zip(row.tc_lst, texts, strict=True)):
                 style = "Table Text" if i < grid.text_columns else "Table Figure"
                 place = _Cell(cell, table).paragraphs[0]
-                self._fill(place, text if number else "", style, lead=None if number else text)
+                is_bold = not number or mark == "total" or (i > 0 and mark in ("doubtful", "fails"))
+                self._fill(place, "" if is_bold else text, style, lead=text if is_bold else None)
+                if i and text and mark in MARK_COLOURS:
+                    place.runs[0].font.color.rgb = MARK_COLOURS[mark]
                 if stays_with_next:
                     place.paragraph_format.keep_with_next = True
         self.paragraph(grid.note or "", "Small")

@@ -23,12 +23,13 @@ from reportgen.inference.estimation import Estimation
 from reportgen.inference.inference import Inference
 from reportgen.results.history.tally import BUCKETS, tally_rows
 from reportgen.results.judgement import Judgement
-from reportgen.spec.schema import SpecSection, Verdict, fields_of
+from reportgen.spec.schema import AUTHORS_KEYS, SpecSection, Verdict, fields_of
 
 FORMAT_VERSION = 1
 Status = Literal["same_data", "steady", "changed"]
 _MOST_FIGURES_PER_PREDICTOR = 30
-_KEYS_NOT_COMPARED = ("data", "language", "history", "output")  # a new source shows in the data itself
+# A new file shows in the data itself.
+_KEYS_NOT_COMPARED = ("data", "language", "history", "output", *AUTHORS_KEYS)
 
 _Positive = Annotated[float, Meta(gt=0)]
 

@@ -42,7 +42,7 @@ class Batch:
         if shared:
             OutputFolder(shared, inputs).check([INDEX_PAGE])
         outcomes: list[Written | Failed] = []
-        for event in _collecting_outcomes(self._run_specs(specs), outcomes):
+        for event in _collecting_outcomes(self._run_specs(specs, has_index=bool(shared)), outcomes):
             if isinstance(event, Failed):
                 record_failure(event, inputs, self.date)
             yield event
@@ -53,18 +53,18 @@ class Batch:
         elif shared and isinstance(first := specs[0], Failed):
             record_stopped_run(request, first.error)
 
-    def _run_specs(self, specs: Sequence[LoadedSpec | Failed]) -> Iterator[Event]:
+    def _run_specs(self, specs: Sequence[LoadedSpec | Failed], has_index: bool) -> Iterator[Event]:
         for item in task_lists(specs):
             if not isinstance(item, list):
                 yield item
             elif item[0].group is None:
-                yield from self._make(item)
+                yield from self._make(item, has_index)
             else:
                 yield from self._make_groups(item)
 
     def _make_groups(self, tasks: Sequence[Task]) -> Iterator[Event]:
         outcomes: list[Written | Failed] = []
-        yield from _collecting_outcomes(self._make(tasks), outcomes)
+        yield from _collecting_outcomes(self._make(tasks, has_index=True), outcomes)
         from reportgen.run.batch.indexing import index_groups
 
         loaded = tasks[0].loaded
@@ -73,12 +73,12 @@ class Batch:
         except Exception as error:
             yield Failed(loaded.name, None, loaded.folder, error, wants_junit=loaded.wants_junit)
 
-    def _make(self, tasks: Sequence[Task]) -> Iterator[Event]:
+    def _make(self, tasks: Sequence[Task], has_index: bool) -> Iterator[Event]:
         """Make these reports. Events come in the tasks' order, so that every run's log reads the same."""
         queue: deque[tuple[Task, Callable[[], Product]]] = deque()
         for task in tasks:
             try:
-                job = self._job(task)
+                job = self._job(task, has_index)
                 is_sent = self._is_worth_sending(job, len(tasks))
                 result = (
                     self.workers.send(partial(pipeline.produce, job))
@@ -96,7 +96,7 @@ class Batch:
         while queue:
             yield self._finish(*queue.popleft())
 
-    def _job(self, task: Task) -> Job:
+    def _job(self, task: Task, has_index: bool) -> Job:
         loaded = task.loaded
         self.on_stage("read")
         return Job(
@@ -108,6 +108,7 @@ class Batch:
             history=read_history(task.history),
             date=self.date,
             wants_job_summary=self.wants_job_summary and task.group is None,  # for groups, the index is it
+            index_link=f"../{INDEX_PAGE}" if has_index else None,
         )
 
     def _is_worth_sending(self, job: Job, tasks: int) -> bool:

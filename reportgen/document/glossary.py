@@ -1,0 +1,25 @@
+"""The technical terms that a report uses, and what they mean."""
+
+from reportgen.document.blocks import Definition
+from reportgen.document.explanations.analysis import presentations
+from reportgen.language.voice import Voice
+from reportgen.results.result import Result
+
+
+def glossary(voice: Voice, result: Result) -> tuple[Definition, ...]:
+    terms = ["slope", "range", "r_squared", "miss", "p_value", "leverage"]
+    terms += ["beta", "vif"] * (len(result.terms) > 1)
+    terms += [term for one in presentations(voice, result) for term in one.glossary]
+    terms += ["extrapolation"] * bool(result.predictions)
+    # In a report on the slope of roofs, that word is no technical term.
+    labels = " ".join(["", *(voice.quantity(name).label for name in voice.formula.variables), ""]).lower()
+
+    def define(term: str) -> Definition:
+        key = f"glossary.{term}"
+        phrases = voice.say(f"{key}.phrases").split(", ") if f"{key}.phrases" in voice.words else []
+        is_ambiguous = any(f" {phrase.lower()} " in labels for phrase in phrases)
+        return Definition(
+            term, voice.say(f"{key}.name"), voice.say(key), () if is_ambiguous else tuple(phrases)
+        )
+
+    return tuple(map(define, terms))
