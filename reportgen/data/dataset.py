@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from reportgen.data.notation.timing import Timing
 from reportgen.data.store import Array, StoredColumn
-from reportgen.data.timing import Timing
 
 Block = Mapping[str, Array]
 

@@ -9,6 +9,8 @@ from reportgen.data.store import Array
 
 @dataclass(frozen=True)
 class Flaw:
+    """The cells of one column, or the whole rows, that have one thing wrong with them."""
+
     positions: Array  # among all the data rows, from 0, ascending
     cells: Sequence[str]  # what the first of them hold
     explain: Callable[[str], str]  # the cause and the fix, given the cell

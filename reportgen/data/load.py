@@ -1,4 +1,4 @@
-"""The data stage's entry points."""
+"""The data stage's entry points: read, prepare, then bind to a question."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -6,43 +6,51 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from reportgen.data.assemble import assemble, with_references
+from msgspec import structs
+
+from reportgen.data.bind.assemble import whole_table
+from reportgen.data.bind.groups import Groups
+from reportgen.data.bind.question import bind_rows
+from reportgen.data.bind.requests import column_requests, row_rules
 from reportgen.data.cleaning.decimal_mark import LateClue
-from reportgen.data.cleaning.numerals import Mark
 from reportgen.data.cleaning.parse import parse
 from reportgen.data.flaws import Flaw
-from reportgen.data.groups import Groups
-from reportgen.data.ledger import Ledger, draw_up
-from reportgen.data.looks import is_value
+from reportgen.data.layout.text_rows import is_value
+from reportgen.data.prepare.ledger import Ledger, prepare
+from reportgen.data.prepare.rules import RowRules
 from reportgen.data.readers.choose import open_source
-from reportgen.data.rows import Rows
-from reportgen.data.source import Request, Source
+from reportgen.data.readers.source import Source, SourceRequest
 from reportgen.data.table import Table
 from reportgen.errors import SpecError
 from reportgen.spec.header import Header
 from reportgen.spec.plan import Plan, bind
-from reportgen.spec.schema import Spec
+from reportgen.spec.schema import DataSource, Spec
 from reportgen.spec.terms import parse_entry
 
-__all__ = ["Groups", "holds_entries", "load", "load_groups"]
+__all__ = ["Groups", "holds_entries", "load", "load_groups", "load_questions"]
 
 
 def load(spec: Spec, folder: Path, data: object | None = None) -> Table:
     """The spec's paths are relative to `folder`. `data` replaces its path, with another or with a table."""
-    ledger = _read(spec, folder, data)
-    unreadable = ledger.unreadable_columns()
-    return assemble(ledger, with_references(ledger), ledger.fates, unreadable)
+    return load_questions([spec], folder, data)[0]
+
+
+def load_questions(specs: Sequence[Spec], folder: Path, data: object | None = None) -> list[Table]:
+    """A table for each spec, from one reading. They must have the same `data` and the same filters."""
+    ledger, plans = _prepared(specs, folder, data)
+    bound = [bind_rows(ledger, plan) for plan in plans]
+    del ledger  # its fates would be held while the tables are sorted
+    return [whole_table(rows) for rows in bound]
 
 
 def load_groups(spec: Spec, folder: Path, data: object | None = None) -> Groups:
     """As `load`, for a spec with `each`."""
-    ledger = _read(spec, folder, data)
-    each = ledger.rows.plan.spec.each
-    if each is None:
+    ledger, (plan,) = _prepared([spec], folder, data)
+    if plan.spec.each is None:
         raise SpecError(
             "One report for each group needs the column that holds the groups. Add `each: COLUMN`.", ()
         )
-    return Groups(ledger, each)
+    return Groups(ledger, plan, plan.spec.each)
 
 
 def holds_entries(entries: Sequence[str], names: Sequence[str]) -> bool:
@@ -54,24 +62,31 @@ def holds_entries(entries: Sequence[str], names: Sequence[str]) -> bool:
         return False
 
 
-def _read(spec: Spec, folder: Path, data: object | None) -> Ledger:
-    def read_rows(decimal: Mark | None) -> Rows:
+def _prepared(specs: Sequence[Spec], folder: Path, data: object | None) -> tuple[Ledger, list[Plan]]:
+    shared = [(spec.source, spec.rows.keep, spec.rows.exclude, spec.each) for spec in specs]
+    if shared.count(shared[0]) < len(shared):
+        raise SpecError("Questions on one reading need the same 'data', 'rows' and 'each'.", ())
+    fits = partial(holds_entries, [entry for spec in specs for entry in (spec.response, *spec.predictors)])
+
+    def read(options: DataSource) -> tuple[Ledger, list[Plan]]:
         with ExitStack() as resources:
-            fits = partial(holds_entries, (spec.response, *spec.predictors))
-            source = open_source(Request(spec.source, fits, resources), folder, data)
-            rows = parse(source, _bind(spec, source), decimal)
-            return replace(rows, flaws=(*(_placed(flaw, rows) for flaw in source.flaws), *rows.flaws))
+            source = open_source(SourceRequest(options, fits, resources), folder, data)
+            plans = [_bind(spec, source) for spec in specs]
+            rules = row_rules(plans)
+            flaws = [_placed(flaw, rules) for flaw in source.flaws]
+            rows = parse(replace(source, flaws=flaws), column_requests(plans, source.names), options)
+        return prepare(rows, rules), plans
 
     try:
-        return draw_up(read_rows(spec.source.decimal))
+        return read(specs[0].source)
     except LateClue as clue:
         mark = clue.mark
-    return draw_up(read_rows(mark))
+    return read(structs.replace(specs[0].source, decimal=mark))
 
 
-def _placed(flaw: Flaw, rows: Rows) -> Flaw:
+def _placed(flaw: Flaw, rules: RowRules) -> Flaw:
     """A bad cell that decides whether its row is kept matters either way."""
-    return replace(flaw, column=None, scope="any") if flaw.column in rows.plan.spec.rows.keep else flaw
+    return replace(flaw, column=None, scope="any") if flaw.column in rules.keep else flaw
 
 
 def _bind(spec: Spec, source: Source) -> Plan:

@@ -1,6 +1,5 @@
 """A first look at a file, for choosing a model to start from."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -9,14 +8,20 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from reportgen.data.bind.missing_codes import suspected_codes
 from reportgen.data.cleaning.kinds import Kind, guess_kind, is_plain
+from reportgen.data.column_names import (
+    is_calendar_name,
+    is_row_counter_name,
+    is_year_name,
+    mentions_identifier,
+)
 from reportgen.data.dataset import Dataset
 from reportgen.data.load import holds_entries
-from reportgen.data.missing_codes import suspected_codes
+from reportgen.data.provenance import Reading
 from reportgen.data.readers.choose import open_source
-from reportgen.data.source import Request
+from reportgen.data.readers.source import SourceRequest
 from reportgen.data.store import Array
-from reportgen.data.table import Reading
 from reportgen.errors import DataError
 from reportgen.spec.schema import DataSource
 
@@ -25,10 +30,6 @@ _MOST_LEVELS = 12
 _ROWS_A_COEFFICIENT = 5
 _SMALLEST_COMPLETE_SHARE = 0.8
 _SAMPLED_ROWS = 5_000
-_NO_MEASURE = re.compile(
-    r"(?<![a-z])(id|code|codice|matricola|key|index|row|nr|zip|year|anno|jahr|month|mese|day|giorno)(?![a-z])|^unnamed|^#$",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def survey(path: Path, entries: Sequence[str]) -> Survey:
         return bool(entries) and holds_entries(entries, names)
 
     with ExitStack() as resources:
-        source = open_source(Request(DataSource(), fits, resources), Path(), path)
+        source = open_source(SourceRequest(DataSource(), fits, resources), Path(), path)
         block = next(source.blocks, None)
     if block is None or block.columns[0].is_empty():
         raise DataError(f"{source.title}: There are no rows under the header, so the table is empty.")
@@ -64,7 +65,7 @@ def survey(path: Path, entries: Sequence[str]) -> Survey:
                 "category" if is_declared or guess.may_be_names else "date" if guess.compact else guess.kind
             )
             is_sparse = cells.count() < _SMALLEST_COMPLETE_SHARE * len(cells)
-            doubts[name] = (bool(_NO_MEASURE.search(name)), is_sparse, distinct <= _MOST_LEVELS)
+            doubts[name] = (_is_no_measure(name), is_sparse, distinct <= _MOST_LEVELS)
     numbers = [name for name in reversed(kinds) if kinds[name] in ("number", "time")]
     return Survey(source.reading, source.names, kinds, sorted(numbers, key=doubts.__getitem__))
 
@@ -89,7 +90,7 @@ def sound_predictors(dataset: Dataset, response: str) -> list[str]:
 def _candidates(dataset: Dataset, response: str) -> Iterator[tuple[str, Array]]:
     for name, column in dataset.columns.items():
         values = dataset[name]
-        if name == response or _NO_MEASURE.search(name):
+        if name == response or _is_no_measure(name):
             continue
         if column.kind == "number" and not (np.diff(values) == 1).all() and not suspected_codes(values):
             yield name, values
@@ -102,3 +103,9 @@ def _has_full_rank(columns: Array) -> bool:
     centred = columns - columns.mean(axis=0)
     lengths = np.linalg.norm(centred, axis=0)
     return bool(lengths.all() and np.linalg.matrix_rank(centred / lengths, tol=1e-4) == len(lengths))
+
+
+def _is_no_measure(name: str) -> bool:
+    return any(
+        test(name) for test in (mentions_identifier, is_row_counter_name, is_year_name, is_calendar_name)
+    )

@@ -9,9 +9,9 @@ from itertools import islice
 import numpy as np
 
 from reportgen.data.dataset import Column
-from reportgen.data.days import MICROSECONDS_A_DAY, read_moment
-from reportgen.data.levels import level_identity
-from reportgen.data.timing import Timing
+from reportgen.data.notation.days import MICROSECONDS_A_DAY, read_moment
+from reportgen.data.notation.levels import level_identity
+from reportgen.data.notation.timing import Timing
 from reportgen.errors import Key, SpecError, suggest
 from reportgen.spec.convert import to_number
 from reportgen.spec.header import tidy
@@ -70,7 +70,7 @@ def parse_span(column: Column, text: str, key: Key) -> tuple[float, float]:
 
 
 def _time(timing: Timing, text: str, key: Key) -> float:
-    from reportgen.data.times import read_times  # it brings polars, which fitting does not need
+    from reportgen.data.notation.times import read_times  # it brings polars, which fitting does not need
 
     times = read_times([text])
     seconds, is_two_part = times["seconds"].to_numpy(), times["is_two_part"].to_numpy()

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from reportgen.data.column_names import holds_years
 from reportgen.data.dataset import Column
 from reportgen.design.steps import DAYS_IN
 from reportgen.design.summaries import NumberSummary
@@ -16,8 +17,6 @@ _UNITS = (
 )
 _NAME_WITH_UNIT = re.compile(rf"(.*\S)\s*[(\[]({_UNITS})\.?[)\]]")  # as in "Net sales (£)"
 _SNAKE_CASE = re.compile(r"[^\W_]+(_[^\W_]+)+")
-_YEAR_NAME = re.compile(r"year|yr|ann[oié]|año|jahr|time|date|period", re.IGNORECASE)
-_YEARS = (1500, 2200)
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,7 @@ class Quantity:
             summary
             and column.kind == "number"
             and not unit
-            and _YEAR_NAME.search(f"{column.name} {self.label}")
-            and _YEARS[0] <= summary.low <= summary.high <= _YEARS[1]
+            and holds_years(f"{column.name} {self.label}", summary.low, summary.high)
             and summary.low.is_integer()
             and summary.high.is_integer()
         )

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.analyses.registry import ANALYSES
-from reportgen.data.long_text import refuse_long_levels
+from reportgen.data.bind.long_text import refuse_long_levels
 from reportgen.data.table import Table
 from reportgen.design.summaries import NumberSummary, summarise
 from reportgen.inference.estimation import Estimation, estimate

@@ -8,14 +8,14 @@ from collections.abc import Collection, Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from reportgen.data.calendar_names import in_calendar_order
-from reportgen.data.cells import as_text
-from reportgen.data.cleaning import numerals
 from reportgen.data.cleaning.column import MOST_TEXTS_IF_UNUSED, Cleaner
-from reportgen.data.cleaning.roles import Role
+from reportgen.data.cleaning.request import ColumnRequest
 from reportgen.data.dataset import Column
-from reportgen.data.levels import StoredLevels, level_identity
-from reportgen.data.marks import MISSING_LABELS
+from reportgen.data.notation import numerals
+from reportgen.data.notation.calendar_names import in_calendar_order
+from reportgen.data.notation.levels import StoredLevels, level_identity
+from reportgen.data.notation.missing_markers import MISSING_LABELS
+from reportgen.data.readers.typed_cells import as_text
 from reportgen.data.store import Array, Spool
 from reportgen.spec.header import tidy
 
@@ -29,8 +29,8 @@ _CODE = re.compile(r"[A-Z]{2,5}")
 class Categories(Cleaner):
     blank = np.int32(-1)
 
-    def __init__(self, role: Role, codes: Sequence[str], spool: Spool) -> None:
-        super().__init__(role, codes, spool)
+    def __init__(self, request: ColumnRequest, codes: Sequence[str], spool: Spool) -> None:
+        super().__init__(request, codes, spool)
         self.value_labels: Mapping[str, str] = {}
         self.named: Collection[str] = ()  # the levels that the spec names, which are never taken for missing
         self.writes_na = False  # whether the table's numbers use NA for a missing value
@@ -50,9 +50,9 @@ class Categories(Cleaner):
         if isinstance(cells.dtype, pl.Enum) and self._declared is None:
             self._declared = cells.dtype.categories
         cells = as_text(cells)
-        if not self.role.is_needed:
+        if not self.request.is_needed:
             self._is_prose |= (cells.str.len_bytes() > _LONGEST_IF_UNUSED).any()
-        if self._overflow is None and self.role.names_rows and self.spellings > MOST_LABELS_IN_MEMORY:
+        if self._overflow is None and self.request.names_rows and self.spellings > MOST_LABELS_IN_MEMORY:
             self._overflow = StoredLevels(self.spool)
             self._store(self._overflow, self._categories.to_series())
         if self._overflow is not None:
@@ -65,7 +65,7 @@ class Categories(Cleaner):
 
     def finish(self) -> Column:
         if self._overflow is not None:
-            return Column(self.role.name, "category", self._overflow)
+            return Column(self.request.name, "category", self._overflow)
         spellings = self._categories.to_series().to_list()
         labels = [_label(spelling or "") for spelling in spellings]
         missing = self._missing_marks(set(labels))
@@ -89,7 +89,7 @@ class Categories(Cleaner):
             for code in named[level]:
                 recoded[code] = index
         self.values = self.values.like(map(np.array(recoded, np.int32).take, self.values.parts()))
-        return Column(self.role.name, "category", tuple(levels))
+        return Column(self.request.name, "category", tuple(levels))
 
     def _store(self, levels: StoredLevels, cells: pl.Series) -> Array:
         """Make each cell a level of its own."""
@@ -127,7 +127,7 @@ class Categories(Cleaner):
                     return texts.gather(
                         np.argsort(numerals.read_dressed(texts, mark).to_numpy(), kind="stable")
                     ).to_list()
-        return (in_calendar_order(levels) if self.role.is_needed else None) or levels
+        return (in_calendar_order(levels) if self.request.is_needed else None) or levels
 
 
 def _label(spelling: str) -> str:

@@ -7,10 +7,10 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from reportgen.data.cells import shown
-from reportgen.data.cleaning.roles import Role
+from reportgen.data.cleaning.request import ColumnRequest
 from reportgen.data.dataset import Column
 from reportgen.data.flaws import Flaw
+from reportgen.data.readers.typed_cells import shown
 from reportgen.data.store import Array, Spool, StoredColumn
 from reportgen.spec.write import quoted
 
@@ -25,8 +25,8 @@ class Cleaner(ABC):
 
     blank: ClassVar[np.generic] = np.float64("nan")
 
-    def __init__(self, role: Role, codes: Sequence[str], spool: Spool) -> None:
-        self.role = role
+    def __init__(self, request: ColumnRequest, codes: Sequence[str], spool: Spool) -> None:
+        self.request = request
         self.codes = codes  # the spec's own marks for a missing value
         self.spool = spool
         self.values = StoredColumn(spool)
@@ -51,21 +51,21 @@ class Cleaner(ABC):
     def flaw(self, cells: pl.Series, where: Array, explain: Callable[[str], str]) -> Flaw:
         """A flaw in the cells at these positions of the block."""
         texts = [shown(cell) for cell in cells.gather(where[:_CELLS_KEPT_A_BLOCK]).to_list()]
-        return Flaw(where + len(self.values), texts, explain, self.role.key)
+        return Flaw(where + len(self.values), texts, explain, self.request.key)
 
     def reject(self, cells: pl.Series, where: Array, explain: Callable[[str], str]) -> None:
         if len(where):
             self.flaws.append(self.flaw(cells, where, explain))
 
     def stray(self, cell: str, expected: str) -> str:
-        name = self.role.name
+        name = self.request.name
         if cell == name:
             return "The header is repeated here. Remove it, or give each table a file of its own."
         message = (
             f"'{cell}' in column '{name}' is not {expected}. Correct the cell. "
             f"If it stands for a missing value, add `missing: [{quoted(cell)}]` under 'data'."
         )
-        if self.role.may_be_category:
+        if self.request.may_be_category:
             line = f"{quoted(name)}: {{type: category}}"
             message += f" If the column holds categories, add `{line}` under 'variables'."
         return message

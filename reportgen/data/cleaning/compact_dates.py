@@ -1,26 +1,22 @@
 """Dates written as bare digits (20231212, 202312, 45272), and how they differ from other numbers."""
 
-import re
 from dataclasses import dataclass
 from typing import Protocol
 
 import polars as pl
 
-from reportgen.data.days import read_moment
+from reportgen.data.column_names import (
+    is_date_name,
+    mentions_month,
+    mentions_period,
+    mentions_quarter,
+    mentions_serial,
+    mentions_week,
+)
+from reportgen.data.notation.days import read_moment
 
 _YEAR = "((?:18|19|20)[0-9]{2})"
 _TWO = "([0-9]{2})"
-_DAY_WORDS = "dates?|datetime|timestamp|dt|day|dob|data|giorno|datum|tag|fecha|jour|(yyyy|aaaa)mm(dd|gg)|ymd"
-_MONTH_WORDS = "month|yearmonth|yearmon|yrmo|ym|mese|monat|mois|mes|(yyyy|aaaa)mm"
-_TIME_WORDS = re.compile(rf"\b({_DAY_WORDS}|{_MONTH_WORDS}|time|period[eo]?|week|settimana)\b|^\w+date$")
-_WEEK_WORDS = re.compile(r"\b(week|yearweek|wk|settimana|woche|kw|semaine|semana|yyyyww)\b")
-_QUARTER_WORDS = re.compile(r"\b(quarter|qtr|trimestre|quartal)\b")
-_SERIAL_WORDS = re.compile(
-    r"\b(serial|id|code|no|nr|num|number|key|ref|sku|invoice|order|lot|batch|codice|numero|matricola)\b"
-)
-_ONLY_A_DATE = re.compile(
-    r"(?!.*\b(to|per|by)\b)((.* )?(date|datetime|timestamp|datum|fecha)|date of .*|day|giorno|data)"
-)
 _COUNTED_YEARS = (631_152e6, 2_524_608e6)  # 1990 to 2049, in milliseconds since 1970
 _MOSTLY = 0.9
 _ENOUGH_TO_TELL = 8  # three numbers in ten pass for a day, so this many seldom do by chance
@@ -78,18 +74,18 @@ _QUARTER = _Digits(f"{_YEAR}0?([1-4])", "${1}-Q${2}")
 _YEAR_LAST = _Digits(f"([0-9]{{1,2}}){_TWO}{_YEAR}", "${1}/${2}/${3}")
 
 
-def compact_form(texts: pl.Series, words: str, is_time: bool) -> CompactForm | None:
+def compact_form(texts: pl.Series, name: str, is_time: bool) -> CompactForm | None:
     """The form that these different texts have, if they or the column's name show that they are dates."""
-    is_named = is_time or bool(_TIME_WORDS.search(words))
-    if not is_named and _SERIAL_WORDS.search(words):
+    is_named = is_time or mentions_period(name)
+    if not is_named and mentions_serial(name):
         return None
     forms: list[CompactForm] = [_DAY, _SECOND, _MINUTE, *[_HOUR, _YEAR_LAST] * is_named]
-    period = _WEEK if _WEEK_WORDS.search(words) else _QUARTER if _QUARTER_WORDS.search(words) else _MONTH
-    counters = _COUNTERS if _ONLY_A_DATE.fullmatch(words) else ()
+    period = _WEEK if mentions_week(name) else _QUARTER if mentions_quarter(name) else _MONTH
+    counters = _COUNTERS if is_date_name(name) else ()
     for form in (*forms, period, *counters):
         spelt = form.spelt_out(texts)
         dates = [text for text in spelt.filter(spelt != texts) if read_moment(text)]
-        if form is _MONTH and not _are_months(dates, words):
+        if form is _MONTH and not _are_months(dates, name):
             continue
         if is_named or form in (_WEEK, _QUARTER):
             is_shown = len(dates) >= min(_MOSTLY * len(texts), max(len(texts) - 1, 2)) > 0
@@ -102,7 +98,7 @@ def compact_form(texts: pl.Series, words: str, is_time: bool) -> CompactForm | N
     return None
 
 
-def _are_months(dates: list[str], words: str) -> bool:
+def _are_months(dates: list[str], name: str) -> bool:
     """202301 to 202304, then 202401, are quarters or terms."""
     is_cut_short = len({text[:4] for text in dates}) > 1 and max(text[5:] for text in dates) <= "04"
-    return not is_cut_short or bool(re.search(rf"\b({_MONTH_WORDS})\b", words))
+    return not is_cut_short or mentions_month(name)

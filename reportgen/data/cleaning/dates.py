@@ -6,15 +6,15 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from reportgen.data.cells import as_text
 from reportgen.data.cleaning.column import Cleaner, distinct_texts
 from reportgen.data.cleaning.compact_dates import CompactForm
 from reportgen.data.cleaning.numbers import is_missing_mark
-from reportgen.data.cleaning.roles import HIDDEN, Role
+from reportgen.data.cleaning.request import HIDDEN, ColumnRequest
 from reportgen.data.dataset import Column
-from reportgen.data.days import CLOCK, HAS_CLOCK, MICROSECONDS_A_DAY, read_clock, read_day
 from reportgen.data.flaws import Flaw
-from reportgen.data.marks import is_missing
+from reportgen.data.notation.days import CLOCK, HAS_CLOCK, MICROSECONDS_A_DAY, read_clock, read_day
+from reportgen.data.notation.missing_markers import is_missing
+from reportgen.data.readers.typed_cells import as_text
 from reportgen.data.store import Array, Spool, StoredColumn
 from reportgen.spec.write import quoted
 
@@ -28,8 +28,8 @@ _LAST_DAY = 376_199  # of the year 2999: later ones, such as 9999-12-31, stand f
 class Dates(Cleaner):
     """Dates are stored day first, and moved at the end if the month turns out to come first."""
 
-    def __init__(self, role: Role, codes: Sequence[str], spool: Spool) -> None:
-        super().__init__(role, [*codes, *_NO_DATE], spool)
+    def __init__(self, request: ColumnRequest, codes: Sequence[str], spool: Spool) -> None:
+        super().__init__(request, [*codes, *_NO_DATE], spool)
         self.order: Order | None = None  # to be set before `finish`, if it is known
         self.compact: CompactForm | None = None
         self._proofs: dict[Order, list[Flaw]] = {"day_first": [], "month_first": []}
@@ -74,9 +74,9 @@ class Dates(Cleaner):
             self.flaws += self._proofs["month_first" if self.order == "day_first" else "day_first"]
         if self.order == "month_first" and self._shifts:
             self.values = self.values.like(self._month_first())
-        if len(self._zones) > 1 and not self.role.key.startswith(HIDDEN):
+        if len(self._zones) > 1 and not self.request.key.startswith(HIDDEN):
             self._keep_true_order()
-        return Column(self.role.name, "date")
+        return Column(self.request.name, "date")
 
     def likeliest_order(self) -> Order | None:
         counts = {
@@ -149,21 +149,21 @@ class Dates(Cleaner):
     def _not_a_date(self, cell: str) -> str:
         message = self.stray(cell, "a date, such as 2024-03-31")
         if self.compact:
-            line = f"{quoted(self.role.name)}: {{type: number}}"
+            line = f"{quoted(self.request.name)}: {{type: number}}"
             message += f" If the column holds numbers, add `{line}` under 'variables'."
         return message
 
     def _either_way(self, cell: str) -> str:
         return (
-            f"The date '{cell}' in column '{self.role.name}' could have the day or the month first, "
+            f"The date '{cell}' in column '{self.request.name}' could have the day or the month first, "
             "and nothing in the data tells which. Under 'data', add `dates: day_first` "
             "or `dates: month_first`."
         )
 
     def _other_way(self, cell: str) -> str:
         return (
-            f"'{cell}' in column '{self.role.name}' is not a date with `dates: {self.order}`, which is how "
-            "the column is read. Correct the cell, or set 'dates' under 'data'."
+            f"'{cell}' in column '{self.request.name}' is not a date with `dates: {self.order}`, which is "
+            "how the column is read. Correct the cell, or set 'dates' under 'data'."
         )
 
 

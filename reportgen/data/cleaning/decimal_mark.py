@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from reportgen.data.cleaning import numerals
 from reportgen.data.cleaning.numbers import Numbers
-from reportgen.data.cleaning.numerals import Mark
+from reportgen.data.notation import numerals
+from reportgen.data.notation.numerals import Mark
 from reportgen.data.store import Array
 
 _SURVEYED_ROWS = 2_000
@@ -75,14 +75,14 @@ class DecimalMark:
             elif len(own.ambiguous):
                 column.mark = None if self._votes else self._customary(cells)
                 if column.mark is None:
-                    self._is_waiting |= column.role.is_needed and not self._votes
-                    column.reject(cells, own.ambiguous, partial(self._ambiguous, column.role.name))
+                    self._is_waiting |= column.request.is_needed and not self._votes
+                    column.reject(cells, own.ambiguous, partial(self._ambiguous, column.request.name))
 
     def _count_votes(
         self, columns: Sequence[tuple[Numbers, pl.Series]], evidence: Sequence[_Evidence], witnesses: set[str]
     ) -> None:
         for (column, _), own in zip(columns, evidence, strict=True):
-            if own.vote and not own.has_codes and column.role.key in witnesses:
+            if own.vote and not own.has_codes and column.request.key in witnesses:
                 self._votes.add(own.vote)
         if self._is_waiting and len(self._votes) == 1:
             raise LateClue(self._votes.pop())

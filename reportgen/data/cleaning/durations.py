@@ -7,15 +7,15 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from reportgen.data.cells import STORED_NUMBER, as_text
 from reportgen.data.cleaning.column import MOST_TEXTS_IF_UNUSED, Cleaner, distinct_texts
 from reportgen.data.cleaning.numbers import is_missing_mark
-from reportgen.data.cleaning.roles import Role
+from reportgen.data.cleaning.request import ColumnRequest
 from reportgen.data.dataset import Column
 from reportgen.data.flaws import Flaw
+from reportgen.data.notation.times import read_times, unit_named
+from reportgen.data.notation.timing import SECONDS_IN, TimeUnit, Timing
+from reportgen.data.readers.typed_cells import STORED_NUMBER, as_text
 from reportgen.data.store import Array, Spool, StoredColumn
-from reportgen.data.times import read_times, unit_named
-from reportgen.data.timing import SECONDS_IN, TimeUnit, Timing
 from reportgen.errors import SpecError
 from reportgen.spec.schema import Unit
 
@@ -36,14 +36,14 @@ class Durations(Cleaner):
     The unit does not follow the size of the values, or next month's run could change it.
     """
 
-    def __init__(self, role: Role, codes: Sequence[str], spool: Spool) -> None:
-        super().__init__(role, codes, spool)
+    def __init__(self, request: ColumnRequest, codes: Sequence[str], spool: Spool) -> None:
+        super().__init__(request, codes, spool)
         self.chosen_unit: str | Unit | None = None
         self.chosen_order: Literal["hours_first", "minutes_first"] | None = None
         self._two_parts: dict[int, StoredColumn] = {}  # by a block's start: which cells are like 24:18
         self._ambiguous: list[Flaw] = []
         self._sole_units: set[float | None] = set()
-        self._is_time_of_day = bool(_TIME_OF_DAY.search(role.words) and not _ELAPSED.search(role.words))
+        self._is_time_of_day = bool(_TIME_OF_DAY.search(request.words) and not _ELAPSED.search(request.words))
         self._has_am_pm = self._is_varied = False
 
     @property
@@ -60,7 +60,7 @@ class Durations(Cleaner):
         cells = as_text(cells).fill_null("")
         texts, index = distinct_texts(cells)
         self._is_varied = len(texts) > MOST_TEXTS_IF_UNUSED
-        if self._is_varied and not self.role.is_needed:
+        if self._is_varied and not self.request.is_needed:
             return np.full(len(cells), self.blank)
         texts = texts.str.strip_prefix(STORED_NUMBER)
         is_missing = is_missing_mark(texts, self.codes)
@@ -93,21 +93,21 @@ class Durations(Cleaner):
         day_starts = self._day_starts(present) if fits_a_day and first_part != "minute" else 0
         timing = Timing(unit, first_part, day_starts)
         self.values = self.values.like([timing.numbers(seconds, is_two_part)])
-        return Column(self.role.name, "number", timing=timing)
+        return Column(self.request.name, "number", timing=timing)
 
     def _stated_unit(self) -> TimeUnit | None:
         """The spec's, or that of a name such as "Wait (hours)"."""
         if self.chosen_unit is None:
-            last = self.role.words.rpartition(" ")[2]
-            is_format = _MINUTES_FIRST.search(self.role.words) or ":" in self.role.name
+            last = self.request.words.rpartition(" ")[2]
+            is_format = _MINUTES_FIRST.search(self.request.words) or ":" in self.request.name
             return unit_named(last) if len(last) > 2 and not (is_format or self._is_time_of_day) else None
         text = self.chosen_unit.many if isinstance(self.chosen_unit, Unit) else self.chosen_unit
         if unit := unit_named(re.split(r"\W", text)[0]):
             return unit
         raise SpecError(
-            f"'{self.role.name}' holds times, which cannot be counted in '{text}'. "
+            f"'{self.request.name}' holds times, which cannot be counted in '{text}'. "
             "Choose seconds, minutes, hours, days or weeks.",
-            ("variables", self.role.name, "unit"),
+            ("variables", self.request.name, "unit"),
         )
 
     def _first_part(
@@ -115,9 +115,9 @@ class Durations(Cleaner):
     ) -> Literal["hour", "minute"] | None:
         if self.chosen_order:
             return "hour" if self.chosen_order == "hours_first" else "minute"
-        if _MINUTES_FIRST.search(self.role.words) and not _HOURS_FIRST.search(self.role.words):
+        if _MINUTES_FIRST.search(self.request.words) and not _HOURS_FIRST.search(self.request.words):
             return "minute"
-        if self._is_time_of_day or _HOURS_FIRST.search(self.role.words):
+        if self._is_time_of_day or _HOURS_FIRST.search(self.request.words):
             return "hour"
         if len(others):
             # A stopwatch goes from 59:59 to 1:00:00, and as hours the shorter times would be the longer.
@@ -146,6 +146,6 @@ class Durations(Cleaner):
 
     def _either_way(self, cell: str) -> str:
         return (
-            f"'{cell}' in column '{self.role.name}' could be hours and minutes, or minutes and seconds. "
+            f"'{cell}' in column '{self.request.name}' could be hours and minutes, or minutes and seconds. "
             "Under 'data', add `times: hours_first` or `times: minutes_first`."
         )

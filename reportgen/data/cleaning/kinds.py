@@ -8,14 +8,14 @@ from typing import Literal
 
 import polars as pl
 
-from reportgen.data.cells import STORED_NUMBER, as_text
-from reportgen.data.cleaning import numerals
 from reportgen.data.cleaning.compact_dates import CompactForm, compact_form
 from reportgen.data.cleaning.multiples import has_multipliers, meets_the_plain_numbers, without_multipliers
 from reportgen.data.cleaning.numbers import is_missing_mark
-from reportgen.data.cleaning.roles import name_words
-from reportgen.data.days import read_moment
-from reportgen.data.times import read_times
+from reportgen.data.column_names import name_words
+from reportgen.data.notation import numerals
+from reportgen.data.notation.days import read_moment
+from reportgen.data.notation.times import read_times
+from reportgen.data.readers.typed_cells import STORED_NUMBER, as_text
 
 Kind = Literal["number", "date", "time", "category"]
 
@@ -33,7 +33,9 @@ _YEAR_DOT_MONTH = r"^\s*(19|20)[0-9]{2}\.(0?[1-9]|1[0-2])\s*$"
 
 
 @dataclass(frozen=True)
-class Guess:
+class KindGuess:
+    """What a sample of a column's cells looks like."""
+
     kind: Kind
     is_unanimous: bool = True
     example: str = ""  # for a category: one of its words
@@ -43,17 +45,19 @@ class Guess:
     lettered: str = ""  # a cell such as "1 b" among plain numbers, if the letter may be part of a name
 
 
-def guess_kind(cells: pl.Series, codes: Sequence[str], name: str = "", is_time: bool = False) -> Guess | None:
+def guess_kind(
+    cells: pl.Series, codes: Sequence[str], name: str = "", is_time: bool = False
+) -> KindGuess | None:
     """None if the cells are all missing, and so could be anything."""
     if cells.null_count() == len(cells):
         return None
     if cells.dtype in (pl.Date, pl.Datetime):
-        return Guess("date")
+        return KindGuess("date")
     if cells.dtype in (pl.Duration, pl.Time):
-        return Guess("time")
+        return KindGuess("time")
     cells, words = cells.drop_nulls() if cells.has_nulls() else cells, name_words(name)
     sample = as_text(_thinned(cells))
-    guess = Guess("number") if cells.dtype.is_numeric() else _guess(sample, codes, words)
+    guess = KindGuess("number") if cells.dtype.is_numeric() else _guess(sample, codes, words)
     if guess is None and len(sample) < len(cells):
         guess = _guess(as_text(cells).unique(maintain_order=True), codes, words)
     if guess and guess.kind != "date" and 2 * sample.str.contains(_COMPACT_DATE).sum() > len(sample):
@@ -66,20 +70,20 @@ def _thinned(cells: pl.Series) -> pl.Series:
     return cells.gather_every(len(cells) // _SAMPLED_CELLS) if len(cells) > 2 * _SAMPLED_CELLS else cells
 
 
-def _guess(sample: pl.Series, codes: Sequence[str], title: str) -> Guess | None:
+def _guess(sample: pl.Series, codes: Sequence[str], title: str) -> KindGuess | None:
     first = sample[0].strip()
     if first[2:3] == "." and len(first) == 7 and sample.str.contains(_DOTTED_MONTH).all():
-        return Guess("date")
+        return KindGuess("date")
     # As numbers, 2024.1 and 2024.10 would be one month. Tenths of a year never reach .11 or .12.
     if first[4:5] == "." and sample.str.contains(_YEAR_DOT_MONTH).all() and _has_late_month(sample):
-        return Guess("date")
+        return KindGuess("date")
     if _DIGIT.search(first) and not numerals.read_bare(sample, ".").has_nulls():
-        return Guess("number")
+        return KindGuess("number")
     sample = sample.filter(~is_missing_mark(sample, codes))
     if sample.is_empty():
         return None
     if not sample.str.contains(r"[0-9\p{Sc}]").any():
-        return Guess("category", example=sample[0])
+        return KindGuess("category", example=sample[0])
     is_number = _is_number(sample)
     if (
         guess := _as_times(sample, is_number)
@@ -94,12 +98,12 @@ def _guess(sample: pl.Series, codes: Sequence[str], title: str) -> Guess | None:
     cells, distinct = (dates.total(), len(dates)) if kind == "date" else (len(numbers), numbers.n_unique())
     # By its different values, a column that is mostly "<0.5" still counts as numbers.
     if cells >= words.total() or distinct > len(words):
-        return Guess(kind, is_unanimous=cells == len(sample))
+        return KindGuess(kind, is_unanimous=cells == len(sample))
     # "12 yrs", "40 yrs" and many more are amounts, and as categories would fit without a word of warning.
     endings = Counter(found[1] for word in words if (found := _NUMBER_AND_WORD.fullmatch(word)))
     if max(endings.values(), default=0) >= max(_MANY_AMOUNTS, 0.8 * len(words)):
-        return Guess("number", is_unanimous=False)
-    return Guess("category", example=next(iter(words)))
+        return KindGuess("number", is_unanimous=False)
+    return KindGuess("category", example=next(iter(words)))
 
 
 def _is_number(sample: pl.Series) -> pl.Series:
@@ -111,7 +115,7 @@ def _is_few(sample: pl.Series, many: int) -> bool:
     return sample.n_unique() < many and 2 * sample.n_unique() <= len(sample)
 
 
-def _as_multiples(sample: pl.Series, is_number: pl.Series, title: str) -> Guess | None:
+def _as_multiples(sample: pl.Series, is_number: pl.Series, title: str) -> KindGuess | None:
     if is_number.all() or not has_multipliers(sample, title):
         return None
     is_amount = _is_number(without_multipliers(sample))
@@ -121,10 +125,10 @@ def _as_multiples(sample: pl.Series, is_number: pl.Series, title: str) -> Guess 
         return None
     # 5K and 10K are races, and 4K is a screen.
     may_be_names = _is_few(sample, _MANY_AMOUNTS) and not sample.str.contains(r"[.,\p{Sc}]").any()
-    return Guess("number", is_amount.all(), may_be_names=may_be_names, has_multipliers=True)
+    return KindGuess("number", is_amount.all(), may_be_names=may_be_names, has_multipliers=True)
 
 
-def _as_lettered(sample: pl.Series) -> Guess | None:
+def _as_lettered(sample: pl.Series) -> KindGuess | None:
     """Flags mark some of many different figures. In 1 b, 2 b and 2 c, the letter is part of a name."""
     lettered = sample.filter(sample.str.contains(_LETTERED))
     if (
@@ -135,11 +139,11 @@ def _as_lettered(sample: pl.Series) -> Guess | None:
     numbers = sample.str.extract("([0-9]+)")
     do_recur = _is_few(numbers, len(sample))
     if len(lettered) == len(sample) and (do_recur or len(sample) < _MANY_AMOUNTS):
-        return Guess("number", is_unanimous=False, may_be_names=True)
-    return Guess("number", is_unanimous=False, lettered=lettered[0]) if do_recur else None
+        return KindGuess("number", is_unanimous=False, may_be_names=True)
+    return KindGuess("number", is_unanimous=False, lettered=lettered[0]) if do_recur else None
 
 
-def _as_times(sample: pl.Series, is_number: pl.Series) -> Guess | None:
+def _as_times(sample: pl.Series, is_number: pl.Series) -> KindGuess | None:
     """Not 45 min alone, which is a number with its unit, nor 5m alone, which may be metres or millions."""
     if 2 * sample.str.contains(_TIME_LIKE).sum() < len(sample):
         return None
@@ -152,7 +156,7 @@ def _as_times(sample: pl.Series, is_number: pl.Series) -> Guess | None:
     # 1:10 and 1:20 are as often ratios.
     is_unclear = None not in units or times["text"].str.contains(r"^\s*1:[0-9]+\s*$").all()
     is_few = _is_few(times["seconds"], _MANY_AMOUNTS if is_unclear else _MANY_TIMES)
-    return Guess("time", len(times) == len(sample), may_be_names=is_few and not times["is_number"].all())
+    return KindGuess("time", len(times) == len(sample), may_be_names=is_few and not times["is_number"].all())
 
 
 def _has_late_month(sample: pl.Series) -> bool:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import polars as pl
 
-from reportgen.data.cleaning import numerals
+from reportgen.data.notation import numerals
 from reportgen.data.store import Array
 
 _POWERS = {

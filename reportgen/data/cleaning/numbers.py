@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import polars as pl
 
-from reportgen.data.cells import STORED_NUMBER, as_text
-from reportgen.data.cleaning import numerals
 from reportgen.data.cleaning.column import Cleaner
 from reportgen.data.cleaning.multiples import multiplied, without_multipliers
-from reportgen.data.cleaning.numerals import Mark
-from reportgen.data.cleaning.roles import Role
+from reportgen.data.cleaning.request import ColumnRequest
 from reportgen.data.dataset import Column
 from reportgen.data.flaws import Flaw
-from reportgen.data.marks import DASHES, MISSING_VALUES
-from reportgen.data.singles import is_among
+from reportgen.data.notation import numerals
+from reportgen.data.notation.float32 import is_among
+from reportgen.data.notation.missing_markers import DASHES, MISSING_VALUES
+from reportgen.data.notation.numerals import Mark
+from reportgen.data.readers.typed_cells import STORED_NUMBER, as_text
 from reportgen.data.store import Array, Spool
 from reportgen.spec.write import quoted
 
@@ -29,8 +29,8 @@ def is_missing_mark(cells: pl.Series, codes: Sequence[str]) -> pl.Series:
 
 
 class Numbers(Cleaner):
-    def __init__(self, role: Role, codes: Sequence[str], spool: Spool) -> None:
-        super().__init__(role, codes, spool)
+    def __init__(self, request: ColumnRequest, codes: Sequence[str], spool: Spool) -> None:
+        super().__init__(request, codes, spool)
         self.mark: Mark | None = None
         self.doubtful_codes: Mapping[float, str] = {}
         self.has_multipliers = self.has_flags = self.has_zero_dashes = self.writes_na = False
@@ -73,7 +73,7 @@ class Numbers(Cleaner):
             self.values = self.values.like(
                 np.where(part == _DASH, meaning, part) for part in self.values.parts()
             )
-        return Column(self.role.name, "number", unit=self._unit, is_single=self._is_single)
+        return Column(self.request.name, "number", unit=self._unit, is_single=self._is_single)
 
     def _from_stored(self, cells: pl.Series) -> Array:
         self._is_single |= cells.dtype == pl.Float32
@@ -153,16 +153,15 @@ class Numbers(Cleaner):
     def _labelled_code(self, cell: str) -> str:
         code, codes = float(cell), ", ".join(f"{code:g}" for code in self.doubtful_codes)
         return (
-            f"{code:g} in column '{self.role.name}' is labelled '{self.doubtful_codes[code]}', but "
+            f"{code:g} in column '{self.request.name}' is labelled '{self.doubtful_codes[code]}', but "
             f"the file does not declare it missing. If it is, add `missing: [{codes}]` under 'data'. "
-            f"If it is a real value, add `{quoted(self.role.name)}: {{type: number}}` under 'variables'."
+            f"If it is a real value, add `{quoted(self.request.name)}: {{type: number}}` under 'variables'."
         )
 
     def _other_unit(self, cell: str) -> str:
         others = f"are in {self._unit}" if self._unit else "have no unit"
-        return (
-            f"Column '{self.role.name}' holds '{cell}', but its other cells {others}. Write them all alike."
-        )
+        name = self.request.name
+        return f"Column '{name}' holds '{cell}', but its other cells {others}. Write them all alike."
 
     def _not_a_number(self, cell: str) -> str:
         if cell.lower().lstrip("+-") in ("inf", "infinity", "∞"):
@@ -172,6 +171,6 @@ class Numbers(Cleaner):
         if numerals.is_number(text, mark).item() or not numerals.is_number(text, other).item():
             return self.stray(cell, "a number")
         return (
-            f"'{cell}' in column '{self.role.name}' is not a number where the decimal mark is '{mark}'. "
+            f"'{cell}' in column '{self.request.name}' is not a number where the decimal mark is '{mark}'. "
             f"Correct the cell or, if that is the wrong mark, put `decimal: \"{other}\"` under 'data'."
         )

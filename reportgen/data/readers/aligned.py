@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from reportgen.data.looks import is_rule, is_value
+from reportgen.data.layout.text_rows import is_rule, is_value
 
 Splitter = Callable[[str], str]
 

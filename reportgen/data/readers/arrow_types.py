@@ -9,8 +9,8 @@ from typing import Any
 import polars as pl
 from arro3.core import ChunkedArray, DataType, Field, Schema, Table, dictionary_dictionary
 
-from reportgen.data.cells import as_categories, as_text
 from reportgen.data.readers.periods import days_after, months_after, seconds_after
+from reportgen.data.readers.typed_cells import as_categories, as_text
 
 Levels = Mapping[str, Sequence[str]]
 """The columns that are declared to be categories, each with as much of its order as is known."""

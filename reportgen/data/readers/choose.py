@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-from reportgen.data.source import Request, Source
+from reportgen.data.readers.source import Source, SourceRequest
 from reportgen.errors import DataError, SpecError, suggest
 
 # Exports are often misnamed (a CSV called .xls), so the first bytes come before the suffix.
@@ -22,7 +22,7 @@ _BY_SUFFIX = {
 }
 
 
-def open_source(request: Request, folder: Path, data: object | None) -> Source:
+def open_source(request: SourceRequest, folder: Path, data: object | None) -> Source:
     options = request.options
     if isinstance(data, str | os.PathLike):
         return _open_path(request, Path(), os.fspath(data))
@@ -39,7 +39,7 @@ def open_source(request: Request, folder: Path, data: object | None) -> Source:
     return _open_path(request, folder, options.path, key=("data", "path"))
 
 
-def _open_path(request: Request, folder: Path, name: str, key: tuple[str, ...] | None = None) -> Source:
+def _open_path(request: SourceRequest, folder: Path, name: str, key: tuple[str, ...] | None = None) -> Source:
     if "://" in name:  # never quoted back: it may hold a password
         raise DataError(
             "The data's path is an address. Download the file first or, for a database, "

@@ -11,6 +11,7 @@ import polars as pl
 from arro3.core import Field, RecordBatchReader, Table
 from arro3.io import read_ipc, read_ipc_stream, read_parquet
 
+from reportgen.data.provenance import Reading
 from reportgen.data.readers.arrow_types import (
     as_declared,
     declared_levels,
@@ -20,8 +21,7 @@ from reportgen.data.readers.arrow_types import (
     is_foreign,
 )
 from reportgen.data.readers.parts import find_parts
-from reportgen.data.source import BLOCK_ROWS, Cells, Request, Source
-from reportgen.data.table import Reading
+from reportgen.data.readers.source import BLOCK_ROWS, CellBlock, Source, SourceRequest
 from reportgen.errors import DataError
 
 _FILE = "\0file"
@@ -50,7 +50,7 @@ _ARROW = _Format("Arrow", read_ipc, partial(pl.scan_ipc, glob=False, hive_partit
 _ARROW_STREAM = _Format("Arrow", read_ipc_stream, lambda files: pl.read_ipc_stream(files[0]).lazy())
 
 
-def read(path: Path, request: Request) -> Source:
+def read(path: Path, request: SourceRequest) -> Source:
     title = path.name or path.resolve().name
     parts = find_parts(path) if path.is_dir() else {path.resolve(): {}}
     form = _PARQUET if path.is_dir() else _format_of(path)
@@ -62,22 +62,22 @@ def read(path: Path, request: Request) -> Source:
     stored = (name for schema in schemas.values() for name in schema.names)
     names = list(dict.fromkeys([*stored, *folders]))
 
-    def blocks() -> Iterator[Cells]:
+    def blocks() -> Iterator[CellBlock]:
         # Parts may differ in their types, and each block is cleaned by its own.
         with explaining_failure(title):
             for _, alike in groupby(parts, key=lambda file: repr(schemas[file])):
                 files = list(alike)
                 for block in _read_alike(form, files, fields_of(schemas[files[0]])):
-                    yield Cells([_column(block, name, folders) for name in names])
+                    yield CellBlock([_column(block, name, folders) for name in names])
 
     return Source(title, Reading(form.name, title), names, blocks())
 
 
 def from_query(frame: pl.LazyFrame, title: str, reading: Reading) -> Source:
-    def blocks() -> Iterator[Cells]:
+    def blocks() -> Iterator[CellBlock]:
         with explaining_failure(title):
             for batch in frame.collect_batches(chunk_size=BLOCK_ROWS):
-                yield Cells([as_declared(cells, {}) for cells in batch])
+                yield CellBlock([as_declared(cells, {}) for cells in batch])
 
     with explaining_failure(title):
         return Source(title, reading, frame.collect_schema().names(), blocks())

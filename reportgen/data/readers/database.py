@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
-from reportgen.data.cells import column_of
-from reportgen.data.source import Cells, Request, Source
-from reportgen.data.table import Reading
+from reportgen.data.provenance import Reading
+from reportgen.data.readers.source import CellBlock, Source, SourceRequest
+from reportgen.data.readers.typed_cells import column_of
 from reportgen.errors import DataError, Key, SpecError, needs_extra
 
 _URL: Key = ("data", "url")
@@ -24,7 +24,7 @@ _INVALID_BYTES = "22021"
 _ENCODING_HINT = "The database's text cannot be read: {} Name its encoding, such as `encoding: cp1252`."
 
 
-def read(request: Request, folder: Path) -> Source:
+def read(request: SourceRequest, folder: Path) -> Source:
     url, query = _expand(request.options.url or ""), request.options.query or ""
     scheme, _, address = url.partition("://")
     engine = scheme.lower().partition("+")[0]
@@ -46,7 +46,7 @@ def _expand(url: str) -> str:
     return _VARIABLE.sub(value, url.strip())
 
 
-def _sqlite(path: Path, query: str, request: Request) -> Source:
+def _sqlite(path: Path, query: str, request: SourceRequest) -> Source:
     import sqlite3
 
     if not os.path.isfile(path):  # noqa: PTH113 - Path's version raises for an impossible name
@@ -73,7 +73,7 @@ def _sqlite(path: Path, query: str, request: Request) -> Source:
         return _source("SQLite", connection.execute(query), failures())
 
 
-def _postgresql(url: str, query: str, request: Request) -> Source:
+def _postgresql(url: str, query: str, request: SourceRequest) -> Source:
     with needs_extra("postgres", "Reading from PostgreSQL"):
         import psycopg
     from psycopg.conninfo import conninfo_to_dict
@@ -110,10 +110,10 @@ def _postgresql(url: str, query: str, request: Request) -> Source:
 
 
 def _source(engine: str, cursor: Any, failures: AbstractContextManager[None]) -> Source:
-    def blocks() -> Iterator[Cells]:
+    def blocks() -> Iterator[CellBlock]:
         with failures:
             while rows := cursor.fetchmany(_FETCHED_ROWS):
-                yield Cells([column_of(values) for values in zip(*rows, strict=True)])
+                yield CellBlock([column_of(values) for values in zip(*rows, strict=True)])
 
     if not cursor.description:
         raise DataError("The query gives no columns. It must be one SELECT.", _QUERY)

@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from reportgen.data.layout import SAMPLE_ROWS
-from reportgen.data.looks import is_blank, is_value
-from reportgen.data.notes import count_notes
+from reportgen.data.layout.header import SAMPLE_ROWS
+from reportgen.data.layout.notes import count_notes
+from reportgen.data.layout.text_rows import is_blank, is_value
+from reportgen.data.provenance import Reading
 from reportgen.data.readers.dialect import Dialect, find_dialect, records
+from reportgen.data.readers.source import CellBlock, Source, SourceRequest
 from reportgen.data.readers.text import TextFile
-from reportgen.data.source import Cells, Request, Source
-from reportgen.data.table import Reading
 from reportgen.errors import DataError
 
 _FORMATS = {"\t": "TSV", " ": "TXT"}
 
 
-def read(path: Path, request: Request) -> Source:
+def read(path: Path, request: SourceRequest) -> Source:
     file = TextFile(path, request)
     chunks = file.chunks()
     first = next(chunks)
@@ -45,7 +45,7 @@ class _Body:
         self._named = len(dialect.layout.names)
         self._line = dialect.body_line
 
-    def blocks(self, chunks: Iterator[tuple[bytes, bool]]) -> Iterator[Cells]:
+    def blocks(self, chunks: Iterator[tuple[bytes, bool]]) -> Iterator[CellBlock]:
         above = self._dialect.body_line - 1
         for text, is_last in chunks:
             if above:
@@ -56,7 +56,7 @@ class _Body:
             lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
             cells = self._even_rows(text, lines) or self._uneven_rows(_lines(text))
             self._line += lines
-            yield Cells(cells.columns, cells.places, cells.widths, note_lines)
+            yield CellBlock(cells.columns, cells.places, cells.widths, note_lines)
 
     def _without_notes(self, text: bytes) -> tuple[bytes, int]:
         tail = [line.decode() + "\n" for line in text.rsplit(b"\n", SAMPLE_ROWS)[-SAMPLE_ROWS:-1]]
@@ -71,7 +71,7 @@ class _Body:
             return text, 0  # the rest of a cell that runs over several lines
         return text[: len(text) - len(notes)], sum(not is_blank(row) for row in rows[first:])
 
-    def _even_rows(self, text: bytes, lines: int) -> Cells | None:
+    def _even_rows(self, text: bytes, lines: int) -> CellBlock | None:
         """The cells, if each line is blank or one whole row. Polars pads or misreads any other kind."""
         separator, width = self._separator.encode(), self._dialect.width
         is_quoted = b'"' in text
@@ -102,9 +102,9 @@ class _Body:
         if all(column.has_nulls() for column in columns):
             filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
             columns, places = frame.filter(filled).get_columns(), places[filled.to_numpy()]
-        return Cells(columns[: self._named], places)
+        return CellBlock(columns[: self._named], places)
 
-    def _uneven_rows(self, lines: Sequence[str]) -> Cells:
+    def _uneven_rows(self, lines: Sequence[str]) -> CellBlock:
         rows, places, widths, first = [], [], [], 0
         named, width = self._named, self._dialect.width
         last_name = max((i for i, name in enumerate(self._dialect.layout.names) if name), default=0)
@@ -125,7 +125,7 @@ class _Body:
             ) from None
         cells = zip(*rows, strict=True) if rows else [()] * named
         columns = [pl.Series(values=column, dtype=pl.String).replace("", None) for column in cells]
-        return Cells(columns, np.array(places, np.int64), np.array(widths, np.int64))
+        return CellBlock(columns, np.array(places, np.int64), np.array(widths, np.int64))
 
     def _check_quotes(self, lines: Sequence[str]) -> None:
         """Refuse a stray quote that would swallow the rows after it."""

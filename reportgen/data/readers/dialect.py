@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from reportgen import limits
-from reportgen.data.layout import SAMPLE_ROWS, Layout, find_layout
-from reportgen.data.looks import is_blank, is_value
+from reportgen.data.layout.header import SAMPLE_ROWS, Layout, find_layout
+from reportgen.data.layout.text_rows import is_blank, is_value
 from reportgen.data.readers.aligned import Aligned, Splitter, split_at_spaces, without_remarks
-from reportgen.data.source import Request
+from reportgen.data.readers.source import SourceRequest
 from reportgen.errors import DataError, SpecError
 
 _SEPARATORS = "\t;|,"  # where two divide a file equally well, the rarer in ordinary text wins
@@ -39,7 +39,7 @@ def records(lines: Sequence[str], separator: str, strict: bool = False) -> Itera
         yield reader.line_num - 1, row
 
 
-def find_dialect(start: bytes, request: Request, title: str) -> Dialect:
+def find_dialect(start: bytes, request: SourceRequest, title: str) -> Dialect:
     header_row = request.options.header_row
     lines = _first_lines(start, SAMPLE_ROWS + (header_row or 0))
     if start.lstrip()[:15].lower().startswith((b"<!doctype", b"<html", b"<?xml", b"<table")):
@@ -93,7 +93,7 @@ def _first_lines(text: bytes, count: int) -> list[str]:
     return lines
 
 
-def _candidates(lines: Sequence[str], request: Request) -> Iterator[tuple[str, Splitter | None]]:
+def _candidates(lines: Sequence[str], request: SourceRequest) -> Iterator[tuple[str, Splitter | None]]:
     declared = _DECLARATION.fullmatch(lines[0].strip("\n"))
     chosen = request.options.separator or (declared[1] if declared else None)
     chosen = _NAMED.get(chosen.lower(), chosen) if chosen else None
@@ -124,7 +124,9 @@ def _without_commas(quoted: re.Match[str]) -> str:
     return quoted[0].strip('"').replace(",", "")
 
 
-def _try(lines: Sequence[str], separator: str, splitter: Splitter | None, request: Request) -> Dialect | None:
+def _try(
+    lines: Sequence[str], separator: str, splitter: Splitter | None, request: SourceRequest
+) -> Dialect | None:
     try:
         split = list(records([*map(splitter, lines)], "\t") if splitter else records(lines, separator))
     except csv.Error:

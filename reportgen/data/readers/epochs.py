@@ -1,11 +1,11 @@
 """Dates that JSON holds as counts from 1970, which is how pandas writes them."""
 
-import re
 from collections.abc import Mapping, Sequence
 from datetime import date
 
 import polars as pl
 
+from reportgen.data.column_names import mentions_date, mentions_moment
 from reportgen.data.readers.periods import seconds_after
 
 _EARLIEST, _LATEST = -2.3e9, 4.2e9  # in seconds: about 1900 and 2100
@@ -13,8 +13,6 @@ _RECENT = 3e8  # 1979, so that a count of anything small is no date
 _DAY = 86_400
 _QUARTER_HOUR = 900  # every zone's midnight is a multiple of it
 _TICKS_A_SECOND = (10**3, 10**6, 10**9, 1)
-_DATE_NAME = re.compile(r"\b(date(time)?|timestamp|ts|created|updated|modified|dat[ae]|datum|fecha)\b| at$")
-_TIME_NAME = re.compile(r"\b(time|day|week|month|quarter|period|when|start|end|giorno|settimana|mese|ora)\b")
 _FEWEST_TO_TELL = 6
 
 
@@ -40,16 +38,15 @@ def _converted(cells: pl.Series, name: str, ticks: Mapping[str, int | None]) -> 
 def _ticks_a_second(name: str, counts: pl.Series) -> int | None:
     """Only where the name says so, or the counts are all round times, as amounts would not be."""
     low, high = counts.to_numpy().min(), counts.to_numpy().max()
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower()
     for ticks in _TICKS_A_SECOND:
         if low / ticks < _EARLIEST or high / ticks > _LATEST or max(high, -int(low)) / ticks < _DAY * 400:
             continue
         is_recent = low / ticks > _RECENT
         # Counts as small as those of seconds could be durations, or sums of money.
-        if is_recent and (_DATE_NAME.search(words) or (ticks > 1 and _TIME_NAME.search(words))):
+        if is_recent and (mentions_date(name) or (ticks > 1 and mentions_moment(name))):
             return ticks
         step = _QUARTER_HOUR if is_recent and ticks > 1 else _DAY
         is_round = (counts % (step * ticks) == 0).all() and (is_recent or ticks > 1)
-        if is_round and (counts.n_unique() >= _FEWEST_TO_TELL or _DATE_NAME.search(words)):
+        if is_round and (counts.n_unique() >= _FEWEST_TO_TELL or mentions_date(name)):
             return ticks
     return None

@@ -6,11 +6,11 @@ import numpy as np
 import polars as pl
 from arro3.core import Table
 
-from reportgen.data.cells import as_categories, as_text, column_of
+from reportgen.data.provenance import Reading
 from reportgen.data.readers.arrow_types import as_declared, declared_levels, from_arrow
 from reportgen.data.readers.columnar import explaining_failure, from_query
-from reportgen.data.source import Source, in_blocks
-from reportgen.data.table import Reading
+from reportgen.data.readers.source import Source, in_blocks
+from reportgen.data.readers.typed_cells import as_categories, as_text, column_of
 from reportgen.errors import DataError
 
 _TITLE = "The table"

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import polars as pl
 
-from reportgen.data.cells import as_categories, as_text
+from reportgen.data.provenance import Reading
+from reportgen.data.readers.source import Source, SourceRequest, in_blocks
 from reportgen.data.readers.stats_dates import as_shown, calendar_labels
-from reportgen.data.source import Request, Source, in_blocks
-from reportgen.data.table import Reading
+from reportgen.data.readers.typed_cells import as_categories, as_text
 from reportgen.errors import DataError, needs_extra
 
 _XPORT_RECORD_BYTES = 80
@@ -25,7 +25,7 @@ _FORMATS = {
 }
 
 
-def read(path: Path, request: Request) -> Source:
+def read(path: Path, request: SourceRequest) -> Source:
     if path.suffix.lower() not in _FORMATS:
         raise DataError(f"{path}: Only text files are read gzipped. Unpack this one first.")
     program, function = _FORMATS[path.suffix.lower()]

@@ -8,11 +8,11 @@ from typing import Any
 import polars as pl
 
 from reportgen import limits
-from reportgen.data.cells import column_of
+from reportgen.data.provenance import Reading
 from reportgen.data.readers.epochs import with_dates
+from reportgen.data.readers.source import CellBlock, Source, SourceRequest
 from reportgen.data.readers.text import TextFile
-from reportgen.data.source import Cells, Request, Source
-from reportgen.data.table import Reading
+from reportgen.data.readers.typed_cells import column_of
 from reportgen.errors import DataError
 
 Columns = Mapping[str, Sequence[Any]]
@@ -47,7 +47,7 @@ class _Room:
             )
 
 
-def read(path: Path, request: Request) -> Source:
+def read(path: Path, request: SourceRequest) -> Source:
     file = TextFile(path, request, None if _is_named_lines(path) else limits.JSON_LINE_BYTES)
     room = _Room(path)
     texts = room.given(file.chunks())
@@ -74,9 +74,9 @@ def read(path: Path, request: Request) -> Source:
     return Source(path.name, reading, names, (_with_all(names, block) for block in blocks))
 
 
-def _with_all(names: Sequence[str], block: Mapping[str, pl.Series]) -> Cells:
+def _with_all(names: Sequence[str], block: Mapping[str, pl.Series]) -> CellBlock:
     rows = len(next(iter(block.values())))
-    return Cells([block[name] if name in block else column_of([None] * rows) for name in names])
+    return CellBlock([block[name] if name in block else column_of([None] * rows) for name in names])
 
 
 def _is_named_lines(path: Path) -> bool:
@@ -115,7 +115,7 @@ def _lines(first: bytes, rest: Iterator[bytes], path: Path, room: _Room) -> Iter
         number, text = number + len(lines), next(rest, b"")
 
 
-def _document(text: bytes, path: Path, request: Request, room: _Room) -> Columns:
+def _document(text: bytes, path: Path, request: SourceRequest, room: _Room) -> Columns:
     tables = list(_tables(_parse(text.decode(), path), room))
     if not tables:
         raise _not_a_table(path)

@@ -12,7 +12,7 @@ import numpy as np
 
 from reportgen import limits
 from reportgen.data.readers.garbled import is_garbled
-from reportgen.data.source import Request
+from reportgen.data.readers.source import SourceRequest
 from reportgen.encoding import detect_encoding
 from reportgen.errors import DataError, SpecError
 
@@ -26,7 +26,7 @@ _ZEROS_IN_A_WORD = re.compile(rb"(?<=[\w.-])\0+(?=[\w.])")
 
 
 class TextFile:
-    def __init__(self, path: Path, request: Request, longest_line: int | None = None) -> None:
+    def __init__(self, path: Path, request: SourceRequest, longest_line: int | None = None) -> None:
         self._path, self._longest_line = path, longest_line or limits.LINE_BYTES
         file = request.resources.enter_context(path.open("rb"))
         self._file: BufferedIOBase = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file

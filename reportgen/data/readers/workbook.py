@@ -11,15 +11,15 @@ from xml.etree.ElementTree import ParseError
 import numpy as np
 
 from reportgen import limits
-from reportgen.data.layout import SAMPLE_ROWS, Layout, find_layout
-from reportgen.data.looks import is_blank
-from reportgen.data.notes import count_notes
+from reportgen.data.layout.header import SAMPLE_ROWS, Layout, find_layout
+from reportgen.data.layout.notes import count_notes
+from reportgen.data.layout.text_rows import is_blank
+from reportgen.data.provenance import Reading
 from reportgen.data.readers.sheets import ods, xls, xlsx
 from reportgen.data.readers.sheets.columns import read_column
 from reportgen.data.readers.sheets.facts import SheetFacts
 from reportgen.data.readers.sheets.grid import SheetGrid, column_letters
-from reportgen.data.source import Request, Source, in_blocks
-from reportgen.data.table import Reading
+from reportgen.data.readers.source import Source, SourceRequest, in_blocks
 from reportgen.errors import DataError, SpecError, needs_extra, suggest
 from reportgen.spec.header import tidy
 
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, ParseError, LookupError, ValueError)
 
 
-def read(path: Path, request: Request) -> Source:
+def read(path: Path, request: SourceRequest) -> Source:
     with needs_extra("excel", "Reading a workbook"):
         from python_calamine import CalamineError, CalamineWorkbook, PasswordError
         from xlrd import XLRDError
@@ -83,7 +83,7 @@ def _source(grid: SheetGrid, layout: Layout, file: Reading) -> Source:
     )
 
 
-def _inspect(path: Path, request: Request) -> tuple[str, Callable[[str], SheetFacts]]:
+def _inspect(path: Path, request: SourceRequest) -> tuple[str, Callable[[str], SheetFacts]]:
     """The format, and the facts about a sheet. They come first: the library gives memory to empty cells."""
     # By its start: an xls file holds its theme as a zip archive, and so can pass for one.
     with path.open("rb") as file:
@@ -132,7 +132,7 @@ def _check_size(path: Path, size: int, limit: int, unit: str) -> None:
 def _find_table(
     workbook: "CalamineWorkbook",
     facts_of: Callable[[str], SheetFacts],
-    request: Request,
+    request: SourceRequest,
     path: Path,
     has_merges: bool,
 ) -> tuple[SheetGrid, Layout]:

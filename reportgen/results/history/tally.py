@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from reportgen.data.bind.fingerprint import row_hashes
 from reportgen.data.dataset import Dataset
-from reportgen.data.digest import row_hashes
 
 BUCKETS = 509
 

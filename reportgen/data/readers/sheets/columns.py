@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from reportgen.data.cells import column_of
 from reportgen.data.flaws import Flaw
 from reportgen.data.readers.sheets.facts import SheetFacts
+from reportgen.data.readers.typed_cells import column_of
 from reportgen.data.store import Array
 
 _DAY_ZERO = datetime(1899, 12, 31)

@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 
 import polars as pl
 
-from reportgen.data.cleaning import numerals
+from reportgen.data.notation import numerals
 
 _CHUNK_BYTES = 4 << 20
 # The parts of a number format: quoted text, an escaped character, padding, and a bracketed code.

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import chain, islice, repeat
 from typing import TYPE_CHECKING, Any
 
-from reportgen.data.cells import text_of
 from reportgen.data.readers.sheets.facts import SheetFacts
+from reportgen.data.readers.typed_cells import text_of
 
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from reportgen.data.timing import SECONDS_IN, TimeUnit
+from reportgen.data.notation.timing import SECONDS_IN, TimeUnit
 
 _WORDS: dict[TimeUnit, str] = {
     "week": "weeks?|wks?|w|settiman[ae]|wochen?|semaines?|semanas?",

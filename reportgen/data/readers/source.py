@@ -1,6 +1,6 @@
 """What every reader yields: named columns of cells, a block of rows at a time."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Literal
@@ -8,25 +8,25 @@ from typing import Literal
 import polars as pl
 
 from reportgen.data.flaws import Flaw
+from reportgen.data.layout.header import HeaderTest
+from reportgen.data.provenance import Reading
 from reportgen.data.store import Array
-from reportgen.data.table import Reading
 from reportgen.spec.schema import DataSource
 
 BLOCK_ROWS = 1 << 16
 
-Fits = Callable[[Sequence[str]], bool]
-"""Whether a row of names holds the columns that the spec asks for."""
-
 
 @dataclass(frozen=True)
-class Request:
+class SourceRequest:
+    """What a reader is told: how to read, and how to know the header."""
+
     options: DataSource
-    fits: Fits
+    fits: HeaderTest
     resources: ExitStack  # closes files and connections once the blocks have been read
 
 
 @dataclass(frozen=True)
-class Cells:
+class CellBlock:
     """Some rows of a table. A column is either typed, or text that has yet to be understood."""
 
     columns: Sequence[pl.Series]
@@ -37,10 +37,12 @@ class Cells:
 
 @dataclass(frozen=True)
 class Source:
+    """An open table, whose blocks can be read once."""
+
     title: str  # what messages call it
     reading: Reading
     names: Sequence[str]
-    blocks: Iterator[Cells]
+    blocks: Iterator[CellBlock]
     place_kind: Literal["line", "sheet_row", "row"] = "row"
     labels: Mapping[str, str] = field(default_factory=dict)
     value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # in the codes' order
@@ -52,10 +54,10 @@ class Source:
 
 def in_blocks(
     columns: Sequence[pl.Series], places: Array | None = None, note_lines: int = 0
-) -> Iterator[Cells]:
+) -> Iterator[CellBlock]:
     """Whole columns, cut into blocks."""
     for start in range(0, len(columns[0]) if columns else 0, BLOCK_ROWS):
-        yield Cells(
+        yield CellBlock(
             [column.slice(start, BLOCK_ROWS) for column in columns],
             None if places is None else places[start : start + BLOCK_ROWS],
             note_lines=0 if start else note_lines,

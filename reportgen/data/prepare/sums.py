@@ -1,12 +1,11 @@
 """The arithmetic that tells whether some rows sum up the others."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import numpy as np
 
 from reportgen.data.dataset import Dataset
-from reportgen.data.rows import Rows
 from reportgen.data.store import Array
 
 _TOLERANCE = 1e-3  # totals are often rounded apart from their parts
@@ -34,7 +33,7 @@ def adds_up(dataset: Dataset, name: str, marked: Array, aside: Array) -> bool:
     return False
 
 
-def close_runs(values: Array, marked: Array, aside: Array) -> bool:
+def sums_its_section(values: Array, marked: Array, aside: Array) -> bool:
     """Whether most marked rows are each the sum of the rows since the one before, or until the next."""
     at = np.flatnonzero(marked)
     parts = np.append(np.where(marked | aside, 0, np.nan_to_num(values)), 0)
@@ -48,15 +47,17 @@ def close_runs(values: Array, marked: Array, aside: Array) -> bool:
     return False
 
 
-def summed_in(rows: Rows, sums: Mapping[str, float], parts: Array, end: int) -> list[str]:
+def summed_in(
+    dataset: Dataset, sums: Mapping[str, float], parts: Array, end: int, required: Collection[str]
+) -> list[str]:
     """The columns in which one row is the sum of the rest, unless chance could have made it so."""
     strong, weak = [], []
     for name, whole in sums.items():
-        value = float(rows.dataset.values[name][end : end + 1][0])
+        value = float(dataset.values[name][end : end + 1][0])
         gap, size = abs(whole - 2 * value), abs(value)
         if not gap < _TOLERANCE * size:
             continue
-        others = np.abs(np.delete(np.where(parts, rows.dataset[name], 0), end))
+        others = np.abs(np.delete(np.where(parts, dataset[name], 0), end))
         others = others[others > 0]
         if len(others) < FEWEST_PARTS:
             continue
@@ -68,7 +69,7 @@ def summed_in(rows: Rows, sums: Mapping[str, float], parts: Array, end: int) -> 
             weak.append(name)
     if strong or 2 * len(weak) > len(sums):
         return strong + weak
-    return [name for name in weak if name in rows.plan.required]
+    return [name for name in weak if name in required]
 
 
 def resembles(

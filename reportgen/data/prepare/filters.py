@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from reportgen.data.cleaning.roles import range_key
+from reportgen.data.cleaning.request import range_key
+from reportgen.data.cleaning.typed_rows import TypedRows
 from reportgen.data.dataset import Column
-from reportgen.data.rows import Rows
-from reportgen.data.singles import is_among
+from reportgen.data.notation.float32 import is_among
+from reportgen.data.prepare.rules import RowRules
 from reportgen.data.store import Array
 from reportgen.data.values import matching_levels, parse_span, parse_value
 from reportgen.errors import Key, SpecError
 from reportgen.spec.schema import Range
 
 
-def kept_by(rows: Rows, name: str) -> Array:
+def kept_by(rows: TypedRows, rules: RowRules, name: str) -> Array:
     """The rows that pass one column's `keep`."""
-    rule = rows.plan.spec.rows.keep[name]
+    rule = rules.keep[name]
     key: Key = ("rows", "keep", name)
     stored = range_key(name) if isinstance(rule, Range) else _as_written(rows, name)
     column, values = rows.dataset.columns[stored], rows.dataset[stored]
@@ -38,9 +39,9 @@ def kept_by(rows: Rows, name: str) -> Array:
     return kept
 
 
-def excluded_by(rows: Rows, index: int) -> Array:
+def excluded_by(rows: TypedRows, rules: RowRules, index: int) -> Array:
     """The rows that one exclusion names. Next week's export may have none of them."""
-    rule, count = rows.plan.spec.rows.exclude[index], len(rows.dataset)
+    rule, count = rules.exclude[index], len(rows.dataset)
     key: Key = ("rows", "exclude", index)
     if rule.row is not None:
         if rule.row > count:
@@ -56,7 +57,7 @@ def excluded_by(rows: Rows, index: int) -> Array:
     return excluded
 
 
-def matching_rows(rows: Rows, name: str, text: str, key: Key) -> Array:
+def matching_rows(rows: TypedRows, name: str, text: str, key: Key) -> Array:
     """The rows that have this value, as the spec writes it, in this column."""
     column, values = rows.dataset.columns[name], rows.dataset[_as_written(rows, name)]
     if column.kind == "category":
@@ -69,7 +70,7 @@ def _within(column: Column, values: Array, low: float, high: float) -> Array:
     return matches | is_among(values, [low, high], column.is_single) if column.kind == "number" else matches
 
 
-def _as_written(rows: Rows, name: str) -> str:
+def _as_written(rows: TypedRows, name: str) -> str:
     """The key of a column's own values, or of its local times if those differ."""
     columns = rows.dataset.columns
     return range_key(name) if columns[name].kind == "date" and range_key(name) in columns else name

@@ -6,13 +6,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reportgen.data.cleaning.roles import range_key
+from reportgen.data.cleaning.request import range_key
+from reportgen.data.cleaning.typed_rows import TypedRows
 from reportgen.data.dataset import Column, Dataset
 from reportgen.data.flaws import Flaw
-from reportgen.data.levels import StoredLevels
-from reportgen.data.rows import Rows
+from reportgen.data.notation.levels import StoredLevels
+from reportgen.data.prepare.rules import RowRules
+from reportgen.data.prepare.sums import (
+    FEWEST_PARTS,
+    adds_up,
+    column_sum,
+    resembles,
+    summed_in,
+    sums_its_section,
+)
 from reportgen.data.store import Array
-from reportgen.data.sums import FEWEST_PARTS, adds_up, close_runs, column_sum, resembles, summed_in
 
 _TOTAL = (
     r"(?:(?:grand|sub|gran|sous)[- ]?)?tota(?:l|ls|le|li|les|al|lt|ux)|tot\.?|sum|somma|suma|somme"
@@ -30,25 +38,25 @@ _MAY_BE_STATISTIC = re.compile(r"\W*(?:media|min|max|sd|std|count|overall|all(?:
 _LONGEST_FOOT = 12
 
 
-def find_totals(rows: Rows, is_kept: Array) -> tuple[Array, Flaw | None]:
+def find_totals(rows: TypedRows, rules: RowRules, is_kept: Array) -> tuple[Array, Flaw | None]:
     """A mask of the total rows, and a flaw if the first or last row may be one."""
     is_total = np.zeros(len(rows.dataset), bool)
-    if rows.plan.spec.source.totals == "none":
+    if not rules.finds_totals:
         return is_total, None
     for flaw in rows.flaws:  # such a word among numbers or dates can be nothing else
         if flaw.column:
             words = {cell for cell in set(flaw.cells) if _HAS_TOTAL.search(cell) or _is_statistic(cell)}
             is_total[flaw.positions[[i for i, cell in enumerate(flaw.cells) if cell in words]]] = True
     dataset = rows.dataset
-    twins = set(map(range_key, rows.plan.spec.rows.keep))  # a column read twice is still one witness
+    twins = set(map(range_key, rules.keep))  # a column read twice is still one witness
     numbers = [key for key, column in dataset.columns.items() if column.kind == "number" and key not in twins]
-    labels = dict(_labelled(rows, is_kept))
+    labels = dict(_labelled(dataset, rules, is_kept))
     for name, label in labels.items():
         elsewhere = [other.loose for key, other in labels.items() if key != name]
         summed = _shown_by_sums(dataset, numbers, label, np.logical_or.reduce([is_total, *elsewhere]))
-        is_total |= _shown_by_place(rows, name, label) if summed is None else summed
+        is_total |= _shown_by_place(dataset, rules, name, label) if summed is None else summed
     is_total |= _statistics_at_foot(dataset, numbers, is_total)
-    doubt = _mark_unlabelled(rows, numbers, is_total)
+    doubt = _mark_unlabelled(dataset, rules, numbers, is_total)
     return is_total, doubt or _doubt_about_foot(dataset, numbers, labels, is_total)
 
 
@@ -66,16 +74,15 @@ def _categories(dataset: Dataset) -> Iterator[tuple[str, Column]]:
     return ((key, column) for key, column in dataset.columns.items() if column.kind == "category")
 
 
-def _labelled(rows: Rows, is_kept: Array) -> Iterator[tuple[str, _Label]]:
-    spec = rows.plan.spec
-    for key, column in _categories(rows.dataset):
+def _labelled(dataset: Dataset, rules: RowRules, is_kept: Array) -> Iterator[tuple[str, _Label]]:
+    for key, column in _categories(dataset):
         if isinstance(column.levels, StoredLevels) or not _HAS_TOTAL.search("\n".join(column.levels)):
             continue
-        codes = rows.dataset[key]
+        codes = dataset[key]
         loose = np.isin(codes, [i for i, level in enumerate(column.levels) if _HAS_TOTAL.search(level)])
         exact = np.isin(codes, [i for i, level in enumerate(column.levels) if _IS_TOTAL.fullmatch(level)])
         # The spec may ask for the totals themselves, and "Population, total" may be what every row holds.
-        is_asked_for = key in spec.rows.keep or (key == spec.each and np.count_nonzero(exact) > FEWEST_PARTS)
+        is_asked_for = key in rules.keep or (key == rules.each and np.count_nonzero(exact) > FEWEST_PARTS)
         if not is_asked_for and 2 * np.count_nonzero(loose & is_kept) <= np.count_nonzero(is_kept):
             yield key, _Label(exact, loose)
 
@@ -85,21 +92,22 @@ def _shown_by_sums(dataset: Dataset, numbers: list[str], label: _Label, aside: A
     for marked in (label.exact, label.loose):
         if marked.any() and any(adds_up(dataset, name, marked, aside) for name in numbers):
             return marked
-    return label.loose if any(close_runs(dataset[name], label.loose, aside) for name in numbers) else None
+    return (
+        label.loose if any(sums_its_section(dataset[name], label.loose, aside) for name in numbers) else None
+    )
 
 
-def _shown_by_place(rows: Rows, name: str, label: _Label) -> Array:
+def _shown_by_place(dataset: Dataset, rules: RowRules, name: str, label: _Label) -> Array:
     """Rates and averages don't add up, but a table that starts or ends with "Total" means it."""
-    dataset, formula = rows.dataset, rows.plan.formula
     order = list(dataset.columns)
     found = np.zeros(len(dataset), bool)
-    if order.index(name) > max(map(order.index, formula.variables)):
+    if order.index(name) > max(map(order.index, rules.analysed), default=len(order)):
         return found  # a remark, or a summary in the margin
     count, loose = np.count_nonzero(label.exact), np.count_nonzero(label.loose)
     found[[0, -1]] = label.exact[[0, -1]]
     if count == 1 and _only_statistics_follow(dataset, label.exact):
         found = label.exact
-    if found.any() and name not in formula.predictors and 2 < loose <= len(dataset) / 4:
+    if found.any() and name not in rules.compared and 2 < loose <= len(dataset) / 4:
         return label.loose
     return found if count == np.count_nonzero(found) else np.zeros(len(dataset), bool)
 
@@ -154,15 +162,16 @@ def _statistics_at_foot(dataset: Dataset, numbers: list[str], is_total: Array) -
     return np.zeros(len(dataset), bool)
 
 
-def _mark_unlabelled(rows: Rows, numbers: list[str], is_total: Array) -> Flaw | None:
+def _mark_unlabelled(dataset: Dataset, rules: RowRules, numbers: list[str], is_total: Array) -> Flaw | None:
     """Mark the first or last row if it is the sum of the rest in two columns. One column leaves a doubt."""
-    dataset, parts = rows.dataset, ~is_total
+    parts = ~is_total
     if np.count_nonzero(parts) <= FEWEST_PARTS:
         return None
     ends = (len(parts) - 1 - int(parts[::-1].argmax()), int(parts.argmax()))
     sums = {name: column_sum(dataset, name, parts) for name in numbers}
     end, names = max(
-        ((end, summed_in(rows, sums, parts, end)) for end in ends), key=lambda pair: len(pair[1])
+        ((end, summed_in(dataset, sums, parts, end, rules.required)) for end in ends),
+        key=lambda pair: len(pair[1]),
     )
     if len(names) == 1:
         name = dataset.columns[names[0]].name

@@ -1,15 +1,17 @@
-"""The `Table` for all of a ledger's rows, or for one group of them."""
+"""The `Table` for all of a question's rows, or for one group of them."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from reportgen.data.cleaning.roles import HIDDEN
+from reportgen.data.bind.fingerprint import values_sha256
+from reportgen.data.bind.question import BoundRows
+from reportgen.data.bind.requests import needed_keys
+from reportgen.data.cleaning.request import HIDDEN
 from reportgen.data.dataset import ROW, Column, Dataset
-from reportgen.data.digest import digest
-from reportgen.data.ledger import Fate, Ledger
-from reportgen.data.levels import StoredLevels
+from reportgen.data.notation.levels import StoredLevels
+from reportgen.data.prepare.ledger import Fate
 from reportgen.data.store import Array, StoredColumn
 from reportgen.data.table import Dropped, Table
 from reportgen.data.values import parse_value
@@ -25,11 +27,16 @@ _REASONS = {
 }
 
 
-def with_references(ledger: Ledger) -> Dataset:
+def whole_table(bound: BoundRows) -> Table:
+    unreadable = bound.unreadable_columns()
+    return assemble(bound, with_references(bound), bound.fates, unreadable)
+
+
+def with_references(bound: BoundRows) -> Dataset:
     """All the rows, with the reference levels that the spec chose."""
-    dataset = ledger.rows.dataset
+    dataset = bound.rows.dataset
     columns = dict(dataset.columns)
-    for name, variable in ledger.rows.plan.spec.variables.items():
+    for name, variable in bound.plan.spec.variables.items():
         if variable.reference is not None and name in columns:
             index = parse_value(columns[name], variable.reference, ("variables", name, "reference"))
             columns[name] = replace(columns[name], reference=int(index))
@@ -37,10 +44,11 @@ def with_references(ledger: Ledger) -> Dataset:
 
 
 def assemble(
-    ledger: Ledger, dataset: Dataset, fates: Array, unreadable: set[str], group: str | None = None
+    bound: BoundRows, dataset: Dataset, fates: Array, unreadable: set[str], group: str | None = None
 ) -> Table:
-    rows, plan = ledger.rows, ledger.rows.plan
-    dropped = tuple(ledger.dropped(dataset, fates))
+    """`dataset` and `fates` are those of the group, if there is one."""
+    rows, plan = bound.rows, bound.plan
+    dropped = tuple(bound.dropped(dataset, fates))
     is_used = fates == Fate.USED
     if not is_used.any():
         raise _no_rows(rows.title if group is None else f"{rows.title}, group '{group}'", dropped)
@@ -57,9 +65,9 @@ def assemble(
     if group is None:
         _check_references(dataset.columns, used, plan.formula.predictors)
     places = rows.places if group is None else rows.places.around(dataset[ROW])
-    return Table(
-        plan, used, incomplete, len(fates), dropped, rows.reading, places, digest(used, plan.required), group
-    )
+    reading = rows.reading_of(plan.required, needed_keys(plan))
+    sha256 = values_sha256(used, plan.required)
+    return Table(plan, used, incomplete, len(fates), dropped, reading, places, sha256, group)
 
 
 def _no_rows(title: str, dropped: Sequence[Dropped]) -> DataError:

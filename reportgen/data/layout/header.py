@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
 
-from reportgen.data.looks import Row, filled_in, is_blank, is_rule, is_value, is_year
-from reportgen.data.marks import is_missing
-from reportgen.data.source import Fits
+from reportgen.data.column_names import is_year_name
+from reportgen.data.layout.text_rows import TextRow, filled_in, is_blank, is_rule, is_value, is_year
+from reportgen.data.notation.missing_markers import is_missing
 from reportgen.spec.header import tidy
 
 SAMPLE_ROWS = 150
@@ -17,13 +17,18 @@ _MOST_EXTRA_HEADERS = 3
 
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\w\s]|[A-Z]{3}|[kmcµ]?[gmls]")
 _SCALE = re.compile(r"\(?(?:'000\)?|1[ .,]?000(?:\)| ?[^\W\d]+\)?)|\d{4} ?= ?100\)?)")
-_YEAR_WORD = re.compile(r"(?:year|anno|jahr|année|año|period[eo]?|time)\W*", re.IGNORECASE)
 _DAY = re.compile(r"\s*\d{1,4}([-/.])\d\d?\1\d{1,4}\b")
 _COUNTER = re.compile(r"[(\[]?([0-9]{1,2})[)\]]?")
 
 
+HeaderTest = Callable[[Sequence[str]], bool]
+"""Whether a row of names holds the columns that are wanted."""
+
+
 @dataclass(frozen=True)
 class Layout:
+    """A table's names, and where its header and its first data row stand."""
+
     names: tuple[str, ...]
     header: int  # these two index the rows that were examined
     body: int
@@ -33,7 +38,7 @@ class Layout:
     metadata_lines: int = 0  # between the header and the data
 
 
-def find_layout(rows: Sequence[Row], fits: Fits, header: int | None = None) -> Layout | None:
+def find_layout(rows: Sequence[TextRow], fits: HeaderTest, header: int | None = None) -> Layout | None:
     """The likeliest header that holds the spec's columns, or failing that the likeliest."""
     used = [i for i, row in enumerate(rows) if not is_blank(row)]
     if not used or (header is not None and header not in used):
@@ -59,7 +64,7 @@ def _alternatives(grid: "_Grid", likeliest: Layout, only_this_row: bool) -> Iter
 class _Grid:
     """The first rows of a file, with what its data rows have in common."""
 
-    def __init__(self, rows: Sequence[Row], used: Sequence[int]) -> None:
+    def __init__(self, rows: Sequence[TextRow], used: Sequence[int]) -> None:
         self.rows, self.used = rows, used
         from_below = (rows[i] for i in reversed(used))
         with_values = (row for row in from_below if len(filled_in(row)) > 1 and any(map(is_value, row)))
@@ -139,13 +144,13 @@ class _Grid:
         )
         return described if is_block and 1 < sum(is_wordy) > len(described) / 2 else []
 
-    def is_data(self, row: Row) -> bool:
+    def is_data(self, row: TextRow) -> bool:
         return any(map(is_value, self._over_numbers(row))) and not self._has_names(row)
 
-    def _has_names(self, row: Row) -> bool:
+    def _has_names(self, row: TextRow) -> bool:
         return self._is_years(row) or not all(map(is_value, self._over_numbers(row)))
 
-    def _coverage(self, row: Row) -> float:
+    def _coverage(self, row: TextRow) -> float:
         """The share of the table's columns that a row fills. The first often has no name."""
         filled = set(filled_in(row))
         if len(filled) < 2 or is_rule(row):
@@ -154,14 +159,14 @@ class _Grid:
             filled = {i + 1 for i in filled}
         return len((filled | {min(self.populated)}) & self.populated) / len(self.populated)
 
-    def _over_numbers(self, row: Row) -> list[str]:
+    def _over_numbers(self, row: TextRow) -> list[str]:
         return [row[i] for i in sorted(self.numeric) if i < len(row) and not is_missing(row[i])]
 
-    def _is_words(self, row: Row) -> bool:
+    def _is_words(self, row: TextRow) -> bool:
         cells = self._over_numbers(row)
         return bool(cells) and all(not is_value(cell) or _SCALE.fullmatch(cell.strip()) for cell in cells)
 
-    def _describes_columns(self, row: Row) -> bool:
+    def _describes_columns(self, row: TextRow) -> bool:
         """Whether a row gives units or longer names, as opposed to being a data row with a stray word."""
         if not self._is_words(row):
             return False
@@ -173,7 +178,7 @@ class _Grid:
             return False
         return len(words) > 1 or not labels or _UNIT.fullmatch(words[0].strip()) is not None
 
-    def _is_years(self, row: Row) -> bool:
+    def _is_years(self, row: TextRow) -> bool:
         """Whether a row holds years where the data rows hold other things."""
         columns = [i for i in self.numeric if i < len(row) and is_value(row[i])]
         if not columns or not all(is_year(row[i]) for i in columns):
@@ -181,7 +186,7 @@ class _Grid:
         below = [other[i] for other in self.profiled for i in columns if i < len(other) and other is not row]
         return 2 * sum(map(is_year, below)) < len(below)
 
-    def _dates_columns(self, row: Row) -> bool:
+    def _dates_columns(self, row: TextRow) -> bool:
         """Whether a row gives each column's year, and so is no more data than the names are."""
         cells = self._over_numbers(row)
         if len(cells) < 2 or not self._is_years(row):
@@ -189,10 +194,10 @@ class _Grid:
         filled = set(filled_in(row))
         labels = self.populated - self.numeric
         if labels & filled:
-            return all(_YEAR_WORD.fullmatch(row[i].strip()) for i in labels & filled)
+            return all(is_year_name(row[i]) for i in labels & filled)
         return min(self.populated) not in filled or len(set(cells)) == 1
 
-    def _numbers_columns(self, row: Row) -> bool:
+    def _numbers_columns(self, row: TextRow) -> bool:
         """Whether a row counts the columns, 1, 2, 3, where no data row could."""
         counted = [(i, found) for i in filled_in(row) if (found := _COUNTER.fullmatch(row[i].strip()))]
         if len(counted) < 2 or [int(found[1]) for _, found in counted] != list(range(1, len(counted) + 1)):
@@ -210,7 +215,7 @@ class _Grid:
         )
 
 
-def _completed(names: Sequence[str], upper: Row, lower: Row) -> list[str]:
+def _completed(names: Sequence[str], upper: TextRow, lower: TextRow) -> list[str]:
     """Blank and repeated names, told apart by both header rows. An upper cell spans the blanks after it."""
     counts, spanning, completed = Counter(names), "", []
     for i in range(max(len(names), len(lower))):

@@ -13,7 +13,7 @@ _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
 
 
-def digest(dataset: Dataset, names: Sequence[str]) -> str:
+def values_sha256(dataset: Dataset, names: Sequence[str]) -> str:
     """The SHA-256 of the rows' hashes in ascending order."""
     rows = row_hashes(dataset, names)
     rows.sort()

@@ -1,52 +1,46 @@
-"""What becomes of every row: used, or dropped for the first reason that applies."""
+"""The rows that one question can use, and the flaws that refuse it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 
+from reportgen.data.bind.missing_codes import undeclared_codes
+from reportgen.data.bind.requests import needed_keys
+from reportgen.data.cleaning.typed_rows import TypedRows
 from reportgen.data.dataset import ROW, Dataset
-from reportgen.data.filters import excluded_by, kept_by
 from reportgen.data.flaws import Flaw
-from reportgen.data.missing_codes import undeclared_codes
-from reportgen.data.rows import Rows
+from reportgen.data.prepare.ledger import Fate, Ledger
 from reportgen.data.store import Array
 from reportgen.data.table import Dropped, DropReason
-from reportgen.data.totals import find_totals
+from reportgen.spec.plan import Plan
 
 _ROWS_LISTED = 20
+
 _SET_ASIDE_ROWS_LISTED = 200
-
-
-class Fate(IntEnum):
-    USED = 0
-    ZERO_WEIGHT = 1
-    MISSING = 2
-    NOT_KEPT = 3
-    TOTAL = 4
-    EXCLUDED = 5  # and upwards: one for each of the spec's exclusions
-
 
 _LAST_FATE_IN_SCOPE = {"used": Fate.USED, "kept": Fate.MISSING, "any": Fate.NOT_KEPT}
 
 
 @dataclass(frozen=True, eq=False)
-class Ledger:
-    rows: Rows
+class BoundRows:
+    """A ledger's rows, with their fates under one question."""
+
+    plan: Plan
+    rows: TypedRows
     fates: Array
     flaws: tuple[Flaw, ...]
 
     def unreadable_columns(self, among: Array | None = None) -> set[str]:
         """The unused columns that have flaws in these rows (a mask). Any other flaw there is refused."""
-        unreadable, refusals = set(), []
+        needed, unreadable, refusals = needed_keys(self.plan), set(), []
         for flaw in self.flaws:
             counts = self.fates[flaw.positions] <= _LAST_FATE_IN_SCOPE[flaw.scope]
             if among is not None and flaw.scope != "any":
                 counts &= among[flaw.positions]
             if not counts.any():
                 continue
-            if flaw.column and flaw.column not in self.rows.needed:
+            if flaw.column and flaw.column not in needed:
                 unreadable.add(flaw.column)
             else:
                 first = int(counts.argmax())
@@ -58,7 +52,7 @@ class Ledger:
 
     def dropped(self, dataset: Dataset, fates: Array) -> Iterator[Dropped]:
         """The account of some or all of the rows, given with their fates."""
-        plan = self.rows.plan
+        plan = self.plan
         exclusions = plan.spec.rows.exclude
         entries: list[tuple[DropReason, int, str | None]] = [
             ("total", Fate.TOTAL, None),
@@ -84,41 +78,21 @@ class Ledger:
             yield Dropped(reason, len(positions), first_rows, why, {n: c for n, c in gaps.items() if c})
 
 
-def draw_up(rows: Rows) -> Ledger:
-    dataset, plan = rows.dataset, rows.plan
-    fates = np.zeros(len(dataset), np.int16)
-    flaws = list(rows.flaws)
-    # Later reasons are written first, so that earlier ones replace them.
-    if name := plan.formula.weights:
-        weights = dataset[name]
-        fates[weights == 0] = Fate.ZERO_WEIGHT
-        flaws.append(_negative_weights(name, weights))
+def bind_rows(ledger: Ledger, plan: Plan) -> BoundRows:
+    """The ledger is left as it was, for the next question."""
+    dataset, fates, flaws = ledger.rows.dataset, ledger.fates.copy(), list(ledger.flaws)
     for name in plan.required:
         for run, values in dataset.runs(name):
-            fates[run][dataset.columns[name].is_missing(values)] = Fate.MISSING
-    for index in reversed(range(len(plan.spec.rows.exclude))):
-        fates[excluded_by(rows, index)] = Fate.EXCLUDED + index
-    is_kept = np.ones(len(dataset), bool)
-    for name in plan.spec.rows.keep:
-        is_kept &= kept_by(rows, name)
-    is_excluded = fates >= Fate.EXCLUDED
-    fates[~is_kept] = Fate.NOT_KEPT
-    is_total, doubt = find_totals(rows, is_kept)
-    fates[is_total] = Fate.TOTAL
+            fates[run][dataset.columns[name].is_missing(values) & (fates[run] == Fate.USED)] = Fate.MISSING
+    if weighted_by := plan.formula.weights:
+        weights = dataset[weighted_by]
+        fates[(weights == 0) & (fates == Fate.USED)] = Fate.ZERO_WEIGHT
+        flaws.append(_negative_weights(weighted_by, weights))
     for name in plan.required:
         column = dataset.columns[name]
         if column.kind == "number" and not column.timing and plan.spec.variable(name).type != "number":
             flaws += filter(None, [undeclared_codes(dataset, name, fates == Fate.USED)])
-    # An excluded row has been seen to, even where it is listed as not kept.
-    flaws = [_without(flaw, is_excluded) if flaw.scope == "any" else flaw for flaw in flaws]
-    return Ledger(rows, fates, (*flaws, *filter(None, [doubt])))
-
-
-def _without(flaw: Flaw, mask: Array) -> Flaw:
-    rest = np.flatnonzero(~mask[flaw.positions])
-    return Flaw(
-        flaw.positions[rest], [flaw.cells[i] for i in rest.tolist()], flaw.explain, flaw.column, flaw.scope
-    )
+    return BoundRows(plan, ledger.rows, fates, (*flaws, *filter(None, [ledger.possible_total])))
 
 
 def _negative_weights(name: str, weights: Array) -> Flaw:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from reportgen.data.looks import Row, filled_in, is_blank, is_rule, is_value, is_year
-from reportgen.data.marks import is_missing
+from reportgen.data.layout.text_rows import TextRow, filled_in, is_blank, is_rule, is_value, is_year
+from reportgen.data.notation.missing_markers import is_missing
 
 _PROSE_WORDS = 4
 _NOTE_WORD = (
@@ -23,7 +23,7 @@ _SUMMARY = re.compile(
 _FOOTNOTE = re.compile(r"[#*†¹²³]|\(?\w\)")
 
 
-def count_notes(rows: Sequence[Row], numeric: frozenset[int]) -> int:
+def count_notes(rows: Sequence[TextRow], numeric: frozenset[int]) -> int:
     """How many of these rows, the last of a file, are notes under the table or blanks among them."""
     if not numeric:
         return 0
@@ -38,7 +38,7 @@ def count_notes(rows: Sequence[Row], numeric: frozenset[int]) -> int:
     return len(rows) - end if end else 0
 
 
-def _is_record(row: Row, numeric: frozenset[int]) -> bool:
+def _is_record(row: TextRow, numeric: frozenset[int]) -> bool:
     values = sum(i < len(row) and is_value(row[i]) for i in numeric)
     if not values:
         return False
@@ -53,7 +53,7 @@ def _is_record(row: Row, numeric: frozenset[int]) -> bool:
     return first not in numeric or not (len(lead.split()) > 2 or lead.startswith("#"))
 
 
-def _goes_on(above: Row, row: Row, numeric: frozenset[int]) -> bool:
+def _goes_on(above: TextRow, row: TextRow, numeric: frozenset[int]) -> bool:
     """Whether a row straight under the table has figures in its columns, however wordy its label."""
     if is_blank(row) or len(row) < len(above) - 1:
         return False
@@ -68,7 +68,7 @@ def _goes_on(above: Row, row: Row, numeric: frozenset[int]) -> bool:
     return bool(figures) and (lead[0].isdigit() or not all(map(is_year, figures)))
 
 
-def _starts_notes(row: Row, numeric: frozenset[int]) -> bool:
+def _starts_notes(row: TextRow, numeric: frozenset[int]) -> bool:
     filled = filled_in(row)
     if not filled or is_rule(row):
         return True

@@ -5,7 +5,7 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from reportgen.data.calendar_names import folded, number_in
+from reportgen.data.notation.calendar_names import folded, number_in
 
 MICROSECONDS_A_DAY = 86_400_000_000
 

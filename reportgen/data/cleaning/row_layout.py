@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.data.flaws import Flaw
-from reportgen.data.source import Cells, Source
+from reportgen.data.provenance import Places
+from reportgen.data.readers.source import CellBlock, Source
 from reportgen.data.store import Array
-from reportgen.data.table import Places
 
 
-class Shape:
+class RowLayout:
+    """Gathers the places and widths of the rows as their blocks pass."""
+
     def __init__(self, source: Source) -> None:
         self._source, self._width = source, len(source.names)
         self._offsets: list[tuple[int, int]] = []
@@ -18,7 +20,7 @@ class Shape:
         self._writes_empty_ends = False
         self.note_lines = 0
 
-    def add(self, block: Cells, start: int) -> None:
+    def add(self, block: CellBlock, start: int) -> None:
         self.note_lines += block.note_lines
         if block.places is not None:
             offsets = block.places - np.arange(start + 1, start + 1 + len(block.places))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-Row = Sequence[str]
+TextRow = Sequence[str]
 
 # Looser than the number and date parsers: it only has to tell data from names.
 _VALUE = re.compile(
@@ -15,6 +15,7 @@ _RULE = re.compile(r"(?=.*[-=_]{3})[-=_+:| ]*")
 
 
 def is_value(cell: str) -> bool:
+    """Whether a cell looks like a number or a date."""
     return len(cell) <= _LONGEST_VALUE and _VALUE.fullmatch(cell) is not None
 
 
@@ -22,14 +23,15 @@ def is_year(cell: str) -> bool:
     return _YEAR.fullmatch(cell) is not None
 
 
-def is_blank(row: Row) -> bool:
+def is_blank(row: TextRow) -> bool:
     return not "".join(row).strip()
 
 
-def is_rule(row: Row) -> bool:
+def is_rule(row: TextRow) -> bool:
     """A line of dashes, as drawn under a header."""
     return _RULE.fullmatch("".join(row)) is not None
 
 
-def filled_in(row: Row) -> list[int]:
+def filled_in(row: TextRow) -> list[int]:
+    """The positions of the cells that hold something."""
     return [i for i, cell in enumerate(row) if cell.strip()]

@@ -1,0 +1,1 @@
+"""Putting a question to prepared rows. No other part of this package knows the model."""

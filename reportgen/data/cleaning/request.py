@@ -1,0 +1,43 @@
+"""What is wanted of each column. It is all that reading knows of the questions to come."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from reportgen.data.column_names import name_words
+from reportgen.errors import Key
+from reportgen.spec.schema import Unit
+
+HIDDEN = "\0"
+"""Starts the key of a column that is read for the ledger's sake and is not handed on."""
+
+Wanted = Literal["number", "category", "ordered", "any"]  # "ordered" is numbers or dates
+
+
+@dataclass(frozen=True)
+class ColumnRequest:
+    """How strictly to read one column, and as what. The defaults are those of a column that nothing names."""
+
+    key: str  # in the dataset; the name, unless it is hidden
+    name: str
+    index: int  # among the source's columns
+    wanted: Wanted = "any"
+    is_needed: bool = False  # read whatever it costs, and kept even if it is empty
+    is_analysed: bool = False  # its kind decides a result, so a doubt about that is refused
+    names_rows: bool = False  # it only labels rows or picks them out
+    is_time: bool = False  # it puts the rows in order
+    is_amount: bool = False  # digits such as 20231212 are never a date
+    is_declared_number: bool = False
+    may_be_category: bool = True
+    limits_levels: bool = False  # refused as soon as it has far too many levels
+    unit: str | Unit | None = None  # in which to count durations
+    named_levels: frozenset[str] = frozenset()  # those that the spec spells out
+    asked_at: Key = ()  # where a refusal points in the spec
+
+    @property
+    def words(self) -> str:
+        return name_words(self.name)
+
+
+def range_key(name: str) -> str:
+    """A range is tested on numbers or local dates, whatever the column otherwise is."""
+    return f"{HIDDEN}range {name}"

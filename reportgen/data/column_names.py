@@ -1,0 +1,115 @@
+"""What a column's name suggests: a date, a year, an identifier, a unit. The values have the last word."""
+
+import re
+
+YEARS = (1500, 2200)
+
+_BETWEEN_WORDS = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+
+_DATE = "dates?|datetime|timestamp|ts|dt|dob|data|datum|fecha|(yyyy|aaaa)mm(dd|gg)|ymd"
+_EVENT = r"created|updated|modified|(?<= )at$"
+_YEAR = r"\w*years?|year\w+|yr\w*|\w+yr|fy|ann[oi]|années?|\w*jahr|años?"
+_QUARTER = "quarter|qtr|trimestre|quartal"
+_MONTH = "month|yearmonth|yearmon|yrmo|ym|mese|monat|mois|mes|(yyyy|aaaa)mm"
+_WEEK = "week|yearweek|wk|settimana|woche|kw|semaine|semana|yyyyww"
+_DAY = "day|giorno|tag|jour"
+_TIME = "time|period[eo]?"
+_PERIOD = f"{_DATE}|{_TIME}|{_MONTH}|{_WEEK}|{_DAY}"
+
+_ID = "ids?|code|key|cod|codice|matricola|zip|postcode|sku|uuid"
+_NUMBER = "no|nr|num|number|numero"
+_ROW_COUNTER = "index|rows?|rownames?|row names?|obs|unnamed|riga"
+_UNIT = (
+    "unit|subject|subj|participant|patient|person|individual|respondent|student|pupil|teacher|employee|worker"
+    "|customer|client|user|household|family|animal|store|shop|branch|firm|company|plant|school|class|clinic"
+    "|hospital|site|centre|center|country|state|county|city|village|farm|plot|batch|machine|team|cluster|entity"
+    "|unità|soggetto|paziente|persona|studente|cliente|famiglia|negozio|filiale|azienda|impresa|scuola|classe"
+    "|ospedale|paese|provincia|comune|lotto"
+)
+
+
+def name_words(name: str) -> str:
+    """A column's name in lower case, with a space between its words: "OrderDate_2" is "order date"."""
+    return " ".join(re.findall(r"[^\W\d_]+", _BETWEEN_WORDS.sub(" ", name))).lower()
+
+
+def _has(pattern: str, name: str) -> bool:
+    return re.search(rf"\b(?:{pattern})\b", name_words(name)) is not None
+
+
+def _is(pattern: str, name: str) -> bool:
+    return re.fullmatch(pattern, name_words(name)) is not None
+
+
+def is_date_name(name: str) -> bool:
+    """It can only be a date: "order date" and "day", but not "sales to date"."""
+    dates = "(.* )?(date|datetime|timestamp|datum|fecha)|date of .*|day|giorno|data"
+    return _is(dates, name) and not _has("to|per|by", name)
+
+
+def mentions_date(name: str) -> bool:
+    """As in "date paid" and "created_at"."""
+    return _has(f"{_DATE}|{_EVENT}", name)
+
+
+def mentions_period(name: str) -> bool:
+    """It speaks of a date, a day, a week or a month."""
+    return _has(_PERIOD, name) or _is(r"\w+date", name)
+
+
+def mentions_moment(name: str) -> bool:
+    """It could be a point in time, or a length of time."""
+    return mentions_period(name) or _has(f"{_QUARTER}|when|start|end|ora", name)
+
+
+def mentions_week(name: str) -> bool:
+    return _has(_WEEK, name)
+
+
+def mentions_month(name: str) -> bool:
+    return _has(_MONTH, name)
+
+
+def mentions_quarter(name: str) -> bool:
+    return _has(_QUARTER, name)
+
+
+def is_calendar_name(name: str) -> bool:
+    """It is a part of the calendar and no more: "month", but not "sales per month"."""
+    return _is(f"{_PERIOD}|{_QUARTER}|wave|season|stagione|weekday|hour|ora", name)
+
+
+def mentions_year(name: str) -> bool:
+    """It could head a column of years."""
+    return _has(f"{_YEAR}|{_TIME}|date|season", name)
+
+
+def is_year_name(name: str) -> bool:
+    """It is the word for a year, and no more."""
+    return _is(f"{_YEAR}|{_TIME}", name)
+
+
+def holds_years(name: str, low: float, high: float) -> bool:
+    """Whether a column with this name and range counts calendar years."""
+    return YEARS[0] <= low and high <= YEARS[1] and mentions_year(name)
+
+
+def mentions_identifier(name: str) -> bool:
+    """As in "store_id" and "zip code"."""
+    return _has(_ID, name)
+
+
+def mentions_serial(name: str) -> bool:
+    """Its digits may be a reference, as in "invoice" and "order no", whatever they look like."""
+    return _has(f"{_ID}|{_NUMBER}|serial|ref|invoice|order|lot|batch", name)
+
+
+def is_row_counter_name(name: str) -> bool:
+    """What a program calls the row numbers that it adds."""
+    return name.strip() == "#" or _is(f"({_ROW_COUNTER})( ({_NUMBER}))?|no|nr", name)
+
+
+def is_unit_name(name: str) -> bool:
+    """As in "store", "store no" and "store_id", but not "store size"."""
+    extra = f"(?:{_NUMBER}|name|nome)"
+    return mentions_identifier(name) or _is(f"(?:{extra} )*(?:{_UNIT})(?: {extra})*", name)

@@ -1,0 +1,1 @@
+"""Where the table stands among the titles and notes of a text file or a sheet."""

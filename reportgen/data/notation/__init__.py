@@ -1,0 +1,1 @@
+"""How people write dates, times, levels and missing values, wherever they stand."""

@@ -1,0 +1,1 @@
+"""Setting rows aside before any question is put: totals, `keep`, `exclude` and groups."""
