@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.calibration import scenarios
+from benchmarks.calibration import large, scenarios
 from benchmarks.calibration.classics import classics
 from benchmarks.calibration.measure import runs
 from benchmarks.calibration.problems import PROBLEMS
@@ -72,6 +72,13 @@ def coverage(count: int, seed: int) -> Iterator[Row]:
         yield name, str(count), *map(share, zip(*figures, strict=True))
 
 
+def large_tables(count: int, seed: int) -> Iterator[Row]:
+    yield f"At {large.ROWS:,} rows", "Runs", "Right"
+    for name, is_right in large.FAULTS.items():
+        right = sum(is_right(np.random.default_rng([seed, index]), large.ROWS) for index in range(count))
+        yield name, str(count), str(right)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
@@ -89,6 +96,7 @@ def main() -> None:
         "small": single((20, 59), count, seed),
         "pairs": pairs(max(count // 2, 1), seed),
         "coverage": coverage(8 * count, seed),
+        "large": large_tables(20, seed),
         "classics": classics(),
     }
     for name in options.only or tables:

@@ -78,6 +78,10 @@ class Dataset:
             self, values={name: _reorder(column, positions) for name, column in self.values.items()}
         )
 
+    def where(self, mask: Array) -> "Dataset":
+        """The rows under a mask. Stored columns stay stored, and none is copied until it is read."""
+        return replace(self, values=_MaskedColumns(self.values, mask))
+
     def select(self, names: Iterable[str]) -> "Dataset":
         columns = {name: self.columns[name] for name in names}
         return Dataset(columns, {name: self.values[name] for name in (*columns, ROW)})
@@ -90,6 +94,23 @@ class Dataset:
         if len(self) <= size:
             return np.arange(len(self))
         return np.sort(np.random.default_rng(_SAMPLE_SEED).choice(len(self), size, replace=False))
+
+
+class _MaskedColumns(Mapping[str, Array | StoredColumn]):
+    def __init__(self, values: Mapping[str, Array | StoredColumn], mask: Array) -> None:
+        self._values, self._mask = values, mask
+        self._copied: dict[str, Array | StoredColumn] = {}
+
+    def __getitem__(self, name: str) -> Array | StoredColumn:
+        if name not in self._copied:
+            self._copied[name] = _reorder(self._values[name], self._mask)
+        return self._copied[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
 
 
 def _reorder(column: Array | StoredColumn, positions: Array) -> Array | StoredColumn:

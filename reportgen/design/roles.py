@@ -4,7 +4,13 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.data.column_names import holds_years, is_calendar_name, is_unit_name, mentions_year
+from reportgen.data.column_names import (
+    holds_years,
+    is_calendar_name,
+    is_row_counter_name,
+    is_unit_name,
+    mentions_year,
+)
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 
@@ -19,6 +25,7 @@ ColumnRole = Literal[
 _ROWS_INSPECTED = 20_000
 _PROBES = 200
 _ALMOST_ALL = 0.9
+_DENSE, _ROWS_TO_REPEAT = 0.5, 20
 _PANEL_SHARE = 0.6  # of the units, having the same number of rows
 
 
@@ -38,7 +45,9 @@ def role_of(dataset: Dataset, name: str) -> ColumnRole:
     if is_named:
         return "unit"
     if len(counts) == len(values):
-        return "row" if np.ptp(values) * _ALMOST_ALL < len(values) else "measure"
+        # Measurements packed so closely would repeat; a numbering with rows taken out does not.
+        density = _ALMOST_ALL if len(values) < _ROWS_TO_REPEAT else _DENSE
+        return "row" if np.ptp(values) * density < len(values) or is_row_counter_name(name) else "measure"
     in_runs = np.count_nonzero(np.diff(values)) + 1 == len(counts) and np.median(counts) > 1
     is_balanced = np.bincount(counts)[2:].max() >= _PANEL_SHARE * len(counts)
     return "group" if in_runs or is_balanced else "measure"

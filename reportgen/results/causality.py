@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.checks.engine.context import CheckContext, can_compare
+from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.remedies import try_refit
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.inference import Inference
@@ -54,15 +55,13 @@ def _unadjusted(context: CheckContext) -> Estimate | None:
 
 
 def _with_confounders(context: CheckContext) -> Estimate | None:
-    dataset, formula = context.specified.working.dataset, context.plan.formula
-    names = [name for name in context.plan.spec.study.confounders if name not in formula.predictors]
+    formula = context.plan.formula
+    names = tuple(name for name in context.plan.spec.study.confounders if name not in formula.predictors)
     if not names:
         return None
-    complete = np.ones(len(dataset), bool)
     for name in names:
-        complete &= ~dataset.columns[name].is_missing(dataset[name])
         formula = formula.adding(Factor(name))
-    return _headline(context, try_refit(context.specified, dataset.take(complete), formula))
+    return _headline(context, context.refits.of(Alteration(formula, complete_in=names)))
 
 
 def _headline(context: CheckContext, inference: Inference | None) -> Estimate | None:

@@ -114,6 +114,10 @@ def _check_roles(spec: Spec, formula: Formula) -> None:
         )
     if formula.response.variable in spec.study.confounders:
         raise SpecError("The response cannot be its own confounder.", ("study", "confounders"))
+    for name in spec.study.confounders:
+        if role := spec.variable(name).role:
+            message = f"'{name}' is listed as a confounder, so it cannot have the role '{role}'. Remove one."
+            raise SpecError(message, ("variables", name, "role"))
     for i, case in enumerate(spec.predict):
         for name in case:
             if name not in formula.predictors and name != formula.weights:

@@ -93,6 +93,10 @@ class Variable(SpecSection, frozen=True):
     ] = None
     type: Annotated[Literal["number", "category"] | None, _doc("Overrides what the cells suggest.")] = None
     reference: Annotated[Text | None, _doc("The level that the others are compared with.")] = None
+    role: Annotated[
+        Literal["id", "outcome", "ignore"] | None,
+        _doc("What a column outside the model is. With any role, it is never offered as a hidden variable."),
+    ] = None
 
 
 class Range(SpecSection, frozen=True):

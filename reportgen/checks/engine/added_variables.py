@@ -18,6 +18,7 @@ from reportgen.models.least_squares import LeastSquares
 
 _NOTHING_NEW = 1e-9  # the share of a column's sum of squares below which it adds nothing
 _LEAST_LEFT = 1e-12
+_LOST = 1e-4  # of a direction, once the levels are taken out, for its figure to be beyond estimating
 _FAINT_Z = 1.0
 
 
@@ -29,6 +30,7 @@ class Addition:
     gain: float  # in deviance, less Akaike's charge for each column
     shift: float  # in the headline figure
     link_p_value: float  # for the columns' link with the focus, given the other predictors
+    shift_error: float  # how far a column as strong, but unrelated to the focus, would shift it by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,16 +78,68 @@ class AddedVariableTest:
         if not (df and total and self.direction.any()) or df_left < thresholds.LEAST_DF_TO_SEARCH - 1:
             return None
         effects, overlap = columns @ self.residuals @ whitening, shared @ self.direction @ whitening
-        share = min(float(effects @ effects) / total, 1 - _LEAST_LEFT)
-        link = float(overlap @ overlap) / float(self.direction @ self.direction)
-        return Addition(
-            df,
-            share,
-            p_value_of(share, df, df_left),
-            gain_of(share, df, n),
-            -float(overlap @ effects),
-            float(special.fdtrc(df, df_left + 1, link * (df_left + 1) / df)),
+        variance = float(self.direction @ self.direction)
+        share, link = float(effects @ effects) / total, float(overlap @ overlap) / variance
+        return _addition(n, df, df_left, share, -float(overlap @ effects), link, total * variance)
+
+    def absorbing(self, codes: Array) -> tuple[Addition, float] | None:
+        """A level for each code from 0, at the cost of one column however many there are.
+
+        With it comes the p-value of its shift where the levels are random units, as in Hausman's test.
+        None also where the headline figure does not vary within levels.
+        """
+        (n, k), total = self.basis.shape, float(self.residuals @ self.residuals)
+        sizes = np.sqrt(np.bincount(codes, self.root_weights**2))
+
+        def level_sums(values: Array) -> Array:
+            sums: Array = np.bincount(codes, values * self.root_weights) / sizes
+            return sums
+
+        shared, levels = np.transpose([level_sums(c) for c in self.basis.T]), level_sums(self.residuals)
+        within = np.eye(k) - shared.T @ shared
+        whitening = inverse_root(within)
+        inverse, df = whitening @ whitening.T, len(sizes) - k + whitening.shape[1]
+        direction, variance = inverse @ self.direction, float(self.direction @ self.direction)
+        is_estimable = np.linalg.norm(within @ direction - self.direction) < _LOST * math.sqrt(variance)
+        if not (df and total and is_estimable) or n - k - df < thresholds.LEAST_DF_TO_SEARCH - 1:
+            return None
+        pull = -levels @ shared
+        share = float(levels @ levels + pull @ inverse @ pull) / total
+        shift, link = float(direction @ pull), float(direction @ self.direction) / variance - 1
+        # Each unit's part in the figure within units, less its part in the pooled one.
+        centring = self.root_weights / sizes[codes]
+        basis = self.basis - shared[codes] * centring[:, None]
+        residuals = self.residuals - levels[codes] * centring - basis @ (inverse @ pull)
+        parts = np.bincount(
+            codes, basis @ direction * residuals - self.basis @ self.direction * self.residuals
         )
+        t = abs(shift) / (float(np.linalg.norm(parts)) or math.inf)
+        addition = _addition(n, df, n - k - df, share, shift, link, total * variance)
+        return addition, 2 * float(special.stdtr(max(len(sizes) - 2, 1), -t))
+
+
+def addition_between(narrow: LeastSquares, wide: LeastSquares, contrast: Contrast) -> Addition | None:
+    """The same from two fits to the same rows, for a table too large to hold."""
+    if wide.k <= narrow.k or not narrow.ss_residual:
+        return None
+    rows = [(fit, contrast.row(fit.design)) for fit in (narrow, wide)]
+    before, after = (float(row @ fit.coefficients) for fit, row in rows)
+    plain, blurred = (float(np.sum(fit.to_basis(row) ** 2)) for fit, row in rows)
+    share, link = 1 - wide.ss_residual / narrow.ss_residual, blurred / plain - 1
+    df, scale = wide.k - narrow.k, narrow.ss_residual * plain
+    return _addition(wide.n, df, wide.df_residual, share, after - before, link, scale)
+
+
+def _addition(
+    n: int, df: int, df_left: int, share: float, shift: float, link: float, scale: float
+) -> Addition:
+    """`link` is the rise in the headline's unscaled variance, and `scale` that variance times the RSS."""
+    share = min(max(share, 0.0), 1 - _LEAST_LEFT)
+    link_p_value = float(special.fdtrc(df, df_left + 1, max(link, 0.0) * (df_left + 1) / df))
+    shift_error = math.sqrt(share * scale / df_left)
+    return Addition(
+        df, share, p_value_of(share, df, df_left), gain_of(share, df, n), shift, link_p_value, shift_error
+    )
 
 
 def inverse_root(products: Array) -> Array:

@@ -13,8 +13,10 @@ from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.candidates import Candidates, find_candidates
 from reportgen.checks.engine.finding import Refit
 from reportgen.checks.engine.normality import ErrorShape, find_shape
+from reportgen.checks.engine.refits import Alteration, Refits
 from reportgen.checks.engine.remedies import without_rows
-from reportgen.checks.engine.rows.resistant import Deletion, find_outliers
+from reportgen.checks.engine.rows.claims import Claim, claims_of, remove_from_table
+from reportgen.checks.engine.rows.resistant import Deletion, bonferroni_bar, find_outliers
 from reportgen.data.dataset import ROW
 from reportgen.data.store import Array
 from reportgen.inference.estimates import Contrast, Estimate
@@ -22,6 +24,7 @@ from reportgen.inference.estimation import Estimation
 from reportgen.inference.inference import Inference
 from reportgen.inference.residuals.dependence import Dependence, measure_dependence
 from reportgen.inference.residuals.spread import Spread, measure_spread
+from reportgen.inference.sample import rare_levels
 from reportgen.models.least_squares import LeastSquares
 from reportgen.spec.plan import Plan
 
@@ -30,11 +33,28 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class CheckContext:
-    """Checks look for a problem in `searched`, and report what mending it does to `specified`."""
+    """Checks look for a problem in `searched`, and report what mending it does to the user's model.
+
+    On a large table `searched` and `specified` hold a sample, which may only propose. What decides or is
+    quoted comes from `estimation`, `refit` and `compare`, which use every row.
+    """
 
     estimation: Estimation
     specified: Inference  # the user's model, on the rows that searches use
     searched: Inference  # the same, with the remedies so far applied
+    refits: Refits
+    first: "CheckContext | None" = None  # as it was before any remedy
+
+    def remedied(self, searched: Inference) -> "CheckContext":
+        return replace(self, searched=searched, first=self.first or self)
+
+    @property
+    def is_sampled(self) -> bool:
+        return not self.estimation.sample.is_whole
+
+    @cached_property
+    def claims(self) -> tuple[Claim, ...]:
+        return claims_of(self.estimation)
 
     @property
     def working(self) -> LeastSquares:
@@ -66,18 +86,23 @@ class CheckContext:
 
     @cached_property
     def is_two_valued(self) -> bool:
-        values = self.response
-        return self.working.n > 3 and bool(np.all((values == values.min()) | (values == values.max())))
+        values, whole = self.response, self.estimation.working
+        seen = whole.design.numbers[self.plan.formula.response.variable]
+        # Only values at the two ends reach the greatest variance that a mean and a range allow.
+        greatest = (seen.mean - seen.low) * (seen.high - seen.mean) * whole.n / (whole.n - 1)
+        is_at_an_end = (values == seen.low) | (values == seen.high)
+        return whole.n > 3 and bool(is_at_an_end.all()) and math.isclose(seen.sd**2, greatest, rel_tol=1e-6)
 
     @cached_property
     def is_exact(self) -> bool:
-        """Whether the errors are no more than rounding."""
-        values = self.working.design.response({self.plan.formula.response.variable: self.response})
+        return self.fits_exactly(self.working)
+
+    def fits_exactly(self, fit: LeastSquares) -> bool:
+        """Whether its errors are no more than rounding."""
+        values = fit.design.response({self.plan.formula.response.variable: self.response})
         # One far row can make any fit look exact beside the standard deviation.
         spread = float(np.median(np.abs(values - np.median(values)))) or float(values.std())
-        return self.working.residual_sd <= thresholds.PERFECT_FIT_MISS * spread * math.sqrt(
-            self.working.mean_weight
-        )
+        return fit.residual_sd <= thresholds.PERFECT_FIT_MISS * spread * math.sqrt(fit.mean_weight)
 
     @property
     def has_few_rows(self) -> bool:
@@ -126,15 +151,27 @@ class CheckContext:
     @cached_property
     def candidates(self) -> Candidates:
         """The columns to try as hidden variables."""
-        return find_candidates(self.specified.working, self.plan, self.estimation.roles)
+        return find_candidates(self.specified.working, self.estimation)
 
-    def compare(self, after: Inference | None, before: Inference | None = None) -> Refit | None:
-        """The headline figure from both fits; None when `after` cannot give it."""
-        before, contrast = before or self.specified, self.contrast
-        if after is None or not (can_compare(after, contrast) and can_compare(before, contrast)):
+    def refit(self, alteration: Alteration) -> Refit | None:
+        """The headline figure from every row, before and after; None when the refit cannot give it."""
+        after, contrast = self.refits.of(alteration), self.contrast
+        before = after and self.refits.baseline_of(alteration)
+        if not (after and before and can_compare(after, contrast) and can_compare(before, contrast)):
             return None
-        figures = before.compare(contrast), after.compare(contrast)
-        return Refit(after, *figures, before.model.r_squared, before.model.residual_sd)
+        return Refit.between(before, after, before.compare(contrast), after.compare(contrast))
+
+    def compare(self, after: Inference | None) -> Refit | None:
+        """`refit`, for other terms that were first tried on the rows of `specified`."""
+        if after is None:
+            return None
+        assert after.working.n == self.specified.working.n, "other rows need an Alteration"
+        formula, own = after.design.formula, self.specified.design
+        recoded = tuple(name for name in after.design.categories if name in own.numbers)
+        alteration = Alteration(formula, recoded)
+        if not self.is_sampled:
+            self.refits.keep(alteration, after)
+        return self.refit(alteration)
 
     def classical_headline(self, inference: Inference) -> Estimate:
         return inference.classical().compare(self.contrast)
@@ -163,19 +200,23 @@ def can_compare(inference: Inference, contrast: Contrast) -> bool:
 
 
 def open_context(estimation: Estimation) -> CheckContext:
-    """A sample overstates the extreme rows added to it, so only those that sway the whole table stay."""
-    sample, fit = estimation.sample, estimation.working
-    own = sample.inference
-    if not sample.is_whole:
-        unusual = estimation.diagnostics.unusual_rows
-        squares = np.nan_to_num([row.studentized for row in unusual]) ** 2
-        inflate = np.sum(squares / (squares + fit.n)) >= 1 - thresholds.OUTLIER_INFLATION**-2
-        idle = tuple(
-            row.row
-            for row, square in zip(unusual, squares, strict=True)
-            if row.leverage < thresholds.LEVERAGE_NOTE
-            and row.cooks_distance * fit.k < thresholds.INFLUENCE_ERRORS**2
-            and not (inflate and square > math.sqrt(fit.n))
-        )
-        own = without_rows(own, idle) or own
-    return CheckContext(estimation, own, own)
+    own = estimation.sample.inference
+    if not estimation.sample.is_whole:
+        own = without_rows(own, _overstated(estimation)) or own
+    return CheckContext(estimation, own, own, Refits(estimation.inference))
+
+
+def _overstated(estimation: Estimation) -> tuple[int, ...]:
+    """The extreme rows, which weigh too much in a sample. Those that sway the whole table stay in it."""
+    fit, drawn = estimation.working, estimation.sample.inference.working.dataset
+    bar, far_bar = bonferroni_bar(fit.n, fit.df_residual), thresholds.LEVERAGE_TIMES_MEAN * fit.k / fit.n
+    unusual = [row for row in estimation.diagnostics.unusual_rows if row.leverage < thresholds.LEVERAGE_NOTE]
+    # A row of a rare level has high leverage for that alone, and the level needs it.
+    needed: set[int] = set()
+    for name, codes, _ in rare_levels(estimation.inference.model, len(drawn)):
+        needed.update(drawn[ROW][np.isin(drawn[name], codes)].tolist())
+    needed -= {row.row for row in unusual if abs(row.studentized) > bar}
+    at_odds = tuple(row.row for row in unusual if abs(row.studentized) > bar and row.leverage >= far_bar)
+    if at_odds and remove_from_table(estimation, at_odds).moved(claims_of(estimation)):
+        needed.update(at_odds)
+    return tuple(row.row for row in unusual if row.row not in needed)

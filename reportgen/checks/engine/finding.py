@@ -1,5 +1,6 @@
 """What a check reports."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal, Protocol
@@ -9,6 +10,9 @@ from reportgen.inference.inference import Inference
 from reportgen.inference.views import ModelView
 from reportgen.spec.schema import FindingCode
 from reportgen.spec.terms import Term
+
+_ROUNDING = 1e-10
+_NOTHING = Estimate(0.0, 0.0, 0.0, 0.0, math.nan)
 
 Severity = Literal["note", "caution", "serious"]
 
@@ -26,13 +30,22 @@ Consequence = Literal[
 
 @dataclass(frozen=True, eq=False)
 class Refit:
-    """The model with the problem dealt with. Both figures are the focus's `overall`, from the same rows."""
+    """The model with the problem dealt with. Both figures are the focus's `overall`, from every row."""
 
     inference: Inference
     before: Estimate
     after: Estimate
     r_squared_before: float
     residual_sd_before: float
+
+    @staticmethod
+    def between(specified: Inference, mended: Inference, before: Estimate, after: Estimate) -> "Refit":
+        """A figure that is rounding noise beside the other one is zero."""
+        noise = _ROUNDING * max(abs(figure) for figure in (*before.figures, *after.figures))
+        before, after = (
+            _NOTHING if max(map(abs, estimate.figures)) <= noise else estimate for estimate in (before, after)
+        )
+        return Refit(mended, before, after, specified.model.r_squared, specified.model.residual_sd)
 
     @cached_property
     def view(self) -> ModelView:
@@ -59,7 +72,7 @@ class Amendment:
 class Finding:
     evidence: Evidence
     severity: Severity
-    rows: tuple[int, ...] = ()  # by row number, the worst first; all are in the sample
+    rows: tuple[int, ...] = ()  # by row number, the worst first
     variables: tuple[str, ...] = ()
     refit: Refit | None = None
     consequence: Consequence = "little"

@@ -46,7 +46,7 @@ class _Ranking:
         remedied = lead.remedy() if lead.remedy and self._remedies < _MOST_REMEDIES else None
         if remedied is None:
             return {code: found for code, found in self.pending.items() if code not in lead.covers}
-        self._context, self._remedies = replace(self._context, searched=remedied), self._remedies + 1
+        self._context, self._remedies = self._context.remedied(remedied), self._remedies + 1
         again = _warnings(self._search([*self._settled, *lead.covers]))
         return {code: found for code, found in again.items() if code in self.pending or self._stands(found)}
 

@@ -1,19 +1,26 @@
 """Another column of the file reverses, removes, inflates or uncovers the link."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, get_args
 
 import numpy as np
 
-from reportgen.checks.engine.added_variables import AddedVariableTest, Addition, dummies, is_confirmed
+from reportgen.checks.engine.added_variables import (
+    AddedVariableTest,
+    Addition,
+    addition_between,
+    is_confirmed,
+)
 from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.consequence import MISLEADING, consequence_of, relative_change
 from reportgen.checks.engine.context import CheckContext
-from reportgen.checks.engine.finding import Finding, Severity
-from reportgen.checks.engine.remedies import try_refit
+from reportgen.checks.engine.finding import Amendment, Consequence, Finding, Refit, Severity
+from reportgen.checks.engine.refits import Alteration
+from reportgen.checks.hidden_variable.siblings import Kinship, kinship
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.inference.inference import Inference
+from reportgen.inference.views import ModelView
 from reportgen.limits import CATEGORY_LEVELS
 from reportgen.spec.schema import FindingCode
 from reportgen.spec.terms import Factor
@@ -24,8 +31,11 @@ HIDDEN_DECLARED_P = 0.02  # a suspicion stated beforehand needs less proof
 HIDDEN_LINK_P = 0.01  # the column must go with the predictor too, or it only removes noise
 HIDDEN_CHANGE = 0.4  # of the larger figure; in real files many columns move a slope by less
 HIDDEN_DECLARED_CHANGE = 0.25  # the user asked about this column
+HIDDEN_UNITS_P = 0.002  # units always differ, so the link within them must differ by more than their luck
+HIDDEN_MASKED_T = 4.0  # a number that uncovers a fainter link may as well have made it, being a consequence
 
 _MOST_REFITTED = 4
+_SAMPLE_SLACK = 3.0  # in standard errors of a shift, for a sample to propose a column
 _SQUARE_CHARGE = 6.0  # in deviance, so that a number enters as a curve only when it plainly is one
 _BANDS = 3
 _MOST_VALUES_AS_BANDS = 5  # a number with so few values gets a band for each
@@ -39,7 +49,9 @@ class HiddenVariable:
     code: ClassVar[FindingCode] = "hidden_variable"
     column: str
     declared: bool
-    strata: Array  # for each row of the refit's dataset: its level's code, or its band of a number, from 0
+    kinship: Kinship | None  # why it looks like another measure of the response
+    drawn: ModelView  # the refit on the rows that pictures use
+    strata: Array  # for each of those rows: its level's code, or its band of a number, from 0
     edges: tuple[float, ...]  # for a number, where one band ends and the next begins
 
 
@@ -47,96 +59,147 @@ class HiddenVariable:
 class _Suspect:
     factor: Factor
     is_declared: bool
+    has_levels: bool
     addition: Addition
     tries: int
+    kinship: Kinship | None = None
+
+    def is_real(self, addition: Addition) -> bool:
+        """Whether it explains the response. An unused number was tried as a line and as a parabola."""
+        if self.is_declared:
+            return addition.p_value * self.tries < HIDDEN_DECLARED_P
+        return addition.p_value * self.tries * (1 if self.has_levels else 2) < HIDDEN_P
+
+    def confounds(self, addition: Addition, headline: float) -> bool:
+        moves = self.moves(headline, addition.shift)
+        return moves and self.is_real(addition) and addition.link_p_value < HIDDEN_LINK_P
+
+    def moves(self, headline: float, shift: float) -> bool:
+        bar = HIDDEN_DECLARED_CHANGE if self.is_declared else HIDDEN_CHANGE
+        return relative_change(headline, headline + shift) >= bar
 
 
 def detect(context: CheckContext) -> Detection | None:
-    names, declared = context.candidates.names, context.plan.spec.study.confounders
-    if not (names and context.is_searchable):
+    if not (context.candidates.names and context.is_searchable):
         return None
-    tester, named = (
-        AddedVariableTest.of(context.working, context.contrast),
-        sum(name in declared for name in names),
+    tester = AddedVariableTest.of(context.working, context.contrast)
+    suspects = sorted(
+        filter(None, (_screen(context, tester, name) for name in context.candidates.names)),
+        key=lambda one: (not one.is_declared, one.kinship is not None, -one.addition.gain),
     )
-    screened = (
-        _screen(
-            context.working.dataset,
-            tester,
-            name,
-            name in declared,
-            named if name in declared else len(names) - named,
-        )
-        for name in names
-    )
-    suspects = sorted(filter(None, screened), key=lambda one: (not one.is_declared, -one.addition.gain))
-    found = filter(None, (_examine(context, suspect) for suspect in suspects[:_MOST_REFITTED]))
-    first = next(found, None)
-    if first is None or not suspects[0].is_declared:
-        return first
+    declared = sum(one.is_declared for one in suspects)
+    found: list[Detection] = []
+    for suspect in suspects[: declared + _MOST_REFITTED]:
+        if not suspect.is_declared and any(one.finding.is_warning for one in found):
+            break
+        found += filter(None, [_examine(context, suspect)])
     # A declared column may be the more serious though another explains more.
-    return max([first, *found], key=lambda detection: detection.finding.severity == "serious")
+    return max(found, key=lambda one: get_args(Severity).index(one.finding.severity), default=None)
 
 
-def _screen(
-    dataset: Dataset, tester: AddedVariableTest, name: str, is_declared: bool, tries: int
-) -> _Suspect | None:
-    column = dataset.columns[name]
-    is_present = ~column.is_missing(dataset[name])
+def _screen(context: CheckContext, tester: AddedVariableTest, name: str) -> _Suspect | None:
+    dataset, plan, names = context.working.dataset, context.plan, context.candidates.names
+    is_declared, is_units = name in plan.spec.study.confounders, name in context.candidates.units
+    tries = sum((other in plan.spec.study.confounders) == is_declared for other in names)
+    is_present = ~dataset.columns[name].is_missing(dataset[name])
     values = dataset[name][is_present]
     if len(values) < _LEAST_ROWS or values.min() == values.max():
         return None
-    tester = tester.on(is_present)
-    if column.kind == "category":
-        is_small = len(np.unique(values)) <= min(CATEGORY_LEVELS, len(values) // 2)
-        forms = [tester.adding(dummies(values)[1:])] if is_small else []
-    else:
-        scaled = (values - values.mean()) / values.std()
-        powers = np.array([scaled, scaled * scaled])
-        forms = [tester.adding(powers[:1]), tester.adding(powers)]
-    additions = [(degree, form) for degree, form in enumerate(forms, 1) if form]
-    if not additions:
+    tester, has_levels = tester.on(is_present), is_units or dataset.columns[name].kind == "category"
+    form = _as_levels(tester, values, is_units) if has_levels else _as_number(tester, values)
+    if form is None:
         return None
-    degree, addition = max(additions, key=lambda item: item[1].gain - _SQUARE_CHARGE * item[0])
-    change = relative_change(tester.headline, tester.headline + addition.shift)
-    if is_declared:
-        is_real = addition.p_value * tries < HIDDEN_DECLARED_P
+    degree, addition = form
+    suspect = _Suspect(Factor(name, basis=Polynomial(degree)), is_declared, has_levels, addition, tries)
+    if context.is_sampled:
+        # A link that only the whole table can show is lost in a sample, and so is what removes it.
+        headline, slack = (
+            context.estimation.focus.overall.estimate.value,
+            _SAMPLE_SLACK * addition.shift_error,
+        )
+        may_move = any(suspect.moves(headline, addition.shift + side) for side in (-slack, slack))
+        is_proposed = is_declared or (may_move and suspect.is_real(addition))
     else:
-        is_real = addition.p_value * tries * len(forms) < HIDDEN_P
-    bar = HIDDEN_DECLARED_CHANGE if is_declared else HIDDEN_CHANGE
-    if not is_real or addition.link_p_value >= HIDDEN_LINK_P or change < bar:
+        is_proposed = suspect.confounds(addition, tester.headline)
+    if not is_proposed:
         return None
-    return _Suspect(Factor(name, basis=Polynomial(degree)), is_declared, addition, tries)
+    response = plan.formula.response.variable
+    return suspect if is_declared else replace(suspect, kinship=kinship(dataset, name, response, plan.focus))
+
+
+def _as_levels(tester: AddedVariableTest, values: Array, is_units: bool) -> tuple[int, Addition] | None:
+    levels, codes = np.unique(values, return_inverse=True)
+    found = tester.absorbing(codes) if len(levels) <= min(CATEGORY_LEVELS, len(values) // 2) else None
+    return (1, found[0]) if found and not (is_units and found[1] >= HIDDEN_UNITS_P) else None
+
+
+def _as_number(tester: AddedVariableTest, values: Array) -> tuple[int, Addition] | None:
+    """With the degree that suits it."""
+    scaled = (values - values.mean()) / values.std()
+    powers = np.array([scaled, scaled * scaled])
+    forms = [(degree, form) for degree in (1, 2) if (form := tester.adding(powers[:degree]))]
+    return max(forms, key=lambda item: item[1].gain - _SQUARE_CHARGE * item[0], default=None)
 
 
 def _examine(context: CheckContext, suspect: _Suspect) -> Detection | None:
-    name = suspect.factor.variable
-    narrow, wide = _both_fits(context.searched, suspect.factor)
-    if not (
-        narrow and wide and is_confirmed(narrow.working, wide, 1 if suspect.is_declared else suspect.tries)
+    name, fit = suspect.factor.variable, context.working
+    recoded = (name,) if suspect.has_levels and fit.dataset.columns[name].kind != "category" else ()
+    adding = Alteration(context.plan.formula.adding(suspect.factor), recoded, complete_in=(name,))
+    narrow = Alteration(complete_in=(name,)).apply(context.searched)
+    if context.is_sampled or context.is_remedied:
+        wide = replace(adding, formula=fit.formula.adding(suspect.factor)).apply(context.searched)
+    else:
+        wide = context.refits.of(adding)
+    if not (narrow and wide and _holds(context, suspect, narrow, wide)):
+        return None
+    refit, baseline = context.refit(adding), context.refits.baseline_of(adding)
+    consequence = consequence_of(refit)
+    if (
+        not (refit and baseline)
+        or consequence == "little"
+        or not (refit.before.is_clear or refit.after.is_clear)
     ):
         return None
-    before, after = _both_fits(context.specified, suspect.factor) if context.is_remedied else (narrow, wide)
-    refit = context.compare(after, before) if before else None
-    consequence = consequence_of(refit)
-    if refit is None or consequence == "little" or not (refit.before.is_clear or refit.after.is_clear):
+    drawn: Inference | None = refit.inference
+    if context.is_sampled:
+        in_table = addition_between(baseline.working, refit.inference.working, context.contrast)
+        is_confounded = in_table and suspect.confounds(in_table, refit.before.value)
+        drawn = adding.apply(context.specified) if is_confounded else None
+    if drawn is None:
         return None
-    severity: Severity = "serious" if suspect.is_declared and consequence in MISLEADING else "caution"
-    evidence = HiddenVariable(name, suspect.is_declared, *_strata(refit.inference.working.dataset, name))
-    finding = Finding(evidence, severity, (), (name,), refit, consequence)
-    # A number that may be a consequence soaks up bends and outliers without answering for them.
-    is_guess = not suspect.is_declared and context.working.dataset.columns[name].kind != "category"
-    return Detection(
-        finding, suspect.addition.gain, lambda: wide, spares=get_args(FindingCode) if is_guess else ()
-    )
+    strata = _strata(drawn.working.dataset, name)
+    evidence = HiddenVariable(name, suspect.is_declared, suspect.kinship, ModelView(drawn), *strata)
+    amendment = Amendment(terms=((suspect.factor,),)) if suspect.is_declared else None
+    severity = _severity(context, suspect, refit, consequence)
+    finding = Finding(evidence, severity, (), (name,), refit, consequence, amendment)
+    # A column that may be a consequence soaks up bends and outliers without answering for them.
+    is_guess = not suspect.is_declared and (suspect.kinship or not suspect.has_levels)
+    spares = get_args(FindingCode) if is_guess else ()
+    return Detection(finding, suspect.addition.gain, lambda: wide, spares=spares)
 
 
-def _both_fits(inference: Inference, factor: Factor) -> tuple[Inference | None, Inference | None]:
-    """Without and with the column, on the rows that have it."""
-    dataset = inference.working.dataset
-    is_present = ~dataset.columns[factor.variable].is_missing(dataset[factor.variable])
-    narrow = inference if is_present.all() else try_refit(inference, dataset.take(is_present))
-    return narrow, narrow and try_refit(narrow, formula=narrow.working.formula.adding(factor))
+def _holds(context: CheckContext, suspect: _Suspect, narrow: Inference, wide: Inference) -> bool:
+    """Under uneven or dependent errors. Units were screened so, and a sample cannot speak for a table."""
+    if suspect.factor.variable in context.candidates.units or (suspect.is_declared and context.is_sampled):
+        return True
+    return is_confirmed(narrow.working, wide, 1 if suspect.is_declared else suspect.tries)
+
+
+def _severity(context: CheckContext, suspect: _Suspect, refit: Refit, consequence: Consequence) -> Severity:
+    """An unused column is a warning when it is a rival: with it, the headline would say something else."""
+    if suspect.is_declared:
+        return "serious" if consequence in MISLEADING else "caution"
+    before, after = refit.before, refit.after
+    if suspect.kinship == "name":
+        return "note"
+    if consequence == "appears":
+        is_rival = suspect.has_levels or abs(after.t) >= HIDDEN_MASKED_T
+    else:
+        is_rival = after.value / before.value < 1 or not after.is_clear
+    if suspect.factor.variable in context.candidates.units:
+        # Comparing within units costs precision, which alone can make a link unclear.
+        is_rival = is_rival and consequence in MISLEADING and not after.low <= before.value <= after.high
+    return "caution" if is_rival else "note"
 
 
 def _strata(dataset: Dataset, name: str) -> tuple[Array, tuple[float, ...]]:

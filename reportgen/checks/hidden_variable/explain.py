@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from reportgen.checks.engine.finding import Refit
 from reportgen.checks.hidden_variable.detect import HiddenVariable
 from reportgen.document.chart import Chart
 from reportgen.document.explanations.finding import Advice, Proof, SeriousExplanation
@@ -10,11 +9,17 @@ from reportgen.document.pictures.layers import MOST_SERIES, Curve, even_steps, r
 from reportgen.document.pictures.refits import two_estimates
 from reportgen.document.pictures.relation import series_layers
 from reportgen.language.voice import Voice
+from reportgen.language.words import sentences
 from reportgen.results.result import Result
+from reportgen.spec.write import as_yaml
 
 
 class HiddenVariableExplanation(SeriousExplanation[HiddenVariable]):
     is_rival = True
+
+    @property
+    def takes_page_one(self) -> bool:
+        return self.evidence.kinship is None
 
     @property
     def _other(self) -> str:
@@ -22,6 +27,11 @@ class HiddenVariableExplanation(SeriousExplanation[HiddenVariable]):
 
     def seen(self) -> str:
         return self.say("finding.hidden_variable.seen", other=self._other)
+
+    def text(self) -> str:
+        is_sibling = self.evidence.kinship and not self.finding.explained_by
+        doubt = self.say("finding.hidden_variable.sibling", other=self._other) if is_sibling else None
+        return sentences(super().text(), doubt)
 
     def remedy(self) -> str:
         return self.say("remedy.hidden_variable", other=self._other)
@@ -31,7 +41,9 @@ class HiddenVariableExplanation(SeriousExplanation[HiddenVariable]):
             return self.say("headline.explained_away", other=self._other)
         return self.say("headline.hidden_variable", clause=self._once_allowed_for())
 
-    def caveat(self) -> str:
+    def caveat(self) -> str | None:
+        if self.evidence.kinship:
+            return None
         return self.say("caveat.hidden_variable", clause=self._once_allowed_for())
 
     def proof(self, height: float) -> Proof:
@@ -40,20 +52,24 @@ class HiddenVariableExplanation(SeriousExplanation[HiddenVariable]):
         if self.voice.plan.focus not in self.result.model.numbers:
             return Proof(two_estimates(self.voice, refit, self.remedy()), self.say("caption.differences"))
         return Proof(
-            _within_strata(self.voice, self.result, refit, self.evidence, height), self.say("caption.strata")
+            _within_strata(self.voice, self.result, self.evidence, height), self.say("caption.strata")
         )
 
     def advice(self) -> Advice:
-        return self.usual_advice(self.refitted_predictors())
+        lines, column = self.refitted_predictors(), self.evidence.column
+        is_recoded = column in self.evidence.drawn.categories and (
+            self.result.table.dataset.columns[column].kind != "category"
+        )
+        if is_recoded:
+            lines = f"{lines}\nvariables: {{{as_yaml(column)}: {{type: category}}}}"
+        return Advice(self.say("finding.hidden_variable.advice", other=self._other), lines)
 
     def _once_allowed_for(self) -> str:
         return self.say(f"allowing.{self.finding.consequence}", other=self._other)
 
 
-def _within_strata(
-    voice: Voice, result: Result, refit: Refit, evidence: HiddenVariable, height: float
-) -> Chart:
-    fit, name, column = refit.view, voice.plan.focus, evidence.column
+def _within_strata(voice: Voice, result: Result, evidence: HiddenVariable, height: float) -> Chart:
+    fit, name, column = evidence.drawn, voice.plan.focus, evidence.column
     x, y, values = fit.dataset[name], fit.adjusted_response([name, column]), fit.dataset[column]
     strata, sizes = np.unique(evidence.strata, return_counts=True)
     kept = np.sort(strata[np.argsort(-sizes, kind="stable")[:MOST_SERIES]]).tolist()
@@ -63,8 +79,9 @@ def _within_strata(
     for i, stratum in enumerate(kept):
         mask = evidence.strata == stratum
         if is_named:
+            is_coded = result.table.dataset.columns[column].kind != "category"
             part = (
-                quantity.value(stratum)
+                (fit.dataset.columns[column].levels[stratum] if is_coded else quantity.value(stratum))
                 if is_category
                 else quantity.span(values[mask].min(), values[mask].max())
             )
@@ -78,7 +95,7 @@ def _within_strata(
         given = {column: float(stratum if is_category else np.median(values[mask]))}
         groups.append((f"{quantity.label}: {part}", mask, given))
     pooled = Curve(result.sample, name, even_steps(x), {})
-    layers = series_layers(refit.view, name, x, y, groups)
+    layers = series_layers(fit, name, x, y, groups)
     return response_chart(
         voice, name, [*layers, pooled.line("ink", voice.say("legend.pooled"), dashed=True)], height
     )

@@ -9,6 +9,7 @@ from reportgen.checks.engine.consequence import MISLEADING
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity
 from reportgen.checks.engine.remedies import without_rows
+from reportgen.checks.engine.rows.claims import ClaimKind
 from reportgen.checks.engine.rows.influence import find_influence
 from reportgen.checks.engine.rows.leaving_out import leave_out
 from reportgen.spec.schema import FindingCode
@@ -18,19 +19,20 @@ from reportgen.spec.schema import FindingCode
 class InfluentialPoint:
     code: ClassVar[FindingCode] = "influential_point"
     count: int  # there is no refit when the consequence is "undefined"
+    moves: ClaimKind  # of the first of the finding's variables
 
 
 def detect(context: CheckContext) -> Detection | None:
     found = find_influence(context)
     if found is None:
         return None
-    omission = leave_out(context, context.row_numbers(found.positions))
+    omission = leave_out(context, found.rows)
     # One level of several that rests on a single row leaves the rest of the answer standing.
     is_one_level = (
         omission.refit is None and len(context.working.design.categories.get(context.plan.focus, ())) > 2
     )
     severity: Severity = "serious" if omission.consequence in MISLEADING and not is_one_level else "caution"
-    evidence = InfluentialPoint(len(omission.rows))
+    evidence = InfluentialPoint(len(omission.rows), found.claims[0].kind)
     finding = Finding(
         evidence, severity, omission.rows, found.variables, omission.refit, omission.consequence
     )

@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.checks.engine.check import Bearing, Check, Detection
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding
-from reportgen.inference.views import ModelView
+from reportgen.models.protocol import FittedModel
 from reportgen.spec.schema import FindingCode
 
 IMPOSSIBLE_SHARE = 0.05  # of the fitted values; any line may stray past a bound at its very end
@@ -24,11 +24,11 @@ class LimitedResponse:
 
 
 def detect(context: CheckContext) -> Detection | None:
-    fit, response = context.working, context.plan.formula.response
-    fitted = ModelView(context.searched).fitted
+    fit, response = context.estimation.working, context.plan.formula.response
     low, high = _bounds(context)
-    rounding = 1e-9 * fit.design.numbers[response.variable].sd
-    below, above = int(np.sum(fitted < low - rounding)), int(np.sum(fitted > high + rounding))
+    below, above = _count_beyond(context.estimation.sample.inference.model, low, high)
+    if context.is_sampled and below + above:
+        below, above = _count_beyond(context.estimation.inference.model, low, high)
     share = (below + above) / fit.n
     if not (share or context.is_two_valued):
         return None
@@ -37,6 +37,16 @@ def detect(context: CheckContext) -> Detection | None:
     )
     matters = context.is_two_valued or (share >= IMPOSSIBLE_SHARE and below + above > 1)
     return Detection(Finding(evidence, "caution" if matters else "note", variables=(response.variable,)))
+
+
+def _count_beyond(model: FittedModel, low: float, high: float) -> tuple[int, int]:
+    rounding = 1e-9 * model.design.numbers[model.design.formula.response.variable].sd
+    below = above = 0
+    for _, rows in model.working.scan():
+        fitted = model.scale.to_response(rows.fitted + model.offset)
+        below += int(np.sum(fitted < low - rounding))
+        above += int(np.sum(fitted > high + rounding))
+    return below, above
 
 
 def _bounds(context: CheckContext) -> tuple[float, float]:

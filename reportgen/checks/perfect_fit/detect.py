@@ -16,7 +16,8 @@ class PerfectFit:
 
 
 def detect(context: CheckContext) -> Detection | None:
-    return Detection(Finding(PerfectFit(), "caution")) if context.is_exact else None
+    is_exact = context.fits_exactly(context.estimation.working)
+    return Detection(Finding(PerfectFit(), "caution")) if is_exact else None
 
 
 PERFECT_FIT = Check(

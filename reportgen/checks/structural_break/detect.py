@@ -12,7 +12,8 @@ from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.consequence import MISLEADING, consequence_of
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity
-from reportgen.checks.engine.remedies import try_refit, with_columns
+from reportgen.checks.engine.refits import Alteration
+from reportgen.checks.engine.remedies import with_columns
 from reportgen.data.store import Array
 from reportgen.design.summaries import values_of
 from reportgen.models.least_squares import LeastSquares
@@ -130,7 +131,7 @@ def _describe(context: CheckContext, time: str, at: float, found: _Break) -> Fin
     own = context.specified.working
     is_after = own.dataset[time] >= at
     has_enough = is_after.sum() >= own.k + thresholds.LEAST_DF_TO_SEARCH
-    refit = context.compare(try_refit(context.specified, own.dataset.take(is_after))) if has_enough else None
+    refit = context.refit(Alteration(since=(time, at))) if has_enough else None
     consequence = consequence_of(refit)
     # Fewer rows blur any figure, so only a change that the later rows can vouch for counts.
     if refit and refit.after.low <= refit.before.value <= refit.after.high:

@@ -8,7 +8,8 @@ from reportgen.checks.engine.added_variables import AddedVariableTest, Addition,
 from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.consequence import consequence_of
 from reportgen.checks.engine.context import CheckContext
-from reportgen.checks.engine.finding import Finding, Severity
+from reportgen.checks.engine.finding import Amendment, Finding, Severity
+from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.remedies import try_refit
 from reportgen.design.summaries import values_of
 from reportgen.inference.estimates import Contrast
@@ -49,17 +50,17 @@ def detect(context: CheckContext) -> Detection | None:
     # A level with one row has no slope, so that the interaction cannot be fitted though the rest differ.
     if wide and not is_confirmed(context.working, wide, len(pairs)):
         return None
-    own = (
-        try_refit(context.specified, formula=context.plan.formula.adding(number, group))
-        if context.is_remedied
-        else wide
+    refit = context.refit(Alteration(context.plan.formula.adding(number, group)))
+    names, judged = (
+        (number.variable, group.variable),
+        refit.inference if refit and context.is_sampled else wide,
     )
-    refit, names = context.compare(own), (number.variable, group.variable)
     is_serious = (
-        wide and number.variable == context.plan.focus and _signs_differ(wide, context.contrast, group)
+        judged and number.variable == context.plan.focus and _signs_differ(judged, context.contrast, group)
     )
     severity: Severity = "serious" if is_serious else "caution"
-    finding = Finding(UnequalSlopes(*names), severity, (), names, refit, consequence_of(refit))
+    amendment = Amendment(terms=((number, group),)) if refit else None
+    finding = Finding(UnequalSlopes(*names), severity, (), names, refit, consequence_of(refit), amendment)
     return Detection(finding, addition.gain, lambda: wide)
 
 

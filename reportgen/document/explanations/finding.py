@@ -67,6 +67,10 @@ class NoteExplanation(ABC, Generic[E]):
         """How the refit differs from the user's model, to open a sentence or to head a row."""
         return self.say(f"remedy.{self.finding.code}")
 
+    def compared(self) -> str:
+        """What the refit's two figures are the difference for."""
+        return step_phrase(self.voice, self.result, self.result.focus)
+
     def consequence(self) -> str | None:
         """What the refit does to the answer."""
         finding, refit, amounts = self.finding, self.finding.refit, self.voice.amounts
@@ -74,14 +78,18 @@ class NoteExplanation(ABC, Generic[E]):
             is_undefined = finding.consequence == "undefined"
             return self.say("consequence.undefined", remedy=self.remedy()) if is_undefined else None
         outcome = "figure" if refit.after.is_clear else "unclear"
-        if finding.consequence == "little":
+        before, after = amounts.signed(refit.before), amounts.signed(refit.after)
+        limits = amounts.difference(refit.after)
+        if finding.consequence == "little" or before == after:
             outcome = "little" if refit.before.is_clear else "unclear_either_way"
+        if limits.low == limits.high:
+            outcome = "little" if before == after else "exact"
         return self.say(
             f"consequence.{outcome}",
             remedy=self.remedy(),
-            per=step_phrase(self.voice, self.result, self.result.focus),
-            before=amounts.signed(refit.before),
-            after=amounts.signed(refit.after),
+            per=self.compared(),
+            before=before,
+            after=after,
             range=amounts.signed_range(refit.after),
         )
 
@@ -91,7 +99,8 @@ class NoteExplanation(ABC, Generic[E]):
         if refit is None:
             return None
         before, after = size(refit.residual_sd_before), size(refit.view.residual_sd)
-        return self.say("consequence.miss", remedy=self.remedy(), before=before, after=after)
+        key = "consequence.miss.same" if before == after else "consequence.miss"
+        return self.say(key, remedy=self.remedy(), before=before, after=after)
 
     def ranges_sentence(self, are_corrected: bool) -> str:
         return self.say("finding.ranges.allow" if are_corrected else "finding.ranges.ignore")
@@ -108,6 +117,11 @@ class CautionExplanation(NoteExplanation[E]):
 
     @abstractmethod
     def advice(self) -> Advice: ...
+
+    @property
+    def takes_page_one(self) -> bool:
+        """Whether the plain picture would mislead."""
+        return self.finding.severity == "serious"
 
     def further_proof(self) -> Iterable[Block]:
         return ()
@@ -179,4 +193,4 @@ def explain_serious(voice: Voice, result: Result) -> SeriousExplanation[Any] | N
 def pictured_warning(voice: Voice, result: Result) -> CautionExplanation[Any] | None:
     """The one whose proof takes page one's picture, because the plain one would mislead."""
     warnings = explain_warnings(voice, result)
-    return next((one for one in warnings if one.finding.severity == "serious" or one.is_rival), None)
+    return next((one for one in warnings if one.takes_page_one), None)

@@ -7,6 +7,7 @@ from reportgen.document.pictures.refits import two_lines
 from reportgen.document.pictures.residuals import fitted_axis, residual_chart
 from reportgen.document.sentences.exclusions import exclusion_lines
 from reportgen.document.sentences.row_names import row_names
+from reportgen.language.words import sentences
 
 _MOST_EXCLUSIONS = 15
 
@@ -49,4 +50,5 @@ class RowsWarning(RowsNote, SeriousExplanation[CountsRows]):
         lines = exclusion_lines(self.voice, self.result, self.finding.rows[:_MOST_EXCLUSIONS])
         if self.evidence.count > _MOST_EXCLUSIONS:
             lines += f"\n    # {self.say('advice.more_rows', self.evidence.count - _MOST_EXCLUSIONS)}"
-        return Advice(self.say("finding.rows.advice"), lines)
+        resistant = self.say("finding.rows.resistant") if self.finding.refit else None
+        return Advice(sentences(resistant, self.say("finding.rows.advice")), lines)

@@ -11,7 +11,6 @@ from reportgen.document.explanations.finding import (
     explain_warning,
     pictured_warning,
 )
-from reportgen.document.sentences.effects import step_phrase
 from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences
 from reportgen.results.result import Result
@@ -41,7 +40,7 @@ def _warning(
         yield Heading(name, finding.severity, voice.say(f"severity.{finding.severity}"))
     yield Paragraph(warning.text())
     if finding.refit:
-        yield _both_results(voice, result, warning.remedy(), finding.refit)
+        yield _both_results(voice, warning.compared(), warning.remedy(), finding.refit)
     if not is_pictured and (picture := warning.picture()):
         yield picture
     yield from warning.further_proof()
@@ -56,14 +55,14 @@ def _warning(
         yield Code(advice.spec_lines)
 
 
-def _both_results(voice: Voice, result: Result, remedy: str, refit: Refit) -> Grid:
+def _both_results(voice: Voice, per: str, remedy: str, refit: Refit) -> Grid:
     say, mended = voice.say, refit.view
     results = (
         (say("as_specified"), refit.before, refit.r_squared_before, refit.residual_sd_before),
         (capitalised(remedy), refit.after, mended.r_squared, mended.residual_sd),
     )
     return Grid(
-        say("table.both", per=step_phrase(voice, result, result.focus)),
+        say("table.both", per=per),
         (
             say("head.model"),
             say("head.difference"),
@@ -81,5 +80,4 @@ def _both_results(voice: Voice, result: Result, remedy: str, refit: Refit) -> Gr
             )
             for name, estimate, share, sd in results
         ),
-        note=say("table.both.sample", result.sample.n) if result.is_sampled else None,
     )

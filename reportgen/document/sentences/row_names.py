@@ -10,10 +10,12 @@ from reportgen.results.result import Result
 
 
 def row_cells(result: Result, row: int, names: Sequence[str]) -> dict[str, float]:
-    """The stored values of a row of the sample, leaving out any that are missing."""
+    """The stored values of a row, leaving out any that are missing."""
     dataset = result.sample.dataset
+    if row not in dataset[ROW]:
+        dataset = result.table.dataset
     position = int(np.argmax(dataset[ROW] == row))
-    cells = {name: dataset[name][position] for name in names}
+    cells = {name: dataset.values[name][position : position + 1][0] for name in names}
     return {n: float(value) for n, value in cells.items() if not dataset.columns[n].is_missing(value)}
 
 

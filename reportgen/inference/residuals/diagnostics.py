@@ -10,7 +10,7 @@ from reportgen.data.dataset import ROW
 from reportgen.data.store import Array
 from reportgen.models.least_squares import FULL_LEVERAGE, FittedRows, LeastSquares
 
-_KEPT_BY_EACH_MEASURE = 40
+KEPT_BY_EACH_MEASURE = 40
 _NOTHING_NEW = 1e-10  # the share of a column's sum of squares below which it adds nothing to the model
 
 
@@ -143,7 +143,7 @@ class _Extremes:
         positions = np.arange(self._seen, self._seen + len(numbers))
         self._seen += len(numbers)
         table = np.hstack([self._kept, [positions, numbers, rows.leverage, *influence(self._fit, rows)]])
-        cut = max(table.shape[1] - _KEPT_BY_EACH_MEASURE, 0)
+        cut = max(table.shape[1] - KEPT_BY_EACH_MEASURE, 0)
         self._kept = table[:, np.unique(np.argpartition(np.abs(table[2:]), cut, axis=1)[:, cut:])]
 
     def result(self) -> tuple[UnusualRow, ...]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from itertools import combinations
 
 import numpy as np
 from scipy import special
@@ -11,24 +12,35 @@ from reportgen.checks.engine.added_variables import gain_of
 from reportgen.checks.engine.check import Priority
 from reportgen.checks.engine.consequence import MISLEADING
 from reportgen.checks.engine.context import CheckContext, once_per_context
-from reportgen.checks.engine.rows.leaving_out import leave_out, priority_of_outliers, shifted_slopes
+from reportgen.checks.engine.refits import Alteration
+from reportgen.checks.engine.rows.census import take_census
+from reportgen.checks.engine.rows.claims import Claim, Removal, remove_from_table
+from reportgen.checks.engine.rows.leaving_out import leave_out, priority_of_outliers
 from reportgen.checks.engine.rows.resistant import Deletion, delete, is_beyond_chance
+from reportgen.data.dataset import ROW
 from reportgen.data.store import Array
 from reportgen.design.summaries import values_of
-from reportgen.models.least_squares import FULL_LEVERAGE
+from reportgen.models.least_squares import FULL_LEVERAGE, LeastSquares
 
 _MOST_ROWS = 5  # in a group found by leverage alone
 _CLUSTER_SHARE = 0.2  # more rows count only as a cluster that stands apart, and up to this share
 _GROUP_GAP = 1.5  # the leverage of a group's last row over that of the next
 _WEIGHT_GAP = 3.0  # the same gap for weights in the headline, which spread wider than leverage
+_TWINS = 0.7  # the cosine between two rows' predictors, from which each hides the other
+_SHAPE_CARRIES = 0.4  # a shape is a difference between two ends, so one end's rows hold about half of it
 
 
 @dataclass(frozen=True, eq=False)
 class Influence:
-    positions: Array
-    variables: tuple[str, ...]  # whose figures they move
+    positions: Array  # among the rows searched
+    rows: tuple[int, ...]  # by number, in the whole table, the one that misses most first
+    claims: tuple[Claim, ...]  # the figures that they move
     gain: float
     priority: Priority = Priority.FAR_ROWS
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(claim.variable for claim in self.claims))
 
 
 @once_per_context
@@ -40,24 +52,39 @@ def find_influence(context: CheckContext) -> Influence | None:
     if not context.is_searchable:
         return None
     groups = _far_groups(context)
-    return _far_outliers(context) or _far_and_at_odds(context, groups) or _carrying(context, groups)
+    found = _far_outliers(context) or _far_and_at_odds(context, groups)
+    return found or _carrying(context, groups) or _carrying_a_shape(context, groups)
 
 
-def _weights(context: CheckContext) -> Array:
-    """Each row's share in the variance of the headline figure."""
-    weights: Array = (
-        context.working.rows.basis @ (context.working.to_basis(context.contrast.row(context.working.design)))
-    ) ** 2
-    return weights / (weights.sum() or 1.0)
+def _weights(fit: LeastSquares, claim: Claim, basis: Array) -> Array:
+    """The share of each of these rows in the variance of a figure."""
+    direction = fit.to_basis(claim.row(fit.design))
+    weights: Array = (basis @ direction) ** 2 / (float(direction @ direction) or 1.0)
+    return weights
+
+
+def _weight_in_table(context: CheckContext, claim: Claim, positions: Array) -> float:
+    """A sample has fewer rows to share it."""
+    fit = context.estimation.working if context.is_sampled else context.working
+    basis = replace(fit, dataset=context.working.dataset.take(np.sort(positions))).rows.basis
+    return float(_weights(fit, claim, basis).sum()) + len(positions) / fit.n
 
 
 def _alone(context: CheckContext) -> Influence | None:
     """Rows of leverage 1: the fit passes through them whatever their value, so nothing can vouch for them."""
-    is_alone = context.working.rows.leverage >= FULL_LEVERAGE
+    fit, headline = context.working, context.claims[0]
+    is_alone = fit.rows.leverage >= FULL_LEVERAGE
+    if context.is_sampled:
+        unusual = context.estimation.diagnostics.unusual_rows
+        is_alone &= np.isin(fit.dataset[ROW], [row.row for row in unusual if row.leverage >= FULL_LEVERAGE])
     if not is_alone.any():
         return None
-    positions = np.flatnonzero(is_alone & (_weights(context) > thresholds.LEVERAGE_NOTE))
-    return Influence(positions, (context.plan.focus,), math.inf) if len(positions) else None
+    positions = np.flatnonzero(
+        is_alone & (_weights(fit, headline, fit.rows.basis) > thresholds.LEVERAGE_NOTE)
+    )
+    if not len(positions):
+        return None
+    return Influence(positions, context.row_numbers(positions), (headline,), math.inf)
 
 
 def _far_outliers(context: CheckContext) -> Influence | None:
@@ -68,27 +95,32 @@ def _far_outliers(context: CheckContext) -> Influence | None:
     if not is_far.any():
         return None
     far = delete(fit, outliers.positions[is_far])
-    return _distorting(context, replace(far, stands_apart=far.stands_apart or outliers.stands_apart))
+    census = take_census(context) if context.is_sampled else None
+    rows = tuple(census.rows[census.is_far].tolist()) if census else ()
+    return _distorting(context, replace(far, stands_apart=far.stands_apart or outliers.stands_apart), rows)
 
 
-def _distorting(context: CheckContext, deletion: Deletion) -> Influence | None:
-    moved = shifted_slopes(context, deletion)
-    most = max(_MOST_ROWS, _CLUSTER_SHARE * context.working.n) if deletion.stands_apart else 2 * _MOST_ROWS
-    if not moved or len(deletion.positions) > most:
+def _distorting(context: CheckContext, deletion: Deletion, rows: tuple[int, ...] = ()) -> Influence | None:
+    """`rows` are all of their kind in a large table, of which the deletion has only those in the sample."""
+    fit, rows = context.working, rows or context.row_numbers(deletion.positions)
+    most = max(_MOST_ROWS, _CLUSTER_SHARE * fit.n) if deletion.stands_apart else 2 * _MOST_ROWS
+    if len(deletion.positions) > most:
+        return None
+    moved = Removal(fit, deletion.change, deletion.inflation).moved(context.claims)
+    if moved and (context.is_sampled or context.is_remedied):
+        in_table = remove_from_table(context.estimation, rows).moved(context.claims)
+        moved = tuple(claim for claim in moved if claim in in_table)
+    if not moved:
         return None
     farthest = deletion.positions[deletion.leverage >= deletion.leverage.max() / 2]
     # The far end of a skewed predictor is also where a fan is widest.
     priority = (
         Priority.FAR_ROWS
-        if _are_unusual(context, farthest, moved[0])
+        if _are_unusual(context, farthest, moved[0].variable)
         else priority_of_outliers(context, deletion)
     )
-    return Influence(
-        deletion.positions,
-        moved,
-        gain_of(deletion.share, len(deletion.positions), context.working.n),
-        priority,
-    )
+    gain = gain_of(deletion.share, len(deletion.positions), fit.n)
+    return Influence(deletion.positions, rows, moved, gain, priority)
 
 
 def _far_groups(context: CheckContext) -> list[Array]:
@@ -106,8 +138,14 @@ def _far_groups(context: CheckContext) -> list[Array]:
         stands_apart = leverage[position] >= max(bar, _GROUP_GAP * leverage[top[count]])
         if count > 1 and stands_apart and leverage[top[:count]].sum() >= thresholds.LEVERAGE_NOTE:
             groups.append(top[:count])
+    for pair in map(np.array, combinations(top[leverage[top] >= bar], 2)):
+        first, second = fit.rows.basis[pair]
+        are_twins = first @ second >= _TWINS * math.sqrt(leverage[pair].prod())
+        is_new = all(set(pair) != set(known) for known in groups)
+        if are_twins and is_new and leverage[pair].sum() >= thresholds.LEVERAGE_NOTE:
+            groups.append(pair)
     # Other predictors raise the bar for leverage, so rows far out in the focus alone are sought as well.
-    weights = _weights(context) * (leverage > 0)
+    weights = _weights(fit, context.claims[0], fit.rows.basis) * (leverage > 0)
     top = np.argsort(-weights, kind="stable")[: most + 1]
     for count in range(1, most + 1):
         group = top[:count]
@@ -131,15 +169,35 @@ def _far_and_at_odds(context: CheckContext, groups: list[Array]) -> Influence | 
 
 def _carrying(context: CheckContext, groups: list[Array]) -> Influence | None:
     """Rows that agree with the rest, but without which there is no clear link."""
-    if not groups or not context.classical_headline(context.specified).p_value < thresholds.LEVERAGE_LINK_P:
+    whole, headline = context.estimation.inference, context.claims[0]
+    if not groups or not context.classical_headline(whole).p_value < thresholds.LEVERAGE_LINK_P:
         return None
-    weights = _weights(context)
     for group in groups:
-        outweighs = weights[group].sum() + len(group) / context.working.n >= thresholds.LEVERAGE_CARRIES
+        outweighs = _weight_in_table(context, headline, group) >= thresholds.LEVERAGE_CARRIES
         if not (outweighs and _are_unusual(context, group, context.plan.focus)):
             continue
-        if leave_out(context, context.row_numbers(group)).consequence in MISLEADING - {"appears", "grows"}:
-            return Influence(group, (context.plan.focus,), 1.0)
+        rows = context.row_numbers(delete(context.working, group).positions)
+        if leave_out(context, rows).consequence in MISLEADING - {"appears", "grows"}:
+            return Influence(group, rows, (headline,), 1.0)
+    return None
+
+
+def _carrying_a_shape(context: CheckContext, groups: list[Array]) -> Influence | None:
+    """One row or two, without which a plain curve or interaction of the user's model is gone."""
+    shapes, fit = [claim for claim in context.claims if claim.kind != "size"], context.estimation.working
+    for group in (group for group in groups if shapes and len(group) <= 2):
+        rows = context.row_numbers(delete(context.working, group).positions)
+        removal = remove_from_table(context.estimation, rows)
+        for claim, (before, after, error) in zip(shapes, removal.shifts(shapes), strict=True):
+            is_plain = abs(before) > -special.stdtrit(fit.df_residual, thresholds.LEVERAGE_LINK_P / 2) * error
+            if not is_plain or after / before > thresholds.SHRINKS_TO:
+                continue
+            if _weight_in_table(context, claim, group) < _SHAPE_CARRIES:
+                continue
+            rest = context.refits.of(Alteration(without=rows))
+            left = rest and rest.classical().combinations(claim.row(rest.design)[None])[0]
+            if not (left and left.is_clear and left.value * before > 0):
+                return Influence(group, rows, (claim,), 1.0)
     return None
 
 

@@ -37,7 +37,7 @@ class Deletion:
 
 def delete(fit: LeastSquares, positions: Array) -> Deletion:
     basis, df_left = fit.rows.basis[positions], fit.df_residual - len(positions)
-    inverse = np.linalg.inv(_products_without(basis))
+    inverse = np.linalg.inv(products_without(basis.T @ basis))
     change = -inverse @ (fit.rows.residuals[positions] @ basis)
     residuals = fit.rows.residuals - fit.rows.basis @ change
     rest = np.delete(residuals, positions)
@@ -79,8 +79,8 @@ def _is_second_population(fit: LeastSquares, deletion: Deletion, most: int) -> b
     return bool(fills_the_room or rest.min() == rest.max())
 
 
-def bonferroni_bar(n: int, df: int) -> float:
-    return -float(special.stdtrit(df, thresholds.OUTLIER_NOTE_P / (2 * n)))
+def bonferroni_bar(n: int, df: int, p_value: float = thresholds.OUTLIER_NOTE_P) -> float:
+    return -float(special.stdtrit(df, p_value / (2 * n)))
 
 
 def searched_p_value(deletion: Deletion, n: int) -> float:
@@ -118,7 +118,7 @@ def _trimmed(fit: LeastSquares) -> Array:
         out = np.argpartition(oddness, first)[first:]
         for _ in range(_CONCENTRATION_STEPS):
             basis = rows.basis[out]
-            change = np.linalg.solve(_products_without(basis), rows.residuals[out] @ basis)
+            change = np.linalg.solve(products_without(basis.T @ basis), rows.residuals[out] @ basis)
             squares = (rows.residuals + rows.basis @ change) ** 2
             order = np.argpartition(squares, kept)
             out = order[kept:]
@@ -126,6 +126,7 @@ def _trimmed(fit: LeastSquares) -> Array:
     return min(results, key=lambda result: result[0])[1]
 
 
-def _products_without(basis: Array) -> Array:
-    products: Array = np.eye(basis.shape[1]) * (1 + _RIDGE) - basis.T @ basis
-    return products
+def products_without(products: Array) -> Array:
+    """The cross products of the orthonormal basis, less those of some rows."""
+    left: Array = np.eye(len(products)) * (1 + _RIDGE) - products
+    return left

@@ -1,0 +1,84 @@
+"""Every outlier of a large table. The sample gives a resistant fit, and one pass holds each row to it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reportgen.checks.engine import thresholds
+from reportgen.checks.engine.context import CheckContext, once_per_context
+from reportgen.checks.engine.remedies import without_rows
+from reportgen.checks.engine.rows.resistant import bonferroni_bar, is_beyond_chance
+from reportgen.data.dataset import ROW
+from reportgen.data.store import Array
+from reportgen.inference.residuals.diagnostics import KEPT_BY_EACH_MEASURE
+from reportgen.models.least_squares import LeastSquares
+
+_ROUNDING = 1e-9  # of the response's spread: the least typical miss, for a sample that fits exactly
+
+
+@dataclass(frozen=True, eq=False)
+class Census:
+    """The arrays share their order, the farthest out first."""
+
+    rows: Array  # by number
+    is_far: Array  # among the predictors
+    apart: int  # how many of the first a wide gap parts from all other rows
+
+
+@once_per_context
+def take_census(context: CheckContext) -> Census | None:
+    whole, found = context.estimation.working, context.outliers
+    if context.is_two_valued or context.fits_exactly(whole):
+        return None
+    bar = bonferroni_bar(whole.n, whole.df_residual)
+    unusual = np.nan_to_num(
+        [(row.row, abs(row.studentized), row.leverage) for row in context.estimation.diagnostics.unusual_rows]
+    )
+    beyond = int(np.sum(unusual[:, 1] > bar))
+    if not ((found and is_beyond_chance(found, context.working.n)) or beyond >= KEPT_BY_EACH_MEASURE):
+        return _tally(unusual.T, whole)  # the first pass has seen them all
+    suspects = (*unusual[unusual[:, 1] > bar, 0].astype(int).tolist(), *_numbers(context))
+    # A remedy may rest on columns that only the sample has.
+    is_portable = set(context.working.formula.variables) <= whole.dataset.columns.keys()
+    start = context.searched if is_portable else context.specified
+    resistant = without_rows(start.classical(), suspects) or start
+    return _tally(_misses(resistant.working, whole, bar), whole)
+
+
+def _numbers(context: CheckContext) -> tuple[int, ...]:
+    return context.row_numbers(context.outliers.positions) if context.outliers else ()
+
+
+def _misses(resistant: LeastSquares, whole: LeastSquares, bar: float) -> Array:
+    """The number, score and leverage of the rows beyond the bar, and of each block's worst other row."""
+    design, dataset = resistant.design, whole.dataset
+    scale = design.standardisations[design.formula.response].spread
+    sd, found = max(resistant.residual_sd, _ROUNDING * scale), []
+    for block, rows in replace(resistant, dataset=dataset).scan():
+        misses = np.abs(design.response(block) - rows.fitted) * rows.root_weights
+        scores = np.nan_to_num(misses / (sd * np.sqrt(1 + rows.leverage)))
+        for name, levels in design.categories.items():
+            scores *= np.isin(block[name], levels.codes)
+        kept = scores > bar
+        kept[np.where(kept, 0.0, scores).argmax()] = True
+        found.append([block[ROW][kept], scores[kept], rows.leverage[kept] * resistant.n / whole.n])
+    return np.concatenate(found, axis=1)
+
+
+def _tally(misses: Array, whole: LeastSquares) -> Census | None:
+    numbers, scores, leverage = misses
+    order = np.argsort(-scores, kind="stable")
+    ladder = np.append(scores[order], 0.0)
+    sure, most = (
+        int(np.sum(ladder > bonferroni_bar(whole.n, whole.df_residual, p_value)))
+        for p_value in (thresholds.OUTLIER_P, thresholds.OUTLIER_NOTE_P)
+    )
+    if not most:
+        return None
+    # One table in twenty has a sound row just past the bar, so the count stops at the widest gap near it.
+    ratios = ladder[:most] / np.maximum(ladder[1 : most + 1], 1.0)
+    first = max(sure, 1) - 1
+    count = first + int(ratios[first:].argmax()) + 1
+    gaps = np.flatnonzero(ratios[:count] >= thresholds.OUTLIER_GAP)
+    is_far = leverage[order[:count]] >= thresholds.LEVERAGE_TIMES_MEAN * whole.k / whole.n
+    return Census(numbers[order[:count]].astype(int), is_far, int(gaps[-1]) + 1 if len(gaps) else 0)

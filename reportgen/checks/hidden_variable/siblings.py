@@ -1,0 +1,59 @@
+"""Columns that look like another measure of the response, which the data cannot tell from a cause of it."""
+
+import re
+from difflib import SequenceMatcher
+from itertools import product
+from typing import Literal
+
+import numpy as np
+
+from reportgen.data.column_names import name_words
+from reportgen.data.dataset import Dataset
+
+Kinship = Literal["name", "closeness"]
+
+SIBLING_CORRELATION = 0.95  # a cause seldom follows the response so closely
+SIBLING_LEVELS_CORRELATION = 0.99  # groups that lie far apart come closer than a number does
+NAMESAKE_CORRELATION = 0.5  # below it, a shared word is only the file's habit of naming
+
+_LEAST_STEM, _STEM_SHARE = 4, 0.7
+_EARLIER = re.compile(
+    "pre.*|base.*|before|prior|previous|last|lag.*|initial|start|first|parents?|mother|father|prima|iniziale"
+)
+_UNITS = re.compile("pct|perc|percent|rate|total|mean|avg|num|count|log|per|the|index|usd|eur")
+
+
+def kinship(dataset: Dataset, name: str, response: str, focus: str) -> Kinship | None:
+    column = dataset.columns[name]
+    is_present = ~column.is_missing(dataset[name])
+    values, y = dataset[name][is_present], dataset[response][is_present]
+    if column.kind == "category":
+        values = np.bincount(values, y)[values] / np.bincount(values)[values]
+    if not (values.std() and y.std()):
+        return None
+    closeness = abs(float(np.corrcoef(values, y)[0, 1]))
+    if column.kind == "category":
+        return "closeness" if closeness >= SIBLING_LEVELS_CORRELATION else None
+    if any(
+        _EARLIER.fullmatch(word) for word in set(name_words(name).split()) - set(name_words(response).split())
+    ):
+        return None  # it was measured first, and so may well be a cause
+    # Where the focus has the same stem, as with x1, x2 and x3, the stem says nothing of the response.
+    stems = _shared_stems(name, response) - _shared_stems(focus, response)
+    if stems and closeness >= NAMESAKE_CORRELATION:
+        return "name"
+    return "closeness" if closeness >= SIBLING_CORRELATION else None
+
+
+def _shared_stems(name: str, response: str) -> set[str]:
+    """As in "wage" and "lwage", "cum_gpa" and "term_gpa", or "votes1" and "votes2"."""
+    ours, theirs = name_words(response).split(), name_words(name).split()
+    if ours == theirs:
+        return {"".join(ours)}
+    stems = {word for word in set(ours) & set(theirs) if len(word) > 2}
+    for first, second in product(ours, theirs):
+        start, _, size = SequenceMatcher(None, first, second).find_longest_match()
+        # Any long words may share some letters, such as "ation", so the stem must be most of one.
+        if size >= max(_LEAST_STEM, _STEM_SHARE * min(len(first), len(second))):
+            stems.add(first[start : start + size])
+    return {stem for stem in stems if not _UNITS.fullmatch(stem)}
