@@ -211,11 +211,10 @@ def _overstated(estimation: Estimation) -> tuple[int, ...]:
     fit, drawn = estimation.working, estimation.sample.inference.working.dataset
     bar, far_bar = bonferroni_bar(fit.n, fit.df_residual), thresholds.LEVERAGE_TIMES_MEAN * fit.k / fit.n
     unusual = [row for row in estimation.diagnostics.unusual_rows if row.leverage < thresholds.LEVERAGE_NOTE]
-    # A row of a rare level has high leverage for that alone, and the level needs it.
+    # A row of a rare level has high leverage for that alone, and one outlier there makes the others miss.
     needed: set[int] = set()
     for name, codes, _ in rare_levels(estimation.inference.model, len(drawn)):
         needed.update(drawn[ROW][np.isin(drawn[name], codes)].tolist())
-    needed -= {row.row for row in unusual if abs(row.studentized) > bar}
     at_odds = tuple(row.row for row in unusual if abs(row.studentized) > bar and row.leverage >= far_bar)
     if at_odds and remove_from_table(estimation, at_odds).moved(claims_of(estimation)):
         needed.update(at_odds)

@@ -37,16 +37,12 @@ def take_census(context: CheckContext) -> Census | None:
     beyond = int(np.sum(unusual[:, 1] > bar))
     if not ((found and is_beyond_chance(found, context.working.n)) or beyond >= KEPT_BY_EACH_MEASURE):
         return _tally(unusual.T, whole)  # the first pass has seen them all
-    suspects = (*unusual[unusual[:, 1] > bar, 0].astype(int).tolist(), *_numbers(context))
+    suspects = context.row_numbers(found.positions) if found else ()
     # A remedy may rest on columns that only the sample has.
     is_portable = set(context.working.formula.variables) <= whole.dataset.columns.keys()
     start = context.searched if is_portable else context.specified
     resistant = without_rows(start.classical(), suspects) or start
     return _tally(_misses(resistant.working, whole, bar), whole)
-
-
-def _numbers(context: CheckContext) -> tuple[int, ...]:
-    return context.row_numbers(context.outliers.positions) if context.outliers else ()
 
 
 def _misses(resistant: LeastSquares, whole: LeastSquares, bar: float) -> Array:

@@ -12,6 +12,8 @@ from reportgen.data.store import Array
 from reportgen.models.least_squares import LeastSquares
 
 _RIDGE = 1e-12  # leaves a coefficient where it was when every row that bears on it is out
+_UNPREDICTABLE = 1e9  # the leverage that the ridge alone then leaves
+_TIE = 1e-6
 _CONCENTRATION_STEPS = 3
 _LEAST_LEFT = 1e-12
 _LEAST_DF = 5  # with fewer, some subset of the rows always lies close to a line
@@ -63,7 +65,13 @@ def find_outliers(fit: LeastSquares) -> Deletion | None:
     while len(positions):
         deletion = delete(fit, positions)
         is_out = deletion.scores > bonferroni_bar(fit.n, fit.df_residual - len(positions))
-        if not is_out.all():
+        is_unpredictable = deletion.leverage > _UNPREDICTABLE
+        if is_unpredictable.any():
+            # One outlier can take its whole level out with it. The nearer half then vouches for the rest.
+            misses = np.abs(fit.rows.residuals[deletion.positions])
+            is_farther = misses > (1 + _TIE) * np.median(misses[is_unpredictable])
+            positions = deletion.positions[~is_unpredictable | is_farther]
+        elif not is_out.all():
             positions = deletion.positions[is_out]
         elif searched_p_value(deletion, fit.n) > thresholds.OUTLIER_NOTE_P:
             positions = deletion.positions[:-1]
