@@ -181,3 +181,10 @@ def test_a_far_cell_is_passed_over_or_refused_by_its_place(tmp_path, write):
     assert_plain(read(write(tmp_path, cells={(3_000, 200): "stray"})))
     with pytest.raises(DataError, match=r"row 60,001 and column GS, .* limit is 5,000,000"):
         read(write(tmp_path, cells={(60_000, 200): "stray"}))
+
+
+def test_a_binary_workbook_is_refused_by_name(tmp_path):
+    with zipfile.ZipFile(tmp_path / "d.xlsx", "w") as archive:
+        archive.writestr("xl/workbook.bin", b"")
+    with pytest.raises(DataError, match=r"xlsb.*Save it as xlsx"):
+        read(tmp_path / "d.xlsx")

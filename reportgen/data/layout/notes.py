@@ -7,6 +7,7 @@ from reportgen.data.layout.text_rows import TextRow, filled_in, is_blank, is_rul
 from reportgen.data.notation.missing_markers import is_missing
 
 _PROSE_WORDS = 4
+_ROWS_COMPARED = 20
 _NOTE_WORD = (
     r"(data )?(sources?|notes?|footnotes?|font[ei]|not[ae]|quellen?|anmerkung|fuente|copyright"
     r"|(last )?updated?|generated|exported|extracted|created|printed|downloaded)"
@@ -20,6 +21,10 @@ _SUMMARY = re.compile(
     r"|variation|promedio)\b",
     re.IGNORECASE,
 )
+_TALLY = re.compile(
+    r"(n|count|rows|records|cases|observations|respondents|base|righe|casi)\W*", re.IGNORECASE
+)
+_DAY_OR_CLOCK = re.compile(r"\d[-/.]\w+[-/.]\d|\d:\d\d|\d \w{3,} \d")
 _FOOTNOTE = re.compile(r"[#*†¹²³]|\(?\w\)")
 
 
@@ -30,7 +35,9 @@ def count_notes(rows: Sequence[TextRow], numeric: frozenset[int]) -> int:
     end = len(rows)
     while end and not _is_record(rows[end - 1], numeric):
         end -= 1
-    while 0 < end < len(rows) and _goes_on(rows[end - 1], rows[end], numeric):
+    while 0 < end < len(rows) and (
+        _is_like(rows[:end], rows[end], numeric) or _goes_on(rows[end - 1], rows[end], numeric)
+    ):
         end += 1
     # A row with a name and no numbers is still one of the table's, unless something sets it apart.
     while 0 < end < len(rows) and not _starts_notes(rows[end], numeric):
@@ -51,6 +58,34 @@ def _is_record(row: TextRow, numeric: frozenset[int]) -> bool:
     if lead.endswith(":") and "tot" not in lead.lower():
         return False
     return first not in numeric or not (len(lead.split()) > 2 or lead.startswith("#"))
+
+
+def _is_like(table: Sequence[TextRow], row: TextRow, numeric: frozenset[int]) -> bool:
+    """Whether a row straight under the table is as full as one of its rows, with cells of the same types."""
+    if not (filled := filled_in(row)):
+        return False
+    lead = row[filled[0]].strip()
+    if _SURE_NOTE.match(lead) or _SUMMARY.search(lead) or _TALLY.fullmatch(lead) or lead.startswith("# "):
+        return False
+    columns = sorted(i for i in numeric if i > filled[0])
+    types = _types(row, columns)
+    return (
+        bool(columns)
+        and "text" not in types
+        and any(
+            set(filled_in(other)) <= set(filled) and _types(other, columns) == types
+            for other in table[-_ROWS_COMPARED:]
+        )
+    )
+
+
+def _types(row: TextRow, columns: Sequence[int]) -> list[str]:
+    def type_of(cell: str) -> str:
+        if not (is_value(cell) or _FIGURE.fullmatch(cell)):
+            return "text"
+        return "year" if is_year(cell) else "moment" if _DAY_OR_CLOCK.search(cell) else "number"
+
+    return [type_of(row[i] if i < len(row) else "") for i in columns]
 
 
 def _goes_on(above: TextRow, row: TextRow, numeric: frozenset[int]) -> bool:

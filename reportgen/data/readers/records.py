@@ -11,11 +11,12 @@ from reportgen import limits
 from reportgen.data.provenance import Reading
 from reportgen.data.readers.epochs import with_dates
 from reportgen.data.readers.source import CellBlock, Source, SourceRequest
+from reportgen.data.readers.table_schema import declared_fields, typed_by_schema
 from reportgen.data.readers.text import TextFile
 from reportgen.data.readers.typed_cells import column_of
 from reportgen.errors import DataError
 
-Columns = Mapping[str, Sequence[Any]]
+Columns = Mapping[str, Sequence[Any] | pl.Series]  # a series has the type that the file declares
 
 
 class _Room:
@@ -60,7 +61,7 @@ def read(path: Path, request: SourceRequest) -> Source:
             else [_document(b"".join([first, *texts]), path, request, room)]
         )
         # A later record may bring a new key, so the names are known only at the end.
-        blocks = [{name: column_of(values) for name, values in table.items()} for table in tables if table]
+        blocks = [{name: _cells(values) for name, values in table.items()} for table in tables if table]
     except RecursionError:
         raise DataError(f"{path}: The JSON nests too deeply to be a table.") from None
     except UnicodeError:
@@ -72,6 +73,10 @@ def read(path: Path, request: SourceRequest) -> Source:
     blocks = with_dates(blocks)
     reading = Reading("JSON Lines" if is_lines else "JSON", path.name, encoding=file.encoding)
     return Source(path.name, reading, names, (_with_all(names, block) for block in blocks))
+
+
+def _cells(values: Sequence[Any] | pl.Series) -> pl.Series:
+    return values if isinstance(values, pl.Series) else column_of(values)
 
 
 def _with_all(names: Sequence[str], block: Mapping[str, pl.Series]) -> CellBlock:
@@ -125,6 +130,11 @@ def _document(text: bytes, path: Path, request: SourceRequest, room: _Room) -> C
 
 def _tables(node: Any, room: _Room) -> Iterator[Columns]:
     """Every way in which a part of the document is a table."""
+    fields = declared_fields(node) if isinstance(node, dict) else {}
+    if fields and isinstance(node.get("data"), list) and _all(node["data"], dict):
+        columns = _from_records(node["data"], room)
+        yield {name: typed_by_schema(column, fields.get(name, {})) for name, column in columns.items()}
+        return
     if isinstance(node, list) and _all(node, dict):
         yield _from_records(node, room)
     elif isinstance(node, list) and _all(node, list) and _all(node[0], str):

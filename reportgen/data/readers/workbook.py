@@ -95,7 +95,10 @@ def _inspect(path: Path, request: SourceRequest) -> tuple[str, Callable[[str], S
     if "content.xml" in archive.namelist():
         return "OpenDocument", _all_checked(ods.facts_of(archive), path)
     if "xl/workbook.bin" in archive.namelist():
-        return "Excel", lambda _: SheetFacts()  # xlsb, of which only the values can be read
+        # Its values alone would hide percentages, formulas never calculated and cells far from the table.
+        raise DataError(
+            f"{path}: This is an Excel binary workbook (xlsb), which cannot be checked. Save it as xlsx."
+        )
     return "Excel", lambda name: _checked(xlsx.facts_of(archive, name), name, path)
 
 
