@@ -14,7 +14,6 @@ from benchmarks.calibration.scenarios import Scenario
 from benchmarks.calibration.world import World
 from reportgen.data.load import load
 from reportgen.inference.estimation import Estimation, estimate
-from reportgen.inference.residuals.spread import design_matrix
 from reportgen.results.judge import judge
 from reportgen.spec.schema import FindingCode, Spec
 
@@ -40,10 +39,13 @@ class Run:
         world, fit = self.world, self.estimation.working
         unit = fit.design.numbers["y"].sd / np.std(world.slope * world.x + world.rest + world.errors, ddof=1)
         bias = world.errors - fit.rows.residuals / unit
-        half_width = self.estimation.inference.case_half_width(design_matrix(fit)) / unit
-        held = special.ndtr((bias + half_width) / world.error_sd) - special.ndtr(
-            (bias - half_width) / world.error_sd
+        inference, at = (
+            self.estimation.inference,
+            {name: fit.dataset[name] for name in fit.formula.predictors},
         )
+        gaps = (inference.case_limits(at) - fit.rows.fitted - fit.design.offset) / unit
+        below, up_to = special.ndtr((gaps + bias) / world.error_sd)
+        held = up_to - below
         order, count = np.argsort(world.x), max(int(_END_SHARE * world.n), 1)
         return float(held[order[:count]].mean()), float(held[order[-count:]].mean())
 

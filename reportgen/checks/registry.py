@@ -8,6 +8,7 @@ from reportgen.checks.curvature.detect import CURVATURE
 from reportgen.checks.engine.check import Check
 from reportgen.checks.extrapolation.detect import EXTRAPOLATION
 from reportgen.checks.few_rows.detect import FEW_ROWS
+from reportgen.checks.few_units.detect import FEW_UNITS
 from reportgen.checks.grouped_rows.detect import GROUPED_ROWS
 from reportgen.checks.hidden_variable.detect import HIDDEN_VARIABLE
 from reportgen.checks.high_leverage.detect import HIGH_LEVERAGE
@@ -44,6 +45,7 @@ CHECKS: Mapping[FindingCode, Check] = {
         COLLINEARITY,
         MISSING_ROWS,
         FEW_ROWS,
+        FEW_UNITS,
         EXTRAPOLATION,
         INTERCEPT_OUTSIDE_DATA,
     )

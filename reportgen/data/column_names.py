@@ -74,6 +74,11 @@ def mentions_quarter(name: str) -> bool:
     return _has(_QUARTER, name)
 
 
+def mentions_time(name: str) -> bool:
+    """It could count time, as "year", "week no", "wave" and "t" do."""
+    return name.strip().lower() == "t" or _has(f"{_YEAR}|{_PERIOD}|{_QUARTER}|wave|season|hour", name)
+
+
 def is_calendar_name(name: str) -> bool:
     """It is a part of the calendar and no more: "month", but not "sales per month"."""
     return _is(f"{_PERIOD}|{_QUARTER}|wave|season|stagione|weekday|hour|ora", name)

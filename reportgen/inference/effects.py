@@ -153,8 +153,8 @@ def _turning_points(inference: Inference, variable: str) -> tuple[TurningPoint, 
     for root in polynomial.polyroots(slope):
         bend = polynomial.polyval(root.real, polynomial.polyder(slope))
         if root.imag == 0 and -1 < root.real < 1 and bend:
-            error = inference.std_errors(np.atleast_2d(polynomial.polyval(root.real, slopes)))[0]
-            half_width = inference.critical * error / abs(bend)  # the delta method
+            of_slope = inference.half_widths(np.atleast_2d(polynomial.polyval(root.real, slopes)))[0]
+            half_width = of_slope / abs(bend)  # the delta method
             at, start, end = raw(root.real + np.array([0, -half_width, half_width])).tolist()
             points.append(TurningPoint(at, start, end, bool(bend < 0)))
     return tuple(points)

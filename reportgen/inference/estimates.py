@@ -17,6 +17,7 @@ class Estimate:
     low: float
     high: float
     p_value: float  # NaN when there is no error to test against
+    df: float = math.inf
 
     @property
     def is_clear(self) -> bool:

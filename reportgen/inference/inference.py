@@ -1,4 +1,4 @@
-"""Intervals and tests for a model of any family, all from one covariance."""
+"""Intervals and tests for a model of any family, each from the soundest covariance for it."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -12,12 +12,15 @@ from scipy import special
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.design.matrix import Design
-from reportgen.inference.covariance.estimators import CovarianceType, estimate_covariance
+from reportgen.inference.covariance.estimators import CovarianceType, estimate_covariances
+from reportgen.inference.covariance.matrix import Covariance, Uncertainty, widest
 from reportgen.inference.estimates import Contrast, Estimate, FTest
-from reportgen.inference.residuals.spread import Spread
+from reportgen.inference.residuals.scatter import Scatter, textbook_scatter
 from reportgen.models.least_squares import LeastSquares
 from reportgen.models.protocol import FittedModel
 from reportgen.spec.terms import Formula
+
+_VANISHED = 1e-6  # of the classical error: a robust one this small is rounding, left by rows fitted exactly
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,9 +28,8 @@ class Inference:
     model: FittedModel
     covariance_type: CovarianceType
     confidence: float
-    basis_covariance: Array  # of the coefficients, in the working fit's orthonormal basis
-    df: float
-    spread: Spread | None = None  # given when single cases scatter unevenly
+    covariances: tuple[Covariance, ...]  # one for each member of the type
+    measured_scatter: Scatter | None = None
 
     @property
     def working(self) -> LeastSquares:
@@ -37,31 +39,42 @@ class Inference:
     def design(self) -> Design:
         return self.model.design
 
+    @property
+    def df(self) -> float:
+        """The most that a figure has under the leading covariance. `uncertainty` gives each its own."""
+        return self.covariances[0].df
+
+    @property
+    def scatter(self) -> Scatter:
+        """Of single cases about their mean."""
+        return self.measured_scatter or textbook_scatter(self.model, self.confidence)
+
     @cached_property
     def covariance(self) -> Array:
-        """Of the coefficients in the design's basis."""
-        return self.working.from_basis(self.basis_covariance)
+        """The leading one, of the coefficients in the design's basis."""
+        return self.working.from_basis(self.covariances[0].matrix)
 
     @cached_property
     def critical(self) -> float:
-        """How many standard errors a range reaches on each side."""
+        """How many standard errors a range with `df` degrees of freedom reaches on each side."""
         return float(special.stdtrit(self.df, (1 + self.confidence) / 2))
 
-    def std_errors(self, jacobian: Array) -> Array:
+    def uncertainty(self, jacobian: Array) -> Uncertainty:
         """By the delta method, for figures with these derivatives by the parameters."""
-        basis = self.working.to_basis(jacobian)
-        errors: Array = np.sqrt(np.maximum(np.einsum("ij,ij->i", basis @ self.basis_covariance, basis), 0))
-        return errors
+        return self._uncertainty(self.working.to_basis(jacobian))
 
-    def case_half_width(self, rows: Array, weight: float = 1.0) -> Array:
-        """Half the width of the range for one new case at each of these design rows."""
-        # The scatter is estimated from every row, however few units or periods the mean rests on.
-        critical = special.stdtrit(self.model.df_residual, (1 + self.confidence) / 2)
-        sds = self.spread.at(rows) if self.spread else np.full(len(rows), self.model.residual_sd)
-        half_width: Array = np.hypot(
-            self.critical * self.std_errors(rows), critical * sds / math.sqrt(weight)
-        )
-        return half_width
+    def std_errors(self, jacobian: Array) -> Array:
+        return self.uncertainty(jacobian).std_errors
+
+    def half_widths(self, jacobian: Array) -> Array:
+        return self.uncertainty(jacobian).half_widths(self.confidence)
+
+    def case_limits(self, at: Mapping[str, ArrayLike], weight: float = 1.0) -> Array:
+        """The low and the high limit for one new case at each of these values, in the response's own unit."""
+        found = self.model.predict(at)
+        means = found.values + self.model.offset
+        gaps = self.scatter.gaps(self.design.rows(at), self.half_widths(found.jacobian), weight)
+        return self.scatter.bounded(*self.model.scale.to_response([means, *(means + gaps)]))
 
     def combinations(self, rows: Array, offsets: Array | float = 0.0) -> list[Estimate]:
         """Linear combinations of the coefficients."""
@@ -84,6 +97,8 @@ class Inference:
 
     def test(self, columns: Sequence[int], allowing_for: Sequence[int] = ()) -> FTest:
         """Whether these coefficients are all zero; Type II, when `allowing_for` names their interactions."""
+        if self.covariance_type.automatic and self.covariance_type.kind != "classical":
+            return self._test_by_direction(columns, allowing_for)
         both = wald(self.model.parameters, self.covariance, [*columns, *allowing_for])
         f = max(both - wald(self.model.parameters, self.covariance, allowing_for), 0.0) / len(columns)
         return FTest(f, len(columns), float(special.fdtrc(len(columns), self.df, f)))
@@ -99,19 +114,44 @@ class Inference:
         """The same fit, as if its errors were independent and of one size."""
         return infer(self.model, CovarianceType(), self.confidence)
 
+    def _uncertainty(self, directions: Array) -> Uncertainty:
+        found = widest(
+            [one.uncertainty(directions, self.confidence) for one in self.covariances], self.confidence
+        )
+        classical = np.linalg.norm(directions, axis=1) * math.sqrt(self.model.dispersion)
+        has_vanished = found.std_errors < _VANISHED * classical
+        return Uncertainty(
+            np.where(has_vanished, classical, found.std_errors),
+            np.where(has_vanished, self.model.df_residual, found.df),
+        )
+
+    def _test_by_direction(self, columns: Sequence[int], allowing_for: Sequence[int]) -> FTest:
+        """The hypothesis as uncorrelated figures, each with its own range, pooled as normal deviates."""
+        picks = self.working.to_basis(np.eye(self.working.k)[[*allowing_for, *columns]])
+        axes, triangle = np.linalg.qr(picks.T)
+        values = np.linalg.solve(triangle.T, self.model.parameters[[*allowing_for, *columns]])
+        axes, values = axes[:, len(allowing_for) :], values[len(allowing_for) :]
+        turn = np.linalg.eigh(axes.T @ self.covariances[0].matrix @ axes)[1]
+        errors, df = self._uncertainty((axes @ turn).T)
+        if not errors.all():
+            return FTest(math.nan, len(columns), math.nan)
+        t = values @ turn / errors
+        deviates = special.ndtri(special.stdtr(df, -np.abs(t)))
+        return FTest(float(np.mean(t**2)), len(t), float(special.chdtrc(len(t), deviates @ deviates)))
+
     def _estimates(self, values: Array, jacobian: Array, together: int = 1) -> list[Estimate]:
-        errors = self.std_errors(jacobian)
+        errors, df = self.uncertainty(jacobian)
         t = np.divide(values, errors, out=np.full(len(values), np.nan), where=errors > 0)
-        p_values, critical = 2 * special.stdtr(self.df, -np.abs(t)), self.critical
+        p_values, critical = 2 * special.stdtr(df, -np.abs(t)), special.stdtrit(df, (1 + self.confidence) / 2)
         if together > 1:
             p_values = -np.expm1(together * special.log1p(-p_values))
-            critical = special.stdtrit(self.df, (1 + self.confidence ** (1 / together)) / 2)
-        columns = (values, errors, values - critical * errors, values + critical * errors, p_values)
+            critical = special.stdtrit(df, (1 + self.confidence ** (1 / together)) / 2)
+        columns = (values, errors, values - critical * errors, values + critical * errors, p_values, df)
         return [Estimate(*figures) for figures in np.transpose(columns).tolist()]
 
 
 def infer(model: FittedModel, covariance_type: CovarianceType, confidence: float) -> Inference:
-    return Inference(model, covariance_type, confidence, *estimate_covariance(model, covariance_type))
+    return Inference(model, covariance_type, confidence, estimate_covariances(model, covariance_type))
 
 
 def wald(coefficients: Array, covariance: Array, columns: Sequence[int]) -> float:

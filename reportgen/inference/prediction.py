@@ -66,9 +66,8 @@ def _predict_case(inference: Inference, spec: Spec, index: int, max_leverage: fl
     leverage = float(np.sum((fit.to_basis(row)) ** 2))
     unseen_mix = not outside and len(formula.predictors) > 1 and leverage > max_leverage * (1 + 1e-9)
     weight = at.get(formula.weights, np.nan) if formula.weights else 1.0
-    half = float(inference.case_half_width(row, weight)[0])
-    figures = inference.model.scale.to_response([*mean.figures, mean.value - half, mean.value + half])
-    estimate, mean_low, mean_high, case_low, case_high = figures.tolist()
+    estimate, mean_low, mean_high = inference.model.scale.to_response(mean.figures).tolist()
+    case_low, case_high = inference.case_limits(at, weight)[:, 0].tolist()
     if not _is_plausible(spec, formula.response.variable, estimate):
         return Prediction(shown, outside, unseen_mix, withheld=("implausible", formula.response.variable))
     case_range = None if np.isnan(weight) else (case_low, case_high)

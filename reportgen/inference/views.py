@@ -47,9 +47,7 @@ class ModelView:
 
     def case_limits(self, at: Mapping[str, ArrayLike]) -> Array:
         """The low and the high limit for a single case of average weight, in the response's own unit."""
-        mean = np.array([estimate.value for estimate in self.expected(at)])
-        half_width = self._inference.case_half_width(self._inference.design.rows(at), self.mean_weight)
-        return self.scale.to_response([mean - half_width, mean + half_width])
+        return self._inference.case_limits(at, self.mean_weight)
 
     def adjusted_response(self, shown: Sequence[str]) -> Array:
         """Each row's response, were the predictors that are not shown at their typical values."""

@@ -19,6 +19,8 @@ def assess_assumptions(context: CheckContext, findings: Sequence[Finding]) -> tu
         return Assumption(name, status, tuple(against))
 
     unrefuted: AssumptionStatus = "too_few_rows" if context.has_few_rows else "holds"
+    is_unchecked = context.estimation.dependence.is_order_unchecked or context.is_two_valued
+    of_errors: AssumptionStatus = "not_checked" if is_unchecked and not context.has_few_rows else unrefuted
     # Only the spec can say how the rows were drawn.
     sampling = context.plan.spec.study.sampling
     return (
@@ -27,7 +29,7 @@ def assess_assumptions(context: CheckContext, findings: Sequence[Finding]) -> tu
         assess("quantities", "holds"),
         assess("variation", "holds"),
         assess("distinct_predictors", "holds"),
-        assess("errors", "not_checkable" if context.is_exact else unrefuted),
+        assess("errors", "not_checkable" if context.is_exact else of_errors),
         Assumption("random_sample", "fails")
         if sampling == "convenience"
         else assess("random_sample", "holds" if sampling else "not_checkable"),

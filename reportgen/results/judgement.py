@@ -9,7 +9,7 @@ from reportgen.checks.engine.finding import Finding
 from reportgen.inference.estimates import Estimate
 from reportgen.spec.schema import Field, FindingCode, Verdict
 
-AssumptionStatus = Literal["holds", "doubtful", "fails", "too_few_rows", "not_checkable"]
+AssumptionStatus = Literal["holds", "doubtful", "fails", "too_few_rows", "not_checked", "not_checkable"]
 
 
 @dataclass(frozen=True)

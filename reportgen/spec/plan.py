@@ -29,7 +29,7 @@ class Plan:
     @property
     def required(self) -> tuple[str, ...]:
         """The columns that a row cannot be used without."""
-        extra = (self.spec.time, self.spec.model.cluster)
+        extra = (self.spec.time, self.spec.model.cluster, self.spec.study.unit)
         return tuple(dict.fromkeys([*self.formula.variables, *filter(None, extra)]))
 
     @property
@@ -81,7 +81,12 @@ def bind(spec: Spec, names: Sequence[str]) -> Plan:
             keep=by_column(rows.keep, "rows", "keep"),
             exclude=tuple(exclusions),
         ),
-        study=replace(study, focus=study.focus and focus, confounders=tuple(confounders)),
+        study=replace(
+            study,
+            focus=study.focus and focus,
+            unit=column(study.unit, "study", "unit"),
+            confounders=tuple(confounders),
+        ),
         model=replace(
             spec.model, cluster=column(spec.model.cluster, "model", "cluster"), weights=formula.weights
         ),
@@ -118,6 +123,9 @@ def _check_roles(spec: Spec, formula: Formula) -> None:
         if role := spec.variable(name).role:
             message = f"'{name}' is listed as a confounder, so it cannot have the role '{role}'. Remove one."
             raise SpecError(message, ("variables", name, "role"))
+    if spec.study.unit and spec.study.unit in (formula.response.variable, spec.time):
+        role = "the time" if spec.study.unit == spec.time else "the response"
+        raise SpecError(f"'{spec.study.unit}' is {role}, so it cannot be the unit too.", ("study", "unit"))
     for i, case in enumerate(spec.predict):
         for name in case:
             if name not in formula.predictors and name != formula.weights:

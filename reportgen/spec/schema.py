@@ -20,6 +20,7 @@ FindingCode = Literal[
     "non_normal_errors",
     "autocorrelation",
     "grouped_rows",
+    "few_units",
     "structural_break",
     "shared_trend",
     "hidden_variable",
@@ -144,6 +145,7 @@ class Study(SpecSection, frozen=True):
         Literal["random", "convenience", "census"] | None, _doc("How the rows were chosen.")
     ] = None
     focus: Annotated[Text | None, _doc("The predictor in the headline; the first if left out.")] = None
+    unit: Annotated[Text | None, _doc("The column that names what is observed repeatedly.")] = None
     confounders: Annotated[tuple[Text, ...], _doc("Columns suspected of driving both sides.")] = ()
     other_explanations: Annotated[tuple[Text, ...], _doc("Rival explanations to pass on.")] = ()
     field: Annotated[Field | None, _doc("The field whose usual r² is the yardstick.")] = None

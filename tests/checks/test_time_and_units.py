@@ -36,8 +36,49 @@ def test_the_lag_one_correlation_is_that_of_the_residuals():
     assert warnings(results(table, time="t")) == ["autocorrelation"]
 
 
-def test_a_sorted_file_is_not_a_series():
-    assert finding(results(series(0.9)), "autocorrelation") is None
+@pytest.mark.parametrize("name", ["t", "week_no", "year"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_time_need_not_be_named(name, step):
+    table = series(0.7).assign(t=lambda table: table.t + 1800).rename(columns={"t": name})[::step]
+    found, named = (judged(table, **spec).findings[0] for spec in ({}, {"time": name}))
+    assert (found.evidence.time, found.evidence.lag_one) == (name, pytest.approx(named.evidence.lag_one))
+    assert (found.amendment.time, named.amendment) == (name, None)
+
+
+def test_an_unnamed_time_is_followed_within_units():
+    table, rng = line(30 * 40)
+    errors = np.concatenate([carried_over(rng, 40, 0.8) for _ in range(30)])
+    table = table.assign(
+        y=200 + table.x + errors, week=np.tile(np.arange(40), 30), store=np.arange(1200) // 40
+    )
+    found = evidence(judged(table), "autocorrelation")
+    assert (found.time, found.unit, found.lag_one) == ("week", "store", pytest.approx(0.78, abs=0.06))
+
+
+def test_a_break_in_an_unnamed_time_is_dated_but_is_only_a_caution():
+    table = series().assign(year=lambda table: table.pop("t") + 1800)
+    table.loc[150:, "y"] -= 4 * table.x[150:]
+    lead = judged(table[::-1]).findings[0]
+    assert (lead.code, lead.severity, lead.evidence.at) == ("structural_break", "caution", 1950)
+
+
+def test_a_row_number_is_only_the_files_order():
+    table = series(0.9).rename(columns={"t": "id"})
+    table.loc[130:, "y"] += 9
+    found = judged(table)
+    assert evidence(found, "autocorrelation").time is None
+    assert "structural_break" not in [one.code for one in found.findings]
+
+
+def test_faint_runs_in_the_files_order_do_not_count():
+    assert finding(results(series(0.22, 2000).drop(columns="t")), "autocorrelation") is None
+
+
+def test_a_file_sorted_by_the_response_is_no_series_and_its_errors_are_not_said_to_hold():
+    found = results(line(200, slope=0.2)[0].sort_values("y"))
+    assert finding(found, "autocorrelation") is None
+    assert found["model"]["standard_errors"] == "classical"
+    assert "not_checked" in [assumption["status"] for assumption in found["assumptions"]]
 
 
 def test_mild_carry_over_is_a_note():

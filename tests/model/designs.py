@@ -57,3 +57,19 @@ def sides(name):
 
 def column(rows, key):
     return [row[key] for row in rows]
+
+
+def cr2(design, response, units, contrast):
+    """A contrast's standard error and degrees of freedom, from Bell and McCaffrey's n × n matrices."""
+    design, response = np.asarray(design, float), np.asarray(response, float)
+    inverse = np.linalg.pinv(design)
+    annihilator = np.eye(len(design)) - design @ inverse
+    loadings = []
+    for unit in np.unique(units):
+        own = np.flatnonzero(units == unit)
+        sizes, axes = np.linalg.eigh(annihilator[np.ix_(own, own)])
+        root = axes * np.where(sizes > 1e-9, 1 / np.sqrt(np.abs(sizes) + 1e-300), 0) @ axes.T
+        loadings.append(annihilator[:, own] @ root @ (np.asarray(contrast) @ inverse)[own])
+    loadings = np.array(loadings)
+    eigenvalues = np.linalg.eigvalsh(loadings @ loadings.T)
+    return np.linalg.norm(loadings @ response), eigenvalues.sum() ** 2 / np.sum(eigenvalues**2)

@@ -10,6 +10,7 @@ from benchmarks.calibration.measure import runs
 from reportgen.inference.residuals.periods import prewhiten, scan_periods
 from reportgen.models import least_squares
 from tests.checks.studies import carried_over, coefficient, estimated, line, panel, results
+from tests.model.designs import cr2
 
 
 def fan(n=2000):
@@ -49,7 +50,8 @@ def test_repeated_units_are_clustered(column, spec, as_numbers):
     model = results(table.assign(**{column: codes if as_numbers else [f"u{c}" for c in codes]}), **spec)[
         "model"
     ]
-    expected = smf.ols("y ~ x", table).fit(cov_type="cluster", cov_kwds={"groups": codes}).bse["x"]
+    fit = smf.ols("y ~ x", table).fit(cov_type="cluster", cov_kwds={"groups": codes})
+    expected = fit.bse["x"] if "model" in spec else cr2(fit.model.exog, table.y, codes, [0, 1])[0]
     assert (model["standard_errors"], coefficient(model)["std_error"]) == ("cluster", pytest.approx(expected))
 
 
@@ -58,9 +60,9 @@ def test_a_key_that_never_repeats_is_no_unit():
     assert estimated(table.assign(id=np.arange(len(table)))).dependence.units is None
 
 
-def test_carried_over_errors_get_hac_only_with_a_time_order():
-    kinds = [results(series(), **spec)["model"]["standard_errors"] for spec in ({"time": "t"}, {})]
-    assert kinds == ["hac", "classical"]
+def test_carried_over_errors_get_hac_whether_or_not_the_time_is_named():
+    named, found = (results(series(), **spec)["model"] for spec in ({"time": "t"}, {}))
+    assert named["standard_errors"] == "hac" and found == named
 
 
 def test_prewhitened_errors_approach_the_truth_in_a_long_series():
@@ -123,3 +125,41 @@ def test_classical_errors_keep_the_textbook_range():
 )
 def test_ranges_hold_the_true_slope(name):
     assert np.mean([run.holds_the_slope() for run in runs(name, scenarios.COVERAGE[name], 200, 7)]) >= 0.89
+
+
+def limits(table, at, **spec):
+    found = results(table, predict=[{"x": at}], **spec)["predictions"][0]
+    return found["pi_low"], found["pi_high"]
+
+
+def test_a_single_cases_range_follows_skewed_errors():
+    table, rng = line(8000)
+    table["y"] = 200 + table.x + rng.exponential(size=8000)
+    assert limits(table, 5) == pytest.approx(205 - np.log([0.975, 0.025]), abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("top", "variable", "expected"),
+    [(1, {}, (0, 1)), (100, {}, (0, 100)), (9, {"plausible": [0, 9]}, (0, 9))],
+)
+def test_a_single_cases_range_stops_at_the_responses_bounds(top, variable, expected):
+    table, rng = line(200)
+    table["y"] = top * np.clip(table.x / 11 + rng.normal(0, 0.2, 200), 0, 1)
+    spec = {"variables": {"y": variable}}
+    assert (limits(table, 1.5, **spec)[0], limits(table, 9.5, **spec)[1]) == expected
+    assert limits(table, 1.5, model={"standard_errors": "classical"})[0] < 0
+
+
+def test_a_few_rows_above_zero_prove_no_floor():
+    table, rng = line(20)
+    assert limits(table.assign(y=rng.exponential(size=20)), 5)[0] < 0
+
+
+def test_hc3_from_few_rows_is_never_narrower_than_classical():
+    table = fan(300).assign(g=np.where(np.arange(300) < 5, "b", "a"))
+    table.loc[:4, "y"] = 200 + 2 * table.x[:5]
+    model = results(table, predictors=["x", "g"])["model"]
+    assert model["standard_errors"] == "hc3"
+    assert coefficient(model, "g[b]")["std_error"] == pytest.approx(
+        smf.ols("y ~ x + g", table).fit().bse["g[T.b]"]
+    )

@@ -236,6 +236,26 @@ def switch(rng):
 
 
 @scenario
+def one_treated_unit(rng):
+    store = np.repeat(np.arange(30), 6)
+    table = {"store": [f"s{i}" for i in store], "g": np.where(store == 0, "pilot", "usual")}
+    return table | {"y": rng.normal(50 + rng.normal(0, 3, 30)[store])}, {"predictors": ["g"]}
+
+
+@scenario
+def pairs(rng):
+    patient, is_after = np.repeat(np.arange(12), 2), np.tile([0, 1], 12)
+    y = rng.normal(50 + rng.normal(0, 8, 12)[patient] + 2 * is_after)
+    return {"patient": patient, "g": np.where(is_after, "new", "old"), "y": y}, {"predictors": ["g"]}
+
+
+@scenario
+def runs_in_the_file(rng):
+    x, errors = (np.convolve(rng.normal(size=229), 0.8 ** np.arange(30), "valid") for _ in range(2))
+    return {"x": 20 + x, "y": 50 + x + errors}, {}
+
+
+@scenario
 def three_rows(rng):
     return {"x": [1, 2, 4], "y": [2.0, 2.5, 6.0]}, {}
 

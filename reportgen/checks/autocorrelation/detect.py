@@ -10,7 +10,7 @@ from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.added_variables import AddedVariableTest
 from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.context import CheckContext
-from reportgen.checks.engine.finding import Finding, Severity
+from reportgen.checks.engine.finding import Finding, Severity, naming_time
 from reportgen.checks.engine.remedies import with_columns
 from reportgen.data.store import Array
 from reportgen.models.least_squares import LeastSquares
@@ -25,19 +25,25 @@ _LEAST_SHARE = 0.1  # of the errors' variance; means of many rows can follow one
 @dataclass(frozen=True)
 class Autocorrelation:
     code: ClassVar[FindingCode] = "autocorrelation"
-    time: str
+    time: str | None  # None for the file's order
     lag_one: float
+    unit: str | None  # the column within which it was measured
 
 
 def detect(context: CheckContext) -> Detection | None:
-    time, serial = context.plan.spec.time, context.dependence.serial
-    if not (time and serial and context.is_searchable):
+    serial = context.dependence.serial
+    if not (serial and context.is_searchable):
         return None
     if serial.p_value >= AUTOCORRELATION_P or serial.unbiased < AUTOCORRELATION_NOTE:
         return None
+    time, evidence = serial.time, Autocorrelation(serial.time, serial.lag_one, serial.unit)
     is_strong = serial.unbiased >= thresholds.AUTOCORRELATION_LAG_ONE and serial.share >= _LEAST_SHARE
+    if time is None:
+        # No forecast is at stake, so it matters only where a predictor runs on too. It explains nothing else.
+        matters = is_strong and serial.predictors >= thresholds.AUTOCORRELATION_LAG_ONE
+        return Detection(Finding(evidence, "caution" if matters else "note"))
     severity: Severity = "caution" if is_strong else "note"
-    finding = Finding(Autocorrelation(time, serial.lag_one), severity, variables=(time,))
+    finding = Finding(evidence, severity, variables=(time,), amendment=naming_time(context.plan, time))
     previous = _previous_errors(context.working, time, serial.unit)
     found = AddedVariableTest.of(context.working, context.contrast).adding(previous[None])
     gain = found.gain if found else 0.0
@@ -49,7 +55,7 @@ def _previous_errors(fit: LeastSquares, time: str, unit: str | None) -> Array:
     """For each row, the error of its unit's last row, or the mean error of the last period."""
     errors, previous = fit.rows.residuals, np.zeros(fit.n)
     if unit:
-        order = np.argsort(fit.dataset[unit], kind="stable")
+        order = np.lexsort((fit.dataset[time], fit.dataset[unit]))
         units = fit.dataset[unit][order]
         previous[order[1:]] = errors[order[:-1]] * (units[1:] == units[:-1])
     else:

@@ -8,14 +8,18 @@ from reportgen.language.words import sentences
 
 class AutocorrelationExplanation(CautionExplanation[Autocorrelation]):
     def seen(self) -> str:
-        lag_one = self.evidence.lag_one
-        way, share = (
-            "positive" if lag_one > 0 else "negative",
-            self.voice.words.percent(min(abs(lag_one), 0.99)),
-        )
+        evidence, covariance_type = self.evidence, self.result.model.covariance_type
+        way = "file" if evidence.time is None else "positive" if evidence.lag_one > 0 else "negative"
+        found = None if self.voice.spec.time else evidence.time
         return sentences(
-            self.say(f"finding.autocorrelation.seen.{way}", share=share),
-            self.ranges_sentence(self.result.model.covariance_type.kind == "hac"),
+            self.say("finding.time.found", other=self.voice.label(found)) if found else None,
+            self.say(
+                f"finding.autocorrelation.seen.{way}",
+                share=self.voice.words.percent(min(abs(evidence.lag_one), 0.99)),
+            ),
+            self.ranges_sentence(
+                covariance_type.includes("hac") or evidence.unit in covariance_type.clusters
+            ),
         )
 
     def caveat(self) -> None:
@@ -30,6 +34,8 @@ class AutocorrelationExplanation(CautionExplanation[Autocorrelation]):
         covariance_type = self.result.model.covariance_type
         if covariance_type.kind != "hac" and not covariance_type.automatic:
             return self.covariance_advice("standard_errors: auto")
+        if self.evidence.time is None:
+            return Advice(self.say("finding.autocorrelation.advice.file"))
         return self.usual_advice()
 
 

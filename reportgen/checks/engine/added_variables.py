@@ -168,8 +168,8 @@ def dummies(codes: Array) -> Array:
 def _are_independent(inference: Inference) -> bool:
     """A bend or a break makes errors look autocorrelated until it is in the model."""
     fit, covariance_type = inference.working, inference.covariance_type
-    if covariance_type.kind != "hac":
-        return covariance_type.kind != "cluster"
+    if covariance_type.kind != "hac" or covariance_type.clusters:
+        return not covariance_type.clusters
     found = measure_persistence(fit, covariance_type.time)
     return found.periods == fit.n and found.unbiased * math.sqrt(fit.n) < _FAINT_Z
 

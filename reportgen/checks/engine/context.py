@@ -134,19 +134,19 @@ class CheckContext:
     @cached_property
     def dependence(self) -> Dependence:
         """From every row, until a remedy is applied to rows that can show whether it has gone."""
-        whole, roles = self.estimation.dependence, self.estimation.roles
+        whole = self.estimation.dependence
         if not self.is_remedied or not (whole.serial or whole.units):
             return whole
         if self.estimation.sample.is_whole:
-            return measure_dependence(self.working, self.plan, roles)
+            return measure_dependence(self.working, self.plan, whole.layout)
         # A random sample thins out both neighbours in time and the rows of a unit.
         before, after = (
-            measure_dependence(fit, self.plan, roles) for fit in (self.specified.working, self.working)
+            measure_dependence(fit, self.plan, whole.layout) for fit in (self.specified.working, self.working)
         )
         shows_serial = before.serial and before.serial.unbiased >= thresholds.AUTOCORRELATION_LAG_ONE
         shows_units = before.units and before.units.p_value < thresholds.GROUPING_P
-        serial, units = (after if shows_serial else whole).serial, (after if shows_units else whole).units
-        return replace(whole, serial=serial, units=units)
+        serial = (after if shows_serial else whole).serial
+        return replace(after if shows_units else whole, serial=serial)
 
     @cached_property
     def candidates(self) -> Candidates:

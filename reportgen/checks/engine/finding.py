@@ -8,6 +8,7 @@ from typing import ClassVar, Literal, Protocol
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.inference import Inference
 from reportgen.inference.views import ModelView
+from reportgen.spec.plan import Plan
 from reportgen.spec.schema import FindingCode
 from reportgen.spec.terms import Term
 
@@ -66,6 +67,11 @@ class Amendment:
     terms: tuple[Term, ...] = ()  # to be added to the predictors
     unit: str | None = None  # for `study.unit`
     time: str | None = None
+
+
+def naming_time(plan: Plan, time: str) -> Amendment | None:
+    """For a finding that rests on a time, if the spec does not name it."""
+    return None if plan.spec.time else Amendment(time=time)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,46 +9,96 @@ import numpy as np
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Bearing, Check, Detection
 from reportgen.checks.engine.context import CheckContext
-from reportgen.checks.engine.finding import Finding, Severity
-from reportgen.checks.engine.remedies import with_columns
-from reportgen.inference.inference import Inference
-from reportgen.inference.residuals.grouping import UnitCorrelation
+from reportgen.checks.engine.finding import Amendment, Finding, Refit, Severity
+from reportgen.checks.engine.remedies import as_category, try_refit, with_columns
+from reportgen.inference.covariance.estimators import CovarianceType
+from reportgen.inference.inference import Inference, infer
+from reportgen.inference.residuals.grouping import LEAST_DESIGN_EFFECT, UnitCorrelation
+from reportgen.inference.residuals.layout import looks_like_units
 from reportgen.spec.schema import FindingCode
+from reportgen.spec.terms import Factor
 
 GROUPING_EXCESS = 0.3  # agreement × (rows per unit − 1): how much it can add to a variance
 GROUPING_FEW_UNITS = 20  # clustered ranges are rough with fewer
 
+_MOSTLY_WITHIN = 0.5  # the focus's share between units, under which it can be compared within them
+_MOST_LEVELS = 100  # a category with more makes a slow fit and an endless table
+_WORTH_COMPARING = 0.8  # the range within units over the present one
+
 
 @dataclass(frozen=True)
 class GroupedRows:
+    """Any refit compares the focus within the units."""
+
     code: ClassVar[FindingCode] = "grouped_rows"
     column: str
     units: int
     agreement: float  # the intraclass correlation of the errors
+    are_blocks: bool  # the focus varies within the units, so that they make its range no less sound
 
 
 def detect(context: CheckContext) -> Detection | None:
-    found, covariance_type = context.dependence.units, context.estimation.inference.covariance_type
-    if found is None or not context.is_searchable:
+    dependence, covariance_type = context.dependence, context.estimation.inference.covariance_type
+    found = dependence.units
+    if found is None or not context.is_searchable or found.column in context.plan.formula.predictors:
         return None
-    is_plain = found.p_value * context.dependence.tried < thresholds.GROUPING_P
-    matters = found.agreement * (found.rows_each - 1) >= GROUPING_EXCESS
-    is_allowed_for = covariance_type.kind == "cluster" and covariance_type.cluster == found.column
-    # Whenever `auto` clusters, the report has to say why.
-    if not (is_plain and matters) and not (
-        is_allowed_for and covariance_type.automatic and not context.is_remedied
-    ):
+    column, spec = found.column, context.plan.spec
+    is_plain = found.p_value * dependence.layout.tried < thresholds.GROUPING_P
+    matters = is_plain and found.agreement * (found.rows_each - 1) >= GROUPING_EXCESS
+    is_allowed_for = column in covariance_type.clusters
+    # Where `auto` widens a range for the units, the report has to say why.
+    is_widened = is_allowed_for and covariance_type.automatic and not context.is_remedied
+    if not matters and not (is_widened and (dependence.is_named(column) or _widens(found.design_effect))):
         return None
-    is_handled = is_allowed_for or covariance_type.automatic
-    if not is_handled and found.design_effect < 1 + GROUPING_EXCESS:
-        is_handled = True  # the slope is compared within units, so the ranges that the spec chose will do
-    is_unsafe = found.units < GROUPING_FEW_UNITS or not is_handled
-    severity: Severity = "caution" if is_plain and matters and is_unsafe else "note"
-    evidence = GroupedRows(found.column, found.units, found.agreement)
-    finding = Finding(evidence, severity, variables=(found.column,))
-    return Detection(
-        finding, _gain(found, context.working.n), lambda: _with_unit_errors(context, found.column)
+    is_exposed = _widens(found.focus.design_effect)
+    are_blocks = found.focus.design_effect < LEAST_DESIGN_EFFECT and found.focus.between < _MOSTLY_WITHIN
+    are_units = looks_like_units(context.working.dataset, found, dependence.layout.suspects[column].standing)
+    refit, amendment = _within_units(context, found) if are_blocks and matters and are_units else (None, None)
+    if amendment is None and dependence.is_named(column) and not (spec.study.unit or spec.model.cluster):
+        amendment = Amendment(unit=column)
+    is_rough = found.units < GROUPING_FEW_UNITS and (
+        are_units or (is_exposed and found.focus.between > _MOSTLY_WITHIN)
     )
+    is_ignored = is_exposed and not (is_allowed_for or covariance_type.automatic)
+    hides_link = refit is not None and refit.after.is_clear and not refit.before.is_clear
+    is_answered = are_blocks and column == spec.study.unit and covariance_type.automatic
+    severity: Severity = (
+        "caution" if matters and (is_rough or is_ignored or hides_link) and not is_answered else "note"
+    )
+    finding = Finding(
+        GroupedRows(column, found.units, found.agreement, are_blocks),
+        severity,
+        variables=(column,),
+        refit=refit,
+        consequence="appears" if hides_link else "little",
+        amendment=amendment,
+    )
+    return Detection(finding, _gain(found, context.working.n), lambda: _with_unit_errors(context, column))
+
+
+def _widens(design_effect: float) -> bool:
+    return design_effect >= 1 + GROUPING_EXCESS
+
+
+def _within_units(context: CheckContext, found: UnitCorrelation) -> tuple[Refit | None, Amendment | None]:
+    """With the unit as a category or, where that cannot be fitted, as `study.unit`. From every row."""
+    whole, column = context.estimation.inference, found.column
+    if not context.estimation.sample.is_whole and context.estimation.focus.overall.estimate.is_clear:
+        return None, None
+    dataset, term = whole.model.dataset, Factor(column)
+    within, amendment = None, Amendment(unit=column)
+    if found.units <= _MOST_LEVELS and not any(
+        dataset.columns[column].is_missing(run).any() for _, run in dataset.runs(column)
+    ):
+        within = try_refit(whole, as_category(dataset, column), whole.design.formula.adding(term))
+    if within:
+        amendment = Amendment(() if dataset.columns[column].kind == "category" else (column,), ((term,),))
+    elif whole.covariance_type.automatic and not context.plan.spec.study.unit:
+        declared = CovarianceType("cluster", True, cluster=column, is_declared=True)
+        within = infer(whole.model, declared, whole.confidence)
+    refit = context.compare(within, whole)
+    is_worth = refit and refit.after.half_width <= _WORTH_COMPARING * refit.before.half_width
+    return (refit, amendment) if is_worth else (None, None)
 
 
 def _gain(found: UnitCorrelation, n: int) -> float:

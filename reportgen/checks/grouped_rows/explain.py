@@ -9,6 +9,7 @@ from reportgen.document.chart import Chart, Points
 from reportgen.document.explanations.finding import Advice, CautionExplanation, Proof
 from reportgen.document.pictures.axes import name_axis
 from reportgen.document.pictures.layers import cloud, level_line, residual_axis
+from reportgen.document.sentences.effects import step_phrase
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
@@ -19,15 +20,33 @@ _MOST_UNITS = 40
 
 class GroupedRowsExplanation(CautionExplanation[GroupedRows]):
     def seen(self) -> str:
+        evidence, other = self.evidence, self.voice.label(self.evidence.column)
+        if evidence.are_blocks:
+            return self.say("finding.grouped_rows.seen.blocks", evidence.units, other=other)
         return sentences(
-            self.say(
-                "finding.grouped_rows.seen", self.evidence.units, other=self.voice.label(self.evidence.column)
-            ),
-            self.ranges_sentence(self.result.model.covariance_type.kind == "cluster"),
+            self.say("finding.grouped_rows.seen", evidence.units, other=other),
+            self.ranges_sentence(evidence.column in self.result.model.covariance_type.clusters),
         )
 
-    def caveat(self) -> None:
-        return None
+    def remedy(self) -> str:
+        return self.say("remedy.grouped_rows", other=self.voice.label(self.evidence.column))
+
+    def consequence(self) -> str | None:
+        refit, amounts = self.finding.refit, self.voice.amounts
+        if refit is None:
+            return None
+        return self.say(
+            "finding.grouped_rows.narrower",
+            remedy=self.remedy(),
+            per=step_phrase(self.voice, self.result, self.result.focus),
+            after=amounts.signed(refit.after),
+            range=amounts.signed_range(refit.after),
+        )
+
+    def caveat(self) -> str | None:
+        if self.finding.consequence != "appears":
+            return None
+        return self.say("caveat.grouped_rows", other=self.voice.label(self.evidence.column))
 
     def proof(self, height: float) -> Proof:
         return Proof(
@@ -35,10 +54,17 @@ class GroupedRowsExplanation(CautionExplanation[GroupedRows]):
         )
 
     def advice(self) -> Advice:
-        if self.result.model.covariance_type.kind != "cluster":
-            return self.covariance_advice(
-                f"standard_errors: cluster, cluster: {as_yaml(self.evidence.column)}"
+        column, amendment = as_yaml(self.evidence.column), self.finding.amendment
+        if self.finding.refit and amendment:
+            typed = f"\nvariables: {{{column}: {{type: category}}}}" if amendment.categories else ""
+            lines = (
+                f"{self.refitted_predictors()}{typed}" if amendment.terms else f"study: {{unit: {column}}}"
             )
+            other = self.voice.label(self.evidence.column)
+            return Advice(self.say("finding.grouped_rows.advice.blocks", other=other), lines)
+        covariance_type = self.result.model.covariance_type
+        if self.evidence.column not in covariance_type.clusters and not covariance_type.automatic:
+            return self.covariance_advice(f"standard_errors: cluster, cluster: {column}")
         return self.usual_advice()
 
 

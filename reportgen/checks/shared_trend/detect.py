@@ -9,7 +9,7 @@ import numpy as np
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
 from reportgen.checks.engine.context import CheckContext
-from reportgen.checks.engine.finding import Consequence, Finding, Refit, Severity
+from reportgen.checks.engine.finding import Consequence, Finding, Refit, Severity, naming_time
 from reportgen.checks.engine.remedies import try_refit, with_columns
 from reportgen.data.dataset import ROW, Column, Dataset
 from reportgen.data.store import Array
@@ -111,14 +111,22 @@ def detect(context: CheckContext) -> Detection | None:
     severity: Severity = "serious" if time == context.plan.spec.time else "caution"
     steps = (changes.working.dataset[factor.variable] for factor in factors)
     refit = Refit(changes, before, after, own.r_squared, own.residual_sd)
-    finding = Finding(SharedTrend(time, focus, *steps), severity, (), (focus, time), refit, consequence)
+    finding = Finding(
+        SharedTrend(time, focus, *steps),
+        severity,
+        (),
+        (focus, time),
+        refit,
+        consequence,
+        naming_time(context.plan, time),
+    )
     return Detection(finding, covers=_SYMPTOMS, priority=Priority.TREND)
 
 
 def _time_column(context: CheckContext) -> str | None:
     dataset, roles = context.specified.working.dataset, context.estimation.roles
     obvious = (name for name, role in roles.items() if role == "calendar" and is_timeline(dataset, name))
-    return context.plan.spec.time or next(obvious, None)
+    return context.estimation.dependence.time or next(obvious, None)
 
 
 def _unit(context: CheckContext) -> list[str]:

@@ -9,9 +9,9 @@ from reportgen.checks.shared_trend.detect import SharedTrend
 from reportgen.document.blocks import Block, Gallery, Picture
 from reportgen.document.chart import Chart, Line
 from reportgen.document.explanations.finding import Advice, Proof, SeriousExplanation
-from reportgen.document.pictures.axes import number_axis, quantity_axis
+from reportgen.document.pictures.axes import number_axis
 from reportgen.document.pictures.layers import HALF_HEIGHT, cloud, response_chart
-from reportgen.document.pictures.series import means_by_period
+from reportgen.document.pictures.series import means_by_period, time_axis
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
@@ -54,7 +54,7 @@ def _both_over_time(voice: Voice, result: Result, trend: SharedTrend, height: fl
         times, values = means_by_period(result.sample.dataset[trend.time], result.sample.dataset[name])
         scaled = 100 * (values - values.min()) / (np.ptp(values) or 1)
         layers.append(Line(times, scaled, i, voice.quantity(name).label))
-    x = quantity_axis(voice.words, voice.quantity(trend.time), [times], ticks=8)
+    x = time_axis(voice, trend.time, times)
     return Chart(
         x, number_axis(voice.words, voice.say("axis.rescaled"), [0, 100], grid=True), tuple(layers), height
     )

@@ -11,11 +11,12 @@ from reportgen.checks.engine.added_variables import gain_of, is_confirmed, p_val
 from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.consequence import MISLEADING, consequence_of
 from reportgen.checks.engine.context import CheckContext
-from reportgen.checks.engine.finding import Finding, Severity
+from reportgen.checks.engine.finding import Finding, Severity, naming_time
 from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.remedies import with_columns
 from reportgen.data.store import Array
 from reportgen.design.summaries import values_of
+from reportgen.inference.residuals.periods import in_time_order
 from reportgen.models.least_squares import LeastSquares
 from reportgen.spec.schema import FindingCode
 
@@ -54,14 +55,15 @@ class _Break:
 
 
 def detect(context: CheckContext) -> Detection | None:
-    time, fit = context.plan.spec.time, context.working
+    time = context.estimation.dependence.time
     if not (time and context.is_searchable):
         return None
+    fit, is_named = in_time_order(context.working, time), time == context.plan.spec.time
     times = fit.dataset[time]
     every_start = np.flatnonzero(times[1:] != times[:-1]) + 1
     starts = every_start[1:-1]  # one odd period is no break
     slopes = context.numeric_predictors[:_MOST_SLOPES]
-    has_few_rows = context.has_few_rows
+    has_few_rows = context.has_few_rows and is_named
     bar = BREAK_FEW_ROWS_P if has_few_rows else BREAK_P
     # Half of the false alarms go to the level, and the slopes share the rest.
     found = [_search(fit, starts, None, 2), *(_search(fit, starts, name, 2 * len(slopes)) for name in slopes)]
@@ -71,8 +73,9 @@ def detect(context: CheckContext) -> Detection | None:
     best = max(real, key=lambda one: one.gain - _SLOPE_CHARGE * bool(one.variable))
     if _shares(fit, np.ones((1, fit.n)), every_start[[0, -1]]).max() >= best.share:
         return None  # the first or last period alone explains as much
-    is_after = np.arange(fit.n) >= best.start
-    changes = {f"after_break_{i}": column * is_after for i, column in enumerate(best.columns)}
+    is_after = context.working.dataset[time] >= times[best.start]
+    columns = _changing(context.working, best.variable)
+    changes = {f"after_break_{i}": column * is_after for i, column in enumerate(columns)}
     wide = with_columns(context.searched, **changes)
     if not (wide and (has_few_rows or is_confirmed(fit, wide, best.tries))):
         return None
@@ -84,12 +87,18 @@ def _p_value(fit: LeastSquares, found: _Break) -> float:
     return p_value_of(found.share, df, fit.df_residual - df) * found.tries
 
 
-def _search(fit: LeastSquares, starts: Array, variable: str | None, kinds: int) -> _Break | None:
-    """The date at which a new level, and a new slope for the variable, explain the most."""
+def _changing(fit: LeastSquares, variable: str | None) -> Array:
+    """The level, and the variable if its slope changes too."""
     columns = np.ones((2 if variable else 1, fit.n))
     if variable:
         values = values_of(fit.formula.factors_of(variable)[0], fit.dataset)
         columns[1] = (values - values.mean()) / values.std()
+    return columns
+
+
+def _search(fit: LeastSquares, starts: Array, variable: str | None, kinds: int) -> _Break | None:
+    """The date at which a new level, and a new slope for the variable, explain the most."""
+    columns = _changing(fit, variable)
     edge = max(_LEAST_ROWS * len(columns), int(BREAK_EDGE * fit.n))
     starts = starts[(starts >= edge) & (starts <= fit.n - edge)]
     if not len(starts) or fit.df_residual - len(columns) < thresholds.LEAST_DF_TO_SEARCH:
@@ -136,10 +145,11 @@ def _describe(context: CheckContext, time: str, at: float, found: _Break) -> Fin
     # Fewer rows blur any figure, so only a change that the later rows can vouch for counts.
     if refit and refit.after.low <= refit.before.value <= refit.after.high:
         consequence = "little" if consequence == "little" else "moves"
-    severity: Severity = "serious" if consequence in MISLEADING else "caution"
+    # A time that the spec does not name may not be the one that matters.
+    severity: Severity = "serious" if consequence in MISLEADING and context.plan.spec.time else "caution"
     evidence = StructuralBreak(time, at, "slope" if found.variable else "level", _shift(own, is_after))
     variables = (found.variable, time) if found.variable and found.variable != time else (time,)
-    return Finding(evidence, severity, (), variables, refit, consequence)
+    return Finding(evidence, severity, (), variables, refit, consequence, naming_time(context.plan, time))
 
 
 def _shift(fit: LeastSquares, is_after: Array) -> float:

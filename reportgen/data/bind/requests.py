@@ -134,7 +134,9 @@ def _wanted(plan: Plan, name: str, numbers: set[str | None]) -> Wanted:
         )
     if name == spec.time:
         return "number" if variable.type == "number" or name == plan.formula.response.variable else "ordered"
-    if is_category or (name in (spec.rows.label, spec.model.cluster) and name not in plan.formula.variables):
+    if is_category or (
+        name in (spec.rows.label, spec.model.cluster, spec.study.unit) and name not in plan.formula.variables
+    ):
         return "category"
     if variable.type == "number" or name in (plan.formula.response.variable, plan.formula.weights):
         return "number"

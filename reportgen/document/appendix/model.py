@@ -64,24 +64,30 @@ def _coefficients(voice: Voice, result: Result) -> Grid:
 def _covariance_sentence(voice: Voice, result: Result) -> str:
     model = result.model
     covariance_type = model.covariance_type
-    key = (
-        "hac.fitted" if covariance_type.kind == "hac" and covariance_type.automatic else covariance_type.kind
+    if covariance_type.automatic and covariance_type.kind != "classical":
+        return _automatic_sentence(voice, result)
+    other = voice.label(covariance_type.cluster) if covariance_type.cluster else ""
+    return sentences(
+        voice.say(f"errors.{covariance_type.kind}", other=other, df=voice.words.integer(round(model.df))),
+        None
+        if covariance_type.lags is None or covariance_type.kind != "hac"
+        else voice.say("errors.lags", covariance_type.lags),
     )
-    details = {
-        "other": voice.label(covariance_type.cluster) if covariance_type.cluster else "",
-        "df": voice.words.number(model.df, 8 if model.df % 1 == 0 else 3),
-    }
-    chosen = (
-        voice.say("errors.automatic")
-        if covariance_type.automatic and covariance_type.kind != "classical"
-        else None
+
+
+def _automatic_sentence(voice: Voice, result: Result) -> str:
+    members = result.model.covariance_type.members
+    kinds = [
+        voice.say(f"errors.auto.{one.kind}", other=voice.label(one.cluster) if one.cluster else "")
+        for one in members
+    ]
+    degrees = [round(row.estimate.df) for row in result.coefficients]
+    low, high = map(voice.words.integer, (min(degrees), max(degrees)))
+    return sentences(
+        voice.say("errors.auto", len(kinds), kinds="; ".join(kinds)),
+        voice.say("errors.auto.df.same" if low == high else "errors.auto.df", low=low, high=high),
+        voice.say("errors.automatic"),
     )
-    lags = (
-        voice.say("errors.lags", covariance_type.lags)
-        if covariance_type.lags is not None and key == "hac"
-        else None
-    )
-    return sentences(voice.say(f"errors.{key}", **details), lags, chosen)
 
 
 def _sums_of_squares(voice: Voice, result: Result) -> Grid:

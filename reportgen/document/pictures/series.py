@@ -1,10 +1,13 @@
 """Pictures along time."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from reportgen.data.dataset import ROW
 from reportgen.data.store import Array
-from reportgen.document.chart import Chart, Layer, Line, Points
-from reportgen.document.pictures.axes import quantity_axis
+from reportgen.document.chart import Axis, Chart, Layer, Line, Points
+from reportgen.document.pictures.axes import number_axis, quantity_axis
 from reportgen.document.pictures.layers import level_line, residual_axis
 from reportgen.language.voice import Voice
 from reportgen.results.result import Result
@@ -21,13 +24,23 @@ def means_by_period(times: Array, values: Array) -> tuple[Array, Array]:
     return np.bincount(period, times[known]) / sizes, np.bincount(period, values[known]) / sizes
 
 
+def time_axis(voice: Voice, time: str | None, times: Array) -> Axis:
+    """It has no dates unless the spec mentions their column."""
+    if time is None:
+        return replace(number_axis(voice.words, voice.say("axis.file_order"), [times]), ticks=())
+    axis = quantity_axis(voice.words, voice.quantity(time), [times], ticks=8)
+    return axis if time in voice.plan.mentioned else replace(axis, ticks=())
+
+
 def residuals_over_time(
-    voice: Voice, result: Result, time: str, height: float, change: float | None = None
+    voice: Voice, result: Result, time: str | None, height: float, change: float | None = None
 ) -> Chart:
-    times, residuals = means_by_period(result.sample.dataset[time], result.sample.residuals)
-    x, y = quantity_axis(voice.words, voice.quantity(time), [times], ticks=8), residual_axis(voice, residuals)
+    """With no time, in the file's order."""
+    order = result.sample.dataset[time or ROW].astype(float)
+    times, residuals = means_by_period(order, result.sample.residuals)
+    x, y = time_axis(voice, time, times), residual_axis(voice, residuals)
     layers: list[Layer] = [level_line(x), Line(times, residuals, thin=True), Points(times, residuals)]
-    if change is not None:
+    if time and change is not None:
         label = voice.say("legend.break", when=voice.quantity(time).value(change))
         between = (times[times < change].max(initial=times[0]) + change) / 2
         layers.append(level_line(y, between, upright=True, tone="alert", label=label))

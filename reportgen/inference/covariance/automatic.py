@@ -1,10 +1,14 @@
-"""`standard_errors: auto`: classical while that is sound, and otherwise the robust form that fits."""
+"""`standard_errors: auto`: classical while that is sound, and otherwise the widest of the forms that fit."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.inference import Inference, infer
 from reportgen.inference.residuals.dependence import Dependence, SerialCorrelation
+from reportgen.inference.residuals.grouping import UnitCorrelation, coefficient_directions
+from reportgen.inference.residuals.layout import focus_coefficient
 from reportgen.inference.residuals.spread import Spread, standardised_residuals
 from reportgen.models.least_squares import LeastSquares
 from reportgen.models.protocol import FittedModel
@@ -14,63 +18,80 @@ from reportgen.spec.plan import Plan
 # lower than those for a finding.
 DEPENDENCE_P = 0.05
 LEAST_LAG_ONE = 0.1
-LEAST_DESIGN_EFFECT = 1.2  # a range a tenth too narrow holds the truth 93% of the time
+PLAIN_DESIGN_EFFECT = 1.2  # a range a tenth too narrow holds the truth 93% of the time
 SPREAD_P = 0.05
 LEAST_SPREAD_RATIO = 1.25
 LEAST_DF = 10  # robust errors from fewer are worse than the fault
+_MOST_CLUSTERS = 3  # each costs two passes in every refit
 _LEAST_PERIODS = 10
 _RIVAL_P, _RIVAL_PERIODS = 0.002, 20  # to be weighed against clustering, which is the steadier
-_SLOPE_Z = 2.0
+_FOCUS_Z, _OTHER_Z = 2.0, 2.5
 
 
 def choose_covariance(
     model: FittedModel, plan: Plan, sample: LeastSquares, spread: Spread | None, dependence: Dependence
 ) -> Inference:
-    fit, options, time = model.working, plan.spec.model, plan.spec.time
-
-    def using(covariance_type: CovarianceType) -> Inference:
-        return infer(model, covariance_type, options.confidence)
-
-    def half_width(inference: Inference) -> float:
-        """Of the focus's range."""
-        return inference.critical * float(inference.std_errors(fit.design.first_slope(plan.focus)[None])[0])
-
+    fit, options = model.working, plan.spec.model
     if options.standard_errors != "auto" or options.cluster:
         kind = "cluster" if options.standard_errors == "auto" else options.standard_errors
-        return using(CovarianceType(kind, lags=options.lags, time=time, cluster=options.cluster))
+        named = CovarianceType(kind, lags=options.lags, time=plan.spec.time, cluster=options.cluster)
+        return infer(model, named, options.confidence)
     if fit.df_residual < LEAST_DF or not fit.ss_residual:
-        return using(CovarianceType("classical", True, time=time))
-    candidates = []
-    if unit := _repeated_unit(dependence):
-        candidates.append(CovarianceType("cluster", True, time=time, cluster=unit, focus=plan.focus))
-    if _carries_over(dependence, unit):
-        candidates.append(CovarianceType("hac", True, lags=options.lags, time=time, focus=plan.focus))
-    if candidates:
-        return max(map(using, candidates), key=half_width)
-    if is_uneven(spread) or _spread_meets_slope(sample, plan.focus):
-        return using(CovarianceType("hc3", True, time=time, focus=plan.focus))
-    return using(CovarianceType("classical", True, time=time))
+        return infer(model, CovarianceType("classical", True), options.confidence)
+    dependent = _dependent_types(plan, dependence)
+    is_robust = is_uneven(spread) or _spread_meets_slope(sample, plan.focus)
+    # Only the spec's own unit may make a range narrower than independent rows would.
+    may_narrow = any(
+        one.column == plan.spec.study.unit and one.p_value < DEPENDENCE_P for one in dependence.groupings
+    ) and any(member.is_declared for member in dependent)
+    members = (
+        dependent if may_narrow else [*dependent, CovarianceType("hc3" if is_robust else "classical", True)]
+    )
+    inference = infer(model, replace(members[0], rivals=tuple(members[1:])), options.confidence)
+    return _led_by_widest(inference, len(dependent), plan.focus)
 
 
 def is_uneven(spread: Spread | None) -> bool:
     return spread is not None and spread.p_value < SPREAD_P and spread.ratio >= LEAST_SPREAD_RATIO
 
 
-def _repeated_unit(dependence: Dependence) -> str | None:
-    units, serial = dependence.units, dependence.serial
-    if units is None:
-        return None
-    follows = serial is not None and serial.unit == units.column and _follows(serial, DEPENDENCE_P)
-    return units.column if follows or units.p_value * dependence.tried < DEPENDENCE_P else None
+def _dependent_types(plan: Plan, dependence: Dependence) -> list[CovarianceType]:
+    unit, units = plan.spec.study.unit, dependence.units
+    groupings = [
+        one for one in dependence.groupings if one.column == unit or _needs_clustering(one, dependence)
+    ]
+    is_clustered = units in groupings
+    carries_over = _carries_over(dependence, units.column if units and is_clustered else None)
+    # Newey–West errors cluster on the period already.
+    groupings = [one for one in groupings if not (carries_over and one.column == dependence.time)]
+    groupings.sort(key=lambda one: (one.column != unit, one is not units, -one.focus.design_effect))
+    others = sorted(groupings[_MOST_CLUSTERS - 1 :], key=lambda one: -one.design_effect)
+    types = [
+        CovarianceType("cluster", True, cluster=one.column, is_declared=one.column == unit)
+        for one in (*groupings[: _MOST_CLUSTERS - 1], *others[:1])
+    ]
+    if carries_over:
+        time = dependence.serial.time if dependence.serial else dependence.time
+        types.append(CovarianceType("hac", True, lags=plan.spec.model.lags, time=time))
+    return types
+
+
+def _needs_clustering(grouping: UnitCorrelation, dependence: Dependence) -> bool:
+    serial = dependence.serial
+    follows = serial is not None and serial.unit == grouping.column and _follows(serial, DEPENDENCE_P)
+    agrees = grouping.p_value * dependence.layout.tried < DEPENDENCE_P
+    return follows or agrees or grouping.column in dependence.exposing
 
 
 def _carries_over(dependence: Dependence, clustered_on: str | None) -> bool:
     """Whether errors are linked through time in a way that clustering would not allow for."""
     serial, periods = dependence.serial, dependence.periods
+    if serial and serial.time is None:
+        return True
     bar, least_periods = (_RIVAL_P, _RIVAL_PERIODS) if clustered_on else (DEPENDENCE_P, _LEAST_PERIODS)
     if periods and periods.units < least_periods:
         return False
-    if periods and periods.p_value < bar and periods.design_effect >= LEAST_DESIGN_EFFECT:
+    if periods and periods.p_value < bar and periods.design_effect >= PLAIN_DESIGN_EFFECT:
         return True
     return not (clustered_on and serial and serial.unit == clustered_on) and _follows(serial, bar)
 
@@ -79,13 +100,35 @@ def _follows(serial: SerialCorrelation | None, bar: float) -> bool:
     return serial is not None and serial.p_value < bar and serial.unbiased >= LEAST_LAG_ONE
 
 
+def _led_by_widest(inference: Inference, among: int, focus: str) -> Inference:
+    """The first members in the order of the ranges that they give the focus. The leader names the kind."""
+    if among < 2:
+        return inference
+    direction = inference.working.to_basis(inference.design.first_slope(focus)[None])
+    members, covariances, level = (
+        inference.covariance_type.members,
+        inference.covariances,
+        inference.confidence,
+    )
+    widths = [float(one.uncertainty(direction, level).half_widths(level)[0]) for one in covariances[:among]]
+    order = [*sorted(range(among), key=lambda i: -widths[i]), *range(among, len(members))]
+    leader, *rivals = (members[i] for i in order)
+    return replace(
+        inference,
+        covariance_type=replace(leader, rivals=tuple(rivals)),
+        covariances=tuple(covariances[i] for i in order),
+    )
+
+
 def _spread_meets_slope(fit: LeastSquares, focus: str) -> bool:
-    """White's test in the one direction that matters: are errors large where rows weigh most on the slope?"""
+    """White's test in the directions that matter: are errors large where rows weigh most on a coefficient?"""
     residuals, usable = standardised_residuals(fit)
-    weights = (fit.rows.basis @ (fit.to_basis(fit.design.first_slope(focus))))[usable] ** 2
-    if not weights.any():
+    if not usable.any():
         return False
-    weights /= weights.sum()
-    excess = float(weights @ residuals**2) - 1
-    noise = float(np.std(residuals**2) * np.linalg.norm(weights - weights.mean()))
-    return excess > max(LEAST_DESIGN_EFFECT - 1, _SLOPE_Z * noise)
+    weights = (coefficient_directions(fit) @ fit.rows.basis[usable].T) ** 2
+    weights /= np.maximum(weights.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+    excess = weights @ residuals**2 - 1
+    noise = np.std(residuals**2) * np.std(weights, axis=1) * np.sqrt(len(residuals))
+    bars = np.where(np.arange(fit.k) == focus_coefficient(fit, focus), _FOCUS_Z, _OTHER_Z)
+    is_met = excess > np.maximum(PLAIN_DESIGN_EFFECT - 1, bars * noise)
+    return bool(is_met[int(fit.formula.intercept) :].any())

@@ -1,19 +1,28 @@
 """The covariance of the coefficients: classical, HC3, Newey–West or clustered."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.data.store import Array
 from reportgen.errors import ModelError
-from reportgen.inference.residuals.grouping import UnitIndex
-from reportgen.inference.residuals.periods import count_periods, measure_persistence, prewhiten, scan_periods
+from reportgen.inference.covariance.matrix import Covariance, Uncertainty, unit_length, widest
+from reportgen.inference.covariance.units import sum_by_unit, unit_covariance
+from reportgen.inference.residuals.periods import (
+    count_periods,
+    in_time_order,
+    measure_persistence,
+    prewhiten,
+    scan_periods,
+)
 from reportgen.models.least_squares import FULL_LEVERAGE, LeastSquares
 from reportgen.models.protocol import FittedModel
 from reportgen.spec.schema import ErrorKind
 
 _LEAST_EFFECTIVE_DF = 4  # with fewer, a range is too wide to say anything
+_SURE_DF = 50  # from here, a range narrower than the classical one is no accident
+_MOST_HEAVY_ROWS, _HEAVY_CELLS = 2000, 200_000
 
 
 @dataclass(frozen=True)
@@ -21,25 +30,69 @@ class CovarianceType:
     """How the standard errors are computed. A refit keeps it."""
 
     kind: ErrorKind = "classical"
-    automatic: bool = False  # chosen by `standard_errors: auto`, which also prewhitens `hac`
+    # Chosen by `standard_errors: auto`, which prewhitens `hac`, takes CR2 for `cluster`, and gives each
+    # figure degrees of freedom of its own.
+    automatic: bool = False
     lags: int | None = None
     time: str | None = None  # rows that share a time count as one period
     cluster: str | None = None
-    focus: str | None = None  # if given, the degrees of freedom follow the rows that carry its slope
+    is_declared: bool = False  # the cluster is the spec's `study.unit`
+    rivals: tuple["CovarianceType", ...] = ()  # each figure takes the widest of the ranges
+
+    @property
+    def members(self) -> tuple["CovarianceType", ...]:
+        return replace(self, rivals=()), *self.rivals
+
+    @property
+    def clusters(self) -> tuple[str, ...]:
+        return tuple(member.cluster for member in self.members if member.cluster)
+
+    def includes(self, kind: ErrorKind) -> bool:
+        return any(member.kind == kind for member in self.members)
 
 
-def estimate_covariance(model: FittedModel, covariance_type: CovarianceType) -> tuple[Array, float]:
-    """The covariance of the coefficients in the fit's orthonormal basis, and its degrees of freedom."""
-    fit = model.working
+@dataclass(frozen=True, eq=False)
+class RowCovariance(Covariance):
+    """HC3, which is as unsure of a figure as the rows that carry it are few."""
+
+    heavy_rows: Array  # of the basis: those of most leverage
+    light_rows: int
+    classical: Covariance
+
+    def uncertainty(self, directions: Array, confidence: float) -> Uncertainty:
+        weights = (unit_length(directions)[0] @ self.heavy_rows.T) ** 2
+        light = np.maximum(1 - weights.sum(axis=1), 0)
+        # Satterthwaite's, with the light rows' weights taken as normal.
+        squares = np.sum(weights**2, axis=1) + 3 * light**2 / max(self.light_rows, 1)
+        df = np.minimum(np.maximum(1 / squares, _LEAST_EFFECTIVE_DF), self.df)
+        floor = self.classical.uncertainty(directions * (df < _SURE_DF)[:, None], confidence)
+        return widest([Uncertainty(np.sqrt(self.variances(directions)), df), floor], confidence)
+
+
+def estimate_covariances(model: FittedModel, covariance_type: CovarianceType) -> tuple[Covariance, ...]:
+    """One for each of the type's members."""
+    return tuple(_estimate(model, member) for member in covariance_type.members)
+
+
+def classical_covariance(model: FittedModel) -> Covariance:
+    return Covariance(np.eye(model.working.k) * model.dispersion, model.df_residual)
+
+
+def _estimate(model: FittedModel, covariance_type: CovarianceType) -> Covariance:
+    fit, cluster = model.working, covariance_type.cluster
     match covariance_type.kind:
         case "classical":
-            return np.eye(fit.k) * model.dispersion, model.df_residual
+            return classical_covariance(model)
         case "hc3":
-            return _hc3(fit, covariance_type)
+            found = _hc3(model)
+            return found if covariance_type.automatic else Covariance(found.matrix, found.df)
         case "hac":
-            return _newey_west(fit, covariance_type)
+            return Covariance(*_newey_west(in_time_order(fit, covariance_type.time), covariance_type))
         case "cluster":
-            return _clustered(fit, covariance_type)
+            assert cluster is not None
+            if covariance_type.automatic:
+                return unit_covariance(fit, cluster, covariance_type.is_declared)
+            return _cr1(fit, cluster)
 
 
 def usual_lags(periods: int) -> int:
@@ -47,51 +100,31 @@ def usual_lags(periods: int) -> int:
     return int(4 * (periods / 100) ** (2 / 9))
 
 
-def _hc3(fit: LeastSquares, covariance_type: CovarianceType) -> tuple[Array, float]:
-    meat, direction, moments = np.zeros((fit.k, fit.k)), _focus_direction(fit, covariance_type), np.zeros(2)
+def _hc3(model: FittedModel) -> RowCovariance:
+    fit = model.working
+    meat, heavy, leverage = np.zeros((fit.k, fit.k)), np.empty((0, fit.k)), np.empty(0)
+    most = min(_MOST_HEAVY_ROWS, _HEAVY_CELLS // fit.k)
     for _, rows in fit.scan():
         residuals = np.full(len(rows.residuals), fit.residual_sd)
         np.divide(rows.residuals, 1 - rows.leverage, out=residuals, where=rows.leverage < FULL_LEVERAGE)
         scores = rows.basis * residuals[:, None]
         meat += scores.T @ scores
-        moments += _moments((rows.basis @ direction) ** 2)
-    return meat, _effective_df(moments, fit.df_residual)
+        is_heavy = rows.leverage > (leverage.min() if len(leverage) == most else -1.0)
+        leverage = np.concatenate([leverage, rows.leverage[is_heavy]])
+        kept = np.argpartition(-leverage, min(most, len(leverage)) - 1)[:most]
+        heavy, leverage = np.concatenate([heavy, rows.basis[is_heavy]])[kept], leverage[kept]
+    return RowCovariance(meat, fit.df_residual, heavy, fit.n - len(heavy), classical_covariance(model))
 
 
-def _clustered(fit: LeastSquares, covariance_type: CovarianceType) -> tuple[Array, float]:
-    assert covariance_type.cluster is not None
-    units, direction = UnitIndex(fit.dataset, covariance_type.cluster), _focus_direction(fit, covariance_type)
-    sums, seen = np.zeros((fit.k, units.slots)), np.zeros(units.slots, bool)
-    weights = np.zeros(units.slots)
-    for block, rows in fit.scan(covariance_type.cluster):
-        cluster = units.of(block[covariance_type.cluster])
-        seen[cluster] = True
-        np.add.at(weights, cluster, (rows.basis @ direction) ** 2)
-        for total, column in zip(sums, rows.basis.T, strict=True):
-            np.add.at(total, cluster, column * rows.residuals)
-    clusters = int(seen.sum())
+def _cr1(fit: LeastSquares, cluster: str) -> Covariance:
+    scores = sum_by_unit(fit, cluster).scores
+    clusters = len(scores)
     if clusters < 2:
-        message = f"Clustered errors need '{covariance_type.cluster}' to have two values or more."
-        raise ModelError(message, ("model", "cluster"))
-    meat = sums @ sums.T * (clusters / (clusters - 1) * (fit.n - 1) / fit.df_residual)
-    return meat, _effective_df(_moments(weights), clusters - 1)
-
-
-def _focus_direction(fit: LeastSquares, covariance_type: CovarianceType) -> Array:
-    """Takes a row of the orthonormal basis to its weight in the focus's slope; zero with no focus."""
-    if covariance_type.focus not in fit.formula.predictors:
-        return np.zeros(fit.k)
-    direction: Array = fit.to_basis(fit.design.first_slope(covariance_type.focus))
-    return direction / float(np.linalg.norm(direction))
-
-
-def _moments(weights: Array) -> Array:
-    return np.array([weights.sum(), weights @ weights])
-
-
-def _effective_df(moments: Array, usual: int) -> float:
-    """Satterthwaite's: an error estimated mostly from a few rows or units is as unsure as they are few."""
-    return _whole_df(moments[0] ** 2 / moments[1], usual) if moments[1] else usual
+        raise ModelError(
+            f"Clustered errors need '{cluster}' to have two values or more.", ("model", "cluster")
+        )
+    correction = clusters / (clusters - 1) * (fit.n - 1) / fit.df_residual
+    return Covariance(scores.T @ scores * correction, clusters - 1)
 
 
 def _whole_df(effective: float, usual: int) -> float:

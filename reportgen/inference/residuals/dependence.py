@@ -1,109 +1,171 @@
 """The ways in which a fit's errors depend on one another: within units, and over time."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field
 
+import numpy as np
 from scipy import special
 
-from reportgen.design.roles import ColumnRole, repeats
 from reportgen.inference.residuals.grouping import UnitCorrelation, measure_unit_correlations
-from reportgen.inference.residuals.periods import count_periods, measure_persistence
+from reportgen.inference.residuals.layout import (
+    LEAST_PERIODS,
+    LEAST_UNITS,
+    Layout,
+    exposed_by,
+    focus_coefficient,
+    looks_like_units,
+    one_way_share,
+)
+from reportgen.inference.residuals.periods import count_periods, in_time_order, measure_persistence
 from reportgen.models.least_squares import LeastSquares
 from reportgen.spec.plan import Plan
 
-_MOST_COLUMNS = 8  # each costs a tally over every row
-_LEAST_PERIODS = 6
-_LEAST_NAMED_UNITS = 4  # fewer are groups to compare, not a sample of units
-_LEAST_UNNAMED_UNITS = 8
-_SMOOTH = 0.5  # errors that change gradually with a number mark it as a quantity
-_UNNAMED_DESIGN_EFFECT = 1.5  # a column that may not name units at all must matter to the slope,
-_UNNAMED_AGREEMENT = 0.3  # or account for much of the errors
+FILE_ORDER_LAG_ONE, FILE_ORDER_P = 0.3, 1e-4  # a file's order may mean nothing, so the run must be plain
+
+_LEAST_ROWS_EACH = 1.3  # rounded measurements repeat now and then
 _ONE_ROW_A_PERIOD = 0.9  # the share of a unit's rows that are each at a time of their own
+_SORTED = 0.9  # of a variable's changes from row to row going one way
+_ROWS_INSPECTED = 20_000
 
 
 @dataclass(frozen=True)
 class SerialCorrelation:
+    time: str | None  # None for the file's order
     lag_one: float
     unbiased: float
     p_value: float  # against errors that carry over with the same sign
     pairs: int
     share: float  # of the errors' variance that it is about
+    predictors: float = 1.0  # the highest lag-one correlation among them, where it was measured
     unit: str | None = None  # the column within which it was measured; None for the periods' means
 
 
 @dataclass(frozen=True)
 class Dependence:
-    units: UnitCorrelation | None = None  # the column that most plainly names repeated units
+    layout: Layout = field(default_factory=Layout)
+    groupings: tuple[
+        UnitCorrelation, ...
+    ] = ()  # those that look like units or bear on a range, plainest first
+    exposing: frozenset[str] = frozenset()  # those of them that make some classical range too narrow
     serial: SerialCorrelation | None = None
     periods: UnitCorrelation | None = None  # of the rows that share a time
-    tried: int = 1  # how many columns were looked at
+    is_order_unchecked: bool = False  # the rows may follow one another in a way that could not be tested
+
+    @property
+    def time(self) -> str | None:
+        """The spec's, or the one that was found."""
+        return self.layout.time
+
+    @property
+    def units(self) -> UnitCorrelation | None:
+        """The column that most plainly names repeated units."""
+        return next((one for one in self.groupings if one.column != self.time), None)
+
+    def is_named(self, column: str) -> bool:
+        """Whether the spec, or its own name, says that a column names units."""
+        return column in self.layout.suspects and self.layout.suspects[column].standing in (
+            "declared",
+            "named",
+        )
 
 
-def measure_dependence(fit: LeastSquares, plan: Plan, roles: Mapping[str, ColumnRole]) -> Dependence:
-    """`roles` covers the columns outside the model."""
+def measure_dependence(fit: LeastSquares, plan: Plan, layout: Layout) -> Dependence:
     if not fit.ss_residual:
-        return Dependence()
-    spec, time = plan.spec, plan.spec.time
-    has_ties = count_periods(fit, time) < fit.n
-    declared = [name for name in (spec.model.cluster, spec.rows.label) if name and name != time]
-    named = [*declared, *(name for name, role in roles.items() if role == "unit")]
-    unnamed = [name for name, role in roles.items() if role == "group" and _may_be_units(fit, name)]
-    repeating = (name for name in dict.fromkeys([*named, *unnamed]) if repeats(fit.dataset, name))
-    names = list(islice(repeating, _MOST_COLUMNS))
+        return Dependence(layout)
+    time = layout.time
+    ordered = in_time_order(fit, time, layout.suspects)
+    has_ties = count_periods(ordered, time) < fit.n
+    measured = _measure_columns(ordered, plan, layout, time if has_ties else None)
+    groupings, exposing = [], set()
+    for name, suspect in layout.suspects.items():
+        found, standing = measured.get(name), suspect.standing
+        if not found or found.units < LEAST_UNITS[standing]:
+            continue
+        if standing != "declared" and (name in fit.formula.predictors or found.rows_each < _LEAST_ROWS_EACH):
+            continue
+        if exposed_by(fit.dataset, found, standing):
+            exposing.add(name)
+        if name in exposing or looks_like_units(fit.dataset, found, standing):
+            groupings.append(found)
+    groupings.sort(key=lambda one: _priority(one, layout), reverse=True)
+    periods = measured.pop(time, None) if time else None
+    serial = _serial(ordered, time, list(measured.values())) if time else None
+    is_unchecked = layout.has_unused_dates or bool(time and not serial and not groupings)
+    if not plan.spec.time and (not time or has_ties) and not (serial and (serial.unit or _is_plain(serial))):
+        in_file = _in_file_order(fit)
+        if _is_plain(in_file) and not any(_explains(one, in_file) for one in (*groupings, periods) if one):
+            is_sorted = _is_sorted_by_model(fit)
+            serial, is_unchecked = serial if is_sorted else in_file, is_unchecked or is_sorted
+    return Dependence(layout, tuple(groupings), frozenset(exposing), serial, periods, is_unchecked)
+
+
+def _measure_columns(
+    fit: LeastSquares, plan: Plan, layout: Layout, tied_time: str | None
+) -> dict[str, UnitCorrelation]:
+    focus, names = focus_coefficient(fit, plan.focus), fit.design.names
     # With tied times, a category of the model may be the unit that is followed over time.
-    followed = [*fit.design.categories, time] if has_ties and time else []
-    measured = measure_unit_correlations(
-        fit, list(dict.fromkeys([*names, *followed])), time if has_ties else None
-    )
-    groupings = {grouping.column: grouping for grouping in measured}
-    periods = groupings.pop(time, None) if time else None
-    candidates = [
-        grouping
-        for name, grouping in groupings.items()
-        if name in names and name not in fit.formula.predictors and _are_units(fit, grouping, name in named)
-    ]
-    return Dependence(
-        max(candidates, key=lambda g: _priority(g, declared, named), default=None),
-        _serial(fit, time, list(groupings.values())) if time else None,
-        periods,
-        max(len(names), 1),
-    )
+    watched = {name: [focus] for name in ([*fit.design.categories, tied_time] if tied_time else [])}
+    if tied_time and tied_time in fit.formula.predictors:
+        watched[tied_time].append(focus_coefficient(fit, tied_time))
+    for name, suspect in layout.suspects.items():
+        watched[name] = [
+            focus,
+            *(i for i, own in enumerate(names) if own == suspect.coefficient and i != focus),
+        ]
+    return {found.column: found for found in measure_unit_correlations(fit, watched, tied_time)}
 
 
-def _may_be_units(fit: LeastSquares, name: str) -> bool:
-    column = fit.dataset.columns[name]
-    return column.kind != "category" or len(column.levels) >= _LEAST_UNNAMED_UNITS
-
-
-def _are_units(fit: LeastSquares, grouping: UnitCorrelation, is_named: bool) -> bool:
-    if is_named:
-        return grouping.units >= _LEAST_NAMED_UNITS
-    is_quantity = fit.dataset.columns[grouping.column].kind == "number" and grouping.smoothness > _SMOOTH
-    matters = grouping.design_effect >= _UNNAMED_DESIGN_EFFECT or grouping.agreement >= _UNNAMED_AGREEMENT
-    return grouping.units >= _LEAST_UNNAMED_UNITS and matters and not is_quantity
-
-
-def _priority(
-    grouping: UnitCorrelation, declared: list[str], named: list[str]
-) -> tuple[bool, bool, bool, float]:
-    name = grouping.column
-    return grouping.p_value < 0.01, name in declared, name in named, grouping.agreement
+def _priority(grouping: UnitCorrelation, layout: Layout) -> tuple[bool, bool, bool, float, float]:
+    standing = layout.suspects[grouping.column].standing
+    on_focus = max(grouping.focus.design_effect, 1.0)
+    return grouping.p_value < 0.01, standing == "declared", standing == "named", on_focus, grouping.agreement
 
 
 def _serial(fit: LeastSquares, time: str, groupings: list[UnitCorrelation]) -> SerialCorrelation | None:
     """The plainer of two views: each period's mean, and each unit over time."""
-    views = []
-    means = measure_persistence(fit, time)
-    if means.periods >= _LEAST_PERIODS:
-        p_value = _p_value(means.unbiased, means.periods)
-        views.append(SerialCorrelation(means.lag_one, means.unbiased, p_value, means.periods, means.share))
+    views = [means] if (means := _of_periods(fit, time)).pairs >= LEAST_PERIODS else []
     for unit in groupings:
-        if unit.pairs >= max(_ONE_ROW_A_PERIOD * (fit.n - unit.units), _LEAST_PERIODS):
+        if unit.pairs >= max(_ONE_ROW_A_PERIOD * (fit.n - unit.units), LEAST_PERIODS):
             p_value = _p_value(unit.lag_one, unit.pairs)
-            views.append(SerialCorrelation(unit.lag_one, unit.lag_one, p_value, unit.pairs, 1.0, unit.column))
+            views.append(
+                SerialCorrelation(
+                    time, unit.lag_one, unit.lag_one, p_value, unit.pairs, 1.0, unit=unit.column
+                )
+            )
     return max(views, key=lambda view: view.unbiased * math.sqrt(view.pairs), default=None)
+
+
+def _of_periods(fit: LeastSquares, time: str | None) -> SerialCorrelation:
+    means = measure_persistence(fit, time)
+    p_value = _p_value(means.unbiased, means.periods)
+    return SerialCorrelation(
+        time, means.lag_one, means.unbiased, p_value, means.periods, means.share, means.predictors
+    )
+
+
+def _in_file_order(fit: LeastSquares) -> SerialCorrelation:
+    """The first rows say whether all of them are worth a pass."""
+    if fit.n > _ROWS_INSPECTED:
+        errors = next(fit.scan())[1].residuals
+        lag_one = float(errors[1:] @ errors[:-1]) / (float(errors @ errors) or math.inf)
+        if lag_one < FILE_ORDER_LAG_ONE / 3:
+            return SerialCorrelation(None, lag_one, lag_one, _p_value(lag_one, len(errors)), len(errors), 1.0)
+    return _of_periods(fit, None)
+
+
+def _is_plain(serial: SerialCorrelation) -> bool:
+    return serial.lag_one >= FILE_ORDER_LAG_ONE and serial.p_value < FILE_ORDER_P
+
+
+def _explains(grouping: UnitCorrelation, serial: SerialCorrelation) -> bool:
+    """Rows that are listed unit by unit run on as much as a unit's errors agree."""
+    return grouping.agreement >= serial.lag_one / 2
+
+
+def _is_sorted_by_model(fit: LeastSquares) -> bool:
+    """Sorted by the response, errors must run on; by a predictor, they do when a bend is missed."""
+    heads = (fit.dataset.values[name][:_ROWS_INSPECTED] for name in fit.design.numbers)
+    return any(one_way_share(head) >= _SORTED and len(np.unique(head)) > 2 for head in heads)
 
 
 def _p_value(lag_one: float, pairs: int) -> float:

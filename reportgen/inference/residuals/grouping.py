@@ -1,7 +1,7 @@
-"""Whether the errors of rows that belong to one unit agree, and follow one another in time."""
+"""Whether the rows that share a column's value agree in their errors, and in their predictors."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,9 @@ from scipy import special
 
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
-from reportgen.models.least_squares import LeastSquares
+from reportgen.models.least_squares import FittedRows, LeastSquares
+
+LEAST_DESIGN_EFFECT = 1.1  # below it, a range is less than a twentieth too narrow
 
 _NEGLIGIBLE = 1e-12
 
@@ -27,44 +29,84 @@ class UnitIndex:
 
 
 @dataclass(frozen=True)
+class Exposure:
+    """How one coefficient's predictor, less what the others say of it, lies across the units."""
+
+    coefficient: str
+    between: float  # the share of its variation that is between units
+    agreement: float  # its intraclass correlation
+    p_value: float
+    design_effect: float  # by about how much the units multiply its variance; under 1 for pairs
+    trend: float  # how much of the agreement is a rise or fall with the column's values
+    smoothness: float  # how alike it is at neighbouring values; near 0 for mere names
+
+
+@dataclass(frozen=True)
 class UnitCorrelation:
     column: str
     units: int
     rows_each: float
     agreement: float  # the intraclass correlation of the errors
     p_value: float
-    design_effect: float  # by about how much it multiplies the variance of the most exposed slope
-    smoothness: float  # how alike the errors of neighbouring values are; near 0 for mere names
+    smoothness: float  # how alike the errors of neighbouring values are
+    response_between: float  # the share of the response's variation that is between units
+    exposures: tuple[Exposure, ...]  # of the coefficients that were watched, the focus's first
     lag_one: float  # within units, about each one's own mean
     pairs: int  # of consecutive rows of a unit, at different times
 
+    @property
+    def focus(self) -> Exposure:
+        return self.exposures[0]
+
+    @property
+    def design_effect(self) -> float:
+        """On the most exposed coefficient."""
+        return max(exposure.design_effect for exposure in self.exposures)
+
+
+def coefficient_directions(fit: LeastSquares) -> Array:
+    """Each takes a row of the orthonormal basis to its weight in one coefficient. Squares sum to 1."""
+    directions = fit.to_basis(np.eye(fit.k))
+    scaled: Array = directions / np.linalg.norm(directions, axis=1, keepdims=True)
+    return scaled
+
 
 def measure_unit_correlations(
-    fit: LeastSquares, names: Sequence[str], time: str | None
+    fit: LeastSquares, watched: Mapping[str, Sequence[int]], time: str | None
 ) -> list[UnitCorrelation]:
-    """One pass for all the columns. Those whose values never repeat are left out."""
-    tallies = [_Tally(fit, name, time) for name in names]
-    if tallies:
-        for block, rows in fit.scan(*names, *filter(None, [time])):
-            first_slope = rows.basis[:, int(fit.formula.intercept)]
-            for tally in tallies:
-                tally.add(block[tally.name], rows.residuals, first_slope, block[time] if time else None)
+    """One pass for all the columns, each with its coefficients. Those that never repeat are left out."""
+    tallies = [UnitTally(fit, name, coefficients) for name, coefficients in watched.items()]
+    directions = coefficient_directions(fit)
+    for block, rows in fit.scan(*watched, *filter(None, [time])) if tallies else ():
+        for tally in tallies:
+            weights = directions[tally.coefficients] @ rows.basis.T
+            tally.add(block[tally.name], rows, weights, block[time] if time else None)
     return [grouping for tally in tallies if (grouping := tally.result())]
 
 
-class _Tally:
-    def __init__(self, fit: LeastSquares, name: str, time: str | None) -> None:
-        self.name, self._fit, self._units = name, fit, UnitIndex(fit.dataset, name)
-        self._counts, self._errors, self._slope = np.zeros((3, self._units.slots))
-        self._last = np.full((2, self._units.slots if time else 0), np.nan)  # each unit's error and time
-        self._steps, self._pairs = 0.0, 0
+class UnitTally:
+    def __init__(self, fit: LeastSquares, name: str, coefficients: Sequence[int]) -> None:
+        self.name, self.coefficients = name, list(coefficients)
+        self._fit, self._units = fit, UnitIndex(fit.dataset, name)
+        self._totals = np.zeros((3 + len(coefficients), self._units.slots))
+        self._last = np.empty((2, 0))  # each unit's error and time
+        self._steps, self._pairs, self._error_squares, self._response_squares = 0.0, 0, 0.0, 0.0
 
-    def add(self, values: Array, errors: Array, slope: Array, times: Array | None) -> None:
-        units = self._units.of(values)
-        for total, amounts in ((self._counts, 1.0), (self._errors, errors), (self._slope, slope)):
+    def add(self, values: Array, rows: FittedRows, weights: Array, times: Array | None = None) -> None:
+        """`weights` has a row for each coefficient. With `times`, the rows must come in their order."""
+        units, response = self._units.of(values), rows.fitted + rows.residuals / rows.root_weights
+        for total, amounts in zip(
+            self._totals, (np.ones(len(units)), rows.residuals, response, *weights), strict=True
+        ):
             np.add.at(total, units, amounts)
-        if times is None:
-            return
+        self._error_squares += float(rows.residuals @ rows.residuals)
+        self._response_squares += float(response @ response)
+        if times is not None:
+            self._follow(units, rows.residuals, times)
+
+    def _follow(self, units: Array, errors: Array, times: Array) -> None:
+        if not self._last.size:
+            self._last = np.full((2, self._units.slots), np.nan)
         order = np.argsort(units, kind="stable")
         units, current = units[order], np.array([errors[order], times[order]])
         previous = np.roll(current, 1, axis=1)
@@ -77,26 +119,67 @@ class _Tally:
         self._pairs += len(steps)
 
     def result(self) -> UnitCorrelation | None:
-        fit, seen = self._fit, self._counts > 0
-        counts, means = self._counts[seen], self._errors[seen] / self._counts[seen]
-        units, df_within = len(counts), fit.n - len(counts) - (fit.k - 1)
-        if units < 2 or df_within < 1:
+        fit, totals = self._fit, self._totals[:, self._totals[0] > 0]
+        counts, errors, response, weights = totals[0], totals[1], totals[2], totals[3:]
+        units = len(counts)
+        if units < 2 or fit.n <= units:
             return None
-        between = float(counts @ means**2)
-        within = max(fit.ss_residual - between, _NEGLIGIBLE * fit.ss_residual)
-        f = between / (units - 1) / (within / df_within)
+        shares = np.minimum(weights**2 @ (1 / counts), 1.0)
+        # A predictor that lies between the units takes its degree of freedom from them.
+        df_between = max(units - 1 - float(shares.max()), 1.0)
+        df_within = fit.df_residual - df_between
+        if df_within < 1:
+            return None
+        squares = float(errors @ (errors / counts))
+        within = max(self._error_squares - squares, _NEGLIGIBLE * fit.ss_residual)
         rows_each = (fit.n - float(counts @ counts) / fit.n) / (units - 1)
-        agreement = max((f - 1) / (f + rows_each - 1), 0.0)
+        f = squares / df_between / (within / df_within)
+        agreement = float(_intraclass(f, rows_each))
         # Von Neumann's ratio, which unlike a correlation is not biased by taking out each unit's mean.
         steps = self._steps / self._pairs / (within / (fit.n - units)) if self._pairs else 2.0
+        level = float(response.sum()) ** 2 / fit.n
         return UnitCorrelation(
             self.name,
             units,
             rows_each,
             agreement,
-            float(special.fdtrc(units - 1, df_within, f)),
-            1 + agreement * (float(self._slope @ self._slope) - 1),
-            float(means[1:] @ means[:-1]) / (float(means @ means) or math.inf),
+            float(special.fdtrc(df_between, df_within, f)),
+            float(_smoothness(errors / np.sqrt(counts))),
+            (float(response @ (response / counts)) - level) / (self._response_squares - level or math.inf),
+            self._exposures(counts, weights, shares, rows_each, agreement),
             max(1 - steps / 2, -1.0),
             self._pairs,
         )
+
+    def _exposures(
+        self, counts: Array, weights: Array, shares: Array, rows_each: float, agreement: float
+    ) -> tuple[Exposure, ...]:
+        df_between, df_within = len(counts) - 1, self._fit.n - len(counts)
+        noise = np.maximum(1 - shares, _NEGLIGIBLE) / df_within
+        f = shares / df_between / noise
+        ranks = np.cumsum(counts) - counts / 2 - self._fit.n / 2
+        trends = (weights @ ranks) ** 2 / (counts @ ranks**2)
+        figures = (
+            shares,
+            _intraclass(f, rows_each),
+            special.fdtrc(df_between, df_within, f),
+            1 + agreement * (np.sum(weights**2, axis=1) - 1),
+            trends / np.maximum(shares - df_between * noise, _NEGLIGIBLE),
+            _smoothness(weights / np.sqrt(counts)),
+        )
+        names = (self._fit.design.names[i] for i in self.coefficients)
+        return tuple(
+            Exposure(name, *own) for name, own in zip(names, np.transpose(figures).tolist(), strict=True)
+        )
+
+
+def _intraclass(f: Array | float, rows_each: float) -> Array:
+    correlation: Array = np.maximum(f - 1, 0.0) / np.maximum(f + rows_each - 1, _NEGLIGIBLE)
+    return correlation
+
+
+def _smoothness(series: Array) -> Array:
+    """The lag-one correlation along the last axis."""
+    products = np.sum(series[..., 1:] * series[..., :-1], axis=-1)
+    correlation: Array = products / np.maximum(np.sum(series**2, axis=-1), np.finfo(float).tiny)
+    return correlation

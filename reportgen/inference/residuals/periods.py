@@ -1,7 +1,7 @@
 """The errors of a fit in time order. Rows that share a time count as one period."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,7 +31,19 @@ class Persistence:
     predictors: float  # the highest lag-one correlation among the predictors
 
 
+def in_time_order(fit: LeastSquares, time: str | None, keeping: Iterable[str] = ()) -> LeastSquares:
+    """The same fit with its rows in that order, and perhaps no other columns than those to keep."""
+    if time is None:
+        return fit
+    times = fit.dataset[time]
+    if not np.any(times[1:] < times[:-1]):
+        return fit
+    dataset = fit.dataset.select(dict.fromkeys([*fit.formula.variables, time, *keeping]))
+    return replace(fit, dataset=dataset.reordered(np.argsort(times, kind="stable")))
+
+
 def count_periods(fit: LeastSquares, time: str | None) -> int:
+    """Like `scan_periods`, for a fit in time order."""
     if time is None:
         return fit.n
     times = fit.dataset[time]
@@ -64,7 +76,7 @@ def _period_sums(fit: LeastSquares, time: str | None) -> Iterator[Array]:
 def measure_persistence(fit: LeastSquares, time: str | None) -> Persistence:
     count, last = 0, np.zeros(1 + fit.k)
     squares, products = np.zeros(1 + fit.k), np.zeros(1 + fit.k)
-    for periods in scan_periods(fit, time):
+    for periods in scan_periods(in_time_order(fit, time), time):
         series = np.column_stack([periods.errors, periods.basis])
         squares += np.einsum("ij,ij->j", series, series)
         products += np.einsum("ij,ij->j", series[1:], series[:-1]) + last * series[0]

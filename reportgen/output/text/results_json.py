@@ -103,7 +103,13 @@ def _model(result: Result) -> Json:
         "confidence": fit.confidence,
         "standard_errors": fit.covariance_type.kind,
         "coefficients": [
-            {"term": row.name, **estimate_json(row.estimate), "beta": row.beta, "vif": row.vif}
+            {
+                "term": row.name,
+                **estimate_json(row.estimate),
+                "df": row.estimate.df,
+                "beta": row.beta,
+                "vif": row.vif,
+            }
             for row in result.coefficients
         ],
         "terms": [

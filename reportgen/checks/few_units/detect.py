@@ -1,0 +1,105 @@
+"""A figure rests on one or two units, however many rows they have."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+from reportgen.checks.engine import thresholds
+from reportgen.checks.engine.check import Check, Detection, no_assumption
+from reportgen.checks.engine.context import CheckContext
+from reportgen.checks.engine.finding import Amendment, Finding
+from reportgen.data.store import Array
+from reportgen.design.matrix import Design
+from reportgen.inference.covariance.units import FEW_UNITS_DF, UnitCovariance, unit_covariance
+from reportgen.inference.effects import Effect
+from reportgen.spec.schema import FindingCode
+
+# Where its range comes from: other units standing in for these, the spread among the few that there are,
+# or nowhere that can be trusted.
+RangeSource = Literal["permutation", "spread", "unsound"]
+
+
+@dataclass(frozen=True)
+class FewUnits:
+    code: ClassVar[FindingCode] = "few_units"
+    variable: str
+    column: str
+    carriers: int
+    units: int
+    source: RangeSource
+    is_focus: bool
+
+
+def detect(context: CheckContext) -> Detection | None:
+    estimation, focus = context.estimation, context.plan.focus
+    found = (
+        _examine(context, covariance, effect)
+        for covariance in _unit_covariances(context)
+        for effect in sorted(estimation.effects.values(), key=lambda effect: effect.variable != focus)
+    )
+    finding = max(filter(None, found), key=lambda one: one.severity == "caution", default=None)
+    return Detection(finding) if finding else None
+
+
+def _unit_covariances(context: CheckContext) -> Iterator[UnitCovariance]:
+    inference, dependence = context.estimation.inference, context.estimation.dependence
+    if inference.covariance_type.automatic:
+        yield from (one for one in inference.covariances if isinstance(one, UnitCovariance))
+    elif inference.working.ss_residual:
+        exposing = (one.column for one in dependence.groupings if one.column in dependence.exposing)
+        if (
+            column := inference.covariance_type.cluster
+            or context.plan.spec.study.unit
+            or next(exposing, None)
+        ):
+            yield unit_covariance(inference.working, column)
+
+
+def _examine(context: CheckContext, covariance: UnitCovariance, effect: Effect) -> Finding | None:
+    inference, dependence, spec = (
+        context.estimation.inference,
+        context.estimation.dependence,
+        context.plan.spec,
+    )
+    column, is_clustered_by_name = covariance.column, covariance.column == spec.model.cluster
+    is_focus = effect.variable == context.plan.focus
+    # To compare the units themselves is to ask about these and no others.
+    if effect.variable == column and not (is_clustered_by_name and is_focus):
+        return None
+    supports = (
+        covariance.support(inference.working.to_basis(row)) for row in _figures(inference.design, effect)
+    )
+    support = next((one for one in supports if len(one.carriers)), None)
+    if support is None:
+        return None
+    agrees = any(one.column == column and one.p_value < thresholds.GROUPING_P for one in dependence.groupings)
+    is_declared = is_clustered_by_name or column == spec.study.unit
+    source: RangeSource = "permutation" if covariance.can_permute(support, inference.confidence) else "spread"
+    if not inference.covariance_type.automatic or covariance.effects.df_between < 1:
+        source = "unsound"
+    return Finding(
+        FewUnits(effect.variable, column, len(support.carriers), covariance.units, source, is_focus),
+        "caution" if is_focus and (agrees or is_declared) else "note",
+        variables=tuple(dict.fromkeys([effect.variable, column])),
+        amendment=Amendment(unit=column) if dependence.is_named(column) and not is_declared else None,
+    )
+
+
+def _figures(design: Design, effect: Effect) -> Iterator[Array]:
+    """What the report says of a predictor, as rows of the design: its size, and how that changes."""
+    yield effect.overall.contrast.row(design)
+    for moderation in effect.moderations:
+        first, second = (comparison.contrast.row(design) for comparison in moderation.comparisons[:2])
+        yield second - first
+
+
+FEW_UNITS = Check(
+    code="few_units",
+    families=("linear",),
+    detect=detect,
+    is_pattern=False,
+    worst="caution",
+    bears_on=no_assumption,
+    spoils_predictions=False,
+    thresholds={"units": round(FEW_UNITS_DF) + 1},
+)

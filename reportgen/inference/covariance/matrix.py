@@ -1,0 +1,51 @@
+"""One estimate of the coefficients' covariance, and what it says of any combination of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from reportgen.data.store import Array
+
+
+class Uncertainty(NamedTuple):
+    """Of several figures. An error of zero says nothing about its figure."""
+
+    std_errors: Array
+    df: Array
+
+    def half_widths(self, confidence: float) -> Array:
+        widths: Array = self.std_errors * special.stdtrit(self.df, (1 + confidence) / 2)
+        return widths
+
+
+@dataclass(frozen=True, eq=False)
+class Covariance:
+    """In the fit's orthonormal basis, where a figure is a direction."""
+
+    matrix: Array
+    df: float  # the most that any figure has
+
+    def variances(self, directions: Array) -> Array:
+        variances: Array = np.maximum(np.einsum("ij,ij->i", directions @ self.matrix, directions), 0)
+        return variances
+
+    def uncertainty(self, directions: Array, confidence: float) -> Uncertainty:
+        return Uncertainty(np.sqrt(self.variances(directions)), np.full(len(directions), float(self.df)))
+
+
+def widest(rivals: Sequence[Uncertainty], confidence: float) -> Uncertainty:
+    """For each figure, the rival that gives it the widest range."""
+    if len(rivals) == 1:
+        return rivals[0]
+    chosen = np.argmax([rival.half_widths(confidence) for rival in rivals], axis=0)
+    errors, df = np.array(rivals)[chosen, :, np.arange(len(chosen))].T
+    return Uncertainty(errors, df)
+
+
+def unit_length(directions: Array) -> tuple[Array, Array]:
+    """The directions scaled to length 1, and their lengths."""
+    lengths = np.linalg.norm(directions, axis=1)
+    return directions / np.where(lengths > 0, lengths, 1.0)[:, None], lengths

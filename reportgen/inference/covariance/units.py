@@ -1,0 +1,241 @@
+"""Errors that agree within units: CR2 with Bell and McCaffrey's degrees of freedom.
+
+A sandwich learns a figure's error from the units that carry the figure. Where those are one or two, it
+is taken from how the other units differ instead.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy import special
+
+from reportgen.data.store import Array
+from reportgen.inference.covariance.matrix import Covariance, Uncertainty, unit_length, widest
+from reportgen.inference.residuals.grouping import LEAST_DESIGN_EFFECT, UnitIndex
+from reportgen.models.least_squares import LeastSquares
+
+FEW_UNITS_DF = 2.05  # two units against any number of others give at most 2
+
+# Only the units of most leverage are decomposed. The others barely differ from having none.
+_MOST_HEAVY, _LEAST_HEAVY, _HEAVY_CELLS, _LIGHT = 500, 8, 500_000, 1e-3
+_FITTED_EXACTLY = 1 - 1e-5
+_LEAST_SEEN = 0.75  # of a figure's variance; the rest is in units that are fitted exactly
+_BETWEEN = 0.3  # of a figure's weight, for it to be a comparison between units
+_SECOND_CARRIER = 0.1  # of the first one's weight
+_CHANCE = 0.1  # that independent errors give a sandwich so much larger than their own variance
+_LEAST_OTHERS, _MOST_OTHERS = 10, 200
+
+
+@dataclass(frozen=True, eq=False)
+class UnitSums:
+    """By unit, for those that have rows. Weights have a mean of 1."""
+
+    index: UnitIndex
+    slots: Array
+    sizes: Array  # the total weight
+    errors: Array
+    leverage: Array
+    basis: Array
+    scores: Array  # basis × residual
+
+
+def sum_by_unit(fit: LeastSquares, column: str) -> UnitSums:
+    index = UnitIndex(fit.dataset, column)
+    totals = np.zeros((3 + 2 * fit.k, index.slots))
+    for block, rows in fit.scan(column):
+        units, roots = index.of(block[column]), rows.root_weights / math.sqrt(fit.mean_weight)
+        amounts = (roots * roots, rows.residuals * roots, rows.leverage)
+        by_column = (*(rows.basis.T * roots), *(rows.basis.T * rows.residuals))
+        for total, amount in zip(totals, (*amounts, *by_column), strict=True):
+            np.add.at(total, units, amount)
+    slots = np.flatnonzero(totals[0])
+    totals = totals if len(slots) == index.slots else totals[:, slots]
+    sizes, errors, leverage = totals[:3]
+    return UnitSums(index, slots, sizes, errors, leverage, totals[3 : 3 + fit.k].T, totals[3 + fit.k :].T)
+
+
+@dataclass(frozen=True, eq=False)
+class RandomEffects:
+    """Each error as its unit's share plus its own, with both variances by the method of moments."""
+
+    between: float
+    within: float
+    df_between: float
+    df_within: float
+    exposure: Array  # the covariance that unit effects of variance 1 would give
+    between_share: Array  # the part of the basis that lies between units
+
+    def of(self, direction: Array) -> tuple[float, float]:
+        """The variance of a figure of unit length, and Satterthwaite's degrees of freedom."""
+        shared = self.between * float(direction @ self.exposure @ direction)
+        variance = shared + self.within
+        if self.df_between < 1 or not variance:
+            return variance, self.df_within
+        share = (shared + self.within * float(direction @ self.between_share @ direction)) / variance
+        return variance, 1 / (share**2 / self.df_between + (1 - share) ** 2 / self.df_within)
+
+
+def _random_effects(fit: LeastSquares, sums: UnitSums) -> RandomEffects:
+    exposure, between_share = sums.basis.T @ sums.basis, sums.basis.T @ (sums.basis / sums.sizes[:, None])
+    df_between = round(len(sums.sizes) - float(between_share.trace()), 9)
+    df_within = fit.df_residual - df_between
+    # What a unit effect of variance 1 leaves in the residuals: in all, and between the units' means.
+    in_all = float(sums.sizes.sum() - exposure.trace())
+    in_means = in_all - float(exposure.trace() - np.sum(exposure * between_share))
+    squares = float(sums.errors @ (sums.errors / sums.sizes))
+    between, within = 0.0, fit.residual_sd**2
+    determinant = in_means * fit.df_residual - in_all * df_between
+    if df_between >= 1 and df_within >= 1 and determinant > 0:
+        between = max((squares * fit.df_residual - fit.ss_residual * df_between) / determinant, 0.0)
+        within = max(fit.ss_residual - between * in_all, 0.0) / fit.df_residual
+    return RandomEffects(between, within, df_between, max(df_within, 1.0), exposure, between_share)
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """How the units carry one figure."""
+
+    df: float  # Bell and McCaffrey's
+    is_seen: bool  # false where some unit is fitted exactly, so that its error leaves no residual
+    carriers: Array  # the one or two units that it rests on, among the heavy ones; otherwise empty
+    design_effect: float
+
+    @property
+    def has_sandwich(self) -> bool:
+        return self.is_seen and self.df >= FEW_UNITS_DF
+
+
+@dataclass(frozen=True, eq=False)
+class UnitCovariance(Covariance):
+    column: str
+    is_declared: bool  # then it speaks for every figure, and not only for those that the units bear on
+    units: int
+    effects: RandomEffects
+    # Of each heavy unit: its block of the hat matrix, by eigenvalues and axes, and its share of the rows.
+    leverages: Array
+    axes: Array
+    row_shares: Array
+    loadings: Array  # how each heavy unit's mean error moves the coefficients, per standard deviation
+    light_units: float  # the effective number of the others
+    deviates: Array  # units' mean errors over their standard deviations, the heavy ones first
+
+    def uncertainty(self, directions: Array, confidence: float) -> Uncertainty:
+        directions, lengths = unit_length(directions)
+        sandwich, modelled = np.zeros((2, 2, len(directions)))
+        sandwich[1] = modelled[1] = self.df
+        variances = self.variances(directions)
+        for i in np.flatnonzero(lengths):
+            support, (variance, df) = self._support(directions[i]), self.effects.of(directions[i])
+            is_exposed = support.design_effect >= LEAST_DESIGN_EFFECT
+            permuted = self._permuted(support, directions[i], confidence)
+            if support.has_sandwich:
+                applies = is_exposed or self.is_declared or self._is_inflated(variances[i], support.df)
+            else:
+                applies = is_exposed and support.is_seen and len(support.carriers) > 0 and permuted is None
+            if applies:
+                sandwich[:, i] = math.sqrt(variances[i]), support.df
+            if self.is_declared or len(support.carriers) or (is_exposed and not support.has_sandwich):
+                stretch = max((permuted or 0.0) / special.stdtrit(df, (1 + confidence) / 2), 1.0)
+                modelled[:, i] = math.sqrt(variance) * stretch, df
+        errors, degrees = widest([Uncertainty(*sandwich), Uncertainty(*modelled)], confidence)
+        return Uncertainty(errors * lengths, degrees)
+
+    def support(self, direction: Array) -> Support:
+        return self._support(unit_length(direction[None])[0][0])
+
+    def can_permute(self, support: Support, confidence: float) -> bool:
+        others = self.units - len(support.carriers)
+        ways = math.comb(others, len(support.carriers))
+        return others >= _LEAST_OTHERS and (ways + 1) * (1 - confidence) >= 1
+
+    def _support(self, direction: Array) -> Support:
+        along = direction @ self.axes
+        stretch = _stretch(self.leverages)
+        weights = self.leverages * along**2
+        shares, seen = weights.sum(axis=1), np.sum(weights * (stretch > 0), axis=1)
+        light = max(1 - float(shares.sum()), 0.0) if self.light_units else 0.0
+        # The estimate of the variance is a quadratic form in the errors. These are its trace and its norm.
+        links = (self.axes @ (self.leverages * stretch * along)[:, :, None])[:, :, 0]
+        crossed = float(np.sum((links.T @ links) ** 2) - np.sum(np.sum(links**2, axis=1) ** 2))
+        trace = float(seen.sum()) + light
+        norm = float(seen @ seen) + max(crossed, 0.0) + light**2 / (self.light_units or 1.0)
+        df = min(max(trace**2 / norm, 1.0), self.df) if norm else 1.0
+        effects, is_seen = self.effects, trace >= _LEAST_SEEN
+        carriers = np.argsort(-shares, kind="stable")[: 0 if is_seen and df >= FEW_UNITS_DF else 2]
+        carriers = carriers[shares[carriers] >= _SECOND_CARRIER * shares.max(initial=0.0)]
+        # A unit that merely holds most of the rows carries most of any figure.
+        stands_out = shares[carriers].sum() > max(2 * self.row_shares[carriers].sum(), 0.5)
+        is_between = direction @ effects.between_share @ direction >= _BETWEEN
+        design_effect = effects.of(direction)[0] / (effects.between + effects.within or math.inf)
+        return Support(df, is_seen, carriers if stands_out or is_between else carriers[:0], design_effect)
+
+    def _is_inflated(self, variance: float, df: float) -> bool:
+        """Slopes that differ by unit, and errors that carry over within one, show in the sandwich alone."""
+        return bool(
+            variance * df > (self.effects.between + self.effects.within) * special.chdtri(df, _CHANCE)
+        )
+
+    def _permuted(self, support: Support, direction: Array, confidence: float) -> float | None:
+        """How many standard errors the figure reaches when other units stand in for those that carry it."""
+        if not len(support.carriers) or not self.can_permute(support, confidence):
+            return None
+        others = np.sort(np.delete(self.deviates, support.carriers))
+        reached = others
+        if len(support.carriers) == 2:
+            others = others[
+                np.linspace(0, len(others) - 1, min(len(others), _MOST_OTHERS)).round().astype(int)
+            ]
+            pulls = self.loadings[support.carriers] @ direction
+            first, second = unit_length(pulls[None])[0][0]
+            reached = (first * others[:, None] + second * others)[~np.eye(len(others), dtype=bool)]
+        return float(np.quantile(np.abs(reached), confidence, method="weibull"))
+
+
+def unit_covariance(fit: LeastSquares, column: str, is_declared: bool = False) -> UnitCovariance:
+    sums = sum_by_unit(fit, column)
+    order = np.argsort(-sums.leverage, kind="stable")
+    most = min(max(_HEAVY_CELLS // fit.k**2, _LEAST_HEAVY), _MOST_HEAVY)
+    heavy, light = np.split(order, [min(most, int(np.count_nonzero(sums.leverage > _LIGHT)))])
+    leverages, axes = np.linalg.eigh(_hat_blocks(fit, column, sums, heavy))
+    leverages = np.clip(leverages, 0, 1)
+    scores = sums.scores * _stretch(sums.leverage / fit.k)[:, None]
+    along = np.einsum("gi,gij->gj", sums.scores[heavy], axes)
+    scores[heavy] = np.einsum("gij,gj->gi", axes, along * _stretch(leverages))
+    effects, rest = _random_effects(fit, sums), sums.leverage[light]
+    sds = np.sqrt(effects.between + effects.within / sums.sizes)
+    return UnitCovariance(
+        scores.T @ scores,
+        max(len(order) - 1, 1),
+        column,
+        is_declared,
+        len(order),
+        effects,
+        leverages,
+        axes,
+        sums.sizes[heavy] / sums.sizes.sum(),
+        sums.basis[heavy] * sds[heavy, None],
+        float(rest.sum() ** 2 / (rest @ rest)) if rest.any() else 0.0,
+        (sums.errors / sums.sizes / np.where(sds > 0, sds, 1.0))[order],
+    )
+
+
+def _hat_blocks(fit: LeastSquares, column: str, sums: UnitSums, heavy: Array) -> Array:
+    """Q′Q for each of these units. It has the eigenvalues of the unit's block of the hat matrix."""
+    blocks, places = np.zeros((len(heavy), fit.k, fit.k)), np.full(sums.index.slots, len(heavy), np.int16)
+    places[sums.slots[heavy]] = np.arange(len(heavy))
+    for block, rows in fit.scan(column) if len(heavy) else ():
+        place = places[sums.index.of(block[column])]
+        counts = np.bincount(place, minlength=len(heavy))[: len(heavy)]
+        basis = rows.basis[np.argsort(place, kind="stable")[: counts.sum()]]
+        for total, (start, stop) in zip(blocks, pairwise([0, *np.cumsum(counts).tolist()]), strict=True):
+            if stop > start:
+                total += basis[start:stop].T @ basis[start:stop]
+    return blocks
+
+
+def _stretch(leverages: Array) -> Array:
+    """What undoes the shrinking of residuals by the fit; zero where nothing is left of them."""
+    stretch: Array = (leverages < _FITTED_EXACTLY) / np.sqrt(1 - np.minimum(leverages, _FITTED_EXACTLY))
+    return stretch

@@ -1,0 +1,181 @@
+"""Which columns may be a table's time and its units, whether or not the spec names them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from reportgen.data.column_names import mentions_time
+from reportgen.data.dataset import Dataset
+from reportgen.data.store import Array
+from reportgen.design.roles import ColumnRole, is_timeline, repeats
+from reportgen.inference.residuals.grouping import (
+    LEAST_DESIGN_EFFECT,
+    Exposure,
+    UnitCorrelation,
+    UnitTally,
+    coefficient_directions,
+)
+from reportgen.models.least_squares import LeastSquares
+from reportgen.spec.plan import Plan
+
+# How surely a column names units: by the spec, by its name, by its layout, or not at all.
+Standing = Literal["declared", "named", "group", "other"]
+
+LEAST_PERIODS = 6
+LEAST_UNITS: Mapping[Standing, int] = {"declared": 2, "named": 4, "group": 8, "other": 8}
+
+_ROWS_INSPECTED = 20_000
+_IN_ORDER = 0.75  # of the steps between rows; a panel steps back once for each unit
+_EVEN_GAPS, _SAME_GAP = 0.7, 0.15  # the share of gaps that are within so much of the usual one
+_MOST_COLUMNS = 8  # each costs a tally over every row
+_SCREEN_CELLS = 3e8
+_LEAST_PAIRS = 100  # of a sample's rows that share a value, for it to speak for the table
+_PREDICTOR_AGREEMENT, _PREDICTOR_P = 0.3, 0.01
+_FAINT_P = 0.002  # for both sides, where faint agreement adds up over large units
+_ERRORS_P = 0.01
+_ASSIGNED = 0.9  # a predictor with this share between the units is given to them whole
+_SMOOTH = 0.5
+_ECHO = 0.95  # of the response's variation
+
+
+@dataclass(frozen=True)
+class Suspect:
+    standing: Standing
+    coefficient: str | None = None  # the most exposed one
+
+
+@dataclass(frozen=True)
+class Layout:
+    time: str | None = None
+    suspects: Mapping[str, Suspect] = field(default_factory=dict)  # the columns that may name units
+    tried: int = 1  # how many columns were looked at
+    has_unused_dates: bool = False  # there is a date or a year, but it does not order the rows
+
+
+def find_layout(
+    fit: LeastSquares, sample: LeastSquares, plan: Plan, roles: Mapping[str, ColumnRole]
+) -> Layout:
+    """`roles` covers the columns outside the model. `sample` is the same fit on rows drawn by chance."""
+    spec, dataset = plan.spec, fit.dataset
+    candidates = [*fit.formula.predictors, *roles]
+    time = spec.time or _find_time(dataset, candidates)
+    standings: dict[str, Standing] = dict.fromkeys(
+        filter(None, [spec.study.unit, spec.model.cluster]), "declared"
+    )
+    for name, role in {
+        **roles,
+        **({time: "calendar"} if time and time not in fit.formula.variables else {}),
+    }.items():
+        if name == spec.rows.label and name != time:
+            standings.setdefault(name, "named")
+        elif role in ("unit", "group", "calendar", "measure"):
+            standings.setdefault(name, "named" if role == "unit" else "group" if role == "group" else "other")
+    suspects, tried = _screen(fit, sample, plan.focus, standings) if fit.ss_residual else ({}, 1)
+    return Layout(time, suspects, tried, not time and any(is_timeline(dataset, name) for name in candidates))
+
+
+def _find_time(dataset: Dataset, names: list[str]) -> str | None:
+    merits = {name: merit for name in names if (merit := _merit_as_time(dataset, name))}
+    ranked = sorted(merits, key=merits.__getitem__, reverse=True)
+    return next(
+        (name for name in ranked if not any(np.isnan(run).any() for _, run in dataset.runs(name))), None
+    )
+
+
+def _merit_as_time(dataset: Dataset, name: str) -> tuple[bool, bool, int] | None:
+    """None unless it is a date, a year or an even counter, and orders all the rows or those of each unit."""
+    kind = dataset.columns[name].kind
+    if kind == "category" or not (kind == "date" or mentions_time(name)):
+        return None
+    head = dataset.values[name][:_ROWS_INSPECTED]
+    order = one_way_share(head)
+    if order != 1 and len(np.unique(head)) < LEAST_PERIODS:
+        return None
+    times = np.unique(dataset[name] if order == 1 else head)
+    if len(times) < LEAST_PERIODS or np.isnan(times[-1]):
+        return None
+    gaps, is_calendar = np.diff(times), is_timeline(dataset, name)
+    is_even = np.mean(np.abs(gaps / np.median(gaps) - 1) <= _SAME_GAP) >= _EVEN_GAPS
+    # A shuffled series or panel has every period about equally often. Dates of birth do not.
+    counts = np.unique(head, return_counts=True)[1]
+    is_complete = is_calendar and is_even and np.mean(counts == counts.max()) >= _EVEN_GAPS
+    if not (is_complete or (order >= _IN_ORDER and (is_calendar or is_even))):
+        return None
+    return is_calendar, order == 1, len(times)
+
+
+def one_way_share(values: Array) -> float:
+    """Of the changes from row to row, the share that go the commoner way; 1 for none."""
+    steps = np.diff(values)
+    up, down = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
+    return float(max(up, down) / (up + down)) if up + down else 1.0
+
+
+def _screen(
+    fit: LeastSquares, sample: LeastSquares, focus: str, standings: Mapping[str, Standing]
+) -> tuple[dict[str, Suspect], int]:
+    """The columns that are worth a pass over every row, and how many were tried."""
+    first = focus_coefficient(fit, focus)
+    coefficients = [first, *(i for i in range(int(fit.formula.intercept), fit.k) if i != first)]
+    weights = coefficient_directions(sample)[coefficients] @ sample.rows.basis.T
+    weights /= np.maximum(np.linalg.norm(weights, axis=1, keepdims=True), np.finfo(float).tiny)
+    ranked: list[tuple[tuple[bool, bool, float], str, Suspect]] = []
+    tried, room = 0, max(int(_SCREEN_CELLS / weights.size), _MOST_COLUMNS)
+    for name in sorted(standings, key=lambda name: list(LEAST_UNITS).index(standings[name])):
+        standing, values = standings[name], np.sort(sample.dataset[name])
+        shared = int(np.count_nonzero(values[1:] == values[:-1]))
+        is_thinned = sample.n < fit.n and shared < _LEAST_PAIRS and standing != "other"
+        if len(values) - shared < LEAST_UNITS[standing] or not (
+            repeats(fit.dataset, name) if is_thinned else shared
+        ):
+            continue
+        tried += standing != "other"
+        # Once there is no room to watch every coefficient, the focus still is.
+        watched, room = (len(coefficients) if room > 0 else 1), room - 1
+        tally = UnitTally(sample, name, coefficients[:watched])
+        tally.add(sample.dataset[name], sample.rows, weights[:watched])
+        found = tally.result()
+        exposed = found and exposed_by(fit.dataset, found, standing)
+        is_named = standing in ("declared", "named")
+        if is_named or is_thinned or exposed or (found and standing == "group" and found.p_value < _ERRORS_P):
+            rank = standing == "declared", is_named, exposed.design_effect if exposed else 0.0
+            ranked.append((rank, name, Suspect(standing, exposed.coefficient if exposed else None)))
+    ranked.sort(key=lambda entry: entry[0], reverse=True)
+    return {name: suspect for _, name, suspect in ranked[:_MOST_COLUMNS]}, max(tried, 1)
+
+
+def focus_coefficient(fit: LeastSquares, focus: str) -> int:
+    return int(fit.design.first_slope(focus).argmax())
+
+
+def exposed_by(dataset: Dataset, found: UnitCorrelation, standing: Standing) -> Exposure | None:
+    """The coefficient whose range is most too narrow, as its predictor and the errors both agree in units."""
+    is_number = dataset.columns[found.column].kind == "number"
+
+    def is_exposed(one: Exposure) -> bool:
+        is_plain = one.agreement >= _PREDICTOR_AGREEMENT and one.p_value < _PREDICTOR_P
+        adds_up = max(one.p_value, found.p_value) < _FAINT_P
+        return one.design_effect >= LEAST_DESIGN_EFFECT and (is_plain or adds_up)
+
+    def is_other_cause(one: Exposure) -> bool:
+        """A quantity that the predictor follows is a rival cause, and a band of the response an echo."""
+        if standing in ("declared", "named"):
+            return False
+        is_assigned = one.between >= _ASSIGNED
+        follows = is_number and (one.smoothness if is_assigned else one.trend) > _SMOOTH
+        is_quantity = follows and (found.smoothness > _SMOOTH or (standing == "other" and not is_assigned))
+        return is_quantity or (found.response_between >= _ECHO and not is_assigned)
+
+    exposed = (one for one in found.exposures if is_exposed(one) and not is_other_cause(one))
+    return max(exposed, key=lambda one: one.design_effect, default=None)
+
+
+def looks_like_units(dataset: Dataset, found: UnitCorrelation, standing: Standing) -> bool:
+    """Whatever they do to a range."""
+    if standing in ("declared", "named"):
+        return True
+    is_quantity = dataset.columns[found.column].kind == "number" and found.smoothness > _SMOOTH
+    agrees = found.agreement >= _PREDICTOR_AGREEMENT and found.response_between < _ECHO
+    return standing == "group" and agrees and not is_quantity
