@@ -15,7 +15,7 @@ from reportgen.inference.inflation import Inflation, variance_inflation
 from reportgen.inference.prediction import Prediction, predict
 from reportgen.inference.residuals.dependence import Dependence, measure_dependence
 from reportgen.inference.residuals.diagnostics import Diagnostics, diagnose
-from reportgen.inference.residuals.layout import find_layout
+from reportgen.inference.residuals.structure import find_structure
 from reportgen.inference.residuals.scatter import measure_scatter
 from reportgen.inference.residuals.spread import Spread, measure_spread
 from reportgen.inference.sample import Sample, draw_rows, infer_sample
@@ -63,7 +63,7 @@ def estimate(table: Table) -> Estimation:
     roles = {
         name: role_of(table.dataset, name) for name in table.dataset.columns if name not in plan.required
     }
-    dependence = measure_dependence(working, plan, find_layout(working, by_chance, plan, roles))
+    dependence = measure_dependence(working, plan, find_structure(working, by_chance, plan, roles))
     inference = choose_covariance(model, plan, by_chance, spread, dependence)
     if spec.model.standard_errors != "classical":
         scatter = measure_scatter(model, by_chance, spread if is_uneven(spread) else None, spec)

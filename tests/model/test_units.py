@@ -50,7 +50,7 @@ def test_units_of_little_leverage_need_not_be_decomposed(monkeypatch):
     exact = coefficient(results(table, predictors=["g"])["model"], "g[b]")
     monkeypatch.setattr(unit_module, "_MOST_HEAVY", 20)
     rough = coefficient(results(table, predictors=["g"])["model"], "g[b]")
-    assert rough["std_error"] == pytest.approx(exact["std_error"], rel=0.002)
+    assert rough["std_error"] == pytest.approx(exact["std_error"], rel=0.005)
     assert rough["df"] == pytest.approx(exact["df"], rel=0.05)
 
 

@@ -14,7 +14,7 @@ from reportgen.checks.engine.remedies import as_category, try_refit, with_column
 from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.inference import Inference, infer
 from reportgen.inference.residuals.grouping import LEAST_DESIGN_EFFECT, UnitCorrelation
-from reportgen.inference.residuals.layout import looks_like_units
+from reportgen.inference.residuals.structure import looks_like_units
 from reportgen.spec.schema import FindingCode
 from reportgen.spec.terms import Factor
 
@@ -43,7 +43,7 @@ def detect(context: CheckContext) -> Detection | None:
     if found is None or not context.is_searchable or found.column in context.plan.formula.predictors:
         return None
     column, spec = found.column, context.plan.spec
-    is_plain = found.p_value * dependence.layout.tried < thresholds.GROUPING_P
+    is_plain = found.p_value * dependence.structure.tried < thresholds.GROUPING_P
     matters = is_plain and found.agreement * (found.rows_each - 1) >= GROUPING_EXCESS
     is_allowed_for = column in covariance_type.clusters
     # Where `auto` widens a range for the units, the report has to say why.
@@ -52,7 +52,7 @@ def detect(context: CheckContext) -> Detection | None:
         return None
     is_exposed = _widens(found.focus.design_effect)
     are_blocks = found.focus.design_effect < LEAST_DESIGN_EFFECT and found.focus.between < _MOSTLY_WITHIN
-    are_units = looks_like_units(context.working.dataset, found, dependence.layout.suspects[column].standing)
+    are_units = looks_like_units(context.working.dataset, found, dependence.structure.suspects[column].standing)
     refit, amendment = _within_units(context, found) if are_blocks and matters and are_units else (None, None)
     if amendment is None and dependence.is_named(column) and not (spec.study.unit or spec.model.cluster):
         amendment = Amendment(unit=column)

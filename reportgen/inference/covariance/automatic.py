@@ -8,7 +8,7 @@ from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.inference import Inference, infer
 from reportgen.inference.residuals.dependence import Dependence, SerialCorrelation
 from reportgen.inference.residuals.grouping import UnitCorrelation, coefficient_directions
-from reportgen.inference.residuals.layout import focus_coefficient
+from reportgen.inference.residuals.structure import focus_coefficient
 from reportgen.inference.residuals.spread import Spread, standardised_residuals
 from reportgen.models.least_squares import LeastSquares
 from reportgen.models.protocol import FittedModel
@@ -79,7 +79,7 @@ def _dependent_types(plan: Plan, dependence: Dependence) -> list[CovarianceType]
 def _needs_clustering(grouping: UnitCorrelation, dependence: Dependence) -> bool:
     serial = dependence.serial
     follows = serial is not None and serial.unit == grouping.column and _follows(serial, DEPENDENCE_P)
-    agrees = grouping.p_value * dependence.layout.tried < DEPENDENCE_P
+    agrees = grouping.p_value * dependence.structure.tried < DEPENDENCE_P
     return follows or agrees or grouping.column in dependence.exposing
 
 

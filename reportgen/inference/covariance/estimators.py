@@ -22,6 +22,7 @@ from reportgen.spec.schema import ErrorKind
 
 _LEAST_EFFECTIVE_DF = 4  # with fewer, a range is too wide to say anything
 _SURE_DF = 50  # from here, a range narrower than the classical one is no accident
+_CROWDED = 0.2  # coefficients a row; HC3 is too large by n / (n − k), which with a level for each pair is 2
 _MOST_HEAVY_ROWS, _HEAVY_CELLS = 2000, 200_000
 
 
@@ -85,7 +86,10 @@ def _estimate(model: FittedModel, covariance_type: CovarianceType) -> Covariance
             return classical_covariance(model)
         case "hc3":
             found = _hc3(model)
-            return found if covariance_type.automatic else Covariance(found.matrix, found.df)
+            if not covariance_type.automatic:
+                return Covariance(found.matrix, found.df)
+            is_crowded = fit.k > _CROWDED * fit.n
+            return replace(found, matrix=found.matrix * fit.df_residual / fit.n) if is_crowded else found
         case "hac":
             return Covariance(*_newey_west(in_time_order(fit, covariance_type.time), covariance_type))
         case "cluster":

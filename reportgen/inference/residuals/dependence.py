@@ -7,10 +7,10 @@ import numpy as np
 from scipy import special
 
 from reportgen.inference.residuals.grouping import UnitCorrelation, measure_unit_correlations
-from reportgen.inference.residuals.layout import (
+from reportgen.inference.residuals.structure import (
     LEAST_PERIODS,
     LEAST_UNITS,
-    Layout,
+    Structure,
     exposed_by,
     focus_coefficient,
     looks_like_units,
@@ -42,7 +42,7 @@ class SerialCorrelation:
 
 @dataclass(frozen=True)
 class Dependence:
-    layout: Layout = field(default_factory=Layout)
+    structure: Structure = field(default_factory=Structure)
     groupings: tuple[
         UnitCorrelation, ...
     ] = ()  # those that look like units or bear on a range, plainest first
@@ -54,7 +54,7 @@ class Dependence:
     @property
     def time(self) -> str | None:
         """The spec's, or the one that was found."""
-        return self.layout.time
+        return self.structure.time
 
     @property
     def units(self) -> UnitCorrelation | None:
@@ -63,21 +63,21 @@ class Dependence:
 
     def is_named(self, column: str) -> bool:
         """Whether the spec, or its own name, says that a column names units."""
-        return column in self.layout.suspects and self.layout.suspects[column].standing in (
+        return column in self.structure.suspects and self.structure.suspects[column].standing in (
             "declared",
             "named",
         )
 
 
-def measure_dependence(fit: LeastSquares, plan: Plan, layout: Layout) -> Dependence:
+def measure_dependence(fit: LeastSquares, plan: Plan, structure: Structure) -> Dependence:
     if not fit.ss_residual:
-        return Dependence(layout)
-    time = layout.time
-    ordered = in_time_order(fit, time, layout.suspects)
+        return Dependence(structure)
+    time = structure.time
+    ordered = in_time_order(fit, time, structure.suspects)
     has_ties = count_periods(ordered, time) < fit.n
-    measured = _measure_columns(ordered, plan, layout, time if has_ties else None)
+    measured = _measure_columns(ordered, plan, structure, time if has_ties else None)
     groupings, exposing = [], set()
-    for name, suspect in layout.suspects.items():
+    for name, suspect in structure.suspects.items():
         found, standing = measured.get(name), suspect.standing
         if not found or found.units < LEAST_UNITS[standing]:
             continue
@@ -87,27 +87,27 @@ def measure_dependence(fit: LeastSquares, plan: Plan, layout: Layout) -> Depende
             exposing.add(name)
         if name in exposing or looks_like_units(fit.dataset, found, standing):
             groupings.append(found)
-    groupings.sort(key=lambda one: _priority(one, layout), reverse=True)
+    groupings.sort(key=lambda one: _priority(one, structure), reverse=True)
     periods = measured.pop(time, None) if time else None
     serial = _serial(ordered, time, list(measured.values())) if time else None
-    is_unchecked = layout.has_unused_dates or bool(time and not serial and not groupings)
+    is_unchecked = structure.has_unused_dates or bool(time and not serial and not groupings)
     if not plan.spec.time and (not time or has_ties) and not (serial and (serial.unit or _is_plain(serial))):
         in_file = _in_file_order(fit)
         if _is_plain(in_file) and not any(_explains(one, in_file) for one in (*groupings, periods) if one):
             is_sorted = _is_sorted_by_model(fit)
             serial, is_unchecked = serial if is_sorted else in_file, is_unchecked or is_sorted
-    return Dependence(layout, tuple(groupings), frozenset(exposing), serial, periods, is_unchecked)
+    return Dependence(structure, tuple(groupings), frozenset(exposing), serial, periods, is_unchecked)
 
 
 def _measure_columns(
-    fit: LeastSquares, plan: Plan, layout: Layout, tied_time: str | None
+    fit: LeastSquares, plan: Plan, structure: Structure, tied_time: str | None
 ) -> dict[str, UnitCorrelation]:
     focus, names = focus_coefficient(fit, plan.focus), fit.design.names
     # With tied times, a category of the model may be the unit that is followed over time.
     watched = {name: [focus] for name in ([*fit.design.categories, tied_time] if tied_time else [])}
     if tied_time and tied_time in fit.formula.predictors:
         watched[tied_time].append(focus_coefficient(fit, tied_time))
-    for name, suspect in layout.suspects.items():
+    for name, suspect in structure.suspects.items():
         watched[name] = [
             focus,
             *(i for i, own in enumerate(names) if own == suspect.coefficient and i != focus),
@@ -115,8 +115,8 @@ def _measure_columns(
     return {found.column: found for found in measure_unit_correlations(fit, watched, tied_time)}
 
 
-def _priority(grouping: UnitCorrelation, layout: Layout) -> tuple[bool, bool, bool, float, float]:
-    standing = layout.suspects[grouping.column].standing
+def _priority(grouping: UnitCorrelation, structure: Structure) -> tuple[bool, bool, bool, float, float]:
+    standing = structure.suspects[grouping.column].standing
     on_focus = max(grouping.focus.design_effect, 1.0)
     return grouping.p_value < 0.01, standing == "declared", standing == "named", on_focus, grouping.agreement
 

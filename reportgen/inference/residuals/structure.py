@@ -47,16 +47,16 @@ class Suspect:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Structure:
     time: str | None = None
     suspects: Mapping[str, Suspect] = field(default_factory=dict)  # the columns that may name units
     tried: int = 1  # how many columns were looked at
     has_unused_dates: bool = False  # there is a date or a year, but it does not order the rows
 
 
-def find_layout(
+def find_structure(
     fit: LeastSquares, sample: LeastSquares, plan: Plan, roles: Mapping[str, ColumnRole]
-) -> Layout:
+) -> Structure:
     """`roles` covers the columns outside the model. `sample` is the same fit on rows drawn by chance."""
     spec, dataset = plan.spec, fit.dataset
     candidates = [*fit.formula.predictors, *roles]
@@ -73,7 +73,7 @@ def find_layout(
         elif role in ("unit", "group", "calendar", "measure"):
             standings.setdefault(name, "named" if role == "unit" else "group" if role == "group" else "other")
     suspects, tried = _screen(fit, sample, plan.focus, standings) if fit.ss_residual else ({}, 1)
-    return Layout(time, suspects, tried, not time and any(is_timeline(dataset, name) for name in candidates))
+    return Structure(time, suspects, tried, not time and any(is_timeline(dataset, name) for name in candidates))
 
 
 def _find_time(dataset: Dataset, names: list[str]) -> str | None:
