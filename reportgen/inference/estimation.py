@@ -15,9 +15,9 @@ from reportgen.inference.inflation import Inflation, variance_inflation
 from reportgen.inference.prediction import Prediction, predict
 from reportgen.inference.residuals.dependence import Dependence, measure_dependence
 from reportgen.inference.residuals.diagnostics import Diagnostics, diagnose
-from reportgen.inference.residuals.structure import find_structure
 from reportgen.inference.residuals.scatter import measure_scatter
 from reportgen.inference.residuals.spread import Spread, measure_spread
+from reportgen.inference.residuals.structure import find_structure
 from reportgen.inference.sample import Sample, draw_rows, infer_sample
 from reportgen.models.least_squares import LeastSquares
 from reportgen.models.registry import fit_model

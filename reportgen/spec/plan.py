@@ -124,8 +124,8 @@ def _check_roles(spec: Spec, formula: Formula) -> None:
             message = f"'{name}' is listed as a confounder, so it cannot have the role '{role}'. Remove one."
             raise SpecError(message, ("variables", name, "role"))
     if spec.study.unit and spec.study.unit in (formula.response.variable, spec.time):
-        role = "the time" if spec.study.unit == spec.time else "the response"
-        raise SpecError(f"'{spec.study.unit}' is {role}, so it cannot be the unit too.", ("study", "unit"))
+        other = "the time" if spec.study.unit == spec.time else "the response"
+        raise SpecError(f"'{spec.study.unit}' is {other}, so it cannot be the unit too.", ("study", "unit"))
     for i, case in enumerate(spec.predict):
         for name in case:
             if name not in formula.predictors and name != formula.weights:

@@ -75,7 +75,7 @@ def test_faint_runs_in_the_files_order_do_not_count():
 
 
 def test_a_file_sorted_by_the_response_is_no_series_and_its_errors_are_not_said_to_hold():
-    found = results(line(200, slope=0.2)[0].sort_values("y").round(6))
+    found = results(line(200, seed=2, slope=0.2)[0].sort_values("y"))
     assert finding(found, "autocorrelation") is None
     assert found["model"]["standard_errors"] == "classical"
     assert "not_checked" in [assumption["status"] for assumption in found["assumptions"]]

@@ -141,7 +141,8 @@ class CheckContext:
             return measure_dependence(self.working, self.plan, whole.structure)
         # A random sample thins out both neighbours in time and the rows of a unit.
         before, after = (
-            measure_dependence(fit, self.plan, whole.structure) for fit in (self.specified.working, self.working)
+            measure_dependence(fit, self.plan, whole.structure)
+            for fit in (self.specified.working, self.working)
         )
         shows_serial = before.serial and before.serial.unbiased >= thresholds.AUTOCORRELATION_LAG_ONE
         shows_units = before.units and before.units.p_value < thresholds.GROUPING_P

@@ -10,7 +10,8 @@ from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Bearing, Check, Detection
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Finding, Refit, Severity
-from reportgen.checks.engine.remedies import as_category, try_refit, with_columns
+from reportgen.checks.engine.refits import Alteration
+from reportgen.checks.engine.remedies import with_columns
 from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.inference import Inference, infer
 from reportgen.inference.residuals.grouping import LEAST_DESIGN_EFFECT, UnitCorrelation
@@ -52,7 +53,9 @@ def detect(context: CheckContext) -> Detection | None:
         return None
     is_exposed = _widens(found.focus.design_effect)
     are_blocks = found.focus.design_effect < LEAST_DESIGN_EFFECT and found.focus.between < _MOSTLY_WITHIN
-    are_units = looks_like_units(context.working.dataset, found, dependence.structure.suspects[column].standing)
+    are_units = looks_like_units(
+        context.working.dataset, found, dependence.structure.suspects[column].standing
+    )
     refit, amendment = _within_units(context, found) if are_blocks and matters and are_units else (None, None)
     if amendment is None and dependence.is_named(column) and not (spec.study.unit or spec.model.cluster):
         amendment = Amendment(unit=column)
@@ -85,18 +88,19 @@ def _within_units(context: CheckContext, found: UnitCorrelation) -> tuple[Refit 
     whole, column = context.estimation.inference, found.column
     if not context.estimation.sample.is_whole and context.estimation.focus.overall.estimate.is_clear:
         return None, None
-    dataset, term = whole.model.dataset, Factor(column)
-    within, amendment = None, Amendment(unit=column)
-    if found.units <= _MOST_LEVELS and not any(
-        dataset.columns[column].is_missing(run).any() for _, run in dataset.runs(column)
-    ):
-        within = try_refit(whole, as_category(dataset, column), whole.design.formula.adding(term))
-    if within:
-        amendment = Amendment(() if dataset.columns[column].kind == "category" else (column,), ((term,),))
-    elif whole.covariance_type.automatic and not context.plan.spec.study.unit:
+    kind, term = whole.model.dataset.columns[column].kind, Factor(column)
+    categories, refit = () if kind == "category" else (column,), None
+    amendment = Amendment(categories, ((term,),))
+    if found.units <= _MOST_LEVELS:
+        refit = context.refit(
+            Alteration(whole.design.formula.adding(term), categories, complete_in=(column,))
+        )
+    if refit is None and whole.covariance_type.automatic and not context.plan.spec.study.unit:
         declared = CovarianceType("cluster", True, cluster=column, is_declared=True)
-        within = infer(whole.model, declared, whole.confidence)
-    refit = context.compare(within, whole)
+        within, amendment = infer(whole.model, declared, whole.confidence), Amendment(unit=column)
+        refit = Refit.between(
+            whole, within, whole.compare(context.contrast), within.compare(context.contrast)
+        )
     is_worth = refit and refit.after.half_width <= _WORTH_COMPARING * refit.before.half_width
     return (refit, amendment) if is_worth else (None, None)
 

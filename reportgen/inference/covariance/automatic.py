@@ -8,8 +8,8 @@ from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.inference import Inference, infer
 from reportgen.inference.residuals.dependence import Dependence, SerialCorrelation
 from reportgen.inference.residuals.grouping import UnitCorrelation, coefficient_directions
-from reportgen.inference.residuals.structure import focus_coefficient
 from reportgen.inference.residuals.spread import Spread, standardised_residuals
+from reportgen.inference.residuals.structure import focus_coefficient
 from reportgen.models.least_squares import LeastSquares
 from reportgen.models.protocol import FittedModel
 from reportgen.spec.plan import Plan

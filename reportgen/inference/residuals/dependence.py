@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from reportgen.inference.residuals.grouping import UnitCorrelation, measure_unit_correlations
+from reportgen.inference.residuals.periods import count_periods, in_time_order, measure_persistence
 from reportgen.inference.residuals.structure import (
     LEAST_PERIODS,
     LEAST_UNITS,
@@ -16,7 +17,6 @@ from reportgen.inference.residuals.structure import (
     looks_like_units,
     one_way_share,
 )
-from reportgen.inference.residuals.periods import count_periods, in_time_order, measure_persistence
 from reportgen.models.least_squares import LeastSquares
 from reportgen.spec.plan import Plan
 

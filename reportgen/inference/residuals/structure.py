@@ -59,6 +59,7 @@ def find_structure(
 ) -> Structure:
     """`roles` covers the columns outside the model. `sample` is the same fit on rows drawn by chance."""
     spec, dataset = plan.spec, fit.dataset
+    roles = {name: role for name, role in roles.items() if spec.variable(name).role in (None, "id")}
     candidates = [*fit.formula.predictors, *roles]
     time = spec.time or _find_time(dataset, candidates)
     standings: dict[str, Standing] = dict.fromkeys(
@@ -68,12 +69,14 @@ def find_structure(
         **roles,
         **({time: "calendar"} if time and time not in fit.formula.variables else {}),
     }.items():
-        if name == spec.rows.label and name != time:
+        if (name == spec.rows.label or spec.variable(name).role == "id") and name != time:
             standings.setdefault(name, "named")
         elif role in ("unit", "group", "calendar", "measure"):
             standings.setdefault(name, "named" if role == "unit" else "group" if role == "group" else "other")
     suspects, tried = _screen(fit, sample, plan.focus, standings) if fit.ss_residual else ({}, 1)
-    return Structure(time, suspects, tried, not time and any(is_timeline(dataset, name) for name in candidates))
+    return Structure(
+        time, suspects, tried, not time and any(is_timeline(dataset, name) for name in candidates)
+    )
 
 
 def _find_time(dataset: Dataset, names: list[str]) -> str | None:
