@@ -16,14 +16,21 @@ _BOX_HEIGHT = 24.0
 _TOP, _BOTTOM = 70.0, 14.0  # the middles of the two boxes
 
 
-def draw_diagram(diagram: Diagram, width: float, accent: str) -> Canvas:
+def diagram_height(diagram: Diagram, width: float) -> float:
+    return _HEIGHT * len(_rows(diagram, width))
+
+
+def draw_diagram(canvas: Canvas, diagram: Diagram, accent: str) -> None:
+    rows = _rows(diagram, canvas.width)
+    for i, row in enumerate(reversed(rows)):
+        is_full = len(row.readings) == len(rows[0].readings)
+        _draw_row(canvas, row, canvas.width * (1 if is_full else 0.65), i * _HEIGHT, accent)
+
+
+def _rows(diagram: Diagram, width: float) -> list[Diagram]:
     readings = diagram.readings
     across = len(readings) if width >= _NARROWEST * sum(map(_share, readings)) else 2
-    rows = [replace(diagram, readings=readings[i : i + across]) for i in range(0, len(readings), across)]
-    canvas = Canvas(width, _HEIGHT * len(rows))
-    for i, row in enumerate(reversed(rows)):
-        _draw_row(canvas, row, width if len(row.readings) == across else 0.7 * width, i * _HEIGHT, accent)
-    return canvas
+    return [replace(diagram, readings=readings[i : i + across]) for i in range(0, len(readings), across)]
 
 
 def _share(reading: CausalReading) -> float:

@@ -6,7 +6,6 @@ from functools import cache
 from matplotlib.font_manager import FontProperties, fontManager, get_font
 from matplotlib.ft2font import LoadFlags
 from matplotlib.path import Path
-from matplotlib.textpath import TextPath
 
 from reportgen.assets import FONT_FAMILY, FONT_FILES
 from reportgen.output.charts.theme import TEXT_SIZE
@@ -28,11 +27,12 @@ def shaped_outline(text: str) -> Path | None:
     families = {_family_with(character) for character in text if character.isprintable()}
     if None in families:
         return None
-    return TextPath(
-        (0, 0),
-        text.replace("$", r"\$"),
-        prop=FontProperties(family=[FONT_FAMILY, *sorted(map(str, families))], size=TEXT_SIZE),
+    from matplotlib.textpath import TextPath
+
+    plain = FontProperties(
+        family=[FONT_FAMILY, *sorted(map(str, families))], style="normal", weight="normal", size=TEXT_SIZE
     )
+    return TextPath((0, 0), text.replace("$", r"\$"), prop=plain)
 
 
 @cache

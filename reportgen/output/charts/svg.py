@@ -1,0 +1,82 @@
+"""A canvas for a page: short markup with no ids or styles to clash, and text in the page's own font."""
+
+import base64
+import io
+from html import escape
+
+import numpy as np
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D, Bbox
+from numpy.typing import ArrayLike
+
+from reportgen.assets import FONT_FAMILY
+from reportgen.data.store import Array
+from reportgen.output.charts.canvas import Align, Canvas
+from reportgen.output.charts.theme import TEXT_SIZE, Style
+
+_ANCHORS = {"left": "", "center": ' text-anchor="middle"', "right": ' text-anchor="end"'}
+_COMMANDS = {int(Path.MOVETO): "M", int(Path.LINETO): "L", int(Path.CURVE3): "Q", int(Path.CURVE4): "C"}
+_PIXELS_PER_CELL = 5  # or a viewer would blur the cells
+
+
+class SvgCanvas(Canvas):
+    def __init__(self, width: float, height: float) -> None:
+        super().__init__(width, height)
+        self._elements: list[str] = []
+
+    def content(self) -> str:
+        width, height = f"{self.width:g}", f"{self.height:g}"
+        return (
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}pt" height="{height}pt" '
+            f'viewBox="0 0 {width} {height}" font-size="{TEXT_SIZE}px" '
+            f"font-family=\"'{FONT_FAMILY}', 'DejaVu Sans'\">{''.join(self._elements)}</svg>"
+        )
+
+    def line(self, x: ArrayLike, y: ArrayLike, style: Style, width: float, alpha: float = 1) -> None:
+        points = np.column_stack([x, self.height - np.asarray(y, float)])
+        is_placed = np.isfinite(points).all(axis=1)
+        commands = np.where(np.append(False, is_placed)[:-1], "L", "M")[is_placed].tolist()
+        steps = zip(commands, points[is_placed].tolist(), strict=True)
+        self._stroke("".join(f"{command}{a:.2f} {b:.2f}" for command, (a, b) in steps), style, width, alpha)
+
+    def image(self, pixels: Array, frame: Bbox) -> None:
+        from PIL import Image
+
+        png = io.BytesIO()
+        Image.fromarray(pixels[::-1].repeat(_PIXELS_PER_CELL, 0).repeat(_PIXELS_PER_CELL, 1)).save(png, "PNG")
+        self._elements.append(
+            f'<image href="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}" '
+            f'x="{frame.x0:.2f}" y="{self.height - frame.y1:.2f}" width="{frame.width:.2f}" '
+            f'height="{frame.height:.2f}" preserveAspectRatio="none"/>'
+        )
+
+    def _dots(self, x: Array, y: Array, colour: str, size: float, alpha: float) -> None:
+        places = zip(x.tolist(), (self.height - y).tolist(), strict=True)
+        self._stroke("".join(f"M{a:.1f} {b:.1f}h.02" for a, b in places), Style(colour), size, alpha)
+
+    def _fill(self, path: Path, colour: str, alpha: float) -> None:
+        flipped = Affine2D().scale(1, -1).translate(0, self.height)
+        outline = "".join(
+            _COMMANDS[int(code)] + " ".join(f"{v:.1f}" for v in values.tolist()) if code in _COMMANDS else "z"
+            for values, code in path.iter_segments(flipped, simplify=False)
+        )
+        if outline:
+            opacity = f' fill-opacity="{alpha:.2f}"' * (alpha < 1)
+            self._elements.append(f'<path d="{outline}" fill="{colour}"{opacity}/>')
+
+    def _write(self, x: float, baseline: float, text: str, colour: str, align: Align) -> None:
+        self._elements.append(
+            f'<text x="{x:.1f}" y="{self.height - baseline:.1f}" fill="{colour}"{_ANCHORS[align]}>'
+            f"{escape(text, quote=False)}</text> "
+        )
+
+    def _stroke(self, outline: str, style: Style, width: float, alpha: float) -> None:
+        if not outline:
+            return
+        dashes = ",".join(f"{width * dash:.2f}" for dash in style.dashes)
+        ends = f'stroke-dasharray="{dashes}"' if dashes else 'stroke-linecap="round"'
+        opacity = f' stroke-opacity="{alpha:.2f}"' * (alpha < 1)
+        self._elements.append(
+            f'<path d="{outline}" fill="none" stroke="{style.colour}" stroke-width="{width:g}" '
+            f'stroke-linejoin="round" {ends}{opacity}/>'
+        )
