@@ -2,6 +2,7 @@
 
 from reportgen.analyses.analysis import Analysis
 from reportgen.analyses.ancova.compute import ANCOVA
+from reportgen.analyses.course.compute import COURSE
 from reportgen.analyses.retest.compute import RETEST
 
-ANALYSES: tuple[Analysis, ...] = (ANCOVA, RETEST)
+ANALYSES: tuple[Analysis, ...] = (ANCOVA, RETEST, COURSE)

@@ -178,6 +178,7 @@ class Document:
     labels: Mapping[str, str]  # fixed words for the page's frame
     glossary: tuple[Definition, ...]
     metadata: Mapping[str, str]  # any of author, dcterms.source and description, as HTML names them
+    is_brief: bool
 
     def pictures(self) -> Iterator[Picture]:
         yield self.summary.picture

@@ -1,8 +1,11 @@
 """The whole document, in its order."""
 
+from collections.abc import Iterable, Mapping
+
+from reportgen.document.appendix import brief
 from reportgen.document.appendix import contents as appendix
 from reportgen.document.authorship import long_commentary, metadata, signed
-from reportgen.document.blocks import Document, Section
+from reportgen.document.blocks import Block, Document, Section
 from reportgen.document.explanations.analysis import analysis_blocks
 from reportgen.document.glossary import glossary
 from reportgen.document.page_one.headline import title
@@ -16,22 +19,16 @@ _FRAME_WORDS = ("report", "answer", "warnings", "logo", "contents", "index")
 
 
 def compose(voice: Voice, result: Result) -> Document:
-    history = history_section(voice, result)
+    summary, is_brief = signed(voice, page_one(voice, result)), voice.spec.output.length == "brief"
+    history = None if is_brief else history_section(voice, result)
     contents = {
         "commentary": long_commentary(voice),
-        "agreement": analysis_blocks(voice, result, "agreement"),
-        "predictors": predictors.blocks(voice, result),
-        "fit": fit.blocks(voice, result),
-        "predictions": predictions.blocks(voice, result),
-        "warnings": warnings.blocks(voice, result),
-        "history": history.blocks if history else (),
-        "cause": cause.blocks(voice, result),
-        "appendix": appendix.blocks(voice, result),
+        **({"appendix": brief.blocks(voice, result, summary)} if is_brief else _body(voice, result, history)),
     }
     sections = {
         key: history
         if history and key == "history"
-        else Section(key, voice.say(f"section.{key}"), blocks, folded=key == "appendix")
+        else Section(key, voice.say(f"section.{key}"), blocks, folded=key == "appendix" and not is_brief)
         for key, content in contents.items()
         if (blocks := tuple(content))
     }
@@ -39,9 +36,24 @@ def compose(voice: Voice, result: Result) -> Document:
         voice.words.language,
         title(voice, result),
         voice.words.date(result.date),
-        signed(voice, page_one(voice, result)),
+        summary,
         sections,
         {key: voice.say(f"frame.{key}") for key in _FRAME_WORDS},
         glossary(voice, result),
         metadata(voice),
+        is_brief,
     )
+
+
+def _body(voice: Voice, result: Result, history: Section | None) -> Mapping[str, Iterable[Block]]:
+    return {
+        "agreement": analysis_blocks(voice, result, "agreement"),
+        "predictors": predictors.blocks(voice, result),
+        "fit": fit.blocks(voice, result),
+        "predictions": predictions.blocks(voice, result),
+        "warnings": warnings.blocks(voice, result),
+        "history": history.blocks if history else (),
+        "cause": cause.blocks(voice, result),
+        "working": analysis_blocks(voice, result, "working"),
+        "appendix": appendix.blocks(voice, result),
+    }

@@ -24,7 +24,7 @@ class ModelView:
         self._inference, self._working = inference, inference.working
         model, design = inference.model, inference.design
         self.dataset, self.scale, self.formula = model.dataset, model.scale, design.formula
-        self.numbers, self.categories = design.numbers, design.categories
+        self.numbers, self.categories, self.parts = design.numbers, design.categories, design.parts
         self.n, self.r_squared, self.residual_sd = len(model.dataset), model.r_squared, model.residual_sd
         self.df_residual, self.df, self.confidence = model.df_residual, inference.df, inference.confidence
         self.covariance_type, self.offset = inference.covariance_type, model.offset

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from reportgen.document.appendix.figures import column, side_by_side
 from reportgen.document.blocks import Block, Gallery, Grid, Paragraph, RowMark
 from reportgen.document.explanations.finding import finding_name
 from reportgen.document.pictures.residuals import diagnostic_pictures
@@ -10,7 +11,7 @@ from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences
 from reportgen.results.result import Result
 
-_ROWS_LISTED = 5
+_ROWS_LISTED = 3
 _MARKS: Mapping[str, RowMark] = {"holds": "holds", "doubtful": "doubtful", "fails": "fails"}
 
 
@@ -60,15 +61,12 @@ def _tests(voice: Voice, result: Result) -> Iterator[str]:
 
 
 def _unusual_rows(voice: Voice, result: Result) -> Grid:
-    figure = voice.words.figure
-    rows = tuple(
-        (
-            row_name(voice, result, row.row),
-            figure(row.leverage, 3),
-            figure(row.studentized, 3),
-            figure(row.cooks_distance, 3),
-        )
-        for row in result.diagnostics.unusual_rows[: min(_ROWS_LISTED, max(result.model.n // 3, 1))]
+    listed = result.diagnostics.unusual_rows[: min(_ROWS_LISTED, max(result.model.n // 3, 1))]
+    rows = side_by_side(
+        [row_name(voice, result, row.row) for row in listed],
+        column(voice.words, [row.leverage for row in listed], 3, least=1),
+        column(voice.words, [row.studentized for row in listed], 3, finest=1),
+        column(voice.words, [row.cooks_distance for row in listed], 3, least=1),
     )
     head = tuple(voice.say(f"head.{key}") for key in ("row", "leverage", "studentized", "cook"))
     return Grid(voice.say("table.unusual"), head, rows)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.document.appendix import checks, data, model
+from reportgen.document.appendix.descriptives import descriptives
 from reportgen.document.blocks import Block, Heading, Paragraph
 from reportgen.document.glossary import glossary
 from reportgen.language.voice import Voice
@@ -12,7 +13,7 @@ from reportgen.results.result import Result
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     # The software's versions do not come last, where they could be alone on a page.
     for key, part in (
-        ("data", data.blocks),
+        ("data", _data),
         ("model", model.blocks),
         ("checks", checks.blocks),
         ("reproduce", data.reproduction),
@@ -20,6 +21,11 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     ):
         yield Heading(voice.say(f"appendix.{key}"))
         yield from part(voice, result)
+
+
+def _data(voice: Voice, result: Result) -> Iterator[Block]:
+    yield from data.blocks(voice, result)
+    yield descriptives(voice, result)
 
 
 def _glossary(voice: Voice, result: Result) -> Iterator[Block]:

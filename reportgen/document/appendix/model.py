@@ -1,7 +1,9 @@
 """The equation, the coefficients, the sums of squares and the correlations."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from reportgen.document.appendix.figures import column, column_label, decimals, linear_equation, side_by_side
 from reportgen.document.blocks import Block, Code, Grid, Paragraph
 from reportgen.document.explanations.analysis import presentations
 from reportgen.document.explanations.finding import explain_all
@@ -10,10 +12,19 @@ from reportgen.inference.inflation import Inflation
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
-from reportgen.spec.terms import term_name
 
 _MOST_IN_EQUATION = 30
 _CORRELATIONS_APART = 0.15
+
+
+class _Source(NamedTuple):
+    """A line of the table of sums of squares."""
+
+    name: str
+    ss: float
+    df: int
+    test: FTest | None = None
+    inflation: Inflation | None = None
 
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
@@ -21,43 +32,58 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     for explanation in explain_all(voice, result):
         if explanation.is_about_equation:
             yield Paragraph(explanation.text(), small=True)
-    yield _coefficients(voice, result)
+    yield coefficients(voice, result)
     yield _sums_of_squares(voice, result)
     if len(result.correlations.factors) > 1:
         yield _correlations(voice, result)
 
 
 def _equation(voice: Voice, result: Result) -> str:
-    rows = result.coefficients
-    parts = []
-    for row in rows[:_MOST_IN_EQUATION]:
-        size = voice.words.figure(abs(row.estimate.value), 5)
-        parts += [
-            "−" if row.estimate.value < 0 else "+",
-            f"{size}\u00a0×\u00a0{row.name}" if row.term else size,
-        ]
-    first = parts[0].strip("+") + parts[1]
-    return " ".join(
-        [voice.formula.response.name, "=", first, *parts[2:], *["+ …"] * (len(rows) > _MOST_IN_EQUATION)]
+    figure = voice.words.figure
+    terms = [
+        (row.estimate.value, figure(abs(row.estimate.value), 5), column_label(voice, parts) if parts else "")
+        for row, parts in zip(result.coefficients[:_MOST_IN_EQUATION], result.model.parts, strict=False)
+    ]
+    rest = " + …" * (len(result.coefficients) > _MOST_IN_EQUATION)
+    return linear_equation(voice.factor_label(voice.formula.response), terms) + rest
+
+
+def coefficients(voice: Voice, result: Result, most: int | None = None) -> Grid:
+    """With room for only so many, the focus's are among them."""
+    say, words = voice.say, voice.words
+    every = list(zip(result.coefficients, result.model.parts, strict=True))
+    by_need = sorted(
+        range(len(every)),
+        key=lambda i: bool(every[i][1]) and all(p.factor.variable != voice.plan.focus for p in every[i][1]),
     )
-
-
-def _coefficients(voice: Voice, result: Result) -> Grid:
-    say, words, coefficients = voice.say, voice.words, result.coefficients
-    has_several = len(result.terms) > 1
-    rows = []
-    for row in coefficients:
-        estimate = row.estimate
-        figures = map(words.figure, (estimate.value, estimate.std_error, estimate.low, estimate.high))
-        beta = [words.figure(row.beta, 2)] * has_several
-        name = row.name if row.term else say("intercept")
-        rows.append((name, *figures, words.figure(estimate.t, 3), words.p_value(estimate.p_value), *beta))
-    keys = ("term", "estimate", "std_error", "low", "high", "t", "p", *["beta"] * has_several)
+    shown = [every[i] for i in sorted(by_need[:most])]
+    estimates = [row.estimate for row, _ in shown]
+    has_betas = len(result.terms) > 1 and any(row.beta is not None for row, _ in shown)
+    # An estimate, its error and its limits are read together, so they share one format.
+    sizes = column(
+        words,
+        [v for e in estimates for v in (e.value, e.std_error, e.low, e.high)],
+        5,
+        least=3,
+        finest=min((e.std_error or abs(e.value) for e in estimates), default=0),
+    )
+    betas = ["" if row.beta is None else decimals(words, row.beta, 2) for row, _ in shown]
+    rows = side_by_side(
+        [column_label(voice, parts) for _, parts in shown],
+        *(sizes[i::4] for i in range(4)),
+        column(words, [estimate.t for estimate in estimates], 3, finest=0.1),
+        [words.p_value(estimate.p_value) for estimate in estimates],
+        *[betas] * has_betas,
+    )
+    keys = ("term", "estimate", "std_error", "low", "high", "t", "p", *["beta"] * has_betas)
+    left_out = len(every) - len(shown)
     return Grid(
-        say("table.coefficients"),
+        say("table.coefficients", name=voice.factor_label(voice.formula.response)),
         tuple(say(f"head.{key}") for key in keys),
-        tuple(rows),
-        note=_covariance_sentence(voice, result),
+        rows,
+        note=sentences(
+            _covariance_sentence(voice, result), say("coefficients.more", left_out) if left_out else None
+        ),
     )
 
 
@@ -93,30 +119,35 @@ def _automatic_sentence(voice: Voice, result: Result) -> str:
 def _sums_of_squares(voice: Voice, result: Result) -> Grid:
     fit, say, words = result.model, voice.say, voice.words
     has_several = len(result.terms) > 1
-
-    def line(
-        name: str, ss: float, df: int, test: FTest | None = None, inflation: Inflation | None = None
-    ) -> tuple[str, ...]:
-        tested = (words.figure(test.f), words.p_value(test.p_value)) if test else ("", "")
-        return (
-            name,
-            words.figure(ss, 6),
-            words.integer(df),
-            *tested,
-            *[words.figure(inflation.per_column, 3) if inflation else ""] * has_several,
-        )
-
-    rows = [
-        line(term_name(t.term), t.ss, t.test.df, t.test, t.inflation) for t in result.terms if has_several
+    lines = [
+        _Source(voice.term_label(t.term), t.ss, t.test.df, t.test, t.inflation)
+        for t in result.terms
+        if has_several
     ]
-    rows += [line(*sums) for one in presentations(voice, result) for sums in one.sums_of_squares()]
-    rows += [
-        line(say("ss.model"), fit.ss_model, result.test.df, result.test),
-        line(say("ss.residual"), fit.ss_residual, fit.df_residual),
-        line(say("ss.total"), fit.ss_total, fit.df_residual + result.test.df),
+    lines += [_Source(*sums) for one in presentations(voice, result) for sums in one.sums_of_squares()]
+    lines += [
+        _Source(say("ss.model"), fit.ss_model, result.test.df, result.test),
+        _Source(say("ss.residual"), fit.ss_residual, fit.df_residual),
+        _Source(say("ss.total"), fit.ss_total, fit.df_residual + result.test.df),
     ]
-    measures = say(
-        "ss.measures",
+    inflations = column(words, [line.inflation.per_column if line.inflation else None for line in lines], 3)
+    rows = side_by_side(
+        [line.name for line in lines],
+        column(words, [line.ss for line in lines], 6),
+        [words.integer(line.df) for line in lines],
+        column(words, [line.test.f if line.test else None for line in lines], finest=0.1),
+        [words.p_value(line.test.p_value) if line.test else "" for line in lines],
+        *[inflations] * has_several,
+    )
+    note = sentences(say("ss.type_two") if has_several else None, fit_measures(voice, result))
+    head = tuple(say(f"head.{key}") for key in ("source", "ss", "df", "f", "p", *["vif"] * has_several))
+    return Grid(say("table.sums"), head, rows, note=note, marks={len(rows) - 1: "total"})
+
+
+def fit_measures(voice: Voice, result: Result) -> str:
+    fit, words = result.model, voice.words
+    measures = voice.say(
+        "ss.measures" if result.test.df == 1 else "ss.measures.several",
         r2=words.fixed(fit.r_squared, 4),
         adjusted=words.fixed(fit.adj_r_squared, 4),
         r=words.fixed(fit.r_squared**0.5, 4),
@@ -124,32 +155,31 @@ def _sums_of_squares(voice: Voice, result: Result) -> Grid:
         sd=words.figure(fit.residual_sd),
         rmse=words.figure(fit.rmse),
     )
-    note = sentences(
-        say("ss.type_two") if has_several else None,
-        measures,
-        None if fit.formula.intercept else say("ss.uncentred"),
-    )
-    keys = ("source", "ss", "df", "f", "p", *["vif"] * has_several)
-    return Grid(say("table.sums"), tuple(say(f"head.{key}") for key in keys), tuple(rows), note=note)
+    return sentences(measures, None if fit.formula.intercept else voice.say("ss.uncentred"))
 
 
-def _correlations(voice: Voice, result: Result) -> Grid:
+def _correlations(voice: Voice, result: Result) -> Grid | Paragraph:
     correlations, say, words = result.correlations, voice.say, voice.words
-    pairs = list(
-        zip(
-            correlations.factors,
-            correlations.covariance[0],
-            correlations.pearson[0],
-            correlations.spearman[0],
-            strict=True,
-        )
-    )[1:]
-    rows = tuple(
-        (f.name, words.figure(cov), words.fixed(r, 3), words.fixed(rho, 3)) for f, cov, r, rho in pairs
+    factors = correlations.factors[1:]
+    pearson, spearman = correlations.pearson[0, 1:].tolist(), correlations.spearman[0, 1:].tolist()
+    rows = side_by_side(
+        [voice.factor_label(factor) for factor in factors],
+        column(words, correlations.covariance[0, 1:]),
+        [decimals(words, r, 3) for r in pearson],
+        [decimals(words, rho, 3) for rho in spearman],
     )
-    apart = [factor.variable for factor, _, r, rho in pairs if abs(r - rho) > _CORRELATIONS_APART]
+    apart = [
+        factor.variable
+        for factor, r, rho in zip(factors, pearson, spearman, strict=True)
+        if abs(r - rho) > _CORRELATIONS_APART
+    ]
     note = sentences(
         say("correlations.note"), say("correlations.apart", names=voice.labels(apart)) if apart else None
     )
     head = tuple(say(f"head.{key}") for key in ("predictor", "covariance", "pearson", "spearman"))
-    return Grid(say("table.correlations", name=voice.formula.response.name), head, rows, note=note)
+    if len(rows) == 1:
+        figures = "; ".join(f"{name} = {cell}" for name, cell in zip(head[1:], rows[0][1:], strict=True))
+        return Paragraph(f"{figures}. {note}", say("correlations.lead", name=rows[0][0]), small=True)
+    return Grid(
+        say("table.correlations", name=voice.factor_label(voice.formula.response)), head, rows, note=note
+    )

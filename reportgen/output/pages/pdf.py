@@ -27,13 +27,17 @@ _MACOS_LIBRARIES = "/opt/homebrew/lib:/usr/local/lib:/usr/lib"
 
 
 def to_pdf(
-    html_at: Callable[[float], str], scales: Sequence[float], look: Look, incidental: frozenset[str]
+    html_at: Callable[[float], str],
+    scales: Sequence[float],
+    look: Look,
+    incidental: frozenset[str],
+    most_pages: float,
 ) -> bytes:
-    """At the first scale at which page one fits. An `incidental` character with no glyph becomes "?"."""
-    content, missing = _typeset(map(html_at, scales), look)
+    """At the first scale at which the pages fit. An `incidental` character with no glyph becomes "?"."""
+    content, missing = _typeset(map(html_at, scales), look, most_pages)
     if missing and missing <= incidental:
         marks = dict.fromkeys(map(ord, missing), "?")
-        content, missing = _typeset((html_at(scale).translate(marks) for scale in scales), look)
+        content, missing = _typeset((html_at(scale).translate(marks) for scale in scales), look, most_pages)
     if missing:
         character = min(missing - incidental or missing)
         raise MachineError(
@@ -43,8 +47,8 @@ def to_pdf(
     return content
 
 
-def _typeset(attempts: Iterable[str], look: Look) -> tuple[bytes, set[str]]:
-    """The first of these pages whose page one fits, or else the last; and the characters that no font has."""
+def _typeset(attempts: Iterable[str], look: Look, most_pages: float) -> tuple[bytes, set[str]]:
+    """The first of these that fits, or else the last; and the characters that no font has."""
     weasyprint = load_weasyprint()
     try:
         with needs_temporary_space(), _watching_for_lost_content() as missing:
@@ -57,7 +61,8 @@ def _typeset(attempts: Iterable[str], look: Look) -> tuple[bytes, set[str]]:
                 document = page.render(
                     font_config=_fonts(tuple(look.templates.values())), pdf_variant="pdf/ua-1"
                 )
-                if not any(PAGE_ONE_END in later.anchors for later in document.pages[1:]):
+                overflows = any(PAGE_ONE_END in later.anchors for later in document.pages[1:])
+                if not overflows and len(document.pages) <= most_pages:
                     break
             return bytes(document.write_pdf(pdf_variant="pdf/ua-1")), missing
     except weasyprint.urls.FatalURLFetchingError as error:

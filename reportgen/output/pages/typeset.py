@@ -1,5 +1,6 @@
 """A document as an HTML page and as a PDF, from one set of templates and pictures."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -12,6 +13,7 @@ from reportgen.output.pages.pdf import to_pdf
 
 # Very long names can overfill page one. It is then set again, smaller.
 _PAGE_ONE_SCALES = (1.0, 0.9, 0.8, 0.68)
+_BRIEF_PAGES = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +27,9 @@ class Typeset:
         return self._page(for_print=False, scale=1.0, index_link=index_link).encode()
 
     def pdf(self, incidental: frozenset[str]) -> bytes:
-        return to_pdf(partial(self._page, True), _PAGE_ONE_SCALES, self.look, incidental)
+        # What a user's template adds has no limit.
+        most_pages = _BRIEF_PAGES if self.document.is_brief and not self.look.templates else math.inf
+        return to_pdf(partial(self._page, True), _PAGE_ONE_SCALES, self.look, incidental, most_pages)
 
     def _page(self, for_print: bool, scale: float, index_link: str | None = None) -> str:
         return render_template(

@@ -43,6 +43,7 @@ def results(voice: Voice, result: Result) -> Json:
                 "sample_rows": result.sample.n if result.is_sampled else None,
             },
             "model": _model(result) | {"r_squared_rating": rating and asdict(rating)},
+            "descriptives": _descriptives(voice, result),
             "effects": [_effect(voice, effect) for effect in result.effects.values()],
             "correlations": _correlations(result.correlations),
             "tests": {name: test and asdict(test) for name, test in tests.items()},
@@ -123,6 +124,20 @@ def _model(result: Result) -> Json:
             for row in result.terms
         ],
     }
+
+
+def _descriptives(voice: Voice, result: Result) -> list[Json]:
+    return [
+        {
+            "variable": name,
+            "mean": _cell(voice, name, summary.mean),
+            "sd": summary.sd,
+            "variance": summary.sd**2,
+            "min": _cell(voice, name, summary.low),
+            "max": _cell(voice, name, summary.high),
+        }
+        for name, summary in result.model.numbers.items()
+    ]
 
 
 def _cell(voice: Voice, name: str, value: float | str) -> float | str:

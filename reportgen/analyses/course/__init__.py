@@ -1,0 +1,1 @@
+"""The working of a first course in regression."""

@@ -1,0 +1,1 @@
+"""The working that `length: course` shows, step by step."""
