@@ -38,7 +38,7 @@ def single(rows: tuple[int, int], count: int, seed: int) -> Iterator[Row]:
         scenario = partial(scenarios.planted, codes=(code,), rows=rows)
         leads = []
         for run in runs(code, scenario, count, seed):
-            codes = run.warnings()
+            codes = run.named()
             named.append(code in codes)
             leads.append(codes[0] if codes else "nothing")
         first += [lead == code for lead in leads]
@@ -53,7 +53,7 @@ def pairs(count: int, seed: int) -> Iterator[Row]:
     both = []
     for pair in scenarios.PAIRS:
         name, scenario = f"`{pair[0]}` and `{pair[1]}`", partial(scenarios.planted, codes=pair)
-        both += [set(pair) <= set(run.warnings()) for run in runs(name, scenario, count, seed)]
+        both += [set(pair) <= set(run.named()) for run in runs(name, scenario, count, seed)]
         yield name, str(count), share(both[-count:])
     yield "All", str(len(both)), share(both)
 

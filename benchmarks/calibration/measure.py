@@ -18,6 +18,7 @@ from reportgen.results.judge import judge
 from reportgen.spec.schema import FindingCode, Spec
 
 _END_SHARE = 0.1
+_ALLOWED_FOR = ("uneven_spread", "non_normal_errors")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,11 @@ class Run:
     def warnings(self) -> list[FindingCode]:
         """The most important first."""
         return [finding.code for finding in judge(self.estimation).findings if finding.is_warning]
+
+    def named(self) -> list[FindingCode]:
+        """The warnings, then any spread or skew that is a note because the ranges allow for it."""
+        findings = judge(self.estimation).findings
+        return [f.code for f in findings if f.is_warning or (f.code in _ALLOWED_FOR and not f.explained_by)]
 
     def holds_the_slope(self) -> bool:
         found = next(one.estimate for one in self.estimation.coefficients if one.name == "x")

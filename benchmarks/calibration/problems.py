@@ -128,6 +128,15 @@ def own_slopes(world: World) -> None:
     world.add_predictor("group", letters(codes), effect)
 
 
+def codes_as_amounts(world: World) -> None:
+    """Groups numbered from 1, given away by their name or by means that go up and down."""
+    rng = world.rng
+    count = int(rng.integers(4, 8))
+    codes = rng.permutation(np.arange(world.n) % count)
+    means = (np.arange(count) % 2 + rng.uniform(-0.15, 0.15, count)) * rng.uniform(2.5, 4)
+    world.add_predictor(str(rng.choice(["region", "q7"])), codes + 1, means[codes])
+
+
 def twin(world: World) -> None:
     values = world.x + world.rng.normal(0, world.rng.uniform(0.03, 0.18), world.n)
     world.add_predictor("twin", values, 0.5 * values)
@@ -148,6 +157,7 @@ PROBLEMS: Mapping[FindingCode, Callable[[World], None]] = {
     "autocorrelation": carry_over,
     "curvature": bend,
     "unequal_slopes": own_slopes,
+    "coded_category": codes_as_amounts,
     "structural_break": step,
     "uneven_spread": fan,
     "outlier": outliers,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from reportgen.checks.autocorrelation.detect import AUTOCORRELATION
+from reportgen.checks.coded_category.detect import CODED_CATEGORY
 from reportgen.checks.collinearity.detect import COLLINEARITY
 from reportgen.checks.curvature.detect import CURVATURE
 from reportgen.checks.engine.check import Check
@@ -31,6 +32,7 @@ CHECKS: Mapping[FindingCode, Check] = {
         OUTLIER,
         INFLUENTIAL_POINT,
         HIGH_LEVERAGE,
+        CODED_CATEGORY,
         CURVATURE,
         UNEQUAL_SLOPES,
         HIDDEN_VARIABLE,

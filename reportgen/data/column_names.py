@@ -26,6 +26,13 @@ _UNIT = (
     "|unità|soggetto|paziente|persona|studente|cliente|famiglia|negozio|filiale|azienda|impresa|scuola|classe"
     "|ospedale|paese|provincia|comune|lotto"
 )
+_LABEL = (
+    "group|grp|type|kind|category|cat|treatment|treat|trt|arm|condition|cond|variant|diet|drug|method|block"
+    "|region|district|zone|sector|industry|department|dept|occupation|race|ethnicity|religion|party|species"
+    "|variety|breed|strain|genotype|brand|colou?r|origin|location|channel|segment|status|operator|lab|supplier"
+    "|gruppo|tipo|tipologia|categoria|trattamento|dieta|metodo|blocco|regione|zona|settore|reparto|specie|marca"
+)
+_AMOUNT = "n|num|number|count|total|per|of|size|doses?|age|children|kids|numero|età|figli"
 
 
 def name_words(name: str) -> str:
@@ -107,6 +114,18 @@ def mentions_identifier(name: str) -> bool:
 def mentions_serial(name: str) -> bool:
     """Its digits may be a reference, as in "invoice" and "order no", whatever they look like."""
     return _has(f"{_ID}|{_NUMBER}|serial|ref|invoice|order|lot|batch", name)
+
+
+def mentions_amount(name: str) -> bool:
+    """As in "dose", "number of rooms" and "visits per patient"."""
+    return _has(_AMOUNT, name)
+
+
+def is_label_name(name: str) -> bool:
+    """Its numbers would be names: "diet", "blood type" and "store no", but not "cost per unit"."""
+    is_label = _is(f"(.* )?({_ID}|{_LABEL}|{_UNIT})( ({_NUMBER}))?", name)
+    # "Group number" names a group, where "number of groups" and "n group" count them.
+    return is_label and not mentions_amount(re.sub(f" ({_NUMBER})$", "", name_words(name)))
 
 
 def is_row_counter_name(name: str) -> bool:

@@ -1,7 +1,7 @@
 """Variance inflation: how much the other predictors blur each one's coefficients."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,9 +22,9 @@ class Inflation:
     closest: str | None  # the other predictor that it overlaps most
 
 
-def variance_inflation(fit: LeastSquares) -> Mapping[str, Inflation]:
+def variance_inflation(fit: LeastSquares, without: Collection[str] = ()) -> Mapping[str, Inflation]:
     """From the correlations of the columns that are not interactions, so that no column overlaps itself."""
-    correlation, places = _correlation(fit)
+    correlation, places = _correlation(fit, [name for name in fit.formula.predictors if name not in without])
     inverse = np.linalg.inv(correlation)
     found = {}
     for name, own in places.items():
@@ -37,12 +37,12 @@ def variance_inflation(fit: LeastSquares) -> Mapping[str, Inflation]:
     return found
 
 
-def _correlation(fit: LeastSquares) -> tuple[Array, dict[str, list[int]]]:
+def _correlation(fit: LeastSquares, names: list[str]) -> tuple[Array, dict[str, list[int]]]:
     """With the place of each predictor's columns in it."""
     design = fit.design
     chosen: list[int] = []
     places = {}
-    for name in fit.formula.predictors:
+    for name in names:
         own = design.columns_of((factor,) for factor in fit.formula.factors_of(name))
         if levels := design.categories.get(name):
             own = own[1 - len(levels) :]

@@ -13,6 +13,7 @@ ErrorKind = Literal["classical", "hc3", "hac", "cluster"]
 Field = Literal["social", "psychology", "medicine", "business", "economics", "time_series", "engineering"]
 FindingCode = Literal[
     "curvature",
+    "coded_category",
     "uneven_spread",
     "outlier",
     "high_leverage",

@@ -22,7 +22,7 @@ def test_clean_data_rarely_gets_a_warning():
 @pytest.mark.parametrize("code", PROBLEMS)
 def test_a_planted_problem_is_listed_first(code):
     planted = partial(scenarios.planted, codes=(code,), rows=(150, 600))
-    assert sum(run.warnings()[:1] == [code] for run in runs(code, planted, 20, SEED)) >= 16
+    assert sum(run.named()[:1] == [code] for run in runs(code, planted, 20, SEED)) >= 16
 
 
 @pytest.mark.parametrize("code", PROBLEMS)
@@ -33,5 +33,8 @@ def test_findings_do_not_depend_on_units(code):
         results(table.assign(x=table.x * x_unit, y=table.y * y_unit), **world.spec)["findings"]
         for x_unit, y_unit in ((1, 1), (1e-12, 1e11), (1e13, 1e-12))
     ]
-    summaries = [[(f["code"], f["rows"]) for f in each if f["severity"] != "note"] for each in found]
+    summaries = [
+        [(f["code"], f["rows"]) for f in each if f["severity"] != "note" or f["code"] == code]
+        for each in found
+    ]
     assert summaries[0] == summaries[1] == summaries[2] != []

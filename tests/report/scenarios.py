@@ -80,6 +80,13 @@ def missed_slopes(rng):
 
 
 @scenario
+def coded_diets(rng):
+    diet = rng.permutation(120) % 4
+    table = {"diet": diet + 1, "y": rng.normal(np.array([50, 62, 47, 58])[diet], 4)}
+    return table, {"predictors": ["diet"]}
+
+
+@scenario
 def two_numbers_crossed(rng):
     table, z = line(rng), rng.normal(50, 10, 120)
     return table | {"z": z, "y": table["y"] + 0.05 * z * table["x"]}, {"predictors": ["x * z"]}

@@ -15,6 +15,7 @@ from tests.report.scenarios import build
     [
         ("missed_peak", "curvature"),
         ("missed_slopes", "unequal_slopes"),
+        ("coded_diets", "coded_category"),
         ("outliers", "outlier"),
         ("one_row_carries_it", "influential_point"),
         ("level_break", "structural_break"),

@@ -4,9 +4,13 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity
+from reportgen.data.store import Array
+from reportgen.inference.inflation import variance_inflation
 from reportgen.spec.schema import FindingCode
 
 COLLINEARITY_NOTE_VIF = 5.0  # the stricter rule of thumb
@@ -14,11 +18,16 @@ COLLINEARITY_VIF = 10.0  # ranges are over three times as wide as with unrelated
 COLLINEARITY_PRECISE_T = 10.0  # slopes known to within a fifth have been told apart after all,
 COLLINEARITY_EXTREME_VIF = 25.0  # unless so little sets the predictors apart that it may be measurement error
 
+_MOST_POWER = 3
+_ROUNDING_LEAVES = 1e-3  # of what a straight line leaves, where one column is computed from another
+
 
 @dataclass(frozen=True)
 class Collinearity:
     code: ClassVar[FindingCode] = "collinearity"
     vif: float  # the largest among the finding's variables
+    involves_focus: bool
+    forms: tuple[str, ...]  # predictors that are only the focus again, as a power or a log
 
 
 def detect(context: CheckContext) -> Detection | None:
@@ -29,13 +38,45 @@ def detect(context: CheckContext) -> Detection | None:
     if closest is None or vifs[worst] < COLLINEARITY_NOTE_VIF:
         return None
     involved = [name for name, vif in vifs.items() if vif >= COLLINEARITY_NOTE_VIF]
-    tests = (context.estimation.effects[name].test for name in involved)
-    is_precise = all(test.f >= COLLINEARITY_PRECISE_T**2 for test in tests)
     involved += [closest] * (len(involved) == 1)
-    bar = COLLINEARITY_EXTREME_VIF if is_precise else COLLINEARITY_VIF
-    severity: Severity = "caution" if vifs[worst] >= bar and not context.is_exact else "note"
     involved.sort(key=lambda name: -round(math.log(vifs[name]), 6))  # a pair ties but for rounding
-    return Detection(Finding(Collinearity(vifs[worst]), severity, variables=tuple(involved)))
+    focus = context.plan.focus
+    # Overlap among the adjustments leaves the headline as it is, and so does a column's own square.
+    forms = _forms_of(context, focus) if focus in involved else []
+    own = (variance_inflation(context.estimation.working, forms) if forms else inflation)[focus].per_column
+    tests = (
+        context.estimation.effects[name].test for name in involved if vifs[name] >= COLLINEARITY_NOTE_VIF
+    )
+    is_precise = all(test.f >= COLLINEARITY_PRECISE_T**2 for test in tests)
+    bar = COLLINEARITY_EXTREME_VIF if is_precise else COLLINEARITY_VIF
+    severity: Severity = "caution" if own >= bar and not context.is_exact else "note"
+    evidence = Collinearity(vifs[worst], focus in involved, tuple(forms))
+    return Detection(Finding(evidence, severity, variables=tuple(involved)))
+
+
+def _forms_of(context: CheckContext, name: str) -> list[str]:
+    """The other predictors that are computed from this one, or it from them: a power or a log."""
+    dataset, numbers = context.working.dataset, context.numeric_predictors
+    return [
+        other
+        for other in numbers
+        if name in numbers and other != name
+        if _is_form(dataset[other], dataset[name]) or _is_form(dataset[name], dataset[other])
+    ]
+
+
+def _is_form(values: Array, source: Array) -> bool:
+    scaled = (source - source.mean()) / source.std()
+    bases = [np.vander(scaled, _MOST_POWER + 1)]
+    if source.min() > 0:
+        bases.append(np.vander(np.log(source), 2))
+    if len(np.unique(source)) <= _MOST_POWER + 2:
+        return False  # some cubic passes through any few values
+
+    def left_by(basis: Array) -> float:
+        return float(np.var(values - basis @ np.linalg.lstsq(basis, values, rcond=None)[0]))
+
+    return min(map(left_by, bases)) < _ROUNDING_LEAVES * left_by(np.vander(scaled, 2))
 
 
 COLLINEARITY = Check(

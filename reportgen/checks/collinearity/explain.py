@@ -13,6 +13,11 @@ class CollinearityExplanation(CautionExplanation[Collinearity]):
         names, times = self.finding.variables, self.voice.words.number(self.evidence.vif**0.5, 2)
         return self.say("finding.collinearity.seen", len(names), names=self.voice.labels(names), times=times)
 
+    def consequence(self) -> str | None:
+        if forms := self.evidence.forms:
+            return self.say("finding.collinearity.forms", others=self.voice.labels(forms))
+        return None if self.evidence.involves_focus else self.say("finding.collinearity.elsewhere")
+
     def caveat(self) -> None:
         return None
 

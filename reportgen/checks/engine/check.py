@@ -21,12 +21,13 @@ class Priority(IntEnum):
     """The order in which explanations are heard. Gain decides only within a turn."""
 
     TREND = 0  # unrelated trends leave errors with every other pattern
-    FAR_ROWS = 1  # almost any added term can be bent through a freak row
-    PATTERN = 2
-    SPREAD = 3  # a missed pattern makes the misses uneven, while patterns are confirmed against a fan
-    WIDE_END = 4  # outliers that a fan may account for
-    SHAPE = 5  # nearly every other fault distorts the errors
-    TAIL = 6  # outliers that are the tail of that shape, and bends that are one far row
+    CODES = 1  # a line through names leaves bends, and rows that seem far out
+    FAR_ROWS = 2  # almost any added term can be bent through a freak row
+    PATTERN = 3
+    SPREAD = 4  # a missed pattern makes the misses uneven, while patterns are confirmed against a fan
+    WIDE_END = 5  # outliers that a fan may account for
+    SHAPE = 6  # nearly every other fault distorts the errors
+    TAIL = 7  # outliers that are the tail of that shape, and bends that are one far row
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,9 @@ class Detection:
     covers: tuple[FindingCode, ...] = ()  # problems that are part of this one, with no need to look again
     spares: tuple[FindingCode, ...] = ()  # problems that its remedy hides but does not answer
     priority: Priority = Priority.PATTERN
+    is_allowed_for: bool = (
+        False  # by the ranges: it is heard as a warning, to explain others, and told as a note
+    )
 
 
 @dataclass(frozen=True, eq=False)

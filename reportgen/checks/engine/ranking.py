@@ -11,6 +11,7 @@ from reportgen.checks.engine.finding import Finding
 from reportgen.spec.schema import FindingCode
 
 _MOST_REMEDIES = 3  # applied on top of one another; past that, the model is no longer the user's
+_HANDFUL = 5
 
 Detections = dict[FindingCode, Detection]
 
@@ -33,7 +34,7 @@ class _Ranking:
         self._settled: list[FindingCode] = []
         self._remedies = 0
         first = self._search(())
-        self._shown = {code: detection.finding for code, detection in first.items()}
+        self._shown = {code: _as_told(detection) for code, detection in first.items()}
         self.pending = _warnings(first)
 
     def take_best(self) -> Detection:
@@ -53,16 +54,20 @@ class _Ranking:
     def demote_explained(self, lead: Detection, remaining: Detections) -> None:
         for code in (code for code in self.pending if code not in remaining):
             self._settled.append(code)
-            if code not in lead.spares:
-                self._shown[code] = replace(
-                    self._shown[code], severity="note", explained_by=lead.finding.code
-                )
+            if code in lead.spares:
+                continue
+            shown = self._shown[code]
+            # Wider ranges do not mend an answer that hangs on a handful of rows.
+            if lead.is_allowed_for and shown.severity == "serious" and 0 < len(shown.rows) <= _HANDFUL:
+                self._shown[code] = replace(shown, severity="caution")
+            else:
+                self._shown[code] = replace(shown, severity="note", explained_by=lead.finding.code)
 
     def adopt_uncovered(self, lead: Detection, remaining: Detections) -> None:
         """The leading problem may have hidden another, or blurred which rows stand out."""
         for code, found in remaining.items():
             if code not in self.pending or (found.finding.rows and code not in lead.spares):
-                self._shown[code] = found.finding
+                self._shown[code] = _as_told(found)
 
     def findings(self) -> list[Finding]:
         return [self._shown[code] for code in dict.fromkeys([*self._settled, *self._shown])]
@@ -79,6 +84,10 @@ class _Ranking:
         mended = refit.inference.working
         share = 1 - (1 - mended.r_squared) / (1 - refit.r_squared_before or 1.0)
         return p_value_of(share, mended.k - own.k, mended.df_residual) < thresholds.CONFIRMATION_P
+
+
+def _as_told(detection: Detection) -> Finding:
+    return replace(detection.finding, severity="note") if detection.is_allowed_for else detection.finding
 
 
 def _warnings(found: Detections) -> Detections:

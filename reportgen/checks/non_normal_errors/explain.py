@@ -9,7 +9,13 @@ class NonNormalErrorsExplanation(CautionExplanation[NonNormalErrors]):
     diagnostic_plots = ("qq",)
 
     def seen(self) -> str:
-        return self.say(f"finding.non_normal_errors.seen.{self.evidence.shape}")
+        kind = "allowed" if self.evidence.is_allowed_for else "seen"
+        return self.say(f"finding.non_normal_errors.{kind}.{self.evidence.shape}")
+
+    def consequence(self) -> str | None:
+        """A note has no advice of its own."""
+        is_hint = self.evidence.log_helps and self.finding.severity == "note"
+        return self.say("finding.non_normal_errors.log") if is_hint else None
 
     def caveat(self) -> None:
         return None

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 from reportgen.checks.engine import thresholds
@@ -33,9 +34,11 @@ def detect(context: CheckContext) -> Detection | None:
     if spread is None or spread.ratio < SPREAD_NOTE_RATIO or spread.p_value >= _bar(context):
         return None
     severity: Severity = "caution" if spread.ratio >= SPREAD_RATIO else "note"
+    is_allowed_for = context.estimation.inference.covariance_type.kind != "classical"
     evidence = UnevenSpread(spread.along, spread.ratio, spread.widens, _log_helps(context, spread))
     finding = Finding(evidence, severity, variables=(spread.along,) if spread.along else ())
-    return Detection(finding, remedy=lambda: evened(context.searched, spread), priority=Priority.SPREAD)
+    remedy = partial(evened, context.searched, spread)
+    return Detection(finding, remedy=remedy, priority=Priority.SPREAD, is_allowed_for=is_allowed_for)
 
 
 def _bar(context: CheckContext) -> float:

@@ -30,6 +30,11 @@ class UnevenSpreadExplanation(CautionExplanation[UnevenSpread]):
             self.ranges_sentence(model.covariance_type.kind != "classical"),
         )
 
+    def consequence(self) -> str | None:
+        """A note has no advice of its own."""
+        is_hint = self.evidence.log_helps and self.finding.severity == "note"
+        return self.say("finding.log.advice") if is_hint else None
+
     def caveat(self) -> None:
         return None
 

@@ -1,0 +1,147 @@
+"""Whole numbers that are names, such as diets 1 to 4, fitted as if they were amounts."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+
+from reportgen.checks.engine.added_variables import AddedVariableTest, dummies, is_confirmed, p_value_of
+from reportgen.checks.engine.check import Check, Detection, Priority, refutes
+from reportgen.checks.engine.consequence import MISLEADING, consequence_of
+from reportgen.checks.engine.context import CheckContext
+from reportgen.checks.engine.finding import Amendment, Finding, Refit, Severity
+from reportgen.checks.engine.refits import Alteration
+from reportgen.checks.engine.remedies import with_columns
+from reportgen.data.column_names import is_label_name, mentions_amount, mentions_moment, mentions_year
+from reportgen.data.store import Array
+from reportgen.inference.estimates import Contrast
+from reportgen.inference.inference import Inference
+from reportgen.spec.schema import FindingCode
+from reportgen.spec.terms import Factor
+
+CODES_P = 0.001  # with no name to go by, the means must plainly follow no smooth line
+CODES_SHARE = 0.05  # of the unexplained variation, as for a bend
+CODES_ROUGHNESS = 0.2  # of what the means add to the line, left over by the smooth curve too
+CODES_LINE_P = 0.01  # for a line through names to be wrong as well as meaningless,
+CODES_LINE_SHARE = 0.01  # and by more than a large table shows of any line
+
+_MOST_NAMED_VALUES = 60
+_MOST_VALUES = 12  # without a name like a label's
+_ROWS_PER_VALUE = 2
+_TURN_Z = 2.0
+_VALUES_FOR_CUBIC = 7  # with fewer, a cubic passes near any means
+
+
+@dataclass(frozen=True)
+class CodedCategory:
+    """The refit reads the finding's variables as categories."""
+
+    code: ClassVar[FindingCode] = "coded_category"
+    values: int  # how many the first of them has
+    is_named: bool  # like a label; otherwise its means give it away
+    pair: tuple[str, str] | None  # where the focus is among them, the two codes that the refit compares
+
+
+def detect(context: CheckContext) -> Detection | None:
+    names = [name for name in context.numeric_predictors if _may_be_codes(context, name)]
+    names = [name for name in names if is_label_name(name) or _zigzags(context, name, len(names))]
+    if not names:
+        return None
+    alteration, focus = Alteration(categories=tuple(names)), context.plan.focus
+    mended = context.refits.of(alteration)
+    if mended is None:
+        return None  # so the advice could not be followed
+    refit, pair = _between_codes(context, mended) if focus in names else (context.refit(alteration), None)
+    consequence, whole, wide = consequence_of(refit), context.estimation.working, mended.working
+    share = 1 - wide.ss_residual / whole.ss_residual if whole.ss_residual else 0.0
+    is_wrong = (
+        share >= CODES_LINE_SHARE and p_value_of(share, wide.k - whole.k, wide.df_residual) < CODES_LINE_P
+    )
+    severity: Severity = "serious" if is_wrong and (pair or consequence in MISLEADING) else "caution"
+    evidence = CodedCategory(len(mended.design.categories[names[0]]), is_label_name(names[0]), pair)
+    amendment = Amendment(categories=tuple(names))
+    finding = Finding(evidence, severity, (), tuple(names), refit, consequence, amendment)
+    return Detection(finding, remedy=lambda: _with_own_levels(context, names), priority=Priority.CODES)
+
+
+def _may_be_codes(context: CheckContext, name: str) -> bool:
+    """Not if the spec or the file treats it as an amount."""
+    fit, spec = context.working, context.plan.spec
+    column, variable, values = fit.dataset.columns[name], spec.variable(name), fit.dataset[name]
+    is_amount = variable.type or variable.unit or variable.step or column.unit or column.timing
+    if is_amount or name == spec.time or column.kind != "number":
+        return False
+    if context.plan.formula.factors_of(name) != (Factor(name),) or not np.array_equal(values, values.round()):
+        return False
+    return 2 < len(np.unique(values)) <= min(_MOST_NAMED_VALUES, fit.n // _ROWS_PER_VALUE)
+
+
+def _zigzags(context: CheckContext, name: str, tries: int) -> bool:
+    """Whether the means go up and down, in a way that no dose or count would."""
+    fit, values = context.working, context.working.dataset[name]
+    distinct, codes = np.unique(values, return_inverse=True)
+    is_quantity = mentions_amount(name) or mentions_moment(name) or mentions_year(name)
+    if is_quantity or not context.is_searchable or not 3 < len(distinct) <= _MOST_VALUES:
+        return False
+    kept = np.ones(fit.n, bool)
+    if context.outliers and context.outliers.stands_apart:
+        kept[context.outliers.positions] = False
+    tester = AddedVariableTest.of(fit, context.contrast).on(kept)
+    scaled, top = (values - values.mean()) / values.std(), 3 if len(distinct) >= _VALUES_FOR_CUBIC else 2
+    smooth = tester.adding(np.array([scaled[kept] ** power for power in range(2, top + 1)]))
+    free = tester.adding(dummies(codes[kept]))
+    if not (smooth and free) or free.df <= smooth.df:
+        return False
+    rough = free.share - smooth.share
+    p_value = p_value_of(rough / (1 - smooth.share), free.df - smooth.df, int(kept.sum()) - fit.k - free.df)
+    if p_value * tries >= CODES_P or rough < max(CODES_SHARE, CODES_ROUGHNESS * free.share):
+        return False
+    line = fit.design.rows({name: distinct}) @ fit.coefficients
+    adjusted = line[codes] + fit.rows.residuals / fit.rows.root_weights
+    if _turns(codes[kept], adjusted[kept]) < 2:
+        return False
+    return is_confirmed(fit, _with_own_levels(context, [name]), tries)
+
+
+def _turns(codes: Array, response: Array) -> int:
+    """How often the means change direction, counting only the steps that are beyond chance."""
+    codes = np.unique(codes, return_inverse=True)[1]
+    counts = np.bincount(codes)
+    means = np.bincount(codes, response) / counts
+    variance = float(np.sum((response - means[codes]) ** 2)) / max(len(codes) - len(counts), 1)
+    steps = np.diff(means)
+    plain = steps[np.abs(steps) > _TURN_Z * np.sqrt(variance * (1 / counts[1:] + 1 / counts[:-1]))]
+    return int(np.count_nonzero(np.diff(np.sign(plain))))
+
+
+def _with_own_levels(context: CheckContext, names: list[str]) -> Inference | None:
+    """As good as categories, while the columns stay the numbers that the headline compares."""
+    columns: dict[str, Array] = {}
+    for name in names:
+        codes = np.unique(context.working.dataset[name], return_inverse=True)[1]
+        columns |= {f"{name} {i}": level for i, level in enumerate(dummies(codes)[1:-1])}
+    return with_columns(context.searched, **columns)
+
+
+def _between_codes(context: CheckContext, mended: Inference) -> tuple[Refit, tuple[str, str]]:
+    """Categories have no figure per step, so both models compare the two that differ most."""
+    focus, whole = context.plan.focus, context.estimation.inference
+    levels = mended.design.categories[focus]
+    means = mended.model.predict({focus: levels.codes}).values
+    low, high = int(means.argmin()), int(means.argmax())
+    between = Contrast(focus, int(levels.codes[low]), int(levels.codes[high]))
+    start, end = levels.names[low], levels.names[high]
+    on_line = whole.compare(replace(between, start=float(start), end=float(end)))
+    return Refit.between(whole, mended, on_line, mended.compare(between)), (start, end)
+
+
+CODED_CATEGORY = Check(
+    code="coded_category",
+    families=("linear",),
+    detect=detect,
+    is_pattern=True,
+    worst="serious",
+    bears_on=refutes("quantities"),
+    spoils_predictions=True,
+    thresholds={"p_value": CODES_P, "share_of_unexplained": CODES_SHARE},
+)
