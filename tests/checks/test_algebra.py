@@ -7,6 +7,7 @@ from scipy import stats
 
 from reportgen.checks.engine.added_variables import AddedVariableTest, dummies
 from reportgen.checks.engine.normality import shapiro_francia
+from reportgen.checks.engine.rows.claims import Claim, remove_from_table
 from reportgen.checks.engine.rows.resistant import delete
 from reportgen.inference.estimates import Contrast
 from tests.checks.studies import estimated, line
@@ -46,3 +47,21 @@ def test_the_normality_test_has_its_stated_size_and_follows_the_qq_plot():
     )
     skewed = np.exp(samples[0])
     assert shapiro_francia(skewed)[0] == pytest.approx(stats.probplot(skewed)[1][2] ** 2, abs=0.005)
+
+
+def test_absorbing_levels_matches_a_column_for_each(table):
+    table["z"] = table.g**2.0  # it does not vary within a level, and drops out
+    fit = estimated(table, predictors=["x", "z"], model={"weights": "w"}).working
+    absorbed, _ = AddedVariableTest.of(fit, Contrast("x", 0, 1)).absorbing(table.g.to_numpy())
+    narrow, wide = (smf.wls(f, table, weights=table.w).fit() for f in ("y ~ x + z", "y ~ x + C(g)"))
+    assert (absorbed.df, absorbed.p_value) == (2, pytest.approx(wide.compare_f_test(narrow)[1]))
+    assert absorbed.shift == pytest.approx(wide.params["x"] - narrow.params["x"])
+    assert AddedVariableTest.of(fit, Contrast("z", 0, 1)).absorbing(table.g.to_numpy()) is None
+
+
+def test_removing_rows_in_closed_form_matches_a_refit(table):
+    estimation = estimated(table, predictors=["x", "z"], model={"weights": "w"})
+    removal, rest = remove_from_table(estimation, (3, 50)), table.drop([2, 49])
+    whole, without = (smf.wls("y ~ x + z", rows, weights=rows.w).fit() for rows in (table, rest))
+    _, after, _ = next(removal.shifts([Claim("size", Contrast("x", 0, 1))]))
+    assert (after, removal.inflation**2) == pytest.approx((without.params["x"], whole.scale / without.scale))

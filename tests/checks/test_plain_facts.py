@@ -88,3 +88,22 @@ def test_the_table_and_the_check_share_one_centred_vif(intercept, predictors):
     expected = 1 / (1 - table.x.corr(table.z) ** 2)
     assert coefficient(results(table, **spec)["model"])["vif"] == pytest.approx(expected)
     assert evidence(judged(table, **spec), "collinearity").vif == pytest.approx(expected)
+
+
+def test_overlap_is_a_warning_only_when_it_blurs_the_focus():
+    table, rng = line()
+    table["a"] = rng.normal(size=120)
+    table["b"] = table.a + rng.normal(0, 0.1, 120)
+    elsewhere = finding(results(table, predictors=["x", "a", "b"]), "collinearity")
+    assert (elsewhere["severity"], sorted(elsewhere["variables"])) == ("note", ["a", "b"])
+    assert finding(results(table, predictors=["a", "b", "x"]), "collinearity")["severity"] == "caution"
+
+
+@pytest.mark.parametrize("predictors", [["x", "again"], ["again", "x"]])
+@pytest.mark.parametrize("form", [np.square, np.log])
+def test_a_number_and_its_own_square_or_log_are_one_curve(predictors, form):
+    table, _ = line()
+    found = finding(
+        results(table.assign(again=form(table.x).round(3)), predictors=predictors), "collinearity"
+    )
+    assert found["severity"] == "note" and "as one curve" in found["text"]

@@ -79,14 +79,14 @@ def test_spread_that_differs_by_group_names_the_category():
     table["g"] = np.resize(["a", "b", "c"], 300)
     table["y"] += 4 * rng.normal(size=300) * (table.g == "c")
     found = results(table, predictors=["x", "g"])
-    assert (warnings(found), found["findings"][0]["variables"]) == (["uneven_spread"], ["g"])
+    assert (warnings(found), finding(found, "uneven_spread")["variables"]) == ([], ["g"])
 
 
 def test_the_right_weights_leave_no_fan():
     table, rng = line(300)
     table = table.assign(y=200 + table.x * (2 + rng.normal(size=300)), w=table.x**-2)
-    assert warnings(results(table)) == ["uneven_spread"]
-    assert warnings(results(table, model={"weights": "w"})) == []
+    assert finding(results(table), "uneven_spread")
+    assert not finding(results(table, model={"weights": "w"}), "uneven_spread")
 
 
 @pytest.mark.parametrize(("sign", "shape"), [(1, "skewed_high"), (-1, "skewed_low")])
@@ -94,5 +94,16 @@ def test_a_long_tail_is_a_shape_and_not_outliers(sign, shape):
     table, rng = line(400)
     table["y"] = 200 + table.x + sign * rng.lognormal(0, 0.8, 400)
     judgement = judged(table)
-    assert [f.code for f in judgement.findings if f.is_warning] == ["non_normal_errors"]
+    assert [f.code for f in judgement.findings if f.is_warning] == []
     assert evidence(judgement, "non_normal_errors").shape == shape
+
+
+@pytest.mark.parametrize("code", ["uneven_spread", "non_normal_errors"])
+def test_spread_and_skew_are_warnings_only_where_the_ranges_ignore_them(code):
+    table, rng = line(400)
+    errors = table.x * rng.normal(size=400) if code == "uneven_spread" else rng.exponential(3, 400)
+    table["y"] = 200 + table.x + errors
+    allowed = results(table)
+    assert (allowed["verdict"], finding(allowed, code)["severity"]) == ("usable", "note")
+    assert "allow for it" in finding(allowed, code)["text"]
+    assert warnings(results(table, model={"standard_errors": "classical"})) == [code]

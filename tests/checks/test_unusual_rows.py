@@ -89,9 +89,9 @@ def test_a_far_row_that_bends_another_predictors_slope_names_it():
 def test_a_response_that_is_mostly_zero_has_a_shape_and_no_outliers():
     table, rng = line(400)
     table["y"] = rng.exponential(size=400) * (rng.random(400) < 0.15)
-    found = warnings(results(table))
-    assert "non_normal_errors" in found
-    assert not {"outlier", "influential_point"} & set(found)
+    found = results(table)
+    assert finding(found, "non_normal_errors")
+    assert not {"outlier", "influential_point"} & set(warnings(found))
 
 
 @pytest.mark.parametrize(("size", "severity"), [(60, "note"), (2000, "caution")])
@@ -100,3 +100,40 @@ def test_a_large_table_weighs_an_outlier_against_all_its_rows(size, severity):
     table.loc[np.abs(table.x - 5.5).idxmin(), "y"] += size
     outlier = finding(results(table), "outlier")
     assert (outlier["rows"][0], outlier["severity"]) == (np.abs(table.x - 5.5).idxmin() + 1, severity)
+
+
+def test_a_curve_that_rests_on_one_row_says_so():
+    table, _ = line(50)
+    table.loc[7, ["x", "y"]] = 16, 200 + 2 * 16 + 7
+    found = results(table, predictors=["poly(x, 2)"])
+    assert (warnings(found), found["findings"][0]["rows"]) == (["influential_point"], [8])
+    assert "The curve in x rests on one row" in found["findings"][0]["text"]
+    assert "the curve rests on" in found["headline"]
+
+
+def test_a_curve_that_the_other_rows_share_is_left_alone():
+    table, _ = line(50)
+    table.loc[7, ["x", "y"]] = 16, 200 + 2 * 16
+    assert warnings(results(table.assign(y=table.y + 0.5 * table.x**2), predictors=["poly(x, 2)"])) == []
+
+
+def test_a_row_that_makes_an_interaction_is_named():
+    table, _ = line(100)
+    table["g"] = np.resize(["a", "b"], 100)
+    table.loc[11, "x"] = 30
+    found = results(table, predictors=["x * g"])
+    assert (warnings(found)[0], found["findings"][0]["rows"]) == ("influential_point", [12])
+
+
+def test_two_far_rows_cannot_hide_each_other():
+    table, _ = line(60)
+    table.loc[[4, 40], ["x", "y"]] = [[25, 232], [25.2, 233]]
+    assert sorted(finding(results(table), "influential_point")["rows"]) == [5, 41]
+
+
+def test_an_outlier_in_a_small_level_is_named_without_its_neighbours():
+    table, _ = line(300)
+    table["g"] = np.where(np.arange(300) < 8, "rare", "common")
+    table.loc[3, "y"] += 80
+    rows = results(table, predictors=["x", "g"])["findings"][0]["rows"]
+    assert rows[0] == 4 and min(rows[1:], default=9) > 8

@@ -37,7 +37,8 @@ def test_the_users_model_is_never_altered():
 def test_an_acknowledged_caution_is_listed_but_leaves_the_verdict():
     table, rng = line(300)
     table["y"] += table.x * rng.normal(size=300)
-    found = results(table, acknowledge={"uneven_spread": "Large ones vary more"})
+    spec = {"model": {"standard_errors": "classical"}}
+    found = results(table, acknowledge={"uneven_spread": "Large ones vary more"}, **spec)
     fan = finding(found, "uneven_spread")
     assert (found["verdict"], fan["severity"], fan["acknowledged"]) == (
         "usable",
