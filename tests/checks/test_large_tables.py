@@ -58,6 +58,15 @@ def test_the_rows_after_a_break_are_all_refitted():
     assert coefficient(refit)["estimate"] == pytest.approx(smf.ols("y ~ x", later).fit().params["x"])
 
 
+def test_a_shared_trend_is_judged_on_every_change():
+    rng, t = np.random.default_rng(0), np.arange(ROWS)
+    table = pd.DataFrame(
+        {"t": t, "x": rng.normal(0.3, 1, ROWS).cumsum(), "y": rng.normal(0.3, 1, ROWS).cumsum()}
+    )
+    refit = finding(results(table, time="t"), "shared_trend")["refit"]
+    assert refit["r_squared"] == pytest.approx(smf.ols("y ~ x", table.diff()).fit().rsquared)
+
+
 def test_a_cluster_far_out_is_counted_in_full():
     table, rng = line(ROWS)
     table.loc[:499, "x"] = rng.normal(60, 1, 500)

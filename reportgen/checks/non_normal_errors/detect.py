@@ -35,16 +35,11 @@ def detect(context: CheckContext) -> Detection | None:
     logged = with_log_response(context.specified) if shape == "skewed_high" else None
     left = 1 - shapiro_francia(standardised_residuals(logged.working)[0])[0] if logged else 1.0
     severity: Severity = "caution" if found.straightness < NORMALITY_FIT else "note"
-    is_allowed_for = _is_allowed_for(context)
+    is_allowed_for = context.estimation.inference.scatter.is_empirical
     evidence = NonNormalErrors(shape, left <= _LOG_LEAVES * (1 - found.straightness), is_allowed_for)
     finding = Finding(evidence, severity, variables=(context.plan.formula.response.variable,))
     covers: tuple[FindingCode, ...] = ("outlier",) if found.holds_outliers else ()
     return Detection(finding, covers=covers, priority=Priority.SHAPE, is_allowed_for=is_allowed_for)
-
-
-def _is_allowed_for(context: CheckContext) -> bool:
-    options = context.plan.spec.model
-    return options.standard_errors != "classical" and (context.working.n + 1) * (1 - options.confidence) >= 4
 
 
 NON_NORMAL_ERRORS = Check(

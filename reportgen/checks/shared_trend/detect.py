@@ -10,7 +10,9 @@ from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Consequence, Finding, Refit, Severity, naming_time
+from reportgen.checks.engine.refits import marked
 from reportgen.checks.engine.remedies import try_refit, with_columns
+from reportgen.checks.engine.rows.census import take_census
 from reportgen.data.dataset import ROW, Column, Dataset
 from reportgen.data.store import Array
 from reportgen.design.roles import is_timeline, role_of
@@ -72,7 +74,13 @@ class _RowsByPeriod:
 
 
 def detect(context: CheckContext) -> Detection | None:
-    time, focus, own = _time_column(context), context.plan.focus, context.specified.working
+    """A sample skips periods, so what it proposes is tested again on every row."""
+    found = _detect_in(context, context.specified)
+    return _detect_in(context, context.estimation.inference) if found and context.is_sampled else found
+
+
+def _detect_in(context: CheckContext, inference: Inference) -> Detection | None:
+    time, focus, own = _time_column(context), context.plan.focus, inference.working
     if (
         not time
         or time in (focus, own.formula.response.variable)
@@ -85,8 +93,11 @@ def detect(context: CheckContext) -> Detection | None:
     dataset = own.dataset.select(dict.fromkeys([*own.formula.variables, time, *_unit(context)]))
     kept = ~np.isnan(dataset[time])
     if context.outliers and context.outliers.stands_apart:
-        kept[context.outliers.positions] = False  # each would make two wild changes, and drown a real link
-    dataset = dataset.take(kept)
+        # Each would make two wild changes, and drown a real link.
+        census = None if inference is context.specified else take_census(context)
+        rows = tuple(census.rows.tolist()) if census else context.row_numbers(context.outliers.positions)
+        kept &= ~marked(dataset, rows)
+    dataset = dataset.where(kept)
     periods = _RowsByPeriod(*np.unique(dataset[time], return_inverse=True))
     if len(periods.times) < TREND_LEAST_PERIODS:
         return None
@@ -94,9 +105,9 @@ def detect(context: CheckContext) -> Detection | None:
     drifts = [_drift(periods, values_of(factor, dataset)) for factor in factors]
     if not all(drifts) or _is_time(dataset, focus, time):
         return None
-    before = context.specified.compare(context.contrast)
+    before = inference.compare(context.contrast)
     is_strong = min(drifts) >= TREND_STRONG_CORRELATION
-    seems_clear = context.classical_headline(context.specified).is_clear
+    seems_clear = context.classical_headline(inference).is_clear
     if not (before.is_clear or (is_strong and seems_clear)):
         return None
     changes = _fit_changes(context, dataset, time, periods)
@@ -218,7 +229,7 @@ def _outlasts_time(context: CheckContext, dataset: Dataset, periods: _RowsByPeri
         return False
     if not _unit(context) and periods.means(focus)[periods.of_row].std() < _MOSTLY_BETWEEN * focus.std():
         return True  # it rests on different cases at the same time
-    errors = periods.means(detrended.working.rows.residuals)
+    errors = periods.means(np.concatenate([rows.residuals for _, rows in detrended.working.scan()]))
     return _correlation(errors[1:], errors[:-1]) < _fading_bar(len(errors))
 
 

@@ -23,6 +23,7 @@ class Scatter:
     spread: Spread | None = None  # in place of `sd`, where that is uneven
     floor: float = -math.inf  # both in the response's own unit
     ceiling: float = math.inf
+    is_empirical: bool = False  # the quantiles are the errors' own, not a bell curve's
 
     def sds(self, rows: Array) -> Array:
         return self.spread.at(rows) if self.spread else np.full(len(rows), self.sd)
@@ -63,7 +64,7 @@ def measure_scatter(model: FittedModel, sample: LeastSquares, spread: Spread | N
     errors = rows.residuals[usable] / np.sqrt(1 - rows.leverage[usable])
     errors /= scatter.sds(design_matrix(sample)[usable])
     low, high = np.quantile(errors, [tail, 1 - tail], method="weibull").tolist()
-    return replace(scatter, quantiles=(low, high)) if low < 0 < high else scatter
+    return replace(scatter, quantiles=(low, high), is_empirical=True) if low < 0 < high else scatter
 
 
 def _bounds(model: FittedModel, spec: Spec, tail: float) -> tuple[float, float]:
