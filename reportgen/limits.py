@@ -5,6 +5,7 @@ SPEC_DEPTH = 12
 SPEC_VALUES = 20_000  # counted after YAML aliases are expanded
 TEXT_CHARACTERS = 1_000  # in a value of the spec (but for its query), or a name or level that is printed
 COMMENTARY_CHARACTERS = 5_000
+SPLINE_KNOTS = range(3, 8)
 POLYNOMIAL_DEGREE = 12
 CATEGORY_LEVELS = 1_000
 MODEL_COLUMNS = 2_000

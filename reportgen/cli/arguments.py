@@ -80,11 +80,13 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 
     check = command("check", "check each spec and its data, and write nothing")
     _add_inputs(check)
+    suggest = command("suggest", "print a spec with its remedies applied, and the reason for each")
+    _add_inputs(suggest)
     command("schema", "print the spec's JSON Schema, for editors")
 
     arguments, extra = parser.parse_known_args(argv)
     chosen = commands.choices[arguments.command]
-    takes_specs = chosen in (run, check)
+    takes_specs = chosen in (run, check, suggest)
     if unknown := [word for word in extra if word.startswith("-") or not takes_specs]:
         chosen.error(f"unrecognized arguments: {' '.join(unknown)}")
     if takes_specs:
@@ -93,6 +95,8 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         except argparse.ArgumentTypeError as error:
             chosen.error(str(error))
         _check_inputs(chosen, arguments)
+    if chosen is suggest and len(arguments.specs) > 1:
+        chosen.error("Give one spec at a time.")
     return arguments
 
 

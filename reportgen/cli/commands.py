@@ -63,6 +63,12 @@ def check(arguments: Namespace, console: Console) -> None:
         print_events(check(request), console, progress, names_specs=len(request.specs) > 1)
 
 
+def suggest(arguments: Namespace, console: Console) -> None:
+    from reportgen.run.batch.suggest import suggest_spec
+
+    console.write(suggest_spec(_request(arguments)), sys.stdout)
+
+
 def init(arguments: Namespace, console: Console) -> None:
     from reportgen.output.files.writing import create_file
     from reportgen.run.starter import starter_spec
@@ -93,6 +99,7 @@ def _request(arguments: Namespace) -> "BatchRequest":
 COMMANDS: Mapping[str, Callable[[Namespace, Console], None]] = {
     "run": run,
     "check": check,
+    "suggest": suggest,
     "init": init,
     "schema": schema,
 }

@@ -78,3 +78,38 @@ class Powers:
 
     def typical(self) -> Array:
         return self.columns(np.array([self.mean]))
+
+
+@dataclass(frozen=True, eq=False)
+class NaturalSpline:
+    """Harrell's restricted cubic basis. Its first column is the straight line."""
+
+    line: Powers
+    factor: Factor
+    knots: Array  # standardised
+
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        bends = (Part(self.factor, i, f"{self.factor.name}[{i}]") for i in range(1, len(self.knots) - 1))
+        return (*self.line.parts, *bends)
+
+    def columns(self, values: Array) -> Array:
+        line, (inner, last, end) = self.line.columns(values), np.split(self.knots[:, None], [-2, -1])
+        cubes = np.maximum(line - self.knots[:, None], 0)
+        cubes *= cubes * cubes
+        tail = (cubes[-2] * (end - inner) - cubes[-1] * (last - inner)) / (end - last)
+        return np.concatenate([line, (cubes[:-2] - tail) / (end - inner[0]) ** 2])
+
+    def typical(self) -> Array:
+        return self.columns(np.array([self.line.mean]))
+
+
+def place_knots(values: Array, count: int) -> Array:
+    """At Harrell's quantiles; among the distinct values, where ties would pile them up. It may give fewer."""
+    margin = 0.1 if count == 3 else 0.05
+    shares = np.linspace(margin, 1 - margin, count)
+    knots = np.unique(np.quantile(values, shares))
+    if len(knots) < count or len(distinct := np.unique(values)) <= count:
+        distinct = np.unique(values)
+        knots = distinct if len(distinct) <= count else np.quantile(distinct, shares)
+    return knots

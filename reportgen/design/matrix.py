@@ -16,12 +16,22 @@ from numpy.typing import ArrayLike
 from reportgen.data.dataset import Block, Dataset
 from reportgen.data.store import Array
 from reportgen.design import refusals
-from reportgen.design.encoders import Dummies, Encoder, Part, Powers, Standardisation
+from reportgen.design.encoders import (
+    Dummies,
+    Encoder,
+    NaturalSpline,
+    Part,
+    Powers,
+    Standardisation,
+    place_knots,
+)
 from reportgen.design.summaries import Levels, NumberSummary, describe, summarise, values_of
 from reportgen.errors import ModelError
 from reportgen.spec.terms import Factor, Formula, Term
+from reportgen.spec.transforms import Spline
 
 INTERCEPT = "(Intercept)"
+_ROWS_FOR_KNOTS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +42,7 @@ class Design:
     numbers: Mapping[str, NumberSummary]  # in the columns' own units, the response and weights included
     categories: Mapping[str, Levels]
     standardisations: Mapping[Factor, Standardisation]  # by `Factor.base`, the response included
+    knots: Mapping[Factor, Array]  # of each spline, after its transform
 
     @cached_property
     def spans(self) -> Mapping[Term, slice]:
@@ -131,7 +142,12 @@ class Design:
     def _encoder(self, factor: Factor, keeps_reference: bool) -> Encoder:
         if levels := self.categories.get(factor.variable):
             return Dummies(factor, levels, 0 if keeps_reference else 1)
-        return Powers(factor, self.standardisations[factor.base], self.numbers[factor.variable].mean)
+        scaling, mean = self.standardisations[factor.base], self.numbers[factor.variable].mean
+        if factor in self.knots:
+            return NaturalSpline(
+                Powers(factor.base, scaling, mean), factor, scaling.apply(self.knots[factor])
+            )
+        return Powers(factor, scaling, mean)
 
     def _fill(self, columns: Array, block: Block, terms: Iterable[Term]) -> None:
         for term in terms:
@@ -159,7 +175,8 @@ def build_design(dataset: Dataset, formula: Formula) -> Design:
         for factor in factors
         if factor.variable in numbers
     }
-    design = Design(formula, numbers, categories, standardisations)
+    splines = dict.fromkeys(f for term in formula.terms for f in term if isinstance(f.basis, Spline))
+    design = Design(formula, numbers, categories, standardisations, {f: _knots(dataset, f) for f in splines})
     refusals.check_width(design.width)
     refusals.check_rows(len(dataset), design.width)
     return design
@@ -172,6 +189,17 @@ def _transformed(dataset: Dataset, factor: Factor) -> NumberSummary:
             f"'{factor.variable}' varies too little for its {name} to vary. Use it without the {name}."
         )
     return summary
+
+
+def _knots(dataset: Dataset, factor: Factor) -> Array:
+    count, column = factor.basis.width + 1, dataset.select([factor.variable])
+    knots = place_knots(values_of(factor, column.take(column.sample_positions(_ROWS_FOR_KNOTS))), count)
+    if len(knots) < count:
+        message = (
+            f"'{factor.variable}' has too few distinct values for {factor.name}. Use fewer knots, or a line."
+        )
+        raise ModelError(message, ("predictors",))
+    return knots
 
 
 def _standardisation(summary: NumberSummary, formula: Formula) -> Standardisation:

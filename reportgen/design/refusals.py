@@ -88,7 +88,7 @@ def dependent_columns(
     if len(term) == 2 and (cell := _thin_cell(dataset, categories, term)):
         message = f"{cell}, so their interaction cannot be estimated. List them as separate predictors."
     elif len(variables) == 1 and term[0].basis != LINE:
-        message = f"{listed} has too few distinct values for {term[0].name}. Use a lower degree."
+        message = f"{listed} has too few distinct values for {term[0].name}. Use a simpler curve."
     else:
         how = "add up to a constant, or one follows exactly" if constant else "overlap: one follows exactly"
         message = f"{listed} {how} from the rest, so their shares cannot be told apart. Remove one of them."

@@ -34,3 +34,23 @@ def step_starts(low: float, high: float, step: float) -> tuple[float, ...]:
     if last > first:
         return tuple(i * step for i in sorted({first, (first + last) // 2, last}))
     return (low, high - step) if high - step > low else (low,)
+
+
+def usual_ends(values: Array) -> tuple[float, float]:
+    """Round values inside the data, near its 3rd and 97th percentiles."""
+    least, most = float(values.min()), float(values.max())
+    low, high = np.quantile(values, [0.03, 0.97], method="nearest").tolist()
+    low, high = (low, high) if low < high else (least, most)
+    places = 1 - math.floor(math.log10(high - low) + 0.3)
+
+    def rounded(value: float) -> float:
+        # The low end of a skewed column keeps a digit of its own, where the range's would make it zero.
+        coarse, fine = round(value, places), to_digits(value, 1)
+        near = fine if least > 0 and abs(fine - value) < abs(coarse - value) else coarse
+        return near if least <= near <= most else value
+
+    return rounded(low), rounded(high)
+
+
+def to_digits(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")

@@ -122,12 +122,23 @@ class Alerts:
     more: str | None  # names those that there is no room for
 
 
+@dataclass(frozen=True)
+class KeyFigure:
+    """The headline's number, to be set large beside it."""
+
+    value: str
+    meaning: str
+    is_clear: bool
+
+
 @dataclass(frozen=True, eq=False)
 class PagePart:
     """A piece of page one. Each format gives a role its look."""
 
-    role: Literal["basis", "gates", "answer", "verdict", "news", "picture", "point", "alerts", "commentary"]
-    content: Paragraph | Picture | Alerts
+    role: Literal[
+        "basis", "gates", "answer", "verdict", "news", "picture", "lines", "point", "alerts", "commentary"
+    ]
+    content: Paragraph | Picture | Bullets | Alerts
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,17 +147,21 @@ class PageOne:
 
     basis: str  # the rows used and the period
     headline: str
+    figure: KeyFigure | None
     detail: str
     verdict: Verdict
     verdict_label: str
+    verdict_tone: Verdict  # an answer from a sound remedy is not set in the colour of a failure
     verdict_reason: str
     failed_gates: Paragraph | None
     changes: Paragraph | None
     picture: Picture
+    lines: tuple[Paragraph, ...]  # for the other predictors, and for the predictions
     fit: Paragraph
     alerts: tuple[Alert, ...]  # at most three, the worst first
     more_alerts: str | None
     cause: Paragraph
+    next_step: Paragraph
     byline: str = ""  # the author and the source
     commentary: tuple[Paragraph, ...] = ()
 
@@ -160,10 +175,12 @@ class PageOne:
             PagePart("verdict", Paragraph(self.verdict_reason, f"{self.verdict_label}.")),
             PagePart("news", self.changes) if self.changes else None,
             PagePart("picture", self.picture),
+            PagePart("lines", Bullets(self.lines)) if self.lines else None,
             PagePart("point", self.fit),
             PagePart("alerts", Alerts(self.alerts, self.more_alerts)) if self.alerts else None,
             *(PagePart("commentary", paragraph) for paragraph in self.commentary),
             PagePart("point", self.cause),
+            PagePart("point", self.next_step),
         )
         return tuple(filter(None, parts))
 

@@ -88,6 +88,7 @@ class Tags:
 
     items: tuple[tuple[float, float, str], ...]
     tone: Tone = "ink"
+    essential: tuple[Tone, ...] = ()  # the tones of the first few, which are placed however crowded it is
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,12 +111,15 @@ class Chart:
     half: bool = False  # two stand side by side
 
 
+Arrows = Literal["forward", "backward", "both", "third", "none"]
+
+
 @dataclass(frozen=True)
 class CausalReading:
     """One way in which two variables could be linked, as a small diagram."""
 
     title: str
-    arrows: Literal["forward", "backward", "both", "third", "none"]
+    arrows: Arrows
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,16 +10,16 @@ def glossary(voice: Voice, result: Result) -> tuple[Definition, ...]:
     terms = ["slope", "range", "r_squared", "miss", "p_value", "leverage"]
     terms += ["beta", "vif"] * (len(result.terms) > 1)
     terms += [term for one in presentations(voice, result) for term in one.glossary]
-    terms += ["extrapolation"] * bool(result.predictions)
+    keys = [f"glossary.{term}" for term in terms] + ["glossary.extrapolation"] * bool(result.predictions)
     # In a report on the slope of roofs, that word is no technical term.
     labels = " ".join(["", *(voice.quantity(name).label for name in voice.formula.variables), ""]).lower()
 
-    def define(term: str) -> Definition:
-        key = f"glossary.{term}"
+    def define(key: str) -> Definition:
+        term = key.removeprefix("glossary.")
         phrases = voice.say(f"{key}.phrases").split(", ") if f"{key}.phrases" in voice.words else []
         is_ambiguous = any(f" {phrase.lower()} " in labels for phrase in phrases)
         return Definition(
             term, voice.say(f"{key}.name"), voice.say(key), () if is_ambiguous else tuple(phrases)
         )
 
-    return tuple(map(define, terms))
+    return tuple(map(define, keys))

@@ -7,7 +7,7 @@ from reportgen.document.explanations.finding import explain_warnings
 from reportgen.document.page_one.gates import failure_text
 from reportgen.document.page_one.headline import headline
 from reportgen.document.sections.history import changes_paragraph
-from reportgen.document.sentences.effects import step_phrase
+from reportgen.document.sentences.comparisons import step_phrase
 from reportgen.inference.estimates import Estimate
 from reportgen.language.vocabulary import Vocabulary
 from reportgen.language.voice import Voice
@@ -43,7 +43,7 @@ def synopsis(voice: Voice, result: Result) -> Synopsis:
         verdict_label=words(f"verdict.{result.judgement.verdict}"),
         rows=result.model.n,
         question=question_of(focus, focus.overall.contrast, result.model.categories),
-        per=step_phrase(voice, result, focus),
+        per=step_phrase(voice, focus),
         estimate=focus.overall.estimate,
         status=result.changes.status if result.changes else None,
         news=sentences(news.lead, news.text) if news else None,

@@ -1,23 +1,33 @@
 """What each predictor goes with, as the comparisons that a reader is told about."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Literal
 
 import numpy as np
-from numpy.polynomial import polynomial
 
 from reportgen.data.dataset import Dataset
-from reportgen.data.store import Array
-from reportgen.design.steps import low_middle_high, round_step, step_starts
+from reportgen.data.table import Table
+from reportgen.data.values import parse_value
+from reportgen.design.matrix import Design
+from reportgen.design.steps import low_middle_high, round_step, step_starts, to_digits, usual_ends
+from reportgen.design.summaries import count_levels, summarise
+from reportgen.errors import SpecError
 from reportgen.inference.estimates import Contrast, Estimate, FTest
 from reportgen.inference.inference import Inference
+from reportgen.inference.turning_points import TurningPoint, turning_points
+from reportgen.spec.terms import Factor
 from reportgen.spec.transforms import LINE, LOG
 
 # "line": the same difference for every step. "ratio": the same for every multiplication (a log).
 Shape = Literal["line", "ratio", "curve", "category"]
 
 _RANGE_FOR_DOUBLING = 8  # a column whose top is this many times its bottom is quoted per doubling
+
+_LEAST_TURN = 0.15  # of a curve's whole rise; a smaller turn is a flattening
+_MOST_PAIRS_TRIED = 28
 _MOST_CROSSED = 60  # comparisons kept for one interaction
 
 
@@ -28,36 +38,35 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class TurningPoint:
-    at: float
-    low: float
-    high: float
-    is_peak: bool
-
-
-@dataclass(frozen=True)
 class Moderation:
     """How the comparisons change with another predictor."""
 
     variable: str
     comparisons: tuple[Comparison, ...]
     test: FTest  # of the interaction
+    ends: tuple[
+        Comparison, Comparison
+    ]  # the same comparison where it is furthest apart, in the other's order
+    gap: Estimate  # the second of those less the first
 
 
 @dataclass(frozen=True)
 class Effect:
     variable: str
     shape: Shape
-    step: float  # for "ratio", the multiplier; 0 for a category
+    step: float  # for "ratio", the multiplier; 0 for a category, or a curve told by doublings
     # One for a line or a ratio; low, middle and high steps of a curve; each level against the reference.
     comparisons: tuple[Comparison, ...]
-    # The one figure that stands for it: for a curve, from low to high; for a category, the clearest level.
+    # The one figure that stands for it: for a curve, from low to high; for a category, the clearest pair.
     overall: Comparison
     alone: float  # `overall` in a model with no other predictor
-    test: FTest  # of every term that holds the variable
-    bend: FTest | None  # of a polynomial's higher powers
+    test: FTest  # of its own terms (Type II)
+    bend: FTest | None  # of a curve's departure from a line
     turning_points: tuple[TurningPoint, ...]  # only those inside the data
+    swing: Comparison | None  # for a curve that turns: from its lowest point to its highest
     moderations: tuple[Moderation, ...]
+    is_two_valued: bool
+    is_chosen: bool  # the spec names the ends of `overall`
 
     @property
     def is_single(self) -> bool:
@@ -65,34 +74,65 @@ class Effect:
         return len(self.comparisons) == 1 and not self.moderations
 
 
-def effect_of(inference: Inference, variable: str, step: float | None, sample: Dataset) -> Effect:
+def effect_of(
+    inference: Inference, variable: str, step: float | None, sample: Dataset, chosen: Contrast | None = None
+) -> Effect:
     fit, design = inference.working, inference.design
     shape, step, contrasts = _contrasts(inference, variable, step, sample)
-    comparisons = _compare(inference, contrasts)
-    if shape == "curve":
-        overall = _compare(inference, [Contrast(variable, contrasts[0].start, contrasts[-1].end)])[0]
-    else:
-        overall = max(comparisons, key=lambda c: abs(c.estimate.value) / (c.estimate.std_error or 1))
+    whole = Contrast(variable, *usual_ends(sample[variable])) if shape == "curve" else contrasts[0]
+    overall = chosen or (_clearest_pair(inference, variable) if shape == "category" else whole)
     holding = fit.formula.terms_with(variable)
     own = [term for term in holding if len(term) == 1]
     higher_powers = design.columns_of(own)[1:] if shape == "curve" else []
-    crossed = contrasts if shape != "curve" else [contrasts[0], contrasts[-1]][: len(contrasts)]
+    crossed = [chosen] if chosen else [whole] if shape == "curve" else contrasts
+    turns = turning_points(inference, variable)
     return Effect(
-        variable,
-        shape,
-        step,
-        comparisons,
-        overall,
-        float(overall.contrast.row(fit.design) @ fit.with_only(own)[0]),
-        inference.test(design.columns_of(holding)),
-        inference.test(higher_powers) if higher_powers else None,
-        _turning_points(inference, variable),
-        tuple(_moderation(inference, crossed, name, sample) for name in fit.formula.moderators_of(variable)),
+        variable=variable,
+        shape=shape,
+        step=step,
+        comparisons=_compare(inference, contrasts),
+        overall=_compare(inference, [overall])[0],
+        alone=float(overall.row(design) @ fit.with_only(own)[0]),
+        test=inference.test(design.columns_of(own), design.columns_of(t for t in holding if len(t) == 2)),
+        bend=inference.test(higher_powers) if higher_powers else None,
+        turning_points=turns,
+        swing=_swing(inference, whole, turns) if turns and not chosen else None,
+        moderations=tuple(
+            _moderation(inference, crossed, name, sample) for name in fit.formula.moderators_of(variable)
+        ),
+        is_two_valued=_is_two_valued(design, variable, sample),
+        is_chosen=chosen is not None,
     )
+
+
+def chosen_contrast(table: Table) -> Contrast | None:
+    """The comparison that `study.compare` asks for."""
+    plan, key = table.plan, ("study", "compare")
+    if plan.spec.study.compare is None:
+        return None
+    column = table.dataset.columns[plan.focus]
+    start, end = (parse_value(column, text, key) for text in plan.spec.study.compare)
+    if start == end:
+        raise SpecError("These two are the same. Name two different values of the focus.", key)
+    for text, value in zip(plan.spec.study.compare, (start, end), strict=True):
+        if column.kind == "category" and value not in count_levels(table.dataset, plan.focus).codes:
+            raise SpecError(f"No row used has '{plan.focus}' = '{text}'.", key)
+        if column.kind != "category":
+            seen = summarise(table.dataset, Factor(plan.focus))
+            if not seen.low <= value <= seen.high:
+                raise SpecError(f"'{text}' lies outside the values of '{plan.focus}' in the rows used.", key)
+    return Contrast(plan.focus, start, end)
 
 
 def _compare(inference: Inference, contrasts: Sequence[Contrast]) -> tuple[Comparison, ...]:
     return tuple(map(Comparison, contrasts, inference.compare_each(contrasts)))
+
+
+def _is_two_valued(design: Design, variable: str, sample: Dataset) -> bool:
+    if levels := design.categories.get(variable):
+        return len(levels) == 2
+    summary, values = design.numbers[variable], sample[variable]
+    return bool(np.all((values == summary.low) | (values == summary.high)))
 
 
 def _contrasts(
@@ -101,21 +141,60 @@ def _contrasts(
     design = inference.design
     if levels := design.categories.get(variable):
         reference, *others = levels.codes.tolist()
-        return "category", 0.0, [Contrast(variable, reference, code) for code in others]
+        return "category", 0.0, [Contrast(variable, reference, code, among=len(levels)) for code in others]
     summary, values = design.numbers[variable], sample[variable]
+    if step is None and _is_two_valued(design, variable, sample):
+        return "line", summary.high - summary.low, [Contrast(variable, summary.low, summary.high)]
     factor, *more = design.formula.factors_of(variable)
     straight = factor.basis == LINE and not more
     if straight and factor.transform == LOG and step is None:
         ratio = 2.0 if summary.high >= _RANGE_FOR_DOUBLING * summary.low else 1.1
-        return "ratio", ratio, [Contrast(variable, summary.mean, summary.mean * ratio)]
+        # From a usual value, which in a skewed column lies well under the mean.
+        start = float(np.median(values)) if ratio == 2 else summary.mean
+        return "ratio", ratio, [Contrast(variable, start, start * ratio)]
     is_date = sample.columns[variable].kind == "date"
     if straight and factor.is_plain:
         step = step or round_step(values, summary.sd, is_date)
         start = summary.mean - step / 2
         return "line", step, [Contrast(variable, start, start + step)]
-    step = step or round_step(values, min(summary.sd, (summary.high - summary.low) / 5), is_date)
-    low, high = np.quantile(values, [0.02, 0.98], method="nearest").tolist()
+    low, high = usual_ends(values)
+    if factor.transform == LOG and step is None and high >= _RANGE_FOR_DOUBLING * low:
+        starts = (low, to_digits(math.sqrt(low * high / 2), 1), high / 2)
+        return "curve", 0.0, [Contrast(variable, at, 2 * at) for at in starts]
+    step = step or round_step(values, min(summary.sd, (high - low) / 5), is_date)
     return "curve", step, [Contrast(variable, at, at + step) for at in step_starts(low, high, step)]
+
+
+def _clearest_pair(inference: Inference, variable: str) -> Contrast:
+    """It starts from the reference if that is one of the two, and otherwise from the lower."""
+    codes = inference.design.categories[variable].codes
+    means = inference.model.predict({variable: codes})
+    covariance = means.jacobian @ inference.covariance @ means.jacobian.T
+    variances = covariance.diagonal() + covariance.diagonal()[:, None] - 2 * covariance
+    gaps = means.values - means.values[:, None]
+    clarity = gaps / np.sqrt(np.where(variances > 0, variances, 1.0))
+    np.fill_diagonal(clarity, -np.inf)
+    # A pair that rests on few rows has a wider range than its t suggests, so several are given theirs.
+    leading = np.argsort(-clarity, axis=None, kind="stable")[
+        : min(_MOST_PAIRS_TRIED, math.comb(len(codes), 2))
+    ]
+    pairs = [
+        Contrast(variable, *codes[[higher, lower] if higher == 0 else [lower, higher]].tolist())
+        for lower, higher in zip(*np.unravel_index(leading, clarity.shape), strict=True)
+    ]
+    p_values = [estimate.p_value for estimate in inference.compare_each(pairs)]
+    return replace(pairs[int(np.nan_to_num(p_values).argmin())], among=len(codes))
+
+
+def _swing(inference: Inference, whole: Contrast, turns: Sequence[TurningPoint]) -> Comparison | None:
+    """None unless a turn takes the curve clearly, and by much, past both of its ends."""
+    places = 2 - math.floor(math.log10(whole.end - whole.start) + 0.7)
+    inner = [round(turn.at, places) for turn in turns if whole.start < turn.low and turn.high < whole.end]
+    at = [whole.start, whole.end, *inner]
+    means = inference.model.predict({whole.variable: at}).values
+    if np.ptp(means) * (1 - _LEAST_TURN) <= np.ptp(means[:2]):
+        return None
+    return _compare(inference, [Contrast(whole.variable, at[means.argmin()], at[means.argmax()])])[0]
 
 
 def _moderation(
@@ -125,36 +204,17 @@ def _moderation(
     levels = design.categories.get(other)
     values = levels.codes.tolist() if levels else low_middle_high(sample[other])
     kept = contrasts[: max(_MOST_CROSSED // len(values), 2)]
-    crossed = [replace(contrast, given=(other, value)) for contrast in kept for value in values]
+    runs = [
+        _compare(inference, [replace(contrast, given=(other, value)) for value in values])
+        for contrast in kept
+    ]
+    sizes = np.array([[compared.estimate.value for compared in run] for run in runs])
+    widest = int(np.ptp(sizes, axis=1).argmax())
+    places = {int(sizes[widest].argmin()), int(sizes[widest].argmax())}
+    first, second = (runs[widest][i] for i in (sorted(places) if levels and len(places) == 2 else (0, -1)))
     pair = {contrasts[0].variable, other}
     terms = [term for term in design.formula.terms if {factor.variable for factor in term} == pair]
-    return Moderation(other, _compare(inference, crossed), inference.test(design.columns_of(terms)))
-
-
-def _turning_points(inference: Inference, variable: str) -> tuple[TurningPoint, ...]:
-    design = inference.design
-    factor, *more = design.formula.factors_of(variable)
-    if more or factor.basis == LINE:
-        return ()
-    summary = design.numbers[variable]
-    low, high = factor.transform.apply([summary.low, summary.high])
-
-    def raw(unit: Array) -> Array:
-        """From −1…1 across the data to the column's own values."""
-        return factor.transform.invert((low + high) / 2 + np.clip(unit, -3, 3) * (high - low) / 2)
-
-    # Every column of the design is a polynomial in this variable, so interpolation is exact.
-    nodes = np.cos(np.linspace(0, np.pi, factor.basis.degree + 1))
-    slopes = polynomial.polyder(
-        polynomial.polyfit(nodes, design.rows({variable: raw(nodes)}), factor.basis.degree)
+    gap = inference.interaction(first.contrast, second.contrast, len(values) if levels else 2)
+    return Moderation(
+        other, tuple(chain(*runs)), inference.test(design.columns_of(terms)), (first, second), gap
     )
-    slope: Array = slopes @ inference.model.parameters
-    points = []
-    for root in polynomial.polyroots(slope):
-        bend = polynomial.polyval(root.real, polynomial.polyder(slope))
-        if root.imag == 0 and -1 < root.real < 1 and bend:
-            of_slope = inference.half_widths(np.atleast_2d(polynomial.polyval(root.real, slopes)))[0]
-            half_width = of_slope / abs(bend)  # the delta method
-            at, start, end = raw(root.real + np.array([0, -half_width, half_width])).tolist()
-            points.append(TurningPoint(at, start, end, bool(bend < 0)))
-    return tuple(points)

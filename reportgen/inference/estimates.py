@@ -18,6 +18,7 @@ class Estimate:
     high: float
     p_value: float  # NaN when there is no error to test against
     df: float = math.inf
+    midpoint: float | None = None  # for a difference, of the two means that it lies between
 
     @property
     def is_clear(self) -> bool:
@@ -62,6 +63,9 @@ class Contrast:
     start: float
     end: float
     given: tuple[str, float] | None = None
+    among: int = (
+        2  # how many levels the pair was picked from; its range holds together with every other pair’s
+    )
 
     @property
     def ends(self) -> Mapping[str, ArrayLike]:

@@ -8,7 +8,7 @@ from reportgen.design.roles import ColumnRole, role_of
 from reportgen.inference import tables
 from reportgen.inference.correlation import Correlations, correlate
 from reportgen.inference.covariance.automatic import choose_covariance, is_uneven
-from reportgen.inference.effects import Effect, effect_of
+from reportgen.inference.effects import Effect, chosen_contrast, effect_of
 from reportgen.inference.estimates import FTest
 from reportgen.inference.inference import Inference
 from reportgen.inference.inflation import Inflation, variance_inflation
@@ -69,7 +69,7 @@ def estimate(table: Table) -> Estimation:
         scatter = measure_scatter(model, by_chance, spread if is_uneven(spread) else None, spec)
         inference = replace(inference, measured_scatter=scatter)
     sample = infer_sample(inference, on_sample, added)
-    inflation = variance_inflation(working)
+    inflation, chosen = variance_inflation(working), chosen_contrast(table)
     terms = tables.term_tests(inference, inflation)
     return Estimation(
         table,
@@ -81,7 +81,13 @@ def estimate(table: Table) -> Estimation:
         terms,
         inflation,
         {
-            name: effect_of(inference, name, spec.variable(name).step, on_sample.dataset)
+            name: effect_of(
+                inference,
+                name,
+                spec.variable(name).step,
+                on_sample.dataset,
+                chosen if name == plan.focus else None,
+            )
             for name in formula.predictors
         },
         correlate(working, sample),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,11 +16,13 @@ from reportgen.inference.covariance.estimators import CovarianceType, estimate_c
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty, widest
 from reportgen.inference.estimates import Contrast, Estimate, FTest
 from reportgen.inference.residuals.scatter import Scatter, textbook_scatter
+from reportgen.inference.studentized_range import among_levels
 from reportgen.models.least_squares import LeastSquares
 from reportgen.models.protocol import FittedModel
 from reportgen.spec.terms import Formula
 
 _VANISHED = 1e-6  # of the classical error: a robust one this small is rounding, left by rows fitted exactly
+_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +95,23 @@ class Inference:
         ends = [self.model.predict(contrast.ends) for contrast in contrasts]
         values = np.array([pair.values[1] - pair.values[0] for pair in ends])
         jacobian = np.array([pair.jacobian[1] - pair.jacobian[0] for pair in ends])
-        return self._estimates(values, jacobian, len(contrasts) if simultaneous else 1)
+        estimates = self._estimates(
+            self._denoised(values, jacobian), jacobian, len(contrasts) if simultaneous else 1
+        )
+        return [
+            replace(
+                among_levels(estimate, 2 if simultaneous else contrast.among, self.confidence),
+                midpoint=float(pair.values.mean()) + self.model.offset,
+            )
+            for estimate, contrast, pair in zip(estimates, contrasts, ends, strict=True)
+        ]
+
+    def interaction(self, first: Contrast, second: Contrast, among: int = 2) -> Estimate:
+        """The second difference less the first, picked from so many."""
+        one, other = self.model.predict(first.ends), self.model.predict(second.ends)
+        values, jacobian = np.diff(other.values - one.values), np.diff(other.jacobian - one.jacobian, axis=0)
+        (estimate,) = self._estimates(self._denoised(values, jacobian), jacobian)
+        return among_levels(estimate, among, self.confidence)
 
     def test(self, columns: Sequence[int], allowing_for: Sequence[int] = ()) -> FTest:
         """Whether these coefficients are all zero; Type II, when `allowing_for` names their interactions."""
@@ -138,6 +156,11 @@ class Inference:
         t = values @ turn / errors
         deviates = special.ndtri(special.stdtr(df, -np.abs(t)))
         return FTest(float(np.mean(t**2)), len(t), float(special.chdtrc(len(t), deviates @ deviates)))
+
+    def _denoised(self, differences: Array, jacobian: Array) -> Array:
+        """An exact fit leaves rounding where a difference is zero, with no error to make it unclear."""
+        largest = np.linalg.norm(self.working.to_basis(jacobian), axis=1) * math.sqrt(self.working.ss_total)
+        return np.where(np.abs(differences) > _ROUNDING * largest, differences, 0.0)
 
     def _estimates(self, values: Array, jacobian: Array, together: int = 1) -> list[Estimate]:
         errors, df = self.uncertainty(jacobian)

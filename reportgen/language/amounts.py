@@ -1,11 +1,15 @@
-"""Figures on the model's scale, as amounts of the response or as percentages."""
+"""Figures on the model's scale, as amounts of the response, as percentages, or as so many times."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from reportgen.inference.estimates import Estimate
 from reportgen.language.quantity import Figures, Quantity, supported_places, with_sign
 from reportgen.language.words import Words
 from reportgen.models.scales import ResponseScale
+from reportgen.spec.transforms import LOG
+
+_PERCENTAGES = (-90.0, 200.0)  # past these, a ratio reads better
+_TIMES = (1e-4, 1e6)  # past these, even a ratio says only that it is huge
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,9 +19,21 @@ class Amounts:
     scale: ResponseScale
     mean_weight: float
 
+    def plotted(self, estimate: Estimate) -> list[float]:
+        """The value and the range of a difference, in the response's unit or as percentages."""
+        figures: list[float] = self.scale.difference(estimate.figures, estimate.midpoint).tolist()
+        return figures
+
+    def is_multiple(self, estimate: Estimate) -> bool:
+        """Whether a difference is told as so many times, where a percentage would be absurd."""
+        _, low, high = self.plotted(estimate)
+        return self.scale.is_ratio and not (_PERCENTAGES[0] < low and high < _PERCENTAGES[1])
+
     def difference(self, estimate: Estimate, unsigned: bool = False, low_has_unit: bool = False) -> Figures:
         """`unsigned` is for a sentence that gives the direction in words."""
-        value, low, high = self.scale.difference(estimate.figures).tolist()
+        if self.is_multiple(estimate):
+            return Figures(*map(self._times, LOG.invert(estimate.figures).tolist()))
+        value, low, high = self.plotted(estimate)
         if unsigned and value < 0:
             value, low, high = -value, -high, -low
         if not self.scale.is_ratio:
@@ -28,13 +44,11 @@ class Amounts:
         )
 
     def signed(self, estimate: Estimate) -> str:
-        """For a table: "+3.9 mpg"."""
-        return with_sign(self.difference(estimate).value, estimate.value)
+        """For a table: "+3.9 mpg", or "×12"."""
+        return self._signed(estimate).value
 
     def signed_range(self, estimate: Estimate) -> str:
-        figures = self.difference(estimate)
-        low, high = with_sign(figures.low, estimate.low), with_sign(figures.high, estimate.high)
-        return self.words("range", low=low, high=high)
+        return self.range_of(self._signed(estimate))
 
     def expected(self, estimate: Estimate) -> Figures:
         """A mean, as a value of the response."""
@@ -42,6 +56,8 @@ class Amounts:
         return self.response.figures(value, low, high, difference=False)
 
     def range_of(self, figures: Figures) -> str:
+        if figures.high.split()[0] == figures.low:
+            return figures.high  # an exact fit leaves no range
         return self.words("range", low=figures.low, high=figures.high)
 
     def residual_size(self, sd: float) -> str:
@@ -50,6 +66,22 @@ class Amounts:
 
     def rough(self, difference: float) -> str:
         size = float(self.scale.difference(difference))
-        if self.scale.is_ratio:
+        if not self.scale.is_ratio:
+            return self.response.rough_amount(size)
+        if size < _PERCENTAGES[1]:
             return self.words("percent", number=self.words.number(size, 2))
-        return self.response.rough_amount(size)
+        return self.words("times.factor", number=self._times(1 + size / 100))
+
+    def _signed(self, estimate: Estimate) -> Figures:
+        texts = astuple(self.difference(estimate))
+        if self.is_multiple(estimate):
+            return Figures(*(self.words("times", number=text) for text in texts))
+        return Figures(*map(with_sign, texts, estimate.figures))
+
+    def _times(self, ratio: float) -> str:
+        if _TIMES[0] <= ratio <= _TIMES[1]:
+            return self.words.number(ratio, 2)
+        is_huge = ratio > 1
+        return self.words(
+            "number.over" if is_huge else "number.under", number=self.words.number(_TIMES[is_huge])
+        )

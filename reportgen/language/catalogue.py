@@ -11,15 +11,23 @@ from babel.messages.pofile import PoFileError, read_po
 
 from reportgen.assets import TEMPLATES
 from reportgen.errors import SpecError, suggest
+from reportgen.language.grammar import GRAMMAR, Grammar
 
 ELISION = "elision."
-PLACEHOLDER = re.compile(r"\{(\w+)\}")
+# {name}, {name:form} or {name|singular|plural}, with the word before it.
+PLACEHOLDER = re.compile(
+    r"(?:(?<![\w’])(?P<word>\w+) )?\{(?P<name>\w+)(?::(?P<form>bare|subject)|\|(?P<verbs>[^{}]*))?\}"
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
     messages: Mapping[str, tuple[str, ...]]  # one wording, or one for each plural form
     plural_rule: str  # as text, so that a catalogue can be sent to another process
+
+    @cached_property
+    def grammar(self) -> Grammar:
+        return Grammar(self.messages)
 
     @cached_property
     def elisions(self) -> list[tuple[re.Pattern[str], str]]:
@@ -50,7 +58,11 @@ def load_catalogue(language: str, overrides: Path | None = None) -> Catalogue:
     # A long-lived process sees an edited catalogue.
     parts = [_read(file, file.stat().st_mtime_ns) for file in files]
     # A user's own language cannot hold the sentences that later releases add, and must go on running.
-    messages = {} if files[0].is_relative_to(folders[0]) else dict(load_catalogue("en").messages)
+    messages = (
+        {}
+        if files[0].is_relative_to(folders[0])
+        else {k: text for k, text in load_catalogue("en").messages.items() if not k.startswith(GRAMMAR)}
+    )
     for part in parts:
         messages |= part.messages
     return Catalogue(messages, parts[0].plural_rule)

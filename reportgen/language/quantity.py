@@ -7,16 +7,11 @@ from reportgen.data.column_names import holds_years
 from reportgen.data.dataset import Column
 from reportgen.design.steps import DAYS_IN
 from reportgen.design.summaries import NumberSummary
+from reportgen.language.labels import label_and_unit
 from reportgen.language.words import Words, magnitude, needed_places, places_for, shortened
 from reportgen.spec.schema import Unit, Variable
 
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺]")
-_UNITS = (
-    r"[$€£%]|EUR|USD|GBP|[kmµ]?g|[kcm]?m[²³]?|m[lL]|mmHg|°[CF]|[kM]Wh?|km/h|mph|lbs?|mg/d[lL]|mmol/[lL]"
-    r"|years|months|weeks|days|hours|minutes|anni|mesi|settimane|giorni|ore|minuti"
-)
-_NAME_WITH_UNIT = re.compile(rf"(.*\S)\s*[(\[]({_UNITS})\.?[)\]]")  # as in "Net sales (£)"
-_SNAKE_CASE = re.compile(r"[^\W_]+(_[^\W_]+)+")
 
 
 @dataclass(frozen=True)
@@ -33,14 +28,18 @@ class Quantity:
         self, words: Words, column: Column, variable: Variable, summary: NumberSummary | None
     ) -> None:
         self._words, self.column = words, column
-        plain = column.name.replace("_", " ") if _SNAKE_CASE.fullmatch(column.name) else column.name
-        named = _NAME_WITH_UNIT.fullmatch(column.label or plain)
-        self.label = variable.label or shortened(named[1] if named else column.label or plain)
-        unit = variable.unit or column.unit or (named[2] if named else None)
+        label, named_unit = label_and_unit(column.label or column.name, words.grammar)
+        article, self.label = words.grammar.split_article(variable.label or "")
+        self.label = self.label or shortened(label)
+        # A language may set a bare column name in quotes, to show that it is no word of its own.
+        self.noun = words.grammar.noun(
+            article, self.label if variable.label else words("label", label=self.label)
+        )
+        unit = variable.unit or column.unit or (named_unit if column.kind == "number" else None)
         if column.timing and column.timing.unit and not variable.unit:
             unit = Unit(*(words(f"time_unit.{column.timing.unit}", count) for count in (1, 2)))
         self.unit = unit.many if isinstance(unit, Unit) else unit
-        self._singular = unit.one if isinstance(unit, Unit) else None
+        self._singular = unit.one if isinstance(unit, Unit) else words.grammar.singular(unit or "")
         if self.unit and not self._singular and (len(self.unit) < 3 or not _is_plain_word(self.unit)):
             self._singular = self.unit  # a symbol, such as kg or km/h
         self._summary = summary
@@ -65,6 +64,11 @@ class Quantity:
     def lacks_singular(self) -> bool:
         return bool(self.unit and not self._singular)
 
+    @property
+    def one(self) -> str | None:
+        """A single unit with no number before it, such as "year" or "km"."""
+        return self._singular if self._singular and self._singular[0].isalpha() else None
+
     def value(self, value: float, bare: bool = False, exact: bool = False) -> str:
         """A value that the column might hold. `bare` drops a worded unit, for the start of a range."""
         if self.column.kind == "category":
@@ -81,9 +85,9 @@ class Quantity:
         return max(places_for(spread, 3), 0 if abs(value) < 1e5 else places_for(value, 3))
 
     def span(self, low: float, high: float) -> str:
-        return self._words(
-            "range.time" if self.is_time else "range", low=self.value(low, bare=True), high=self.value(high)
-        )
+        is_exact = self.value(low) == self.value(high)
+        ends = {"low": self.value(low, bare=True, exact=is_exact), "high": self.value(high, exact=is_exact)}
+        return self._words("range.time" if self.is_time else "range", None, **ends)
 
     def amount(self, size: float, digits: int = 3) -> str:
         """A difference."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from reportgen.language.amounts import Amounts
+from reportgen.language.grammar import Noun
 from reportgen.language.quantity import Quantity
 from reportgen.language.vocabulary import Vocabulary
 from reportgen.language.words import Words
@@ -35,7 +36,6 @@ class Voice:
         return {
             "y": self.label(self.formula.response.variable),
             "x": self.label(self.plan.focus),
-            "average": self.words("typically" if self.scale.centre == "typical" else "on_average"),
             "row": self.spec.rows.one or self.words("row"),
             "rows": self.spec.rows.many or self.words("rows"),
             "level": self.words("percent", number=self.words.number(100 * confidence, 4)),
@@ -47,12 +47,17 @@ class Voice:
             self._quantities[name] = Quantity(self.words, column, self.spec.variable(name), summary)
         return self._quantities[name]
 
-    def label(self, name: str) -> str:
-        """For a sentence, where a language may set it in quotes."""
-        return self.words("label", label=self.quantity(name).label)
+    def label(self, name: str) -> Noun:
+        """For a sentence."""
+        return self.quantity(name).noun
+
+    def is_clock(self, name: str) -> bool:
+        """Whether a column says when a row was observed, unlike a year of birth or a date of hire."""
+        quantity = self.quantity(name)
+        return name == self.spec.time or (quantity.is_time and " " not in quantity.label)
 
     def labels(self, names: Sequence[str], most: int = 6) -> str:
-        return self.words.listed(map(self.label, names), most)
+        return self.words.listed((self.label(name).bare for name in names), most)
 
     def term_label(self, term: Term) -> str:
         return " × ".join(self.factor_label(factor) for factor in term)
@@ -64,10 +69,15 @@ class Voice:
         """A level for a sentence. One that says little alone, such as 6 or yes, gets its column's label."""
         quantity = self.quantity(column)
         name = quantity.value(code)
-        is_cryptic = len(name) <= 3 or not any(map(str.isalpha, name)) or name.lower() in ("true", "false")
-        return self.words("level", name=f"{quantity.label}: {name}" if is_cryptic else name)
+        return self.words("level", name=f"{quantity.label}: {name}" if is_cryptic(name) else name)
 
     def rows(self, count: int) -> str:
         """As in "32 cars", or "32 rows" when the spec has no word for that many."""
         noun = self.spec.rows.one if count == 1 else self.spec.rows.many
         return f"{self.words.integer(count)} {noun}" if noun else self.words("rows.count", count)
+
+
+def is_cryptic(level: str) -> bool:
+    """Whether a level says little without its column's label."""
+    answers = ("true", "false", "yes", "no", "sì", "si", "none", "other", "low", "medium", "high")
+    return len(level) == 1 or not any(map(str.isalpha, level)) or level.lower() in answers

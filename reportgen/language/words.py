@@ -13,6 +13,7 @@ from babel.numbers import get_decimal_symbol, get_group_symbol
 from reportgen import limits
 from reportgen.errors import SpecError
 from reportgen.language.catalogue import PLACEHOLDER, load_catalogue
+from reportgen.language.grammar import Grammar, Noun
 from reportgen.language.symbols import NOTHING
 
 _SHORTENED_CHARACTERS = 80
@@ -42,16 +43,34 @@ class Words:
             values["count"] = self.integer(count)
 
         def fill(match: re.Match[str]) -> str:
-            value = values.get(match[1].lower())
+            value = values.get(match["name"].lower())
             if value is None:
-                raise SpecError(f"'{key}' has no {match[0]} to show. Mend the catalogue.", ("language",))
-            return capitalised(value) if match[1][0].isupper() else value
+                raise SpecError(
+                    f"'{key}' has no {{{match['name']}}} to show. Mend the catalogue.", ("language",)
+                )
+            return self._placed(value, match)
 
         form = 0 if count is None else self._catalogue.plural_form(count)
         text = PLACEHOLDER.sub(fill, forms[min(form, len(forms) - 1)])
         for pattern, replacement in self._catalogue.elisions:
             text = pattern.sub(replacement, text)
         return text
+
+    def _placed(self, value: str, match: re.Match[str]) -> str:
+        """A value in the form that its placeholder asks for, after the word before it."""
+        word, form = match["word"], match["form"]
+        if match["verbs"] is not None:
+            value = match["verbs"].split("|")[-1 if isinstance(value, Noun) and value.is_plural else 0]
+        elif isinstance(value, Noun):
+            if word and form != "bare" and (joined := self.grammar.after(word, value)):
+                return joined
+            value = {"bare": value.bare, "subject": value.subject}.get(form, value)
+        value = capitalised(value) if match["name"][0].isupper() else value
+        return f"{word} {value}" if word else value
+
+    @property
+    def grammar(self) -> Grammar:
+        return self._catalogue.grammar
 
     def __contains__(self, key: str) -> bool:
         return key in self._catalogue.messages
@@ -146,7 +165,7 @@ def needed_places(value: float, places: int) -> int:
 def capitalised(text: str) -> str:
     """For the start of a sentence. Names such as pH, mpg, x1 and log(x) stay as they are."""
     first = text.partition(" ")[0]
-    is_word = re.fullmatch(r"[^\W\d_]+(['’-][^\W\d_]+)*[,:]?", first) and re.search("[aeiou]", first)
+    is_word = re.fullmatch(r"[^\W\d_]+(['’-][^\W\d_]+)*[,:]?", first) and re.search("[aeiouàèéìòù]", first)
     return text[0].upper() + text[1:] if is_word and first.islower() and len(text) > 1 else text
 
 

@@ -1,46 +1,75 @@
 """From a table to its result: estimate, judge, and compare with the earlier runs."""
 
+import dataclasses
 from collections.abc import Mapping
 from datetime import datetime
+from typing import Literal
 
 import numpy as np
 from msgspec.structs import replace
 
 from reportgen.analyses.registry import ANALYSES
-from reportgen.data.bind.long_text import refuse_long_levels
+from reportgen.checks.engine.consequence import MISLEADING
 from reportgen.data.table import Table
 from reportgen.design.summaries import NumberSummary, summarise
 from reportgen.inference.estimation import Estimation, estimate
-from reportgen.inference.prediction import check_cases
 from reportgen.inference.views import ModelView
-from reportgen.results.gates import check_gates, validate_gates
+from reportgen.results.answer import answer_of
+from reportgen.results.gates import check_gates
 from reportgen.results.history.changes import compare
 from reportgen.results.history.snapshot import History, take_snapshot
 from reportgen.results.judge import judge
-from reportgen.results.result import Result
+from reportgen.results.result import Result, Suggestion
+from reportgen.results.suggestion.search import Judged, remedied
+from reportgen.results.validation import validate
 from reportgen.spec.terms import Factor
-
-
-def validate(table: Table) -> None:
-    """Refuse what the spec asks and this table cannot give, before any time is spent on a fit."""
-    refuse_long_levels(table)
-    check_cases(table)
-    validate_gates(table)
-    for analysis in ANALYSES:
-        analysis.applies(table)
 
 
 def analyse_table(table: Table, history: History | None, date: datetime) -> Result:
     validate(table)
     estimation = estimate(table)
-    judgement = judge(estimation)
+    specified = Judged(estimation, judge(estimation))
     snapshot = changes = None
     if history is not None:
-        snapshot = replace(take_snapshot(estimation, judgement, date), spec_file=history.spec_file)
+        snapshot = replace(take_snapshot(estimation, specified.judgement, date), spec_file=history.spec_file)
         changes = compare(snapshot, estimation.inference, history)
         snapshot = replace(snapshot, status=changes.status if changes else None)
+    result, suggestion = _result(specified, date, "model"), _suggestion(specified, date)
+    return dataclasses.replace(
+        result,
+        analyses={one.name: one.compute(estimation) if one.applies(table) else None for one in ANALYSES},
+        answer=suggestion.result.answer if suggestion and suggestion.answers else result.answer,
+        suggestion=suggestion,
+        gates=tuple(check_gates(estimation, specified.judgement.verdict)),
+        changes=changes,
+        snapshot=snapshot,
+    )
+
+
+def _suggestion(specified: Judged, date: datetime) -> Suggestion | None:
+    if not (found := remedied(specified)):
+        return None
+    mended, because = found
+    plan = specified.estimation.table.plan
+    in_headline = {plan.focus, *plan.formula.moderators_of(plan.focus)}
+    misleads = any(
+        finding.severity == "serious"
+        or finding.consequence in MISLEADING
+        or not in_headline.isdisjoint(finding.variables)
+        for finding in specified.judgement.warnings
+        if finding.code in because
+    )
+    is_changed = mended.estimation.table.plan.formula != plan.formula
+    is_changed |= mended.estimation.working.k != specified.estimation.working.k
+    is_sound = mended.judgement.verdict != "unreliable"
+    answers = misleads and is_changed and is_sound
+    return Suggestion(_result(mended, date, "refit"), because, answers, plan.spec)
+
+
+def _result(judged: Judged, date: datetime, source: Literal["model", "refit"]) -> Result:
+    estimation = judged.estimation
     return Result(
-        table=table,
+        table=estimation.table,
         date=date,
         model=ModelView(estimation.inference),
         sample=ModelView(estimation.sample.inference),
@@ -53,11 +82,9 @@ def analyse_table(table: Table, history: History | None, date: datetime) -> Resu
         correlations=estimation.correlations,
         predictions=estimation.predictions,
         diagnostics=estimation.diagnostics,
-        analyses={one.name: one.compute(estimation) if one.applies(table) else None for one in ANALYSES},
-        judgement=judgement,
-        gates=tuple(check_gates(estimation, judgement.verdict)),
-        changes=changes,
-        snapshot=snapshot,
+        analyses={},
+        judgement=judged.judgement,
+        answer=answer_of(estimation, judged.judgement, source),
     )
 
 

@@ -31,7 +31,12 @@ class Gate:
 
 def validate_gates(table: Table) -> None:
     for name in table.plan.spec.gates.signs:
-        if table.dataset.columns[name].kind == "category" and len(count_levels(table.dataset, name)) > 2:
+        is_chosen = name == table.plan.focus and table.plan.spec.study.compare is not None
+        if (
+            table.dataset.columns[name].kind == "category"
+            and not is_chosen
+            and len(count_levels(table.dataset, name)) > 2
+        ):
             message = f"'{name}' has more than two levels, so it has no one sign. Remove this gate."
             raise SpecError(message, ("gates", "signs", name))
 

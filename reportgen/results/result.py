@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+from msgspec.structs import asdict, replace
+
 from reportgen.data.store import Array
 from reportgen.data.table import Table
 from reportgen.design.summaries import NumberSummary
@@ -14,10 +16,12 @@ from reportgen.inference.prediction import Prediction
 from reportgen.inference.residuals.diagnostics import Diagnostics
 from reportgen.inference.tables import Coefficient, TermTest
 from reportgen.inference.views import ModelView
+from reportgen.results.answer import Answer
 from reportgen.results.gates import Gate
 from reportgen.results.history.changes import Changes
 from reportgen.results.history.snapshot import Snapshot
 from reportgen.results.judgement import Judgement
+from reportgen.spec.schema import FindingCode, Spec
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +41,16 @@ class Result:
     diagnostics: Diagnostics
     analyses: Mapping[str, object | None]  # each one's figures by its name; None where it does not apply
     judgement: Judgement
-    gates: tuple[Gate, ...]
-    changes: Changes | None  # None with no earlier run
-    snapshot: Snapshot | None  # None when the spec keeps no history
+    answer: Answer | None
+    suggestion: "Suggestion | None" = None
+    gates: tuple[Gate, ...] = ()
+    changes: Changes | None = None  # None with no earlier run
+    snapshot: Snapshot | None = None  # None when the spec keeps no history
+
+    @property
+    def remedy(self) -> "Result | None":
+        """The suggested model's result, where it answers in place of this one."""
+        return self.suggestion.result if self.suggestion and self.suggestion.answers else None
 
     @property
     def focus(self) -> Effect:
@@ -65,3 +76,18 @@ class Result:
     def is_clear(self, test: FTest) -> bool:
         """With no error left to test against, any link is clear."""
         return test.p_value < 1 - self.model.confidence or not self.model.ss_residual
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestion:
+    result: Result  # of the suggested spec, on the same rows
+    because: tuple[FindingCode, ...]
+    answers: bool  # the model as specified would mislead, and this one is sound
+    specified: Spec
+
+    def applied_to(self, spec: Spec) -> Spec:
+        """Another form of the same spec, such as the part that a report may show, with the same changes."""
+        amended, before = self.result.table.plan.spec, self.specified
+        changes = {key: new for key, new in asdict(amended).items() if new != getattr(before, key)}
+        typed = {name: new for name, new in amended.variables.items() if new != before.variable(name)}
+        return replace(spec, **changes | {"variables": spec.variables | typed})

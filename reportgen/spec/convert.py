@@ -9,7 +9,7 @@ import msgspec
 
 from reportgen import limits
 from reportgen.errors import Key, SpecError, suggest
-from reportgen.spec.schema import Output, Spec, SpecSection, fields_of
+from reportgen.spec.schema import Output, Percentage, Spec, SpecSection, fields_of
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _HINTS: Mapping[str | int, str] = {
@@ -43,6 +43,8 @@ def _convert(value: object, annotation: Any, key: Key) -> Any:
     if origin in (Union, UnionType):
         options = [option for option in get_args(kind) if option is not NoneType]
         fitting = [option for option in options if _is_section(option) == isinstance(value, Mapping)]
+        if Percentage in options and str(value).endswith("%"):
+            fitting = [Percentage]
         return _convert(value, (fitting or options)[0], key)
     if _is_section(kind):
         return _section(_mapping(value, key), kind, key)

@@ -100,7 +100,7 @@ def bind(spec: Spec, names: Sequence[str]) -> Plan:
 def _formula(spec: Spec, header: Header) -> Formula:
     response = parse_entry(spec.response, header, ("response",))
     if len(response) > 1 or response[0].basis != LINE:
-        raise SpecError("The response must be a column or log(column).", ("response",))
+        raise SpecError("The response must be a column, log(column) or sqrt(column).", ("response",))
     weights = spec.model.weights and header.require(spec.model.weights, ("model", "weights"))
     formula = Formula(response[0], intercept=spec.model.intercept, weights=weights or None)
     for i, entry in enumerate(spec.predictors):

@@ -21,15 +21,19 @@ def recorded(spec: Spec) -> dict[str, Any]:
         replace(rule, where=rule.where and dict.fromkeys(rule.where, _WITHHELD)) for rule in spec.rows.exclude
     )
     rows = replace(spec.rows, exclude=tuple(exclusions))
-    record: dict[str, Any] = _given(replace(spec, data=data, rows=rows, history=None, output=Output()))
+    record: dict[str, Any] = as_plain_data(replace(spec, data=data, rows=rows, history=None, output=Output()))
     return record
 
 
-def _given(value: Any) -> Any:
+def as_plain_data(value: Any) -> Any:
     """As plain data, less every key that stands at its default."""
     if isinstance(value, SpecSection):
         fields = ((field, getattr(value, field.name)) for field in fields_of(type(value)))
-        return {field.encode_name: _given(item) for field, item in fields if item not in (field.default, {})}
+        return {
+            field.encode_name: as_plain_data(item)
+            for field, item in fields
+            if item not in (field.default, {})
+        }
     if isinstance(value, dict):
-        return {key: _given(item) for key, item in value.items()}
-    return [_given(item) for item in value] if isinstance(value, tuple) else value
+        return {key: as_plain_data(item) for key, item in value.items()}
+    return [as_plain_data(item) for item in value] if isinstance(value, tuple) else value

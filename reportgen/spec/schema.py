@@ -38,10 +38,16 @@ FindingCode = Literal[
 # Names and cells are kept as typed, so that 2019, 1.10 and yes still match a header or a level.
 Text = Annotated[str, Meta(extra_json_schema={"x-scalar": True})]
 Positive = Annotated[float, Meta(gt=0)]
+Percentage = Annotated[str, Meta(pattern=r"^(?=.*[1-9])\d{1,3}(\.\d{1,6})? ?%$")]
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
 
 AUTHORS_KEYS = ("author", "source", "commentary")  # words for the reader, which shape no analysis
+
+
+def percentage(text: str) -> float:
+    """The number in a `Percentage`."""
+    return float(text.removesuffix("%"))
 
 
 def _doc(text: str) -> Meta:
@@ -91,13 +97,18 @@ class Variable(SpecSection, frozen=True):
         tuple[float, float] | None, _doc("The lowest and highest sensible value; no prediction outside.")
     ] = None
     negligible: Annotated[
-        Positive | None, _doc("For the response: a difference too small to matter, in its own unit.")
+        Positive | Percentage | None,
+        _doc("For the response: a difference too small to matter, in its own unit or as a percentage."),
     ] = None
     type: Annotated[Literal["number", "category"] | None, _doc("Overrides what the cells suggest.")] = None
     reference: Annotated[Text | None, _doc("The level that the others are compared with.")] = None
     role: Annotated[
         Literal["id", "outcome", "ignore"] | None,
         _doc("What a column outside the model is. With any role, it is never offered as a hidden variable."),
+    ] = None
+    fixed: Annotated[
+        bool | None,
+        _doc("Whether it is settled beforehand, like sex or age, so that nothing here can change it."),
     ] = None
 
 
@@ -147,6 +158,10 @@ class Study(SpecSection, frozen=True):
     ] = None
     focus: Annotated[Text | None, _doc("The predictor in the headline; the first if left out.")] = None
     unit: Annotated[Text | None, _doc("The column that names what is observed repeatedly.")] = None
+    compare: Annotated[
+        tuple[Text, Text] | None,
+        _doc("The two levels or values of the focus that the headline compares: from, to."),
+    ] = None
     confounders: Annotated[tuple[Text, ...], _doc("Columns suspected of driving both sides.")] = ()
     other_explanations: Annotated[tuple[Text, ...], _doc("Rival explanations to pass on.")] = ()
     field: Annotated[Field | None, _doc("The field whose usual r² is the yardstick.")] = None
@@ -203,9 +218,11 @@ class Output(SpecSection, frozen=True):
 class Spec(SpecSection, frozen=True):
     """A reportgen spec: which data, which model, and what to call things."""
 
-    response: Annotated[Text, _doc("The column to explain, or `log(column)`.")]
+    response: Annotated[Text, _doc("The column to explain, or its `log()` or `sqrt()`.")]
     predictors: Annotated[
-        tuple[Text, ...], Meta(min_length=1), _doc("Each a column, `log(x)`, `poly(x, 2)` or `a * b`.")
+        tuple[Text, ...],
+        Meta(min_length=1),
+        _doc("Each a column, `log(x)`, `sqrt(x)`, `poly(x, 2)`, `spline(x)` or `a * b`."),
     ]
     data: Annotated[str | DataSource | None, _doc("The data file, relative to the spec.")] = None
     title: Annotated[Text | None, _doc("The report's title; a question is made if left out.")] = None

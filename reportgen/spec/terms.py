@@ -1,4 +1,4 @@
-"""The closed grammar of model terms: a column, `log(x)`, `poly(x, 2)` and `a * b`. Nothing is evaluated."""
+"""The closed grammar of terms: a column, a transform or a curve of it, and `a * b`. Nothing is evaluated."""
 
 import re
 from dataclasses import dataclass, replace
@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from reportgen import limits
 from reportgen.errors import Key, SpecError
 from reportgen.spec.header import Header
-from reportgen.spec.transforms import IDENTITY, LINE, TRANSFORMS, Basis, Polynomial, Transform
+from reportgen.spec.transforms import IDENTITY, LINE, TRANSFORMS, Basis, Polynomial, Spline, Transform
 
 _TRANSFORMED = re.compile(rf"({'|'.join(TRANSFORMS)})\s*\((.+)\)", re.IGNORECASE | re.DOTALL | re.ASCII)
 _POLY = re.compile(r"poly\s*\((.+),\s*([0-9]{1,9})\s*\)", re.IGNORECASE | re.DOTALL)
-_FORMS = "A term is a column, log(x), poly(x, 2) or a * b."
+_SPLINE = re.compile(r"spline\s*\((.+?)(?:,\s*([0-9]{1,9})\s*)?\)", re.IGNORECASE | re.DOTALL)
+_FORMS = "A term is a column, log(x), sqrt(x), poly(x, 2), spline(x) or a * b."
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,13 @@ class Formula:
             )
         return replace(self, terms=tuple(sorted(terms.values(), key=len)))
 
+    def reshaping(self, factor: Factor) -> "Formula":
+        """With a column in this one form, wherever it stands."""
+        if factor.variable == self.response.variable:
+            return replace(self, response=factor)
+        terms = (tuple(factor if f.variable == factor.variable else f for f in term) for term in self.terms)
+        return replace(self, terms=tuple(dict.fromkeys(terms)))
+
     def keeping(self, *variables: str) -> "Formula":
         """With only the terms made of these columns."""
         kept = (term for term in self.terms if all(factor.variable in variables for factor in term))
@@ -102,12 +110,14 @@ class Formula:
 
     @property
     def entries(self) -> list[str]:
-        """The `predictors` of a spec that would give these terms."""
+        """The `predictors` of a spec that would give these terms, with the same one first."""
         crossed = {factor for term in self.terms if len(term) == 2 for factor in term}
-        alone = (term[0] for term in self.terms if len(term) == 1 and term[0] not in crossed)
+        place = {name: i for i, name in enumerate(self.predictors)}
+        needed = (term for term in self.terms if len(term) == 2 or term[0] not in crossed)
+        ordered = (sorted(term, key=lambda factor: place[factor.variable]) for term in needed)
         return [
-            *(" * ".join(factor.entry for factor in term) for term in self.terms if len(term) == 2),
-            *(factor.variable if factor.is_plain else factor.entry for factor in alone),
+            term[0].variable if len(term) == 1 and term[0].is_plain else " * ".join(f.entry for f in term)
+            for term in sorted(ordered, key=lambda term: place[term[0].variable])
         ]
 
 
@@ -143,6 +153,13 @@ def _parse_factor(text: str, header: Header, key: Key) -> Factor:
         if not 1 <= degree <= limits.POLYNOMIAL_DEGREE:
             raise SpecError(f"The degree in '{text}' must be from 1 to {limits.POLYNOMIAL_DEGREE}.", key)
         return replace(_parse_transformed(poly[1].strip(), header, key), basis=Polynomial(degree))
+    if not header.find(text, key) and (spline := _SPLINE.fullmatch(text)):
+        basis, allowed = Spline(int(spline[2])) if spline[2] else Spline(), limits.SPLINE_KNOTS
+        if basis.knots not in allowed:
+            raise SpecError(
+                f"The number of knots in '{text}' must be from {allowed[0]} to {allowed[-1]}.", key
+            )
+        return replace(_parse_transformed(spline[1].strip(), header, key), basis=basis)
     return _parse_transformed(text, header, key)
 
 

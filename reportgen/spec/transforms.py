@@ -31,6 +31,10 @@ class Transform:
     def invert(self, values: ArrayLike) -> NDArray[Any]:
         return np.asarray(values)
 
+    def log_slope(self, values: NDArray[Any]) -> NDArray[Any]:
+        """The log of its Jacobian, which puts likelihoods under different transforms on one scale."""
+        return np.zeros(len(values))
+
 
 @dataclass(frozen=True)
 class Log(Transform):
@@ -47,9 +51,32 @@ class Log(Transform):
     def invert(self, values: ArrayLike) -> NDArray[Any]:
         return np.asarray(np.exp(np.minimum(values, LARGEST_LOG)))
 
+    def log_slope(self, values: NDArray[Any]) -> NDArray[Any]:
+        return np.asarray(-np.log(values))
 
-IDENTITY, LOG = Transform(), Log()
-TRANSFORMS: Mapping[str, Transform] = {transform.name: transform for transform in (LOG,)}
+
+@dataclass(frozen=True)
+class SquareRoot(Transform):
+    name = "sqrt"
+    domain, outside = "at or above zero", "below zero"
+
+    def admits(self, values: ArrayLike) -> NDArray[np.bool_]:
+        return np.asarray(np.greater_equal(values, 0))
+
+    def apply(self, values: ArrayLike) -> NDArray[Any]:
+        return np.asarray(np.sqrt(values))
+
+    def invert(self, values: ArrayLike) -> NDArray[Any]:
+        return np.asarray(np.maximum(values, 0.0) ** 2)
+
+    def log_slope(self, values: NDArray[Any]) -> NDArray[Any]:
+        # It is infinite at zero, so a zero takes the mean slope up to the next value.
+        smallest = values[values > 0].min(initial=np.inf)
+        return np.asarray(-np.log(4 * np.maximum(values, smallest / 4)) / 2)
+
+
+IDENTITY, LOG, SQRT = Transform(), Log(), SquareRoot()
+TRANSFORMS: Mapping[str, Transform] = {transform.name: transform for transform in (LOG, SQRT)}
 
 
 @dataclass(frozen=True)
@@ -65,5 +92,23 @@ class Polynomial:
         return inner if self.degree == 1 else f"poly({inner}, {self.degree})"
 
 
-Basis = Polynomial
+@dataclass(frozen=True)
+class Spline:
+    """A natural cubic spline: smooth between its knots, and straight beyond them."""
+
+    knots: int = 4
+
+    @property
+    def width(self) -> int:
+        return self.knots - 1
+
+    def written(self, inner: str) -> str:
+        return f"spline({inner})" if self == Spline() else f"spline({inner}, {self.knots})"
+
+
+Basis = Polynomial | Spline
 LINE = Polynomial(1)
+
+
+# The curves that are ever suggested, the simplest first. A higher polynomial would swing wildly at its ends.
+SOUND_CURVES: tuple[Basis, ...] = (Polynomial(2), Spline(4), Spline(5))

@@ -17,7 +17,7 @@ def test_a_bend_is_mended_by_a_square():
     [
         (lambda x: 0.4 * (x - 5) ** 2, "poly(x, 2)"),
         (lambda x: 25 * np.log(x), "log(x)"),
-        (lambda x: 0.15 * (x - 5.5) ** 3, "poly(x, 3)"),
+        (lambda x: 0.15 * (x - 5.5) ** 3, "spline(x)"),
     ],
 )
 def test_the_term_that_made_the_bend_is_suggested(curve, term):

@@ -162,9 +162,11 @@ def test_ancova():
         [fits["a + b"].ess, fits["a + b"].ssr - additive.ssr]
     )
     assert ours["equal_slopes_p_value"] == close(fits["(a + b) * g"].compare_f_test(additive)[1], 1e-7)
-    pairs = additive.t_test_pairwise("g", method="sidak").result_frame
+    pairs = additive.t_test_pairwise("g").result_frame
     assert column(ours["differences"], "estimate") == close(pairs.coef.tolist())
-    assert column(ours["differences"], "p_value") == close(pairs["pvalue-sidak"].tolist())
+    assert column(ours["differences"], "p_value") == close(
+        stats.studentized_range.sf(pairs.t.abs() * 2**0.5, 3, additive.df_resid), 1e-6
+    )
 
 
 def test_slopes_by_group_and_exact_percentages():

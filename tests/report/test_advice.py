@@ -28,6 +28,6 @@ def test_following_the_advice_clears_the_warning(name, code, tmp_path):
 
     report = build(name)
     page = saved(report, tmp_path, "html").decode()
-    lines = html.unescape(re.search(r'id="warnings".*?<pre>(.*?)</pre>', page, re.DOTALL)[1])
+    lines = html.unescape(re.search(r"Changes to the spec.*?<pre>(.*?)</pre>", page, re.DOTALL)[1])
     assert warnings(report)[0] == code
     assert code not in warnings(build(name, **YAML(typ="base").load(lines)))

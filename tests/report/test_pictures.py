@@ -9,7 +9,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 from reportgen.data.load import load
-from reportgen.document.chart import Band, Bars, Chart, Density, Line, Points, Ranges
+from reportgen.document.chart import Band, Bars, Chart, Density, Line, Points, Ranges, Tags
 from reportgen.document.compose import compose
 from reportgen.document.narrator import voice_for
 from reportgen.language.words import Words
@@ -32,13 +32,21 @@ def layers(picture, kind):
 def test_page_one_plots_the_rows_the_line_and_both_ranges():
     table, document = composed("plain", model={"standard_errors": "classical"})
     picture = document.summary.picture
-    (points,), (line,), (cases, means) = (layers(picture, kind) for kind in (Points, Line, Band))
+    (points, _), (line, _), (cases, means) = (layers(picture, kind) for kind in (Points, Line, Band))
     expected = smf.ols("y ~ x", table).fit().get_prediction(pd.DataFrame({"x": line.x})).summary_frame()
     assert np.array([points.x, points.y]) == pytest.approx(table[["x", "y"]].to_numpy().T)
     columns = ["mean", "mean_ci_lower", "mean_ci_upper", "obs_ci_lower", "obs_ci_upper"]
     assert np.array([line.y, means.low, means.high, cases.low, cases.high]) == pytest.approx(
         expected[columns].to_numpy().T
     )
+
+
+def test_the_headlines_figure_is_marked_on_the_line():
+    table, document = composed("plain")
+    picture, slope = document.summary.picture, np.polyfit(table.x, table.y, 1)[0]
+    ends, (tags,) = layers(picture, Points)[1], layers(picture, Tags)
+    assert np.diff(ends.y) == pytest.approx(slope * np.diff(ends.x))
+    assert tags.items[0][2].startswith(document.summary.figure.value)
 
 
 def test_a_log_model_is_drawn_in_the_responses_own_unit():
@@ -69,9 +77,10 @@ def test_groups_stand_at_their_means():
 def test_each_group_gets_its_own_line():
     table, document = composed("slopes_by_group")
     lines = layers(document.summary.picture, Line)
-    assert [line.label for line in lines] == ["North", "South", "West"]
-    for line in lines:
-        rows = table[table.g == line.label]
+    names = [text for _, _, text in layers(document.summary.picture, Tags)[0].items]
+    assert names == ["North", "South", "West"]
+    for line, name in zip(lines, names, strict=True):
+        rows = table[table.g == name]
         assert line.y == pytest.approx(np.polyval(np.polyfit(rows.x, rows.y, 1), line.x))
 
 

@@ -9,6 +9,8 @@ import pytest
 
 import reportgen
 from reportgen.language.catalogue import ELISION, PLACEHOLDER, load_catalogue
+from reportgen.language.grammar import GRAMMAR
+from reportgen.language.labels import label_and_unit
 from reportgen.language.words import Words
 from tests.report.reading import page_one, saved, words_of
 from tests.report.scenarios import SCENARIOS, build
@@ -16,18 +18,20 @@ from tests.report.scenarios import SCENARIOS, build
 BROKEN = re.compile(r"\b(None|nan|inf)\b|[{}]|(?<![\d.,])−0(?![.,\d])|\(\)| [,;.](?= )|[a-z]\.\.")
 JARGON = re.compile(r"\bp\s?[<=]|p-value|\bbeta\b|leverage|Cook|heterosced|\de[-−+]?\d", re.IGNORECASE)
 CAUSAL = re.compile(r"\b(effect of|drives|increases|leads to|raises|lowers)\b")
-ENGLISH = load_catalogue("en").messages
+ENGLISH = {key: text for key, text in load_catalogue("en").messages.items() if not key.startswith(GRAMMAR)}
 
 
 def test_the_catalogues_hold_the_same_sentences():
-    assert {key for key in load_catalogue("it").messages if not key.startswith(ELISION)} == ENGLISH.keys()
+    assert {
+        key for key in load_catalogue("it").messages if not key.startswith((ELISION, GRAMMAR))
+    } == ENGLISH.keys()
 
 
 @pytest.mark.parametrize("language", ["en", "it"])
 def test_every_sentence_renders_with_what_the_english_one_is_given(language):
-    words, always = Words(language), {"x", "y", "row", "rows", "level", "average"}
+    words, always = Words(language), {"x", "y", "row", "rows", "level"}
     for key, forms in ENGLISH.items():
-        given = always | {name.lower() for form in forms for name in PLACEHOLDER.findall(form)}
+        given = always | {found["name"].lower() for form in forms for found in PLACEHOLDER.finditer(form)}
         for count in (1, 2):
             text = words(key, count, **dict.fromkeys(given, "word"))
             assert text.strip() and not BROKEN.search(text), key
@@ -95,19 +99,19 @@ def test_every_kind_of_report_reads_whole(name, language, tmp_path):
     [
         (
             "plain",
-            r"^Each rise of 1 in x goes with higher y: on average about 2\.0\d more \(plausibly 1\.9\d to",
+            r"^Where x is 1 higher, y is about 2\.0\d higher\. The true figure is likely to be 1\.9\d to",
         ),
-        ("unclear", r"^We cannot tell whether .* less to .* more\.$"),
+        ("unclear", r"^The data show no clear link .* best estimate, .* lower to .* higher\.$"),
         ("negligible", r"too small to matter"),
-        ("log_both", r"^Each doubling of x goes with lower y: typically about 2\d\.\d% less"),
-        ("peak", r"^The highest y comes with x at about 7\.\d+"),
-        ("missed_peak", r"curve that this model misses"),
-        ("slopes_by_group", r"depends on g: .*North.*South.*West"),
-        ("only_a_category", r"being given “Exercise” rather than “Control” lowers y"),
-        ("one_row_carries_it", r"^No reliable link .* rests on a single row\.$"),
+        ("log_both", r"^Where x is twice as high, y is about 2\d\.\d% lower"),
+        ("peak", r"^y is highest where x is about 7\.\d"),
+        ("missed_peak", r"^y is highest where x is about 7\.\d.* corrected model, with a curve for x\.$"),
+        ("slopes_by_group", r"depends on g\. .*North.*West.*a gap of \+[12]\.\d"),
+        ("only_a_category", r"^Compared with “Control”, “Exercise” lowers y"),
+        ("one_row_carries_it", r"^No reliable link .* rests on a single row\. Without this row, "),
         ("two_trends", r"cannot be told apart from the passage of time"),
         ("hidden_category", r"runs the other way once kind is held equal"),
-        ("switch", r"^Having x at 1 rather than 0"),
+        ("switch", r"^Where x is 1, y is about \d\.\d higher than where it is 0"),
         ("retest", r"^Agreement between x and y is"),
     ],
 )
@@ -116,10 +120,10 @@ def test_the_headline_obeys_the_checks(name, headline):
 
 
 def test_only_the_assigned_variable_gets_causal_words(tmp_path):
-    report = build("greek_and_polish", study={"design": "experiment"})
+    report = build("greek_and_polish", study={"design": "experiment", "focus": "x"})
     text = words_of(saved(report, tmp_path, "html").decode())
     assert "raises" in report.headline
-    assert "being given" not in text
+    assert len(re.findall(r"(Łódź|Θεσσαλονίκη)” (raises|lowers)", text)) == 0
 
 
 def test_a_failed_check_takes_the_causal_words_away(tmp_path):
@@ -132,11 +136,12 @@ def test_a_failed_check_takes_the_causal_words_away(tmp_path):
 @pytest.mark.parametrize(
     ("unit", "phrase"),
     [
-        ("years", "each one-unit rise in x (years)"),
-        ({"one": "year", "many": "years"}, "each extra 1 year of x"),
-        ("kg", "each extra 1 kg of x"),
-        ("€", "each extra €1 of x"),
-        ("%", "each extra 1 percentage point of x"),
+        ("years", "for each extra year of x"),
+        ({"one": "year", "many": "years"}, "for each extra year of x"),
+        ("bushels", "where x, in bushels, is 1 higher"),
+        ("kg", "for each extra kg of x"),
+        ("€", "for each extra €1 of x"),
+        ("%", "for each extra 1 percentage point of x"),
     ],
 )
 def test_a_plural_unit_never_follows_one(unit, phrase):
@@ -184,11 +189,85 @@ def test_a_share_is_all_only_when_it_is(share, text):
 )
 def test_italian_articles_follow_the_figure(share, phrase):
     words = Words("it")
-    assert f"spiega {phrase} della" in words("fit.share", share=words.percent(share), y="y")
+    assert f"spiega {phrase} della" in words("fit.share.alone", share=words.percent(share), x="x", y="y")
 
 
 def test_a_unit_in_a_columns_name_is_used_once():
     columns, _ = SCENARIOS["plain"](np.random.default_rng(1))
     table = pl.DataFrame({"Dose (mg)": columns["x"], "Sales (North)": columns["y"]})
     report = reportgen.build({"response": "Sales (North)", "predictors": ["Dose (mg)"]}, data=table)
-    assert report.headline.startswith("Each extra 1\u00a0mg of Dose goes with higher Sales (North):")
+    assert report.headline.startswith("For each extra mg of Dose, Sales (North) are about")
+
+
+@pytest.mark.parametrize(
+    ("language", "name", "label", "unit"),
+    [
+        ("en", "body_mass_g", "body mass", "g"),
+        ("en", "flipperLengthMm", "flipper length", "mm"),
+        ("en", "Sepal.Length", "sepal length", None),
+        ("en", "age_in_years", "age", "years"),
+        ("en", "price_per_kg", "price per kg", None),
+        ("en", "pH", "pH", None),
+        ("en", "return_1", "return_1", None),
+        ("it", "superficie_mq", "superficie", "m²"),
+    ],
+)
+def test_a_name_gives_its_words_and_its_unit(language, name, label, unit):
+    assert label_and_unit(name, Words(language).grammar) == (label, unit)
+
+
+@pytest.mark.parametrize(
+    ("label", "verb"),
+    [("sales", "are"), ("hours of TV", "are"), ("price of shoes", "is"), ("status", "is"), ("mass", "is")],
+)
+def test_an_english_verb_agrees_with_its_label(label, verb):
+    assert f", {label} {verb} about" in build("plain", variables={"y": {"label": label}}).headline
+
+
+def test_an_italian_label_brings_its_article(tmp_path):
+    variables = {"x": {"label": "l'età", "unit": "mesi"}, "y": {"label": "le vendite"}}
+    report = build("plain", "it", variables=variables)
+    first = page_one(saved(report, tmp_path, "html").decode())
+    assert report.headline.startswith(
+        "Per ogni mese di età in più, le vendite sono in media maggiori di circa"
+    )
+    assert "L’età spiega" in first and "variabilità delle vendite" in first and "«" not in first
+
+
+@pytest.mark.parametrize(
+    ("name", "is_log"), [("lwage", True), ("ln_pay", True), ("log_pay", False), ("lean", False)]
+)
+def test_a_column_of_natural_logs_reads_as_a_percentage(name, is_log):
+    rng = np.random.default_rng(0)
+    x = rng.integers(8, 18, 300)
+    table = pl.DataFrame({"x": x, name: rng.normal(0.1 * x, 0.2)})
+    report = reportgen.build({"response": name, "predictors": ["x"]}, data=table)
+    assert bool(re.search(r"about 1[01]\.\d% higher", report.headline)) == is_log
+
+
+def test_a_huge_ratio_is_told_as_so_many_times():
+    rng = np.random.default_rng(0)
+    table = pl.DataFrame({"g": ["ant", "whale"] * 30, "y": rng.lognormal(np.tile([0, 6], 30), 0.3)})
+    assert re.search(
+        r"about \d{3} times as high for “whale”",
+        reportgen.build({"response": "log(y)", "predictors": ["g"]}, data=table).headline,
+    )
+
+
+@pytest.mark.parametrize(("bar", "is_negligible"), [("5%", True), ("0.1%", False)])
+def test_negligible_may_be_a_percentage(bar, is_negligible):
+    headline = build("negligible", variables={"y": {"negligible": bar}}).headline
+    assert ("too small to matter" in headline) == is_negligible
+
+
+@pytest.mark.parametrize(
+    ("variables", "offered", "ruled_out"),
+    [
+        ({}, "y may influence x", "may be chance"),
+        ({"x": {"fixed": True}}, "x may influence y", "y may influence x"),
+        ({"y": {"fixed": True}}, "y may influence x", "x may influence y"),
+    ],
+)
+def test_only_the_causal_readings_that_can_hold_are_offered(variables, offered, ruled_out, tmp_path):
+    text = words_of(saved(build("plain", variables=variables), tmp_path, "html").decode())
+    assert offered in text and ruled_out not in text

@@ -28,7 +28,7 @@ class GroupMean:
 
 @dataclass(frozen=True)
 class Difference:
-    """`level` less `against`, corrected for the number of comparisons."""
+    """`level` less `against`, with Tukey's range."""
 
     level: str
     against: str
@@ -63,7 +63,7 @@ def _compute(estimation: Estimation) -> Ancova:
     if len(levels) <= MOST_LEVELS_FOR_ALL_PAIRS:
         pairs = list(combinations(range(len(levels)), 2))
     gaps = inference.compare_each(
-        [Contrast(variable, codes[i], codes[j]) for i, j in pairs], simultaneous=True
+        [Contrast(variable, codes[i], codes[j], among=len(codes)) for i, j in pairs]
     )
     without_groups = fit.with_only(covariates)[1]
     return Ancova(

@@ -28,7 +28,11 @@ class RetestPresentation(Presentation[Retest]):
         headline = _agreement(self.voice, self.figures)
         picture = partial(equality_picture, self.voice, self.result, headline)
         return OwnAnswer(
-            headline, _shift_sentence(self.voice, self.figures), self.say("cause.retest"), picture
+            headline,
+            _shift_sentence(self.voice, self.figures),
+            self.say("cause.retest"),
+            self.say("next.retest"),
+            picture,
         )
 
     def json(self) -> Json:

@@ -26,7 +26,7 @@ class CodedCategoryExplanation(SeriousExplanation[CodedCategory]):
         if self.evidence.pair is None:
             return super().compared()
         low, high = self.evidence.pair
-        return self.say("per.switch", low=low, high=high)
+        return self.say("figure_for.values", start=low, end=high)
 
     def headline(self) -> str:
         return self.say("headline.coded_category", other=self._first)

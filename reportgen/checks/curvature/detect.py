@@ -1,6 +1,7 @@
-"""The line misses a bend."""
+"""The model misses a bend."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -17,46 +18,48 @@ from reportgen.checks.engine.added_variables import (
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
 from reportgen.checks.engine.consequence import MISLEADING, consequence_of
 from reportgen.checks.engine.context import CheckContext
-from reportgen.checks.engine.finding import Finding, Severity
+from reportgen.checks.engine.finding import Amendment, Consequence, Finding, Severity
 from reportgen.checks.engine.remedies import try_refit
 from reportgen.checks.engine.rows.influence import find_influence
 from reportgen.data.store import Array
+from reportgen.design.encoders import Encoder, NaturalSpline, Powers, place_knots
 from reportgen.design.summaries import values_of
-from reportgen.inference.effects import Effect, effect_of
+from reportgen.inference.forms import natural_transforms
 from reportgen.inference.inference import Inference
-from reportgen.limits import POLYNOMIAL_DEGREE
+from reportgen.models.least_squares import LeastSquares
 from reportgen.spec.schema import FindingCode
-from reportgen.spec.terms import Factor, Formula
-from reportgen.spec.transforms import LOG, Polynomial
+from reportgen.spec.terms import Factor
+from reportgen.spec.transforms import LOG, SOUND_CURVES, Spline
 
 CURVATURE_P = 0.005  # the commonest fault gets the largest part of the budget
 CURVATURE_SURFACE_P = 0.001  # for a bend in the fitted values, which is a second chance to find one
 CURVATURE_CULPRIT_P = 0.02  # to name the predictor, once the fit as a whole is known to bend
 CURVATURE_SHARE = 0.05  # of the unexplained variation; a smaller bend is hard to see in a plot
+CURVATURE_WARNING_SHARE = 0.1  # a smaller one takes under a twentieth off the residuals
+CURVATURE_ELSEWHERE_SHARE = 0.25  # for a bend that leaves the answer as it is
 CURVATURE_MISDESCRIBES = 0.4  # the bend's variation over the line's; a parabola that turns gives more
 CURVATURE_PLAIN_SHARE = 0.15  # below this, a bend is too faint to overrule even a flat line
-LOG_BEATS_SQUARE = 0.95  # a log is suggested when it leaves at most this much of what a square leaves
-HIGHER_POWER_SHARE = 0.15  # a cube is suggested when it takes this share of what a square leaves
+LOG_BEATS_SQUARE = 0.95  # a log is refitted when it leaves at most this much of what a square leaves
+RICHER_SHARE = 0.15  # a richer curve is refitted when it takes this share of what the simpler one leaves
 
-# A square alone gets two thirds of the false alarms, and a square with a cube (an S shape) the rest.
+# The next curve gets two thirds of the false alarms, and the one after it (an S shape) the rest.
 _TRIES = (1.5, 3.0)
-_MOST_EXTRA_POWERS = 3
-_WIDE_RANGE = 3.0  # top over bottom; on a narrower range, a log is no more natural than a square
-_HIGHER_POWER_P = 0.005
+_FINEST = Spline(7)  # shows what the suggested curves miss
+_RICHER_P = 0.005
 _MOST_CONFIRMED = 3
+_MOST_SET_ASIDE = 0.1  # of the rows; more than that are part of the shape
 
 
 @dataclass(frozen=True)
 class Curvature:
     code: ClassVar[FindingCode] = "curvature"
     variable: str  # the predictor that bends; the refit's formula holds the term that mends it
-    curve: Effect | None  # what the refit says of it, where the finding is serious
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Bend:
-    factor: Factor
-    powers: int  # how many more it took to show
+    factor: Factor  # the curve that shows it
+    columns: Array
     addition: Addition
 
 
@@ -69,14 +72,14 @@ def detect(context: CheckContext) -> Detection | None:
         bar = CURVATURE_CULPRIT_P
     bends = [bend for name in names if (bend := _find_bend(context, tester, name, bar))]
     for bend in sorted(bends, key=lambda bend: -bend.addition.gain)[:_MOST_CONFIRMED]:
-        curved = replace(
-            bend.factor, basis=Polynomial(bend.factor.basis.degree + _powers_needed(context, tester, bend))
-        )
+        if not _holds_without_far_rows(context, tester, bend):
+            continue
+        curved = _richest_needed(context, tester, bend)
         wide = try_refit(context.searched, formula=context.working.formula.adding(curved))
         if wide and is_confirmed(context.working, wide, len(names)):
-            return replace(
-                _describe(context, bend.factor, curved, wide), priority=_priority(context, tester, bend)
-            )
+            influence = find_influence(context)
+            priority = min(influence.priority, Priority.PATTERN) if influence else Priority.PATTERN
+            return replace(_describe(context, curved, wide), priority=priority)
     return None
 
 
@@ -87,82 +90,99 @@ def _surface_bends(context: CheckContext, tester: AddedVariableTest) -> bool:
     return found is not None and found.p_value < CURVATURE_SURFACE_P
 
 
+def _richer_curves(context: CheckContext, tester: AddedVariableTest, name: str) -> Iterator[_Bend]:
+    """Each curve that is wider than the predictor's present form, the simplest first."""
+    design, factor = context.working.design, context.working.formula.factors_of(name)[0]
+    values, scaling = context.working.dataset[name], design.standardisations[factor.base]
+    for basis in (basis for basis in (*SOUND_CURVES, _FINEST) if basis.width > factor.basis.width):
+        curved, line = replace(factor, basis=basis), Powers(factor.base, scaling, 0.0)
+        encoder: Encoder = replace(line, factor=curved)
+        if isinstance(basis, Spline):
+            knots = place_knots(values_of(factor, {name: values}), basis.knots)
+            if len(knots) < basis.knots:
+                return
+            encoder = NaturalSpline(line, curved, scaling.apply(knots))
+        columns = encoder.columns(values)[1:]
+        if addition := tester.adding(columns):
+            yield _Bend(curved, columns, addition)
+
+
 def _find_bend(context: CheckContext, tester: AddedVariableTest, name: str, bar: float) -> _Bend | None:
-    factor = context.working.formula.factors_of(name)[0]
-    powers = _higher_powers(context, factor)
-    for count, tries in enumerate(_TRIES[: len(powers)], 1):
-        found = tester.adding(powers[:count])
-        if found and found.df == count and found.p_value * tries < bar and found.share >= CURVATURE_SHARE:
-            return _Bend(factor, count, found)
+    for tries, bend in zip(_TRIES, _richer_curves(context, tester, name), strict=False):
+        if bend.addition.p_value * tries < bar and bend.addition.share >= CURVATURE_SHARE:
+            return bend
     return None
 
 
-def _priority(context: CheckContext, tester: AddedVariableTest, bend: _Bend) -> Priority:
-    """A curve can be bent through any far row, so it explains one only if the other rows bend too."""
-    influence = find_influence(context)
-    if influence is None:
-        return Priority.PATTERN
-    kept = np.ones(context.working.n, bool)
-    kept[influence.positions] = False
-    rest = tester.on(kept).adding(_higher_powers(context, bend.factor)[: bend.powers, kept])
-    if rest and rest.p_value < thresholds.CONFIRMATION_P:
-        return min(influence.priority, Priority.PATTERN)
-    return Priority.TAIL
+def _holds_without_far_rows(context: CheckContext, tester: AddedVariableTest, bend: _Bend) -> bool:
+    """A curve can be bent through any far row, so it counts only if the other rows bend too."""
+    fit = context.working
+    kept = np.ones(fit.n, bool)
+    if influence := find_influence(context):
+        kept[influence.positions] = False
+    if context.outliers and len(context.outliers.positions) <= _MOST_SET_ASIDE * fit.n:
+        kept[context.outliers.positions] = False
+    if kept.all():
+        return True
+    rest = tester.on(kept).adding(bend.columns[:, kept])
+    if rest is None:
+        return False
+    # Where the far rows are the steep end of a curve, what is left of it is fainter, but of the same kind.
+    return rest.p_value < thresholds.CONFIRMATION_P and rest.share >= CURVATURE_SHARE / 2
 
 
-def _higher_powers(context: CheckContext, factor: Factor) -> Array:
-    scale = context.working.design.standardisations[factor.base]
-    values = (values_of(factor, context.working.dataset) - scale.centre) / scale.spread
-    top = min(factor.basis.degree + _MOST_EXTRA_POWERS, POLYNOMIAL_DEGREE)
-    powers = np.empty((top, len(values)))
-    powers[0] = values
-    for degree in range(1, top):
-        np.multiply(powers[degree - 1], values, out=powers[degree])
-    return powers[factor.basis.degree :]
+def _richest_needed(context: CheckContext, tester: AddedVariableTest, bend: _Bend) -> Factor:
+    best = bend
+    for richer in _richer_curves(context, tester, bend.factor.variable):
+        more = richer.factor.basis.width - best.factor.basis.width
+        if more > 0 and richer.factor.basis != _FINEST:
+            share = (richer.addition.share - best.addition.share) / (1 - best.addition.share)
+            p_value = p_value_of(share, more, context.working.df_residual - richer.addition.df)
+            best = richer if share >= RICHER_SHARE and p_value < _RICHER_P else best
+    return best.factor
 
 
-def _powers_needed(context: CheckContext, tester: AddedVariableTest, bend: _Bend) -> int:
-    powers, count, best = _higher_powers(context, bend.factor), bend.powers, bend.addition
-    for more in range(count + 1, len(powers) + 1):
-        found = tester.adding(powers[:more])
-        if not found or found.df < more:
-            break
-        share = (found.share - best.share) / (1 - best.share)
-        p_value = p_value_of(share, more - count, context.working.df_residual - more)
-        if share >= HIGHER_POWER_SHARE and p_value < _HIGHER_POWER_P:
-            count, best = more, found
-    return count
-
-
-def _describe(context: CheckContext, straight: Factor, curved: Factor, wide: Inference) -> Detection:
-    fit, name = context.working, straight.variable
-    mended, formula = wide, context.plan.formula.adding(curved)
+def _describe(context: CheckContext, curved: Factor, wide: Inference) -> Detection:
+    fit, name = context.working, curved.variable
+    mended, form, formula = wide, curved, context.plan.formula.adding(curved)
+    log = Factor(name, LOG)
     logged = (
-        try_refit(context.searched, formula=_logged(fit.formula, straight))
-        if _suits_log(context, straight)
-        else None
+        try_refit(context.searched, formula=fit.formula.reshaping(log)) if _suits_log(context, name) else None
     )
-    # A log saves every extra power, so against a cube it need only do as well.
-    bar = LOG_BEATS_SQUARE if curved.basis.degree == 2 else 1 + math.log(fit.n) / fit.n
+    # A log saves every extra column, so against a spline it need only do as well.
+    bar = LOG_BEATS_SQUARE if curved.basis.width == 2 else 1 + math.log(fit.n) / fit.n
     if logged and logged.working.ss_residual <= bar * wide.working.ss_residual:
-        mended, formula = logged, _logged(context.plan.formula, straight)
+        mended, form, formula = logged, log, context.plan.formula.reshaping(log)
     refit = context.compare(try_refit(context.specified, formula=formula) if context.is_remedied else mended)
-    share = 1 - mended.working.ss_residual / fit.ss_residual
-    consequence = consequence_of(refit)
-    if name == context.plan.focus:
-        is_serious = _misdescribes(context, name, share)
-    else:
-        is_serious = consequence in MISLEADING and context.plan.focus not in fit.formula.moderators_of(name)
-    severity: Severity = "serious" if is_serious else "caution"
-    step, refitted = context.plan.spec.variable(name).step, refit.inference if refit and is_serious else None
-    curve = effect_of(refitted, name, step, refitted.model.dataset) if refitted else None
-    finding = Finding(Curvature(name, curve), severity, (), (name,), refit, consequence)
+    share, consequence = 1 - mended.working.ss_residual / fit.ss_residual, consequence_of(refit)
+    finding = Finding(
+        Curvature(name),
+        _severity(context, name, share, consequence),
+        variables=(name,),
+        refit=refit,
+        consequence=consequence,
+        amendment=None if form.basis == _FINEST else Amendment(forms=(form,)),
+    )
     return Detection(finding, gain_of(share, max(mended.working.k - fit.k, 1), fit.n), lambda: mended)
 
 
-def _misdescribes(context: CheckContext, name: str, share: float) -> bool:
+def _severity(context: CheckContext, name: str, share: float, consequence: Consequence) -> Severity:
+    if context.working.formula.factors_of(name)[0].basis.width >= SOUND_CURVES[-1].width:
+        # The curve has the broad shape, and what it misses is detail.
+        return "caution" if share >= CURVATURE_ELSEWHERE_SHARE else "note"
+    if name == context.plan.focus:
+        if _misdescribes(context.working, name, share):
+            return "serious"
+        return "caution" if share >= CURVATURE_WARNING_SHARE else "note"
+    if consequence in MISLEADING and context.plan.focus not in context.working.formula.moderators_of(name):
+        return "serious"
+    is_crossed = context.plan.focus in context.working.formula.moderators_of(name)
+    bar = CURVATURE_ELSEWHERE_SHARE if consequence == "little" and not is_crossed else CURVATURE_WARNING_SHARE
+    return "caution" if share >= bar else "note"
+
+
+def _misdescribes(fit: LeastSquares, name: str, share: float) -> bool:
     """Whether the bend is large beside what the predictor explains, alone or with the others."""
-    fit = context.working
     holding = fit.formula.terms_with(name)
     alone = fit.ss_total - fit.with_only(term for term in holding if len(term) == 1)[1]
     added = fit.with_only(term for term in fit.formula.terms if term not in holding)[1] - fit.ss_residual
@@ -170,21 +190,12 @@ def _misdescribes(context: CheckContext, name: str, share: float) -> bool:
     return is_large and share >= CURVATURE_PLAIN_SHARE
 
 
-def _suits_log(context: CheckContext, factor: Factor) -> bool:
-    name, seen = factor.variable, context.estimation.working.design.numbers[factor.variable]
+def _suits_log(context: CheckContext, name: str) -> bool:
     return (
         context.working.formula.factors_of(name) == (Factor(name),)
-        and context.working.formula.intercept
-        and context.working.dataset.columns[name].kind == "number"
-        and 0 < _WIDE_RANGE * seen.low <= seen.high
+        and LOG in natural_transforms(context.estimation.working, name)
         and (name != context.contrast.variable or context.contrast.start > 0)
     )
-
-
-def _logged(formula: Formula, factor: Factor) -> Formula:
-    logged = replace(factor, transform=LOG)
-    terms = tuple(tuple(logged if f == factor else f for f in term) for term in formula.terms)
-    return replace(formula, terms=terms)
 
 
 CURVATURE = Check(
@@ -195,5 +206,5 @@ CURVATURE = Check(
     worst="serious",
     bears_on=refutes("linear"),
     spoils_predictions=True,
-    thresholds={"p_value": CURVATURE_P, "share_of_unexplained": CURVATURE_SHARE},
+    thresholds={"p_value": CURVATURE_P, "share_of_unexplained": CURVATURE_WARNING_SHARE},
 )

@@ -3,7 +3,6 @@
 from reportgen.checks.curvature.detect import Curvature
 from reportgen.document.explanations.finding import Advice, Proof, SeriousExplanation
 from reportgen.document.pictures.refits import two_lines
-from reportgen.document.sentences.effects import effect_clause
 
 
 class CurvatureExplanation(SeriousExplanation[Curvature]):
@@ -17,14 +16,6 @@ class CurvatureExplanation(SeriousExplanation[Curvature]):
 
     def headline(self) -> str:
         return self.say("headline.curvature", x=self.voice.label(self.evidence.variable))
-
-    def detail(self) -> str | None:
-        curve = self.evidence.curve
-        return (
-            self.say("summary.with_curve", clause=effect_clause(self.voice, self.result, curve))
-            if curve
-            else None
-        )
 
     def caveat(self) -> str | None:
         return self.say("caveat.curvature") if self.evidence.variable == self.voice.plan.focus else None

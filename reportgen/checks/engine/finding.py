@@ -10,7 +10,7 @@ from reportgen.inference.inference import Inference
 from reportgen.inference.views import ModelView
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import FindingCode
-from reportgen.spec.terms import Term
+from reportgen.spec.terms import Factor, Term
 
 _ROUNDING = 1e-10
 _NOTHING = Estimate(0.0, 0.0, 0.0, 0.0, math.nan)
@@ -65,6 +65,7 @@ class Amendment:
 
     categories: tuple[str, ...] = ()  # columns of numbers, to be given `type: category`
     terms: tuple[Term, ...] = ()  # to be added to the predictors
+    forms: tuple[Factor, ...] = ()  # for columns of the model, unless a search of all forms finds better
     unit: str | None = None  # for `study.unit`
     time: str | None = None
 

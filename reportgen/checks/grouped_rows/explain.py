@@ -9,7 +9,7 @@ from reportgen.document.chart import Chart, Points
 from reportgen.document.explanations.finding import Advice, CautionExplanation, Proof
 from reportgen.document.pictures.axes import name_axis
 from reportgen.document.pictures.layers import cloud, level_line, residual_axis
-from reportgen.document.sentences.effects import step_phrase
+from reportgen.document.sentences.comparisons import step_phrase
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
@@ -38,7 +38,7 @@ class GroupedRowsExplanation(CautionExplanation[GroupedRows]):
         return self.say(
             "finding.grouped_rows.narrower",
             remedy=self.remedy(),
-            per=step_phrase(self.voice, self.result, self.result.focus),
+            per=step_phrase(self.voice, self.result.focus),
             after=amounts.signed(refit.after),
             range=amounts.signed_range(refit.after),
         )

@@ -19,7 +19,7 @@ class HiddenVariableExplanation(SeriousExplanation[HiddenVariable]):
 
     @property
     def takes_page_one(self) -> bool:
-        return self.evidence.kinship is None
+        return self.evidence.kinship is None and not (self.result.answer and self.result.answer.interaction)
 
     @property
     def _other(self) -> str:
@@ -49,7 +49,7 @@ class HiddenVariableExplanation(SeriousExplanation[HiddenVariable]):
     def proof(self, height: float) -> Proof:
         refit = self.finding.refit
         assert refit is not None
-        if self.voice.plan.focus not in self.result.model.numbers:
+        if self.voice.plan.focus not in self.result.model.numbers or self.result.focus.is_two_valued:
             return Proof(two_estimates(self.voice, refit, self.remedy()), self.say("caption.differences"))
         return Proof(
             _within_strata(self.voice, self.result, self.evidence, height), self.say("caption.strata")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reportgen.document.appendix import checks, data, model
+from reportgen.document.appendix import checks, data, model, remarks
 from reportgen.document.appendix.descriptives import descriptives
 from reportgen.document.blocks import Block, Heading, Paragraph
 from reportgen.document.glossary import glossary
@@ -16,11 +16,15 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
         ("data", _data),
         ("model", model.blocks),
         ("checks", checks.blocks),
+        ("spec", remarks.spec_changes),
         ("reproduce", data.reproduction),
         ("glossary", _glossary),
     ):
-        yield Heading(voice.say(f"appendix.{key}"))
-        yield from part(voice, result)
+        if content := list(part(voice, result)):
+            yield Heading(voice.say(f"appendix.{key}"))
+            yield from content
+        if key == "model":
+            yield from remarks.context(voice, result)
 
 
 def _data(voice: Voice, result: Result) -> Iterator[Block]:

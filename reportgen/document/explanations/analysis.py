@@ -21,6 +21,7 @@ class OwnAnswer:
     headline: str
     detail: str
     cause: str
+    next_step: str
     picture: Callable[[float], Picture]  # for a height
 
 

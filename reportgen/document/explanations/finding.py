@@ -13,7 +13,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
 from reportgen.checks.engine.finding import Finding
 from reportgen.document.blocks import Block, Picture
 from reportgen.document.chart import Chart
-from reportgen.document.sentences.effects import step_phrase
+from reportgen.document.sentences.comparisons import step_phrase
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
@@ -69,7 +69,7 @@ class NoteExplanation(ABC, Generic[E]):
 
     def compared(self) -> str:
         """What the refit's two figures are the difference for."""
-        return step_phrase(self.voice, self.result, self.result.focus)
+        return step_phrase(self.voice, self.result.focus)
 
     def consequence(self) -> str | None:
         """What the refit does to the answer."""
@@ -123,6 +123,10 @@ class CautionExplanation(NoteExplanation[E]):
         """Whether the plain picture would mislead."""
         return self.finding.severity == "serious"
 
+    def next_step(self) -> str:
+        """One thing that the reader of page one can do about it."""
+        return self.say(f"next.{self.finding.code}")
+
     def further_proof(self) -> Iterable[Block]:
         return ()
 
@@ -152,10 +156,6 @@ class SeriousExplanation(CautionExplanation[E]):
     @abstractmethod
     def headline(self) -> str:
         """In place of the answer that it spoils."""
-
-    def detail(self) -> str | None:
-        """For page one, under that headline."""
-        return None
 
 
 def finding_name(voice: Voice, code: str) -> str:

@@ -37,7 +37,11 @@ class RowsWarning(RowsNote, SeriousExplanation[CountsRows]):
 
     def proof(self, height: float) -> Proof:
         voice, result, finding, focus = self.voice, self.result, self.finding, self.voice.plan.focus
-        if focus in result.model.numbers and (focus in finding.variables or not finding.variables):
+        if (
+            focus in result.model.numbers
+            and not result.focus.is_two_valued
+            and (focus in finding.variables or not finding.variables)
+        ):
             chart = two_lines(voice, result, finding, focus, self.remedy(), height)
             return Proof(chart, self.say("caption.with_and_without" if finding.refit else "caption.flagged"))
         fitted, axis = fitted_axis(voice, result, 7)
@@ -45,6 +49,9 @@ class RowsWarning(RowsNote, SeriousExplanation[CountsRows]):
             residual_chart(voice, result, fitted, axis, height, rows=finding.rows),
             self.say("caption.flagged"),
         )
+
+    def next_step(self) -> str:
+        return self.say("next.rows", self.evidence.count)
 
     def advice(self) -> Advice:
         lines = exclusion_lines(self.voice, self.result, self.finding.rows[:_MOST_EXCLUSIONS])

@@ -1,8 +1,13 @@
 """The question and its answer. A serious finding rewrites the answer; some cautions qualify it."""
 
+from dataclasses import replace
+from typing import Any
+
 from reportgen.document.explanations.analysis import own_answer
-from reportgen.document.explanations.finding import explain_serious, explain_warnings
-from reportgen.document.sentences.effects import effect_sentence
+from reportgen.document.explanations.finding import SeriousExplanation, explain_serious, explain_warnings
+from reportgen.document.narrator import answering
+from reportgen.document.sentences.effects import Statement, held_equal, statement
+from reportgen.document.sentences.remedies import remedy_changes
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
@@ -15,10 +20,38 @@ def title(voice: Voice, result: Result) -> str:
     return question if group is None else voice.say("title.group", title=question, group=group)
 
 
+def answer_statement(voice: Voice, result: Result) -> Statement:
+    """`sentence` and `doubt` make the headline. It travels alone, so it carries any caveat."""
+    told_in, told = answering(voice, result)
+    if serious := explain_serious(told_in, told):
+        return Statement(serious.headline(), _refit_sentence(told_in, told, serious))
+    if own := own_answer(voice, result):
+        return Statement(own.headline, further=own.detail)
+    said = statement(told_in, told, told.focus)
+    caveats = (warning.caveat() for warning in explain_warnings(told_in, told))
+    doubt = sentences(
+        said.doubt,
+        held_equal(told_in, told, told.focus),
+        next(filter(None, caveats), None),
+        voice.say("headline.from_remedy", changes=remedy_changes(voice, result)) if result.remedy else None,
+    )
+    return replace(said, doubt=doubt)
+
+
 def headline(voice: Voice, result: Result) -> str:
-    if serious := explain_serious(voice, result):
-        return serious.headline()
-    if answer := own_answer(voice, result):
-        return answer.headline
-    caveats = (warning.caveat() for warning in explain_warnings(voice, result))
-    return sentences(effect_sentence(voice, result, result.focus), next(filter(None, caveats), None))
+    said = answer_statement(voice, result)
+    return sentences(said.sentence, said.doubt)
+
+
+def _refit_sentence(voice: Voice, result: Result, serious: SeriousExplanation[Any]) -> str:
+    """The figure with the problem dealt with, so that even this report answers."""
+    if result.answer is None:
+        return ""
+    estimate = result.answer.estimate
+    return voice.say(
+        "headline.refit" if estimate.is_clear else "headline.refit.unclear",
+        remedy=serious.remedy(),
+        per=serious.compared(),
+        size=voice.amounts.signed(estimate),
+        range=voice.amounts.signed_range(estimate),
+    )

@@ -1,81 +1,118 @@
 """Page one, complete in itself."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import Any
 
-from reportgen.document.blocks import Alert, PageOne, Paragraph, Picture
+from reportgen.document.blocks import Alert, KeyFigure, PageOne, Paragraph, Picture
 from reportgen.document.explanations.analysis import own_answer
-from reportgen.document.explanations.finding import (
-    explain_serious,
-    explain_warnings,
-    finding_name,
-    pictured_warning,
-)
+from reportgen.document.explanations.finding import CautionExplanation, pictured_warning
+from reportgen.document.narrator import answering
 from reportgen.document.page_one.gates import failed_gates_paragraph
-from reportgen.document.page_one.headline import headline, title
+from reportgen.document.page_one.headline import answer_statement, title
+from reportgen.document.page_one.lines import prediction_lines, predictor_lines
+from reportgen.document.page_one.verdict import MOST_ALERTS, next_step, page_warnings, verdict_reason
+from reportgen.document.pictures.annotations import labelled_directly
 from reportgen.document.pictures.relation import relation_picture
 from reportgen.document.sections.cause import cause_sentence
 from reportgen.document.sections.fit import fit_sentences
 from reportgen.document.sections.history import changes_paragraph
-from reportgen.document.sentences.effects import MOST_NAMED_AS_HELD
 from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences
 from reportgen.results.result import Result
 
-_MOST_ALERTS = 3
 # In points. The picture takes the room that the words leave, within limits.
-_ROOM = {"A4": 565, "Letter": 515}
+_ROOM = {"A4": 615, "Letter": 565}
 _LOGO_HEIGHT = 38
-_PICTURE_HEIGHTS = (140, 350)
+_PICTURE_HEIGHTS = (135, 290)
 
 
 def page_one(voice: Voice, result: Result) -> PageOne:
-    warnings = explain_warnings(voice, result)
-    alerts = tuple(
-        Alert(one.finding.severity, capitalised(one.name), one.text()) for one in warnings[:_MOST_ALERTS]
-    )
-    rest = [one.name for one in warnings[_MOST_ALERTS:]]
-    answer, detail = headline(voice, result), sentences(*_detail(voice, result))
+    told_in, told = answering(voice, result)
+    said, warnings = answer_statement(voice, result), page_warnings(voice, result)
+    alerts = tuple(_alert(result, one) for one in warnings[:MOST_ALERTS])
+    rest = [one.name for one in warnings[MOST_ALERTS:]]
+    detail = sentences(said.doubt, said.further, _coverage(told_in, told))
     gates, changes = failed_gates_paragraph(voice, result), changes_paragraph(voice, result)
-    fit = Paragraph(sentences(*fit_sentences(voice, result)), voice.say("summary.fit"))
-    cause = Paragraph(cause_sentence(voice, result), voice.say("summary.cause"))
-    reason = _reason(voice, result)
-    paragraphs = [part.text for part in (*alerts, gates, changes, fit, cause) if part]
-    height = _picture_height(voice, result, answer, [detail, reason, *paragraphs, " ".join(rest)])
+    lines = (*predictor_lines(told_in, told, result), *prediction_lines(told_in, told))
+    fit = Paragraph(sentences(*fit_sentences(told_in, told)), voice.say("summary.fit"))
+    cause = Paragraph(cause_sentence(told_in, told, result), voice.say("summary.cause"))
+    step, reason = (
+        Paragraph(next_step(voice, result), voice.say("summary.next")),
+        verdict_reason(voice, result),
+    )
+    paragraphs = [part.text for part in (*alerts, gates, changes, fit, cause, step) if part]
+    height = _picture_height(
+        voice, result, said.sentence, [detail, reason, *paragraphs, " ".join(rest)], lines
+    )
     return PageOne(
         basis=_basis(voice, result),
-        headline=answer,
+        headline=said.sentence,
+        figure=KeyFigure(told_in.amounts.signed(said.estimate), said.figure_for, said.is_clear)
+        if said.estimate
+        else None,
         detail=detail,
         verdict=result.judgement.verdict,
-        verdict_label=voice.say(f"verdict.{result.judgement.verdict}"),
+        verdict_label=voice.say(
+            "verdict.corrected" if result.remedy else f"verdict.{result.judgement.verdict}"
+        ),
+        verdict_tone="caution" if result.remedy else result.judgement.verdict,
         verdict_reason=reason,
         failed_gates=gates,
         changes=changes,
         picture=_picture(voice, result, height),
+        lines=lines,
         fit=fit,
         alerts=alerts,
         more_alerts=voice.say("summary.more", len(rest), names=voice.words.listed(rest)) if rest else None,
         cause=cause,
+        next_step=step,
     )
 
 
-def _picture_height(voice: Voice, result: Result, answer: str, paragraphs: list[str]) -> float:
+def _alert(result: Result, warning: CautionExplanation[Any]) -> Alert:
+    # The headline has told what the first serious one does to the answer, and a remedy has mended it.
+    is_told = (
+        result.answer is not None
+        and result.answer.source == "refit"
+        and (
+            warning.finding is result.judgement.warnings[0]
+            or bool(result.remedy and warning.finding.amendment)
+        )
+    )
+    return Alert(
+        warning.finding.severity, capitalised(warning.name), warning.seen() if is_told else warning.text()
+    )
+
+
+def _coverage(voice: Voice, result: Result) -> str | None:
+    summary, focus = result.model.numbers.get(voice.plan.focus), result.focus
+    if summary is None or focus.is_two_valued or voice.plan.focus == voice.spec.time or result.is_unreliable:
+        return None
+    return voice.say("covers", range=voice.focus.span(summary.low, summary.high))
+
+
+def _picture_height(
+    voice: Voice, result: Result, answer: str, paragraphs: list[str], lines: Sequence[Paragraph]
+) -> float:
     def height(text: str, characters_per_line: int, line_height: float) -> float:
         return math.ceil(len(text) / characters_per_line) * line_height
 
     output = voice.spec.output
-    words = height(title(voice, result), 44, 25.5) + height(answer, 66, 19)
-    words += sum(height(" " * 25 + text, 100, 14.7) + 8 for text in paragraphs if text)
+    words = height(title(voice, result), 48, 23) + max(height(answer, 50, 19), 60)
+    words += sum(height(" " * 22 + text, 108, 14) + 8 for text in paragraphs if text)
+    words += sum(height(sentences(line.lead, line.text), 104, 14) + 3 for line in lines)
     room = _ROOM[output.paper] - _LOGO_HEIGHT * bool(output.logo) - words
     return min(max(room, _PICTURE_HEIGHTS[0]), _PICTURE_HEIGHTS[1])
 
 
 def _picture(voice: Voice, result: Result, height: float) -> Picture:
-    if (warning := pictured_warning(voice, result)) and (picture := warning.picture(height)):
-        return picture
+    told_in, told = answering(voice, result)
+    if (warning := pictured_warning(told_in, told)) and (picture := warning.picture(height)):
+        return labelled_directly(picture)
     if answer := own_answer(voice, result):
-        return answer.picture(height)
-    return relation_picture(voice, result, result.focus, height)
+        return labelled_directly(answer.picture(height))
+    return labelled_directly(relation_picture(told_in, told, told.focus, height))
 
 
 def _basis(voice: Voice, result: Result) -> str:
@@ -96,31 +133,4 @@ def _basis(voice: Voice, result: Result) -> str:
             counts[dropped.reason] += dropped.count
     return sentences(
         basis, *(voice.say(f"basis.{reason}", count) for reason, count in counts.items() if count)
-    )
-
-
-def _detail(voice: Voice, result: Result) -> Iterator[str]:
-    focus = result.focus
-    if answer := own_answer(voice, result):
-        yield answer.detail
-        return
-    if (serious := explain_serious(voice, result)) and (detail := serious.detail()):
-        yield detail
-    others = [name for name in voice.formula.predictors if name != focus.variable]
-    if len(others) > MOST_NAMED_AS_HELD or (others and result.is_unreliable):
-        yield voice.say("summary.others", names=voice.labels(others))
-    if summary := result.model.numbers.get(focus.variable):
-        yield voice.say("covers", range=voice.focus.span(summary.low, summary.high))
-    if not result.is_unreliable and result.model.ss_residual:
-        yield voice.say("summary.ranges")
-
-
-def _reason(voice: Voice, result: Result) -> str:
-    warnings = result.judgement.warnings
-    worst = [finding_name(voice, f.code) for f in warnings if f.severity == warnings[0].severity]
-    accepted = [finding_name(voice, f.code) for f in result.judgement.findings if f.acknowledged]
-    key = f"verdict.{result.judgement.verdict}.why" + (".otherwise" if accepted and not warnings else "")
-    return sentences(
-        voice.say(key, len(worst), names=voice.words.listed(worst, 4)),
-        voice.say("verdict.accepted", names=voice.words.listed(accepted)) if accepted else None,
     )

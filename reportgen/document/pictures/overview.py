@@ -1,31 +1,27 @@
 """Pictures of the model as a whole: its differences, beta weights, correlations and explained share."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from reportgen.data.store import Array
 from reportgen.document.blocks import Picture
-from reportgen.document.chart import Axis, Bars, Chart, Heatmap, Layer, Ranges
+from reportgen.document.chart import Bars, Chart, Heatmap, Layer, Ranges
 from reportgen.document.pictures.axes import height_for, name_axis, number_axis
 from reportgen.document.pictures.layers import level_line
-from reportgen.document.sentences.effects import step_phrase
 from reportgen.inference.estimates import Estimate
 from reportgen.language.voice import Voice
-from reportgen.language.words import capitalised, sentences
+from reportgen.language.words import sentences
 from reportgen.results.result import Result
 
 _MOST_LINES = 15  # in one picture: a taller one would leave a gap on the page before it
-_MOST_DIFFERENCES = 45
-_MOST_LEVELS_EACH = 4
 _MOST_CORRELATED = 12
 _MOST_CORRELATED_IN_HALF = 5
 
 
 def plotted(voice: Voice, estimates: Sequence[Estimate]) -> tuple[Array, str]:
     """Rows of values, lows and highs in the unit that the reader is told of, and a label for their axis."""
-    figures = voice.scale.difference([estimate.figures for estimate in estimates])
+    figures = [voice.amounts.plotted(estimate) for estimate in estimates]
     unit = "%" if voice.scale.is_ratio else voice.response.unit
     return np.transpose(figures), voice.say("axis.difference") + (f" ({unit})" if unit else "")
 
@@ -45,28 +41,6 @@ def estimates_chart(voice: Voice, named: Sequence[tuple[str, Estimate]]) -> Char
             )
     x = number_axis(voice.words, label, [figures, 0], grid=True)
     return Chart(x, y, tuple(layers), height_for([name for name, _ in named]))
-
-
-def differences_pictures(voice: Voice, result: Result) -> Iterator[Picture]:
-    named = []
-    for effect in result.effects.values():
-        is_listed = effect.shape == "category" and len(effect.comparisons) <= _MOST_LEVELS_EACH
-        for compared in effect.comparisons if is_listed else [effect.overall]:
-            named.append(
-                (capitalised(step_phrase(voice, result, effect, compared.contrast)), compared.estimate)
-            )
-    caption = voice.say("caption.differences")
-    if len(named) > _MOST_DIFFERENCES:
-        named = sorted(named, key=lambda entry: -abs(entry[1].t))[:_MOST_DIFFERENCES]
-        caption = sentences(caption, voice.say("caption.clearest", _MOST_DIFFERENCES))
-    size = math.ceil(len(named) / math.ceil(len(named) / _MOST_LINES))
-    for part in (named[start : start + size] for start in range(0, len(named), size)):
-        clear = sum(estimate.is_clear for _, estimate in part)
-        key = {0: "picture.differences.none", len(part): "picture.differences.all"}.get(
-            clear, "picture.differences"
-        )
-        alt = "; ".join(f"{name}: {voice.amounts.signed(estimate)}" for name, estimate in part)
-        yield Picture(voice.say(key, clear, total=str(len(part))), caption, alt, estimates_chart(voice, part))
 
 
 def bars_chart(voice: Voice, label: str, named: Sequence[tuple[str, float]], half: bool = False) -> Chart:
@@ -128,21 +102,3 @@ def correlation_picture(voice: Voice, result: Result) -> Picture | None:
         voice.say("caption.most_correlated", len(kept) - 1) if is_cut else None,
     )
     return Picture(title, caption, title, chart)
-
-
-def explained_picture(voice: Voice, result: Result) -> Picture:
-    share, percent = result.model.r_squared, voice.words.percent
-    explained = voice.say("legend.explained", share=percent(share))
-    rest = voice.say("legend.unexplained", share=percent(1 - share))
-    at, middle = np.zeros(1), np.array([share])
-    layers = (Bars(at, at, middle, "accent", explained), Bars(at, middle, at + 1, "faint", rest))
-    x = Axis("", 0, 1, tuple((tick, percent(tick)) for tick in (0, 0.25, 0.5, 0.75, 1)))
-    title = voice.say(
-        f"picture.explained.{'centred' if voice.formula.intercept else 'uncentred'}", share=percent(share)
-    )
-    return Picture(
-        title,
-        voice.say("caption.explained"),
-        f"{explained}; {rest}",
-        Chart(x, Axis("", -0.4, 0.32, ()), layers, 54),
-    )

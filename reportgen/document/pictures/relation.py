@@ -1,7 +1,6 @@
 """The response against one predictor, with the others held at their typical values."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +9,8 @@ from reportgen.design.steps import low_middle_high
 from reportgen.document.blocks import Picture
 from reportgen.document.chart import Chart, Layer, Points, Ranges
 from reportgen.document.explanations.analysis import compared_category
-from reportgen.document.pictures.axes import height_for, name_axis, quantity_axis
+from reportgen.document.pictures.annotations import marked_step
+from reportgen.document.pictures.groups import group_chart, groups_of
 from reportgen.document.pictures.layers import (
     HALF_HEIGHT,
     MOST_POINTS,
@@ -19,44 +19,36 @@ from reportgen.document.pictures.layers import (
     cloud,
     cloud_caption,
     even_steps,
-    extent,
     flagged_layers,
     flagged_rows,
     response_chart,
 )
-from reportgen.document.sentences.effects import effect_sentence, is_negligible
+from reportgen.document.sentences.comparisons import step_phrase
+from reportgen.document.sentences.effects import is_linked, is_negligible, short_statement
 from reportgen.inference.effects import Effect
 from reportgen.inference.views import ModelView
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
 
-_MOST_LEVELS = 20
-_MOST_LEVELS_WITH_ROWS = 12
-_GOLDEN_RATIO = 0.618034  # its multiples spread rows evenly across a strip, the same way on every run
-
 
 def relation_picture(
     voice: Voice, result: Result, effect: Effect, height: float | None = None, half: bool = False
 ) -> Picture:
     """`height` is given where the page has only so much room."""
-    name, categories = effect.variable, result.model.categories
-    partner = _partner(voice, result, effect)
-    if name not in categories:
-        chart, caption = _against_number(
-            voice, result, name, partner, height or (HALF_HEIGHT if half else 190), half
-        )
-    elif partner and partner not in categories and len(categories[name]) <= MOST_SERIES:
-        chart, caption = _against_number(
-            voice, result, partner, name, height or (HALF_HEIGHT if half else 190), half
-        )
+    name, partner = effect.variable, _partner(voice, result, effect)
+    groups, others = groups_of(voice, result, name), groups_of(voice, result, partner) if partner else None
+    line_height = height or (HALF_HEIGHT if half else 190)
+    if groups is None:
+        chart, caption = _against_number(voice, result, name, partner, line_height, half)
+    elif partner and others is None and len(groups) <= MOST_SERIES:
+        chart, caption = _against_number(voice, result, partner, name, line_height, half)
     else:
-        is_drawable = partner in categories and len(categories[partner or ""]) <= MOST_SERIES
-        partner = partner if is_drawable else None
-        chart, caption = _by_level(voice, result, name, partner, height, half)
+        partner = partner if others and len(others) <= MOST_SERIES else None
+        chart, caption = group_chart(voice, result, name, partner, height, half)
     is_adjusted = len(voice.formula.predictors) > 1 + bool(partner) and not half
     caption = sentences(caption, voice.say("caption.adjusted") if is_adjusted else None)
-    return Picture(_title(voice, result, effect), caption, effect_sentence(voice, result, effect), chart)
+    return Picture(_title(voice, result, effect), caption, short_statement(voice, result, effect), chart)
 
 
 def _partner(voice: Voice, result: Result, effect: Effect) -> str | None:
@@ -75,13 +67,15 @@ def _title(voice: Voice, result: Result, effect: Effect) -> str:
         return voice.say("picture.relation.depends", x=x, other=voice.label(moderation.variable))
     if result.is_unreliable:
         return voice.say("picture.relation.face_value", x=x)
-    is_single = len(effect.comparisons) == 1
-    if is_single and is_negligible(voice, result, effect, overall):
+
+    if is_negligible(voice, result, effect):
         return voice.say("picture.relation.negligible", x=x)
-    if not (overall.is_clear if is_single else result.is_clear(effect.test)):
+    if not is_linked(result, effect):
         return voice.say("picture.relation.unclear", x=x)
-    if effect.shape in ("category", "curve"):
-        return voice.say(f"picture.relation.{effect.shape}", x=x)
+    if effect.shape == "curve":
+        return voice.say("picture.relation.curve", x=x)
+    if effect.shape == "category" or effect.is_two_valued:
+        return voice.say("picture.relation.category", x=x)
     return voice.say(f"picture.relation.{'up' if overall.value > 0 else 'down'}", x=x)
 
 
@@ -113,8 +107,8 @@ def _against_number(
                 curve.band(voice.say("legend.cases"), for_cases=True),
                 curve.band(voice.say(f"legend.mean_range.{middle}")),
                 cloud(x, y),
-                curve.line("ink", voice.say(f"legend.line.{middle}")),
-                *_straight_line(voice, result, curve),
+                curve.line("ink", None),
+                *_marked_answer(voice, result, name),
                 *_predictions(voice, result, curve),
             ],
             "caption.bands",
@@ -155,12 +149,14 @@ def series_layers(
     return dots + lines
 
 
-def _straight_line(voice: Voice, result: Result, curve: Curve) -> list[Layer]:
-    if result.effects[curve.variable].shape == "line" or not result.sample.straight:
+def _marked_answer(voice: Voice, result: Result, name: str) -> list[Layer]:
+    effect = result.effects[name]
+    if name != voice.plan.focus or result.is_unreliable:
         return []
-    return [
-        replace(curve, model=result.sample.straight).line("muted", voice.say("legend.straight"), dashed=True)
-    ]
+    compared = effect.swing or effect.overall
+    x = [compared.contrast.start, compared.contrast.end]
+    text = sentences(voice.amounts.signed(compared.estimate), step_phrase(voice, effect, compared.contrast))
+    return marked_step(x, result.model.curve({name: x})[0].tolist(), text)
 
 
 def _predictions(voice: Voice, result: Result, curve: Curve) -> list[Layer]:
@@ -176,46 +172,3 @@ def _predictions(voice: Voice, result: Result, curve: Curve) -> list[Layer]:
             layers.append(beyond.line("muted", voice.say("legend.beyond"), dashed=True))
     estimates = np.array([case.estimate for case in cases])
     return [*layers, Ranges(at, estimates, low, high, "ink", voice.say("legend.prediction"), upright=True)]
-
-
-def _by_level(
-    voice: Voice, result: Result, name: str, partner: str | None, height: float | None, half: bool
-) -> tuple[Chart, str]:
-    model, sample = result.model, result.sample
-    levels = model.categories[name]
-    codes, names = levels.codes, list(levels.names)
-    others = model.categories[partner].codes.tolist() if partner else [None]
-    room = max(int((height - 50) / 12 / len(others) ** 0.5), 4) if height else _MOST_LEVELS
-    if len(codes) > _MOST_LEVELS_WITH_ROWS or len(codes) > room:
-        order = np.argsort(-model.curve({name: codes})[0])
-        order = order if len(order) <= room else np.append(order[: room // 2], order[-(room // 2) :])
-        codes, names = codes[order], [names[i] for i in order]
-    layers: list[Layer] = []
-    shows_rows = len(levels) == len(codes) <= _MOST_LEVELS_WITH_ROWS and not partner
-    if shows_rows:
-        place = (sample.dataset[name][:, None] == codes).argmax(axis=1)
-        jitter = 0.5 * (np.arange(sample.n) * _GOLDEN_RATIO % 1 - 0.5)
-        layers.append(cloud(sample.adjusted_response([name]), place + jitter, "faint"))
-    values = extent(layers, "x")
-    for i, other in enumerate(others):
-        given = {partner: other} if partner and other is not None else {}
-        value, low, high = model.curve({name: codes, **given})
-        at = np.arange(len(codes)) + 0.7 * ((i + 0.5) / len(others) - 0.5)
-        label = voice.quantity(partner).value(other) if partner and other is not None else None
-        layers.append(Ranges(at, value, low, high, i if partner else "accent", label))
-        values += [low, high]
-    x = quantity_axis(voice.words, voice.response, values, grid=True, ticks=4 if half else 7)
-    natural_height = height_for(names) + 18 + (14 + 6 * len(others) * len(codes) if partner else 0)
-    chart_height = (
-        min(height, natural_height + 45 * len(codes))
-        if height
-        else min(natural_height + 25 * shows_rows, 600)
-    )
-    chart = Chart(x, name_axis(names, voice.quantity(name).label), tuple(layers), chart_height, half)
-    return chart, sentences(
-        voice.say(f"caption.means.{voice.scale.centre}"),
-        voice.say("caption.grey_rows") if shows_rows else None,
-        voice.say("caption.some_levels", len(levels), shown=str(len(codes)))
-        if len(codes) < len(levels)
-        else None,
-    )

@@ -1,63 +1,92 @@
 """What can and cannot be concluded about cause."""
 
 from collections.abc import Iterator
+from typing import Literal, get_args
 
+from reportgen.design.traits import is_fixed
 from reportgen.document.blocks import Block, Bullets, Paragraph, Picture
-from reportgen.document.chart import CausalReading, Diagram
+from reportgen.document.chart import Arrows, CausalReading, Diagram
 from reportgen.document.explanations.analysis import own_answer
 from reportgen.document.explanations.finding import explain_all
-from reportgen.document.sentences.effects import step_phrase
+from reportgen.document.sentences.comparisons import step_phrase
+from reportgen.document.sentences.effects import is_linked
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
 
+_COULD_BE_CHANCE = 0.001  # a p-value under this leaves chance out of the readings
 
-def cause_sentence(voice: Voice, result: Result) -> str:
-    """For page one."""
-    focus = result.focus
-    if answer := own_answer(voice, result):
+CauseKind = Literal["time", "fixed_response", "fixed_focus", "link"]
+
+
+def cause_kind(voice: Voice) -> CauseKind:
+    """Nothing acts on time, or on a trait that is settled beforehand."""
+    if voice.is_clock(voice.plan.focus):
+        return "time"
+    if voice.response.is_time or is_fixed(voice.spec, voice.formula.response.variable):
+        return "fixed_response"
+    return "fixed_focus" if voice.focus.is_time or is_fixed(voice.spec, voice.plan.focus) else "link"
+
+
+def cause_sentence(voice: Voice, result: Result, specified: Result) -> str:
+    """For page one. `result` gives the answer, and may be a remedy's."""
+    if answer := own_answer(voice, specified):
         return answer.cause
-    is_linked = focus.overall.estimate.is_clear if focus.is_single else result.is_clear(focus.test)
+    is_clear = is_linked(result, result.focus)
     if voice.plan.is_experiment and result.is_unreliable:
         return voice.say("cause.experiment.unreliable")
     if voice.plan.is_experiment:
-        return voice.say("cause.experiment" if is_linked else "cause.experiment.unclear")
-    if result.is_unreliable or not is_linked:
-        return voice.say("cause.no_link")
-    return voice.say("cause.time" if _focus_is_time(voice) else "cause.link")
+        return voice.say("cause.experiment" if is_clear else "cause.experiment.unclear")
+    return voice.say(
+        f"cause.{cause_kind(voice)}" if is_clear and not result.is_unreliable else "cause.no_link"
+    )
 
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     say, study = voice.say, voice.spec.study
-    sampling = say(f"sampling.{study.sampling or 'unknown'}")
-    if study.design == "observational":
-        yield Paragraph(say("cause.readings"))
-        yield _diagram(voice)
-    else:
-        adjustments = [name for name in voice.formula.predictors if name != voice.plan.focus]
-        assigned = say("cause.experiment.trust") if voice.plan.is_experiment else None
-        only = say("cause.experiment.only", others=voice.labels(adjustments)) if adjustments else None
-        yield Paragraph(sentences(cause_sentence(voice, result), assigned, only))
+    told = result.remedy or result
+    if study.design == "observational" and is_linked(told, told.focus) and not told.is_unreliable:
+        yield _diagram(voice, told)
     if study.other_explanations:
         yield Paragraph(say("cause.rivals", len(study.other_explanations)))
         yield Bullets(tuple(map(Paragraph, study.other_explanations)))
-    if evidence := sentences(
-        *_adjustment(voice, result), *(_search(voice, result) if study.design == "observational" else ())
-    ):
-        yield Paragraph(evidence)
-    yield Paragraph(sampling)
+    yield Paragraph(
+        sentences(
+            say("cause.experiment.trust") if voice.plan.is_experiment else None,
+            _with_confounders(voice, result),
+            *(_search(voice, result) if study.design == "observational" else ()),
+            say(f"sampling.{study.sampling or 'unknown'}"),
+        )
+    )
 
 
-def _focus_is_time(voice: Voice) -> bool:
-    return voice.focus.is_time or voice.plan.focus == voice.spec.time
+def robustness(voice: Voice, result: Result) -> str | None:
+    """For the appendix. The figure assumes that the model is otherwise right."""
+    causality, percent = result.judgement.causality, voice.words.percent
+    is_doubted = result.is_unreliable or result.remedy or _has_rival(voice, result)
+    if causality.robustness is None or is_doubted or voice.spec.study.design != "observational":
+        return None
+    unclear = causality.robustness_to_unclear
+    return sentences(
+        voice.say("cause.robustness", share=percent(causality.robustness)),
+        voice.say("cause.robustness.unclear", share=percent(unclear)) if unclear else None,
+    )
 
 
-def _diagram(voice: Voice) -> Picture:
+def _diagram(voice: Voice, result: Result) -> Picture:
+    """With only the readings that can hold."""
+    kind, tests = cause_kind(voice), (result.focus.test, *(one.test for one in result.focus.moderations))
+    can_hold = {
+        "forward": kind != "fixed_response",
+        "backward": kind in ("link", "fixed_response"),
+        "both": kind == "link",
+        "third": True,
+        "none": not any(test.p_value < _COULD_BE_CHANCE for test in tests),
+    }
     readings = tuple(
         CausalReading(voice.say(f"reading.{arrows}"), arrows)
-        for arrows in ("forward", "backward", "both", "third", "none")
-        # Nothing acts on time.
-        if not (_focus_is_time(voice) and arrows in ("backward", "both"))
+        for arrows in get_args(Arrows)
+        if can_hold[arrows]
     )
     told = "; ".join(voice.say(f"reading.{reading.arrows}.told") for reading in readings)
     diagram = Diagram(voice.focus.label, voice.response.label, voice.say("reading.something"), readings)
@@ -65,37 +94,32 @@ def _diagram(voice: Voice) -> Picture:
     return Picture(voice.say("picture.readings"), caption, caption, diagram)
 
 
-def _adjustment(voice: Voice, result: Result) -> Iterator[str]:
-    causality, focus = result.judgement.causality, result.focus
-    per, adjusted = step_phrase(voice, result, focus), voice.amounts.signed(focus.overall.estimate)
-    if causality.unadjusted:
-        before = voice.amounts.signed(focus.overall.estimate.moved_to(focus.alone))
-        yield voice.say("cause.adjusted", per=per, before=before, after=adjusted)
-    if further := causality.with_confounders:
-        names = [name for name in voice.spec.study.confounders if name not in voice.formula.predictors]
-        yield voice.say(
-            "cause.confounders",
-            per=per,
-            names=voice.labels(names),
-            before=adjusted,
-            after=voice.amounts.signed(further),
-            range=voice.amounts.signed_range(further),
-        )
+def _with_confounders(voice: Voice, result: Result) -> str | None:
+    further = result.judgement.causality.with_confounders
+    if further is None or _has_rival(voice, result):
+        return None
+    return voice.say(
+        "cause.confounders",
+        per=step_phrase(voice, result.focus),
+        names=voice.labels(
+            [name for name in voice.spec.study.confounders if name not in voice.formula.predictors]
+        ),
+        before=voice.amounts.signed(result.focus.overall.estimate),
+        after=voice.amounts.signed(further),
+        range=voice.amounts.signed_range(further),
+    )
 
 
 def _search(voice: Voice, result: Result) -> Iterator[str]:
-    causality, percent = result.judgement.causality, voice.words.percent
-    found = any(explanation.is_rival for explanation in explain_all(voice, result))
+    causality = result.judgement.causality
     if causality.tried:
-        key = "cause.tried.found" if found else "cause.tried.none"
+        key = "cause.tried.found" if _has_rival(voice, result) else "cause.tried.none"
         yield voice.say(key, len(causality.tried), names=voice.labels(causality.tried, 12))
     else:
         yield voice.say("cause.tried.nothing")
     if causality.untried:
         yield voice.say("cause.untried", causality.untried)
-    # The figure assumes that the model is otherwise right.
-    if causality.robustness is not None and not (result.is_unreliable or found):
-        unclear = causality.robustness_to_unclear
-        yield voice.say("cause.robustness", share=percent(causality.robustness))
-        if unclear:
-            yield voice.say("cause.robustness.unclear", share=percent(unclear))
+
+
+def _has_rival(voice: Voice, result: Result) -> bool:
+    return any(explanation.is_rival for explanation in explain_all(voice, result))

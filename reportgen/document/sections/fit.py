@@ -5,78 +5,91 @@ from itertools import groupby
 
 from reportgen.document.blocks import Block, Grid, Paragraph
 from reportgen.document.explanations.analysis import presentations
-from reportgen.document.pictures.overview import explained_picture
 from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences
 from reportgen.results.judgement import Rating
 from reportgen.results.result import Result
 
-_HIGH_ENOUGH_TO_IMPRESS = 0.3
 _LEVELS = ("high", "usual", "low")
 
 
 def fit_sentences(voice: Voice, result: Result) -> Iterator[str]:
-    fit, rating, say = result.model, result.judgement.fit_rating, voice.say
-    share, miss = voice.words.percent(fit.r_squared), voice.amounts.residual_size(fit.residual_sd)
-    if not voice.formula.intercept:
-        yield say("fit.uncentred", share=share, miss=miss)
+    """For page one."""
+    model, rating, say, size = (
+        result.model,
+        result.judgement.fit_rating,
+        voice.say,
+        voice.amounts.residual_size,
+    )
+    share = voice.words.percent(model.r_squared)
+    if not model.formula.intercept:
+        yield say("fit.uncentred", share=share, miss=size(model.residual_sd))
         return
-    yield say("fit.share", share=share)
-    if not fit.ss_residual:
+    if result.is_unreliable:
+        yield say("fit.share.unreliable", share=share)
+        return
+    if len(result.effects) == 1:
+        yield say("fit.share.alone", share=share)
+    else:
+        own = sum(
+            term.unique_share
+            for term in result.terms
+            if term.term in model.formula.terms_with(voice.plan.focus)
+        )
+        yield say(
+            "fit.share.together", len(result.effects), share=share, own=voice.words.percent(max(own, 0))
+        )
+    if not model.ss_residual:
         yield say("fit.exact")
+    elif rating.is_weak:
+        yield say("fit.weak", miss=size(model.residual_sd))
     else:
         yield say(
-            f"fit.miss.{voice.scale.centre}",
-            miss=miss,
-            baseline=voice.amounts.residual_size(fit.baseline_sd),
+            f"fit.miss.{voice.scale.centre}", miss=size(model.residual_sd), baseline=size(model.baseline_sd)
         )
-    if rating.chosen and not result.is_unreliable:
-        chosen = rating.chosen
+    if (chosen := rating.chosen) and not result.is_unreliable:
         yield say(f"fit.rating.{chosen.level}", field=_field(voice, chosen), range=_usual(voice, chosen))
-    if rating.is_weak:
-        yield say("fit.weak")
-    elif result.is_unreliable and fit.r_squared > _HIGH_ENOUGH_TO_IMPRESS:
-        yield say("fit.no_excuse")
 
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
-    fit, say, percent = result.model, voice.say, voice.words.percent
-    yield Paragraph(sentences(*fit_sentences(voice, result), *_against_straight_line(voice, result)))
-    if (others := result.judgement.fit_rating.others) and not result.is_unreliable:
-        by_level = groupby(
-            sorted(others, key=lambda rating: _LEVELS.index(rating.level)), lambda rating: rating.level
-        )
-        verdicts = (
+    say, percent = voice.say, voice.words.percent
+    if straight := result.sample.straight:
+        yield Paragraph(
             say(
-                f"fit.would_be.{level}",
-                fields=voice.words.listed((f"{_field(voice, r)} ({_usual(voice, r)})" for r in ratings), 9),
+                "fit.straight",
+                share=percent(straight.r_squared, 1),
+                curved=percent(result.sample.r_squared, 1),
             )
-            for level, ratings in by_level
         )
-        yield Paragraph(say("fit.no_yardstick", share=percent(fit.r_squared), verdicts="; ".join(verdicts)))
-    yield explained_picture(voice, result)
-    if len(fit.formula.terms) > 1:
-        shared = result.shared_share
-        terms = sorted(result.terms, key=lambda term: -term.unique_share)
-        rows = (
-            *((capitalised(voice.term_label(term.term)), percent(term.unique_share, 1)) for term in terms),
-            (say("fit.shared"), percent(shared, 1)),
-            (say("fit.unexplained"), percent(1 - fit.r_squared, 1)),
-        )
-        note = sentences(
-            say("fit.shares.note"),
-            say("fit.shares.negative") if shared < 0 else None,
-            *(one.shares_note() for one in presentations(voice, result)),
-        )
-        yield Grid(say("fit.shares"), (say("head.source"), say("head.share")), rows, note=note)
+    if len(result.terms) == 1:
+        return
+    terms = sorted(result.terms, key=lambda term: -term.unique_share)
+    shares = [(capitalised(voice.term_label(term.term)), term.unique_share) for term in terms]
+    shares += [(say("fit.shared"), result.shared_share), (say("fit.unexplained"), 1 - result.model.r_squared)]
+    note = sentences(
+        say("fit.shares.note"),
+        say("fit.shares.negative") if round(result.shared_share, 3) < 0 else None,
+        *(one.shares_note() for one in presentations(voice, result)),
+    )
+    rows = tuple((name, percent(round(share, 3), 1)) for name, share in shares)
+    yield Grid(say("fit.shares"), (say("head.source"), say("head.share")), rows, note=note)
 
 
-def _against_straight_line(voice: Voice, result: Result) -> Iterator[str]:
-    if result.sample.straight:
-        straight, curved = (
-            voice.words.percent(fit.r_squared, 1) for fit in (result.sample.straight, result.sample)
+def other_fields(voice: Voice, result: Result) -> str | None:
+    """For the appendix: how this r² would count elsewhere, when the spec names no yardstick."""
+    others = sorted(result.judgement.fit_rating.others, key=lambda rating: _LEVELS.index(rating.level))
+    if not others or result.is_unreliable:
+        return None
+    verdicts = (
+        voice.say(
+            f"fit.would_be.{level}",
+            fields=voice.words.listed((f"{_field(voice, r)} ({_usual(voice, r)})" for r in ratings), 9),
         )
-        yield voice.say("fit.straight", share=straight, curved=curved)
+        for level, ratings in groupby(others, lambda rating: rating.level)
+    )
+    return voice.say(
+        "fit.no_yardstick", share=voice.words.percent(result.model.r_squared), verdicts="; ".join(verdicts)
+    )
 
 
 def _field(voice: Voice, rating: Rating) -> str:

@@ -12,7 +12,7 @@ from reportgen.document.chart import Axis, Band, Chart, Layer, Line, Points, Ran
 from reportgen.document.pictures.axes import date_axis, number_axis
 from reportgen.document.pictures.layers import level_line
 from reportgen.document.pictures.overview import plotted
-from reportgen.document.sentences.effects import step_phrase
+from reportgen.document.sentences.comparisons import step_phrase
 from reportgen.inference.estimates import Estimate
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
@@ -147,9 +147,9 @@ def _in_todays_terms(voice: Voice, result: Result, question: Question) -> tuple[
     """The factor that brings an earlier figure to today's step, and what it is then per."""
     effect, categories = result.effects[question.variable], result.model.categories
     if scale := rescaling(question, question_of(effect, effect.overall.contrast, categories)):
-        return scale, step_phrase(voice, result, effect)
+        return scale, step_phrase(voice, effect)
     from_start_to_end = effect if effect.shape == "category" else replace(effect, shape="curve")
-    return 1.0, step_phrase(voice, result, from_start_to_end, contrast_of(question, categories))
+    return 1.0, step_phrase(voice, from_start_to_end, contrast_of(question, categories))
 
 
 def _estimate(figure: Figure | TrailPoint | Estimate, scale: float = 1.0) -> Estimate:
@@ -157,7 +157,7 @@ def _estimate(figure: Figure | TrailPoint | Estimate, scale: float = 1.0) -> Est
 
 
 def _picture(voice: Voice, result: Result, trail: Sequence[TrailPoint]) -> Picture:
-    words, per = voice.words, step_phrase(voice, result, result.focus)
+    words, per = voice.words, step_phrase(voice, result.focus)
     (value, low, high), label = plotted(voice, [_estimate(point) for point in trail])
     at, axis = _run_axis(voice, [point.run.date for point in trail])
     # A zero that is far off would flatten the very moves that the chart is for.

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from reportgen.document.blocks import Block, Bullets, Paragraph
 from reportgen.document.explanations.finding import finding_name
+from reportgen.document.narrator import answering
 from reportgen.inference.prediction import Prediction
 from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences
@@ -11,6 +12,7 @@ from reportgen.results.result import Result
 
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
+    voice, result = answering(voice, result)
     if not (predictions := result.predictions):
         return
     spoilers = [finding_name(voice, f.code) for f in result.judgement.prediction_spoilers]
@@ -21,17 +23,25 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
         doubt = voice.say("prediction.doubt", names=voice.words.listed(spoilers))
     yield Paragraph(sentences(voice.say("prediction.about"), doubt))
     yield Bullets(
-        tuple(Paragraph(sentences(*_about(voice, result, p)), _case(voice, p)) for p in predictions)
+        tuple(
+            Paragraph(sentences(*_about(voice, result, p)), f"{capitalised(_case(voice, p))}.")
+            for p in predictions
+        )
     )
 
 
-def _case(voice: Voice, prediction: Prediction) -> str:
-    cells = ((voice.quantity(name), value) for name, value in prediction.at.items())
-    return (
-        capitalised(
-            "; ".join(f"{q.label}: {v if isinstance(v, str) else q.value(v, exact=True)}" for q, v in cells)
-        )
-        + "."
+def short_prediction(voice: Voice, result: Result, prediction: Prediction) -> Paragraph:
+    """For page one."""
+    lead = voice.say("prediction.lead", case=_case(voice, prediction))
+    if prediction.estimate is None or prediction.case_range is None:
+        return Paragraph(next(_about(voice, result, prediction)), lead)
+    case = voice.response.figures(prediction.estimate, *prediction.case_range, difference=False)
+    mean = voice.response.figures(
+        prediction.estimate, *prediction.mean_range or prediction.case_range, difference=False
+    )
+    told = voice.say("prediction.short", value=mean.value, range=voice.amounts.range_of(case))
+    return Paragraph(
+        sentences(told, voice.say("prediction.beyond") if prediction.is_extrapolation else None), lead
     )
 
 
@@ -76,3 +86,8 @@ def _about(voice: Voice, result: Result, prediction: Prediction) -> Iterator[str
         )
     if prediction.unseen_mix:
         yield say("prediction.unseen_mix")
+
+
+def _case(voice: Voice, prediction: Prediction) -> str:
+    cells = ((voice.quantity(name), value) for name, value in prediction.at.items())
+    return ", ".join(f"{q.label} {v if isinstance(v, str) else q.value(v, exact=True)}" for q, v in cells)

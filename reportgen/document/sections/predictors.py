@@ -1,19 +1,15 @@
-"""Each predictor, in words and in a picture."""
+"""What page one leaves to say of each predictor, with its picture."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from reportgen.document.blocks import Block, Bullets, Gallery, Grid, Heading, Paragraph
+from reportgen.document.blocks import Block, Bullets, Gallery, Grid, Paragraph, Picture
 from reportgen.document.explanations.analysis import analysis_blocks, compared_category
 from reportgen.document.explanations.finding import pictured_warning
-from reportgen.document.pictures import overview
+from reportgen.document.page_one.lines import lined_up
 from reportgen.document.pictures.relation import relation_picture
-from reportgen.document.sentences.effects import (
-    comparison_clause,
-    doubtful_moderation,
-    effect_sentence,
-    given_phrase,
-    step_phrase,
-)
+from reportgen.document.sentences.comparisons import given_phrase, step_phrase
+from reportgen.document.sentences.effects import short_statement
 from reportgen.inference.effects import Effect
 from reportgen.inference.estimates import Estimate
 from reportgen.language.voice import Voice
@@ -21,68 +17,74 @@ from reportgen.language.words import capitalised, sentences
 from reportgen.results.result import Result
 
 _MOST_PICTURED = 30
-_MOST_LEVELS_IN_WORDS = 4
 _MOST_LEVELS_IN_HALF = 6
 _MOST_LEVELS_IN_TABLE = 40
-_MOST_HEADINGS = 6
 
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
-    effects = sorted(result.effects.values(), key=lambda e: e is not result.focus)
-    if result.is_unreliable:
-        yield Paragraph(voice.say("predictors.face_value"), voice.say("predictors.face_value.lead"))
-    if len(effects) > 1:
-        yield Paragraph(
-            voice.say("predictors.adjustments" if voice.plan.is_experiment else "predictors.several")
-        )
-    for effect in effects:
-        name = capitalised(voice.quantity(effect.variable).label)
-        text = sentences(effect_sentence(voice, result, effect), *_remarks(voice, result, effect))
-        if 1 < len(effects) <= _MOST_HEADINGS:
-            yield Heading(name)
-        yield Paragraph(text, f"{name}." if len(effects) > _MOST_HEADINGS else None)
-        yield from _details(voice, result, effect)
-    yield Paragraph(sentences(*_starting_point(voice, result)))
-    yield from _pictures(voice, result, effects)
+    if result.is_unreliable or result.remedy:
+        # Figures that would mislead get no sentence or picture; the appendix keeps them for the record.
+        yield from analysis_blocks(voice, result, "predictors") if not result.is_unreliable else ()
+        return
+    effects = sorted(result.effects.values(), key=lambda effect: effect is not result.focus)
+    several = voice.say("predictors.adjustments" if voice.plan.is_experiment else "predictors.several")
+    yield Paragraph(sentences(several if len(effects) > 1 else None, *_starting_point(voice, result)))
+    halves = [effect for effect in effects[1:_MOST_PICTURED] if _fits_half(voice, result, effect)]
+    halves = halves[len(halves) % 2 :] if len(halves) > 1 else halves
+    drawn = set() if pictured_warning(voice, result) else {_together(voice, result.focus)}
+    for effect in effects[:_MOST_PICTURED]:
+        if effect not in halves and (together := _together(voice, effect)) not in drawn:
+            drawn.add(together)
+            yield _picture(voice, result, effect, half=False)
+        yield from _comparisons(voice, result, effect)
+    if halves:
+        yield Gallery(tuple(_picture(voice, result, effect, half=True) for effect in halves))
+    if len(effects) > _MOST_PICTURED:
+        yield Bullets(tuple(Paragraph(short_statement(voice, result, e)) for e in effects[_MOST_PICTURED:]))
     yield from analysis_blocks(voice, result, "predictors")
     if len(effects) > 1:
-        yield from _side_by_side(voice, result)
+        yield _before_and_after_adjustment(voice, result)
 
 
-def _remarks(voice: Voice, result: Result, effect: Effect) -> Iterator[str]:
-    for moderation in effect.moderations:
-        if not result.is_clear(moderation.test):
-            yield doubtful_moderation(voice, result, effect, moderation)
-    if effect.bend and not result.is_clear(effect.bend):
-        yield voice.say("curve.bend_unclear")
-    if summary := result.model.numbers.get(effect.variable):
-        span = voice.quantity(effect.variable).span(summary.low, summary.high)
-        yield voice.say("covers", x=voice.label(effect.variable), range=span)
+def _fits_half(voice: Voice, result: Result, effect: Effect) -> bool:
+    is_small = len(result.model.categories.get(effect.variable, ())) <= _MOST_LEVELS_IN_HALF
+    return (
+        is_small
+        and not effect.moderations
+        and not (compared_category(voice, result) and len(result.effects) == 2)
+    )
 
 
-def _details(voice: Voice, result: Result, effect: Effect) -> Iterator[Block]:
-    """The comparisons that one sentence cannot hold."""
+def _together(voice: Voice, effect: Effect) -> frozenset[str]:
+    """The predictors that one picture shows."""
+    return frozenset([effect.variable, *voice.formula.moderators_of(effect.variable)])
+
+
+def _picture(voice: Voice, result: Result, effect: Effect, half: bool) -> Picture:
+    """Its title is the predictor's sentence, unless page one has that."""
+    picture = relation_picture(voice, result, effect, half=half)
+    is_told = effect is result.focus or effect in lined_up(result, result)
+    return picture if is_told else replace(picture, title=picture.alt)
+
+
+def _comparisons(voice: Voice, result: Result, effect: Effect) -> Iterator[Block]:
+    """Those that one sentence cannot hold."""
     say = voice.say
     crossed = [compared for moderation in effect.moderations for compared in moderation.comparisons]
-    if not crossed and effect.shape == "category" and 1 < len(effect.comparisons) <= _MOST_LEVELS_IN_WORDS:
-        # Where the groups as a whole cannot be told apart, one that seems to stand out may be chance.
-        if result.is_clear(effect.test) and not compared_category(voice, result):
-            clauses = (
-                comparison_clause(voice, result, effect, c)
-                for c in effect.comparisons
-                if c is not effect.overall
-            )
-            yield Bullets(tuple(Paragraph(say("statement", clause=clause)) for clause in clauses))
-        return
     listed = crossed or effect.comparisons
-    if len(listed) < 3 or (effect.shape == "category" and compared_category(voice, result)):
+    if len(listed) < 2 or effect.variable == compared_category(voice, result):
         return
     rows = tuple(
         (
             capitalised(
-                sentences(
-                    step_phrase(voice, result, effect, c.contrast),
-                    c.contrast.given and given_phrase(voice, c.contrast.given),
+                ", ".join(
+                    filter(
+                        None,
+                        [
+                            step_phrase(voice, effect, c.contrast),
+                            c.contrast.given and given_phrase(voice, c.contrast.given),
+                        ],
+                    )
                 )
             ),
             voice.amounts.signed(c.estimate),
@@ -90,9 +92,27 @@ def _details(voice: Voice, result: Result, effect: Effect) -> Iterator[Block]:
         )
         for c in (listed if crossed else listed[:_MOST_LEVELS_IN_TABLE])
     )
+    note = sentences(
+        say("table.all_pairs") if listed[0].contrast.among > 2 else None,
+        say("table.rest_in_appendix") if len(rows) < len(listed) else None,
+    )
     head = (say("head.comparison"), say("head.difference"), say("head.range"))
-    note = say("table.rest_in_appendix") if len(rows) < len(listed) else None
-    yield Grid(say("table.comparisons", x=voice.label(effect.variable)), head, rows, note=note)
+    yield Grid(say("table.comparisons", x=voice.label(effect.variable)), head, rows, note=note or None)
+
+
+def _before_and_after_adjustment(voice: Voice, result: Result) -> Grid:
+    say, signed = voice.say, voice.amounts.signed
+    rows = tuple(
+        (
+            capitalised(step_phrase(voice, effect)),
+            signed(effect.overall.estimate.moved_to(effect.alone)),
+            signed(effect.overall.estimate),
+            voice.amounts.signed_range(effect.overall.estimate),
+        )
+        for effect in result.effects.values()
+    )
+    head = (say("head.comparison"), say("head.alone"), say("head.adjusted"), say("head.range"))
+    return Grid(say("table.alone"), head, rows, note=say("table.alone.note"))
 
 
 def _starting_point(voice: Voice, result: Result) -> Iterator[str]:
@@ -123,52 +143,3 @@ def _expect(voice: Voice, place: str, estimate: Estimate) -> str:
     figures = voice.amounts.expected(estimate)
     doubt = voice.say("plausibly", low=figures.low, high=figures.high) if estimate.std_error else ""
     return voice.say(f"intercept.{voice.scale.centre}", place=place, value=figures.value, doubt=doubt)
-
-
-def _pictures(voice: Voice, result: Result, effects: list[Effect]) -> Iterator[Block]:
-    # Page one has the focus's picture, unless a warning's proof took its place.
-    is_displaced = pictured_warning(voice, result) is not None
-    shown = effects[0 if is_displaced else 1 : _MOST_PICTURED]
-    categories = result.model.categories
-    is_grouped = compared_category(voice, result) and len(effects) == 2
-    halves = [
-        e
-        for e in shown
-        if not (e.moderations or is_grouped) and len(categories.get(e.variable, ())) <= _MOST_LEVELS_IN_HALF
-    ]
-    halves = halves[len(halves) % 2 :]
-    drawn = (
-        {frozenset([effects[0].variable, *voice.formula.moderators_of(effects[0].variable)])}
-        if not is_displaced
-        else set()
-    )
-    for effect in shown:
-        together = frozenset([effect.variable, *voice.formula.moderators_of(effect.variable)])
-        if not any(effect is half for half in halves) and together not in drawn:
-            drawn.add(together)
-            yield relation_picture(voice, result, effect)
-    if halves:
-        yield Gallery(tuple(relation_picture(voice, result, effect, half=True) for effect in halves))
-    if len(effects) > _MOST_PICTURED:
-        yield Paragraph(voice.say("predictors.some_pictured", _MOST_PICTURED), small=True)
-
-
-def _side_by_side(voice: Voice, result: Result) -> Iterator[Block]:
-    say = voice.say
-    yield Heading(say("predictors.together"))
-    yield from overview.differences_pictures(voice, result)
-    rows = tuple(
-        (
-            capitalised(step_phrase(voice, result, effect)),
-            voice.amounts.signed(effect.overall.estimate.moved_to(effect.alone)),
-            voice.amounts.signed(effect.overall.estimate),
-            voice.amounts.signed_range(effect.overall.estimate),
-        )
-        for effect in result.effects.values()
-    )
-    head = (say("head.comparison"), say("head.alone"), say("head.adjusted"), say("head.range"))
-    yield Grid(say("table.alone"), head, rows, note=say("table.alone.note"))
-    pictures = tuple(
-        filter(None, (overview.beta_picture(voice, result), overview.correlation_picture(voice, result)))
-    )
-    yield from [Gallery(pictures)] if overview.has_small_overview(voice, result) else pictures

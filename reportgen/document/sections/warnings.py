@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from reportgen.checks.engine.finding import Refit
-from reportgen.document.blocks import Block, Bullets, Code, Grid, Heading, Paragraph
+from reportgen.document.blocks import Block, Bullets, Grid, Heading, Paragraph
 from reportgen.document.explanations.finding import (
     CautionExplanation,
     explain_all,
     explain_warning,
     pictured_warning,
 )
+from reportgen.document.page_one.verdict import MOST_ALERTS
 from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences
 from reportgen.results.result import Result
@@ -18,7 +19,7 @@ from reportgen.results.result import Result
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     told = [one for one in explain_all(voice, result) if not one.is_about_equation]
-    pictured = pictured_warning(voice, result)
+    pictured = None if result.remedy else pictured_warning(voice, result)
     for finding in (one.finding for one in told if one.finding.severity != "note"):
         is_pictured = pictured is not None and finding is pictured.finding
         yield from _warning(voice, result, explain_warning(voice, result, finding), is_pictured)
@@ -38,8 +39,9 @@ def _warning(
         yield Heading(name, "note", voice.say("severity.accepted"))
     else:
         yield Heading(name, finding.severity, voice.say(f"severity.{finding.severity}"))
-    yield Paragraph(warning.text())
-    if finding.refit:
+    if finding not in result.judgement.warnings[:MOST_ALERTS]:
+        yield Paragraph(warning.text())
+    if finding.refit and not (result.remedy and finding.amendment):
         yield _both_results(voice, warning.compared(), warning.remedy(), finding.refit)
     if not is_pictured and (picture := warning.picture()):
         yield picture
@@ -48,11 +50,11 @@ def _warning(
         yield Paragraph(finding.acknowledged, voice.say("warnings.accepted"))
         return
     advice = warning.advice()
+    has_lines = advice.spec_lines or (result.suggestion and finding.code in result.suggestion.because)
     yield Paragraph(
-        sentences(advice.text, advice.spec_lines and voice.say("advice.in_spec")), voice.say("advice.lead")
+        sentences(advice.text, voice.say("advice.see_appendix") if has_lines else None),
+        voice.say("advice.lead"),
     )
-    if advice.spec_lines:
-        yield Code(advice.spec_lines)
 
 
 def _both_results(voice: Voice, per: str, remedy: str, refit: Refit) -> Grid:

@@ -1,229 +1,215 @@
-"""The sentence for each predictor: what it goes with, how much, and how surely."""
+"""What is said of one predictor: a short sentence with its figure, and what must follow it."""
 
-from collections.abc import Sequence
-from itertools import groupby
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.inference.effects import Comparison, Effect, Moderation
-from reportgen.inference.estimates import Contrast, Estimate
+from reportgen.document.sentences.comparisons import (
+    comparison_clause,
+    either_way,
+    frame_of,
+    given_phrase,
+    plausible_range,
+    step_phrase,
+)
+from reportgen.inference.effects import Effect, Moderation
+from reportgen.inference.estimates import Estimate
 from reportgen.language.voice import Voice
+from reportgen.language.words import sentences
 from reportgen.results.result import Result
+from reportgen.spec.schema import percentage
 
-MOST_NAMED_AS_HELD = 2
-_MOST_PIECES = 4
-
-
-def effect_sentence(voice: Voice, result: Result, effect: Effect) -> str:
-    """The whole finding for one predictor, with what is held equal."""
-    clear = [moderation for moderation in effect.moderations if result.is_clear(moderation.test)]
-    if clear:
-        return holding(voice, _depends(voice, result, effect, clear[0]), effect.variable, clear[0].variable)
-    return holding(voice, effect_clause(voice, result, effect), effect.variable)
+_MOST_NAMED_AS_HELD = 4
+_RAW_DIFFERS = 0.25  # of the larger figure
+_PACE_DIFFERS = 1.5  # the steepest step over the flattest
 
 
-def effect_clause(voice: Voice, result: Result, effect: Effect) -> str:
-    if effect.shape == "curve":
-        return _curve(voice, result, effect)
-    if len(effect.comparisons) > 1:
-        return _several_groups(voice, result, effect)
-    return comparison_clause(voice, result, effect, effect.overall)
+@dataclass(frozen=True)
+class Statement:
+    sentence: str
+    doubt: str = ""  # its range, which goes wherever the sentence goes
+    further: str = ""
+    estimate: Estimate | None = None  # the figure that it quotes
+    figure_for: str = ""
+    is_clear: bool = False
 
 
-def holding(voice: Voice, clause: str, *varied: str) -> str:
-    """A clause as a sentence, opened by the other predictors that it holds equal."""
+def statement(voice: Voice, result: Result, effect: Effect) -> Statement:
+    answer = result.answer if effect is result.focus else None
+    clear = next((one for one in effect.moderations if result.is_clear(one.test)), None)
+    if moderation := (answer and answer.interaction) or clear:
+        return _interaction(voice, result, effect, moderation)
+    told = _main(voice, result, effect)
+    asides = (_interaction(voice, result, effect, moderation) for moderation in effect.moderations[:2])
+    return replace(told, further=sentences(told.further, *(sentences(a.sentence, a.doubt) for a in asides)))
+
+
+def short_statement(voice: Voice, result: Result, effect: Effect) -> str:
+    """For a list with a line for each predictor."""
+    told, compared = _main(voice, result, effect), effect.swing or effect.overall
+    if moderation := next((one for one in effect.moderations if result.is_clear(one.test)), None):
+        return _interaction(voice, result, effect, moderation).sentence
+    if not compared.estimate.std_error:
+        return told.sentence
+    if compared.estimate.is_clear and told.is_clear:
+        key = "line.clearest" if effect.shape == "category" and not effect.is_two_valued else "line.clear"
+        return voice.say(
+            key,
+            x=voice.label(effect.variable),
+            sentence=told.sentence.rstrip("."),
+            range=plausible_range(voice, compared.estimate),
+        )
+    figures = {
+        "size": voice.amounts.signed(compared.estimate),
+        "range": voice.amounts.signed_range(compared.estimate),
+    }
+    return voice.say("line.unclear", None, sentence=told.sentence.rstrip("."), per=told.figure_for, **figures)
+
+
+def held_equal(voice: Voice, result: Result, effect: Effect) -> str | None:
+    """What the comparison allows for, and the figure without that where it differs much."""
+    varied = [effect.variable, *(one.variable for one in effect.moderations)]
     others = [name for name in voice.formula.predictors if name not in varied]
-    if not others:
-        return voice.say("statement", clause=clause)
-    if len(others) > MOST_NAMED_AS_HELD:
-        return voice.say("statement.holding_many", len(others), clause=clause)
-    return voice.say("statement.holding", others=voice.labels(others), clause=clause)
-
-
-def comparison_clause(voice: Voice, result: Result, effect: Effect, comparison: Comparison) -> str:
-    """One step, or one level against the reference: clear, unclear, or too small to matter."""
-    estimate, contrast = comparison.estimate, comparison.contrast
-    values = {"x": voice.label(effect.variable)}
-    if effect.shape == "category":
-        kind = "group"
-        values |= _groups(voice, contrast)
-    else:
-        kind = "slope"
-        values["change"] = _change(voice, result, effect)
-    if is_negligible(voice, result, effect, estimate):
-        bar = voice.response.amount(voice.spec.variable(voice.formula.response.variable).negligible or 0)
-        return voice.say(f"{kind}.negligible", range=voice.amounts.signed_range(estimate), bar=bar, **values)
-    if not estimate.is_clear:
-        return voice.say(f"{kind}.unclear", **values, **_both_ways(voice, estimate))
-    figures = voice.amounts.difference(estimate, unsigned=True)
-    doubt = voice.say("plausibly", low=figures.low, high=figures.high) if estimate.std_error else ""
-    direction = "up" if estimate.value > 0 else "down"
-    key = (
-        f"{kind}.causal.{direction}"
-        if speaks_of_cause(voice, result, effect)
-        else f"{kind}.linked.{direction}"
+    alike = [name for name in others if name in result.model.categories or not voice.is_clock(name)]
+    estimate, raw = effect.overall.estimate, None
+    differs = abs(effect.alone - estimate.value) > max(
+        _RAW_DIFFERS * max(abs(effect.alone), abs(estimate.value)), estimate.std_error
     )
-    return voice.say(key, size=figures.value, doubt=doubt, **values)
+    if others and differs and not (effect.moderations or effect.swing):
+        raw = voice.say("held.raw", size=voice.amounts.signed(estimate.moved_to(effect.alone)))
+    if not alike:
+        return sentences(voice.say("held.time"), raw) if others else None
+    key = "held.alike" if len(alike) == len(others) else "held.alike_and_time"
+    return sentences(voice.say(key, others=voice.labels(alike, _MOST_NAMED_AS_HELD + 1)), raw)
+
+
+def is_linked(result: Result, effect: Effect) -> bool:
+    tests = (effect.test, *(moderation.test for moderation in effect.moderations))
+    is_whole = len(effect.comparisons) > 1 or bool(effect.moderations)
+    return effect.overall.estimate.is_clear or (is_whole and any(map(result.is_clear, tests)))
 
 
 def speaks_of_cause(voice: Voice, result: Result, effect: Effect) -> bool:
     return voice.plan.is_experiment and effect.variable == voice.plan.focus and not result.is_unreliable
 
 
-def is_negligible(voice: Voice, result: Result, effect: Effect, estimate: Estimate) -> bool:
-    """Whether the whole range stays under the spec's bar, for the step and for a usual gap in x."""
+def is_negligible(voice: Voice, result: Result, effect: Effect) -> bool:
+    """Whether every range stays under the spec's bar, for the step and for a usual gap in x."""
     bar = voice.spec.variable(voice.formula.response.variable).negligible
     if bar is None:
         return False
-    largest = max(-estimate.low, estimate.high)
-    if effect.shape == "line":
+    compared = [effect.overall] if effect.is_chosen else [*effect.comparisons, effect.swing or effect.overall]
+    largest = max(max(-one.estimate.low, one.estimate.high) for one in compared)
+    if effect.shape == "line" and not effect.is_chosen:
         largest *= max(result.model.numbers[effect.variable].sd / effect.step / 2, 1)
-    typical, higher = voice.scale.to_response([result.model.offset, result.model.offset + largest]).tolist()
-    return bool(higher - typical < bar)
+    middle = result.model.expected({})[0].value
+    if isinstance(bar, str) and voice.scale.is_ratio:
+        return float(voice.scale.difference(largest)) < percentage(bar)
+    typical, higher = voice.scale.to_response([middle, middle + largest]).tolist()
+    return bool(higher - typical < (abs(typical) * percentage(bar) / 100 if isinstance(bar, str) else bar))
 
 
-def step_phrase(voice: Voice, result: Result, effect: Effect, contrast: Contrast | None = None) -> str:
-    """What a figure is for, as in "per 10 years of age". It is the effect's overall one by default."""
-    contrast = contrast or effect.overall.contrast
-    quantity, x = voice.quantity(effect.variable), voice.label(effect.variable)
+def _main(voice: Voice, result: Result, effect: Effect) -> Statement:
+    compared, x = effect.swing or effect.overall, voice.label(effect.variable)
+    estimate, per = compared.estimate, step_phrase(voice, effect, compared.contrast)
+    is_pair = effect.shape == "category" and (effect.is_two_valued or effect.is_chosen)
+    kind, words = frame_of(voice, effect, compared.contrast)
+    subject = "pair" if is_pair and kind == "groups" else "groups" if effect.shape == "category" else "number"
+    told = Statement("", estimate=estimate, figure_for=per)
+    if is_negligible(voice, result, effect):
+        doubt = voice.say(
+            "negligible.because", per=per, range=voice.amounts.signed_range(estimate), bar=_bar(voice)
+        )
+        return replace(told, sentence=voice.say(f"negligible.{subject}", None, x=x, **words), doubt=doubt)
+    clause = comparison_clause(
+        voice, effect, compared, speaks_of_cause(voice, result, effect) and estimate.is_clear
+    )
+    if not estimate.is_clear:
+        differs = len(effect.comparisons) > 1 and not effect.is_chosen and result.is_clear(effect.test)
+        sentence = voice.say(f"{'differs' if differs else 'unclear'}.{subject}", None, x=x, **words)
+        lead = "unclear.widest" if subject == "groups" and not is_pair else "unclear.estimate"
+        doubt = (
+            voice.say(lead, clause=clause, range=either_way(voice, estimate)) if estimate.std_error else ""
+        )
+        return replace(told, sentence=sentence, doubt=doubt, is_clear=differs)
+    doubt = voice.say("doubt", range=plausible_range(voice, estimate)) if estimate.std_error else ""
+    told = replace(told, sentence=voice.say("statement", clause=clause), doubt=doubt, is_clear=True)
+    if effect.is_chosen or effect.is_two_valued:
+        return told
     if effect.shape == "category":
-        return voice.say("per.group", **_groups(voice, contrast))
-    if effect.shape == "curve":
-        return voice.say("per.stretch", x=x, range=quantity.span(contrast.start, contrast.end))
-    kind, values = _step(voice, result, effect)
-    return voice.say(f"per.{kind}", x=x, **values)
+        levels = len(result.model.categories[effect.variable])
+        return replace(told, further=voice.say("clearest_pair", levels, x=x))
+    return _curve(voice, result, effect, told) if effect.shape == "curve" else told
 
 
-def given_phrase(voice: Voice, given: tuple[str, float]) -> str:
-    name, value = given
-    if voice.quantity(name).column.kind == "category":
-        return voice.say("given.group", group=voice.group(name, value))
-    return voice.say("given.value", x=voice.label(name), value=voice.quantity(name).value(value))
+def _bar(voice: Voice) -> str:
+    bar = voice.spec.variable(voice.formula.response.variable).negligible or 0.0
+    if isinstance(bar, str):
+        return voice.words("percent", number=voice.words.number(percentage(bar)))
+    return voice.response.amount(bar)
 
 
-def doubtful_moderation(voice: Voice, result: Result, effect: Effect, moderation: Moderation) -> str:
-    """For an interaction that the data do not bear out."""
-    return voice.say(
-        "moderation.unclear",
-        other=voice.label(moderation.variable),
-        **_spread(voice, result, effect, moderation),
+def _curve(voice: Voice, result: Result, effect: Effect, told: Statement) -> Statement:
+    quantity, x = voice.quantity(effect.variable), voice.label(effect.variable)
+    if swing := effect.swing:
+        ends = (swing.contrast.end, swing.contrast.start)
+        is_peak = ends[0] not in (effect.overall.contrast.start, effect.overall.contrast.end)
+        turn = min(effect.turning_points, key=lambda point: abs(point.at - ends[not is_peak]))
+        at = quantity.figures(turn.at, turn.low, turn.high, difference=False)
+        size = voice.amounts.difference(swing.estimate, unsigned=True).value
+        way = "times" if voice.amounts.is_multiple(swing.estimate) else "up"
+        sentence = voice.say(
+            "turn.peak" if is_peak else "turn.trough",
+            x=x,
+            at=quantity.value(ends[not is_peak]),
+            other=quantity.value(ends[is_peak]),
+            more=voice.say(f"link.more.{way}", size=size),
+            than=voice.say(f"link.than.{way}"),
+        )
+        where = voice.say("turn.where", range=voice.amounts.range_of(at)) if result.model.ss_residual else ""
+        return replace(told, sentence=sentence, further=where)
+    if effect.bend and not result.is_clear(effect.bend):
+        return replace(told, further=voice.say("curve.bend_unclear"))
+    return replace(told, further=_pace(voice, result, effect))
+
+
+def _pace(voice: Voice, result: Result, effect: Effect) -> str:
+    """Where a curve that keeps its direction is steepest, as the picture shows it."""
+    whole = effect.overall.contrast
+    heights = result.model.curve({effect.variable: np.linspace(whole.start, whole.end, 4)})[0]
+    steps = np.diff(heights) * np.sign(heights[-1] - heights[0])
+    if steps.max() < _PACE_DIFFERS * steps.min():
+        return ""
+    way, where = "up" if heights[-1] > heights[0] else "down", ("low", "middle", "high")[int(steps.argmax())]
+    return voice.say(f"pace.{way}", where=voice.say(f"pace.{where}", x=voice.label(effect.variable)))
+
+
+def _interaction(voice: Voice, result: Result, effect: Effect, moderation: Moderation) -> Statement:
+    first, second = moderation.ends
+    assert first.contrast.given and second.contrast.given
+    words = {
+        "x": voice.label(effect.variable),
+        "other": voice.label(moderation.variable),
+        "per": step_phrase(voice, effect, first.contrast),
+        "first": voice.amounts.signed(first.estimate),
+        "second": voice.amounts.signed(second.estimate),
+        "here": given_phrase(voice, first.contrast.given),
+        "there": given_phrase(voice, second.contrast.given),
+        "gap": voice.amounts.signed(moderation.gap),
+        "range": voice.amounts.signed_range(moderation.gap),
+    }
+    is_clear = result.is_clear(moderation.test)
+    state = "unclear" if not is_clear else "causal" if speaks_of_cause(voice, result, effect) else "clear"
+    sentence = voice.say(f"interaction.{state}", None, **words)
+    doubt = voice.say("interaction.gap" if is_clear else "interaction.unclear.gap", None, **words)
+    further = "" if is_clear or not effect.overall.estimate.is_clear else _overall(voice, result, effect)
+    return Statement(
+        sentence, doubt, further, moderation.gap, voice.say("interaction.figure_for", None, **words), is_clear
     )
 
 
-def _change(voice: Voice, result: Result, effect: Effect) -> str:
-    kind, values = _step(voice, result, effect)
-    return voice.say(f"change.{kind}", x=voice.label(effect.variable), **values)
-
-
-def _step(voice: Voice, result: Result, effect: Effect) -> tuple[str, dict[str, str]]:
-    """Which frame suits the step, and its figures."""
-    quantity, summary = voice.quantity(effect.variable), result.model.numbers[effect.variable]
-    if effect.shape == "ratio":
-        return (
-            ("doubling", {})
-            if effect.step == 2
-            else ("percent", {"step": voice.words.percent(effect.step - 1)})
-        )
-    values = result.sample.dataset[effect.variable]
-    if summary.high - summary.low == effect.step and np.isin(values, [summary.low, summary.high]).all():
-        return "switch", {"low": quantity.value(summary.low), "high": quantity.value(summary.high)}
-    if effect.step == 1 and quantity.lacks_singular and quantity.unit:
-        return "one_unit", {"unit": quantity.unit}
-    kind = "time" if quantity.is_time else "unit" if quantity.unit else "plain"
-    return kind, {"step": quantity.amount(effect.step, 6)}
-
-
-def _groups(voice: Voice, contrast: Contrast) -> dict[str, str]:
-    return {
-        "group": voice.group(contrast.variable, contrast.end),
-        "reference": voice.group(contrast.variable, contrast.start),
-    }
-
-
-def _both_ways(voice: Voice, estimate: Estimate) -> dict[str, str]:
-    figures = voice.amounts.difference(estimate, low_has_unit=True)
-    return {"less": figures.low.lstrip("−"), "more": figures.high}
-
-
-def _several_groups(voice: Voice, result: Result, effect: Effect) -> str:
-    x, reference = voice.label(effect.variable), _groups(voice, effect.overall.contrast)["reference"]
-    estimates = [comparison.estimate for comparison in effect.comparisons]
-    lowest, highest = min(e.low for e in estimates), max(e.high for e in estimates)
-    widest = Estimate((lowest + highest) / 2, 0, lowest, highest, 1)
-    # Two levels on opposite sides of the reference are further apart than either is from it.
-    if is_negligible(voice, result, effect, Estimate(0, 0, 0, max(highest, 0) - min(lowest, 0), 1)):
-        return voice.say(
-            "groups.negligible", x=x, reference=reference, range=voice.amounts.signed_range(widest)
-        )
-    if not result.is_clear(effect.test):
-        return voice.say("groups.unclear", x=x, reference=reference, range=voice.amounts.signed_range(widest))
-    if not effect.overall.estimate.is_clear:
-        return voice.say("groups.differ_elsewhere", x=x, reference=reference)
-    return voice.say("groups.differ", x=x, clause=comparison_clause(voice, result, effect, effect.overall))
-
-
-def _curve(voice: Voice, result: Result, effect: Effect) -> str:
-    quantity, x = voice.quantity(effect.variable), voice.label(effect.variable)
-    ends = effect.comparisons[:: max(len(effect.comparisons) - 1, 1)]
-
-    def pieces(comparisons: Sequence[Comparison]) -> str:
-        stretches = (quantity.span(c.contrast.start, c.contrast.end) for c in comparisons)
-        return _pieces(
-            voice, comparisons, [voice.say("given.stretch", x=x, range=stretch) for stretch in stretches]
-        )
-
-    if not result.is_clear(effect.test):
-        return voice.say("curve.unclear", x=x, pieces=pieces(ends))
-    is_bent = effect.bend is None or result.is_clear(effect.bend)
-    summary = result.model.numbers[effect.variable]
-    turns = [
-        point for point in effect.turning_points if summary.low < point.low and point.high < summary.high
-    ]
-    if is_bent and len(turns) == 1:
-        at = quantity.figures(turns[0].at, turns[0].low, turns[0].high, difference=False)
-        doubt = voice.say("plausibly", low=at.low, high=at.high) if result.model.ss_residual else ""
-        return voice.say(
-            "curve.peak" if turns[0].is_peak else "curve.trough",
-            x=x,
-            at=at.value,
-            doubt=doubt,
-            pieces=pieces(ends),
-        )
-    values = [comparison.estimate.value for comparison in effect.comparisons]
-    sizes = np.abs(values)
-    steepest = effect.comparisons[int(sizes.argmax())].estimate
-    against = [c.estimate for c in effect.comparisons if c.estimate.value * steepest.value < 0]
-    is_steady = (np.diff(sizes) >= 0).all() or (np.diff(sizes) <= 0).all()
-    if turns or not steepest.is_clear or any(e.is_clear for e in against) or (is_bent and not is_steady):
-        return voice.say("curve.winding", x=x, pieces=pieces(effect.comparisons))
-    pace = "even" if not is_bent or len(values) == 1 else "steepens" if sizes[-1] > sizes[0] else "flattens"
-    return voice.say(f"curve.{'up' if steepest.value > 0 else 'down'}.{pace}", x=x, pieces=pieces(ends))
-
-
-def _depends(voice: Voice, result: Result, effect: Effect, moderation: Moderation) -> str:
-    key = "moderation.causal" if speaks_of_cause(voice, result, effect) else "moderation.clear"
-    x, other = voice.label(effect.variable), voice.label(moderation.variable)
-    return voice.say(key, x=x, other=other, **_spread(voice, result, effect, moderation))
-
-
-def _spread(voice: Voice, result: Result, effect: Effect, moderation: Moderation) -> dict[str, str]:
-    """The comparison that varies most with the other predictor, at each of its values."""
-    runs = [list(run) for _, run in groupby(moderation.comparisons, lambda c: c.contrast.end)]
-    run = max(runs, key=lambda run: np.ptp([c.estimate.value for c in run]))
-    if len(run) > _MOST_PIECES:
-        run = [min(run, key=lambda c: c.estimate.value), max(run, key=lambda c: c.estimate.value)]
-    places = [given_phrase(voice, c.contrast.given) for c in run if c.contrast.given]
-    return {"per": step_phrase(voice, result, effect, run[0].contrast), "pieces": _pieces(voice, run, places)}
-
-
-def _pieces(voice: Voice, comparisons: Sequence[Comparison], places: Sequence[str]) -> str:
-    """Only the first says what its range is."""
-    return voice.words.listed(
-        voice.say(
-            "piece.next" if i else "piece.first",
-            size=voice.amounts.signed(compared.estimate),
-            range=voice.amounts.signed_range(compared.estimate),
-            place=place,
-        )
-        for i, (compared, place) in enumerate(zip(comparisons, places, strict=True))
+def _overall(voice: Voice, result: Result, effect: Effect) -> str:
+    clause = comparison_clause(voice, effect, effect.overall, speaks_of_cause(voice, result, effect))
+    return voice.say(
+        "interaction.overall", clause=clause, range=plausible_range(voice, effect.overall.estimate)
     )

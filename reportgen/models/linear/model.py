@@ -10,12 +10,10 @@ from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 from reportgen.models.least_squares import LeastSquares, fit_least_squares
 from reportgen.models.protocol import Expected, FittedModel
-from reportgen.models.scales import IdentityScale, LogScale, ResponseScale
+from reportgen.models.scales import IdentityScale, LogScale, ResponseScale, SquareRootScale
 from reportgen.spec.schema import Family
 from reportgen.spec.terms import Formula
-from reportgen.spec.transforms import IDENTITY, LOG, Transform
-
-_SCALES: Mapping[Transform, ResponseScale] = {IDENTITY: IdentityScale(), LOG: LogScale()}
+from reportgen.spec.transforms import IDENTITY, LOG, SQRT
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +23,10 @@ class LinearModel:
 
     @property
     def scale(self) -> ResponseScale:
-        return _SCALES[self.design.formula.response.transform]
+        transform = self.design.formula.response.transform
+        if transform == SQRT:
+            return SquareRootScale(float(self.predict({}).values[0]) + self.offset)
+        return {IDENTITY: IdentityScale(), LOG: LogScale()}[transform]
 
     @property
     def dataset(self) -> Dataset:

@@ -42,7 +42,7 @@ def draw_layer(canvas: Canvas, frame: Frame, layer: Layer, accent: str) -> None:
             bottom, top = frame.y(layer.at - 0.32), frame.y(layer.at + 0.32)
             canvas.boxes(frame.x(layer.start), bottom, frame.x(layer.end), top, style.colour)
         case Tags():
-            draw_tags(canvas, frame, layer, style.colour)
+            draw_tags(canvas, frame, layer, accent)
 
 
 def draw_key(canvas: Canvas, layer: Layer, left: float, height: float, accent: str) -> None:

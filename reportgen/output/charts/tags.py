@@ -3,7 +3,8 @@
 import numpy as np
 from matplotlib.transforms import Bbox
 
-from reportgen.document.chart import Points, Tags
+from reportgen.data.store import Array
+from reportgen.document.chart import Line, Points, Tags
 from reportgen.output.charts import theme
 from reportgen.output.charts.canvas import Canvas
 from reportgen.output.charts.frame import Frame
@@ -15,13 +16,16 @@ _MOST_DOTS_COVERED = 2
 _DISTANCES = (5.0, 16.0, 28.0)  # past the first, a thin line leads to the point
 
 
-def draw_tags(canvas: Canvas, frame: Frame, tags: Tags, colour: str) -> None:
+def draw_tags(canvas: Canvas, frame: Frame, tags: Tags, accent: str) -> None:
     """A label with no free place is left out; the text names those rows too."""
     scatters = [layer for layer in frame.chart.layers if isinstance(layer, Points)]
     dots = np.vstack([np.empty((0, 2)), *(np.column_stack([frame.x(s.x), frame.y(s.y)]) for s in scatters)])
+    dots = np.vstack([dots, *(_along(frame, one) for one in frame.chart.layers if isinstance(one, Line))])
     anchors = [(float(frame.x(x)), float(frame.y(y))) for x, y, _ in tags.items]
     taken = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for x, y in anchors]
-    for (x, y), (_, _, text) in zip(anchors, tags.items, strict=True):
+    for i, ((x, y), (_, _, text)) in enumerate(zip(anchors, tags.items, strict=True)):
+        is_essential = i < len(tags.essential)
+        colour = theme.style_of(tags.essential[i] if is_essential else tags.tone, accent).colour
         lines = wrap(text, 0.7 * frame.box.width, 1)
         width = width_of("".join(lines))
         options: list[tuple[float, int, float, int, int, Bbox]] = []
@@ -34,14 +38,22 @@ def draw_tags(canvas: Canvas, frame: Frame, tags: Tags, colour: str) -> None:
                     options.append((covered + distance / 20, len(options), distance, dx, dy, box))
             if options and min(options)[0] < 1:
                 break
-        if options and min(options)[0] < _MOST_DOTS_COVERED + 1:
+        if options and (is_essential or min(options)[0] < _MOST_DOTS_COVERED + 1):
             _, _, distance, dx, dy, box = min(options)
             taken.append(box.padded(1))
             if distance > _DISTANCES[0]:
                 reach = np.array([3, distance - 1])
                 canvas.line(x + dx * reach, y + dy * reach, Style(theme.MUTED), 0.5)
-            canvas.boxes(box.x0, box.y0, box.x1, box.y1, "white", 0.75)
+            canvas.boxes(box.x0, box.y0, box.x1, box.y1, "white", 0.85)
             canvas.text(box.x0, (box.y0 + box.y1) / 2, lines, colour)
+
+
+def _along(frame: Frame, line: Line) -> Array:
+    """Points a few apart along a line, which a label should not cover either."""
+    x, y = frame.x(line.x), frame.y(line.y)
+    lengths = np.append(0.0, np.cumsum(np.hypot(np.diff(x), np.diff(y))))
+    places = np.linspace(0, lengths[-1], int(min(np.nan_to_num(lengths[-1]), 2000) / 8) + 1)
+    return np.column_stack([np.interp(places, lengths, x), np.interp(places, lengths, y)])
 
 
 def _is_inside(box: Bbox, frame: Bbox) -> bool:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from reportgen.document.blocks import Alerts, Document, Grid, Paragraph, Picture
+from reportgen.document.blocks import Alerts, Bullets, Document, Grid, Paragraph, Picture
 from reportgen.document.index import Index
 
 _MOST_TABLE_ROWS = 12
@@ -40,6 +40,8 @@ def _report_blocks(document: Document) -> Iterator[str]:
         match part.content:
             case Paragraph():
                 yield "> " * (part.role == "gates") + _paragraph(part.content)
+            case Bullets():
+                yield _bullets(part.content.items)
             case Alerts():
                 yield f"## {_escaped(document.labels['warnings'])}"
                 yield _bullets(alert.paragraph for alert in part.content.items)

@@ -7,14 +7,16 @@ from typing import Any
 import msgspec
 
 from reportgen.checks.engine.finding import Finding
-from reportgen.document.explanations.analysis import presentation_of, presentations
+from reportgen.document.explanations.analysis import own_answer, presentation_of, presentations
 from reportgen.document.explanations.finding import explain
+from reportgen.document.narrator import voice_for
 from reportgen.document.page_one.headline import headline
 from reportgen.inference.correlation import Correlations
 from reportgen.inference.effects import Comparison, Effect
 from reportgen.inference.prediction import Prediction
 from reportgen.language.voice import Voice
 from reportgen.language.words import to_datetime
+from reportgen.models.scales import ResponseScale
 from reportgen.results.figures import Json, estimate_json, test_json
 from reportgen.results.provenance import versions
 from reportgen.results.result import Result
@@ -33,6 +35,7 @@ def results(voice: Voice, result: Result) -> Json:
             "schema_version": SCHEMA_VERSION,
             "verdict": judgement.verdict,
             "headline": headline(voice, result),
+            "answer": _answer(voice, result),
             "data": {
                 "rows_read": table.rows_read,
                 "rows_used": result.model.n,
@@ -44,7 +47,7 @@ def results(voice: Voice, result: Result) -> Json:
             },
             "model": _model(result) | {"r_squared_rating": rating and asdict(rating)},
             "descriptives": _descriptives(voice, result),
-            "effects": [_effect(voice, effect) for effect in result.effects.values()],
+            "effects": [_effect(voice, result.model.scale, effect) for effect in result.effects.values()],
             "correlations": _correlations(result.correlations),
             "tests": {name: test and asdict(test) for name, test in tests.items()},
             "unusual_rows": [
@@ -57,6 +60,7 @@ def results(voice: Voice, result: Result) -> Json:
             "findings": [_finding(voice, result, finding) for finding in judgement.findings],
             "assumptions": [asdict(assumption) for assumption in judgement.assumptions],
             "causality": _causality(voice, result),
+            "suggested_spec": _suggested_spec(result),
             "run": {
                 "date": result.date.isoformat(),
                 "spec": recorded(table.shown_spec),
@@ -148,12 +152,34 @@ def _cell(voice: Voice, name: str, value: float | str) -> float | str:
     return column.levels[int(value)] if column.kind == "category" else to_datetime(value).isoformat()
 
 
-def _effect(voice: Voice, effect: Effect) -> Json:
+def _answer(voice: Voice, result: Result) -> Json | None:
+    answer = result.answer
+    if answer is None or own_answer(voice, result):
+        return None
+    voice, contrast = voice_for(result.remedy or result, voice.words), answer.contrast
+    return {
+        **estimate_json(answer.estimate),
+        "expected_from": answer.expected[0],
+        "expected_to": answer.expected[1],
+        "source": answer.source,
+        "response": answer.response.name,
+        "variable": contrast.variable,
+        "from": _cell(voice, contrast.variable, contrast.start),
+        "to": _cell(voice, contrast.variable, contrast.end),
+        "crossed_with": answer.interaction and answer.interaction.variable,
+    }
+
+
+def _suggested_spec(result: Result) -> Json | None:
+    return recorded(result.suggestion.applied_to(result.table.shown_spec)) if result.suggestion else None
+
+
+def _effect(voice: Voice, scale: ResponseScale, effect: Effect) -> Json:
     def comparison(compared: Comparison) -> Json:
         contrast = compared.contrast
         percentages = zip(
             ("estimate", "ci_low", "ci_high"),
-            voice.scale.difference(compared.estimate.figures).tolist(),
+            scale.difference(compared.estimate.figures).tolist(),
             strict=True,
         )
         return {
@@ -161,7 +187,7 @@ def _effect(voice: Voice, effect: Effect) -> Json:
             "to": _cell(voice, effect.variable, contrast.end),
             "given": contrast.given and {contrast.given[0]: _cell(voice, *contrast.given)},
             **estimate_json(compared.estimate),
-            "percent": dict(percentages) if voice.scale.is_ratio else None,
+            "percent": dict(percentages) if scale.is_ratio else None,
         }
 
     crossed = (compared for moderation in effect.moderations for compared in moderation.comparisons)

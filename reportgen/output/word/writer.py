@@ -76,10 +76,12 @@ class _Writer:
         self._logo()
         self.paragraph(f"{document.labels['report']} · {document.date}", "Masthead")
         self.paragraph(document.title, "Title")
-        styles = {"basis": "Subtitle", "gates": panel("unreliable"), "verdict": panel(summary.verdict)}
+        styles = {"basis": "Subtitle", "gates": panel("unreliable"), "verdict": panel(summary.verdict_tone)}
         for part in summary.parts:
             match content := part.content:
                 case Paragraph() if part.role == "answer":
+                    if summary.figure:
+                        self.paragraph(summary.figure.meaning, "Key Figure", summary.figure.value)
                     self.paragraph(content.lead or "", "Headline")
                     if content.text:
                         self.paragraph(content.text)
@@ -89,7 +91,7 @@ class _Writer:
                     self.block(Bullets(tuple(alert.paragraph for alert in content.items)))
                     if content.more:
                         self.paragraph(content.more, "Small")
-                case Picture():
+                case Picture() | Bullets():
                     self.block(content)
 
     def block(self, block: Block) -> None:

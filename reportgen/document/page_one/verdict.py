@@ -1,0 +1,61 @@
+"""What can be relied on, what the checks found, and what to do next."""
+
+from typing import Any
+
+from reportgen.document.explanations.analysis import own_answer
+from reportgen.document.explanations.finding import CautionExplanation, explain_warnings, finding_name
+from reportgen.document.narrator import answering
+from reportgen.document.sections.cause import cause_kind
+from reportgen.document.sentences.effects import is_linked, is_negligible
+from reportgen.language.voice import Voice
+from reportgen.language.words import sentences
+from reportgen.results.result import Result
+
+MOST_ALERTS = 3
+_FIRM = 0.5  # a range's half-width over its estimate
+
+
+def page_warnings(voice: Voice, result: Result) -> list[CautionExplanation[Any]]:
+    """The spec's own and, where the suggested model answers, those that remain in it."""
+    own = explain_warnings(voice, result)
+    remaining = explain_warnings(*answering(voice, result)) if result.remedy else []
+    codes = {one.finding.code for one in own}
+    return [*own, *(one for one in remaining if one.finding.code not in codes)]
+
+
+def verdict_reason(voice: Voice, result: Result) -> str:
+    judgement = result.judgement
+    accepted = [finding_name(voice, f.code) for f in judgement.findings if f.acknowledged]
+    note = voice.say("verdict.accepted", names=voice.words.listed(accepted)) if accepted else None
+    if result.remedy:
+        left = [finding_name(voice, finding.code) for finding in result.remedy.judgement.warnings]
+        state = voice.say(
+            "verdict.remedied.but" if left else "verdict.remedied", names=voice.words.listed(left, 3)
+        )
+        return sentences(state, voice.say(f"verdict.remedied.{judgement.verdict}"), note)
+    if not judgement.warnings:
+        return sentences(
+            voice.say("verdict.usable.why.otherwise" if accepted else "verdict.usable.why"), note
+        )
+    gravest = (f for f in judgement.warnings if f.severity == judgement.warnings[0].severity)
+    names = [finding_name(voice, finding.code) for finding in gravest]
+    return sentences(
+        voice.say(f"verdict.{judgement.verdict}.why", len(names), names=voice.words.listed(names, 4)), note
+    )
+
+
+def next_step(voice: Voice, result: Result) -> str:
+    if result.remedy:
+        return voice.say("next.adopt")
+    if warnings := explain_warnings(voice, result):
+        return warnings[0].next_step()
+    if own := own_answer(voice, result):
+        return own.next_step
+    if is_negligible(voice, result, result.focus):
+        return voice.say("next.negligible")
+    if not is_linked(result, result.focus):
+        return voice.say("next.more_data")
+    if voice.plan.is_experiment:
+        estimate = result.focus.overall.estimate
+        return voice.say("next.act" if estimate.half_width < _FIRM * abs(estimate.value) else "next.confirm")
+    return voice.say(f"next.{cause_kind(voice)}")

@@ -1,0 +1,29 @@
+"""How the suggested model differs from the one in the spec."""
+
+from reportgen.language.voice import Voice
+from reportgen.results.result import Result
+from reportgen.spec.transforms import LINE
+
+
+def remedy_changes(voice: Voice, result: Result) -> str:
+    """As a list, such as "a curve for age and a log scale for price"."""
+    assert result.suggestion is not None
+    before, after = result.model, result.suggestion.result.model
+    named: dict[str, list[str]] = {"log": [], "sqrt": [], "curve": [], "category": [], "added": []}
+    factors = (term[0] for term in after.formula.terms if len(term) == 1)
+    for factor in (after.formula.response, *factors):
+        name, was = factor.variable, (before.formula.response, *before.formula.factors_of(factor.variable))
+        if name not in before.formula.variables:
+            named["added"].append(name)
+        elif name in after.categories and name not in before.categories:
+            named["category"].append(name)
+        elif factor not in was:
+            named[factor.transform.name if factor.basis == LINE else "curve"].append(name)
+    changes = [
+        voice.say(f"remedied.{kind}", names=voice.labels(names)) for kind, names in named.items() if names
+    ]
+    for first, second in (term for term in after.formula.terms if len(term) == 2):
+        if second.variable not in before.formula.moderators_of(first.variable):
+            number, group = sorted((first.variable, second.variable), key=after.categories.__contains__)
+            changes.append(voice.say("remedied.crossed", x=voice.label(number), other=voice.label(group)))
+    return voice.words.listed(changes)

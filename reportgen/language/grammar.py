@@ -1,0 +1,74 @@
+"""Labels as nouns, so that a sentence can join a preposition to one, and make its verb agree.
+
+The rules are entries of a catalogue, named `grammar.*`. A language gives only those that it needs.
+"""
+
+import re
+from collections.abc import Mapping
+from typing import Self
+
+GRAMMAR = "grammar."
+
+
+class Noun(str):
+    """A label as it stands in a sentence, with its article if it has one."""
+
+    bare: str  # without the article
+    subject: str  # in a form that a verb can agree with
+    article: str
+    is_plural: bool
+
+    @classmethod
+    def of(cls, text: str, bare: str, subject: str, article: str, is_plural: bool) -> Self:
+        noun = cls(text)
+        noun.bare, noun.subject, noun.article, noun.is_plural = bare, subject, article, is_plural
+        return noun
+
+
+class Grammar:
+    def __init__(self, messages: Mapping[str, tuple[str, ...]]) -> None:
+        self._rules = {
+            key.removeprefix(GRAMMAR): forms[0] for key, forms in messages.items() if key.startswith(GRAMMAR)
+        }
+        self._articles = self._rules.get("articles", "").split()
+
+    def split_article(self, label: str) -> tuple[str, str]:
+        """As "l’" and "altezza" from "l'altezza"; the article is empty if there is none."""
+        start = label.lower().replace("'", "’")
+        for article in self._articles:
+            if start.startswith(_spaced(article)) and (rest := label[len(_spaced(article)) :].strip()):
+                return article, rest
+        return "", label
+
+    def noun(self, article: str, bare: str) -> Noun:
+        if article:
+            whole = _spaced(article) + bare
+            return Noun.of(
+                whole, bare, whole, article, article in self._rules.get("plural_articles", "").split()
+            )
+        is_plural = "plural" in self._rules and bool(re.search(self._rules["plural"], bare, re.IGNORECASE))
+        return Noun.of(
+            bare, bare, self._rules.get("subject", "{noun}").replace("{noun}", bare), "", is_plural
+        )
+
+    def after(self, word: str, noun: Noun) -> str | None:
+        """A preposition and a noun whose article it takes in, as "dell’altezza". None if it takes none in."""
+        joined = self._rules.get(f"joined.{word.lower()}")
+        if not (joined and noun.article):
+            return None
+        form = joined.split()[self._articles.index(noun.article)]
+        return _spaced(form.capitalize() if word[0].isupper() else form) + noun.bare
+
+    def singular(self, unit: str) -> str | None:
+        return self._pairs("singular_units").get(unit)
+
+    def unit_for(self, abbreviation: str) -> str | None:
+        """The unit that a word at the end of a column's name stands for."""
+        return self._pairs("named_units").get(abbreviation.lower())
+
+    def _pairs(self, rule: str) -> dict[str, str]:
+        return dict(pair.partition(":")[::2] for pair in self._rules.get(rule, "").split())
+
+
+def _spaced(article: str) -> str:
+    return article if article.endswith("’") else f"{article} "

@@ -1,0 +1,1 @@
+"""The spec with its remedies applied, and the answer that it gives."""

@@ -1,0 +1,82 @@
+"""A table and its spec, with what the findings ask for."""
+
+import dataclasses
+from collections.abc import Callable, Iterable
+
+import numpy as np
+from msgspec.structs import replace
+
+from reportgen.checks.engine.finding import Amendment
+from reportgen.checks.engine.remedies import as_category
+from reportgen.data.table import Table
+from reportgen.errors import SpecError
+from reportgen.inference.effects import chosen_contrast
+from reportgen.inference.prediction import check_cases
+from reportgen.results.gates import validate_gates
+from reportgen.spec.schema import Gates, Spec
+from reportgen.spec.terms import Factor, Formula
+
+
+def amend(table: Table, amendments: Iterable[Amendment]) -> Table:
+    """It never costs a row, so a column with gaps is not added."""
+    dataset, spec, formula = table.dataset, table.plan.spec, table.plan.formula
+
+    def is_complete(name: str) -> bool:
+        return not any(dataset.columns[name].is_missing(values).any() for _, values in dataset.runs(name))
+
+    for amendment in amendments:
+        for name in filter(is_complete, amendment.categories):
+            if dataset.columns[name].kind != "category":
+                dataset, formula = as_category(dataset, name), formula.reshaping(Factor(name))
+                typed = replace(spec.variable(name), type="category", step=None, plausible=None)
+                spec = replace(spec, variables={**spec.variables, name: typed})
+        for term in amendment.terms:
+            if all(is_complete(factor.variable) for factor in term):
+                known = (next(iter(formula.factors_of(f.variable)), f) for f in term)
+                formula = formula.adding(*known)
+        if amendment.unit and is_complete(amendment.unit) and not spec.study.unit:
+            spec = replace(spec, study=replace(spec.study, unit=amendment.unit))
+        if amendment.time and is_complete(amendment.time) and not spec.time:
+            spec = replace(spec, time=amendment.time)
+            dataset = dataset.reordered(np.argsort(dataset[amendment.time], kind="stable"))
+    plan = dataclasses.replace(table.plan, spec=spec)
+    return with_formula(dataclasses.replace(table, plan=plan, dataset=dataset), formula)
+
+
+def with_formula(table: Table, formula: Formula) -> Table:
+    plan, spec = table.plan, table.plan.spec
+    if formula.response != plan.formula.response:
+        spec = replace(spec, response=formula.response.entry)
+    if formula.terms != plan.formula.terms:
+        spec = replace(spec, predictors=tuple(formula.entries))
+    amended = dataclasses.replace(table, plan=dataclasses.replace(plan, spec=spec, formula=formula))
+    return _less_what_no_longer_fits(amended)
+
+
+def _less_what_no_longer_fits(table: Table) -> Table:
+    """Such as a case to predict that lacks a new predictor, or a sign for what has become a category."""
+
+    def trying(check: Callable[[Table], object], spec: Spec) -> bool:
+        try:
+            check(_with_spec(table, spec))
+        except SpecError:
+            return False
+        return True
+
+    spec, predictors = table.plan.spec, set(table.plan.formula.predictors)
+    cases = (
+        c for c in spec.predict if predictors <= c.keys() and trying(check_cases, replace(spec, predict=(c,)))
+    )
+    signs = {
+        name: sign
+        for name, sign in spec.gates.signs.items()
+        if trying(validate_gates, replace(spec, gates=Gates(signs={name: sign})))
+    }
+    study = spec.study if trying(chosen_contrast, spec) else replace(spec.study, compare=None)
+    return _with_spec(
+        table, replace(spec, predict=tuple(cases), gates=replace(spec.gates, signs=signs), study=study)
+    )
+
+
+def _with_spec(table: Table, spec: Spec) -> Table:
+    return dataclasses.replace(table, plan=dataclasses.replace(table.plan, spec=spec))

@@ -1,0 +1,75 @@
+"""Applying the remedies, and checking the model again, until nothing more is asked for."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from reportgen.data.table import Table
+from reportgen.errors import ModelError
+from reportgen.inference.estimation import Estimation, estimate
+from reportgen.inference.forms import best_forms
+from reportgen.models.registry import fit_model
+from reportgen.results.judge import judge
+from reportgen.results.judgement import Judgement
+from reportgen.results.suggestion.amend import amend, with_formula
+from reportgen.spec.schema import FindingCode
+
+_MOST_ROUNDS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    estimation: Estimation
+    judgement: Judgement
+
+    @property
+    def gravity(self) -> tuple[int, int]:
+        warnings = self.judgement.warnings
+        return sum(finding.severity == "serious" for finding in warnings), len(warnings)
+
+
+def remedied(specified: Judged) -> tuple[Judged, tuple[FindingCode, ...]] | None:
+    """The model with every remedy applied, and the findings that asked for them. None if there are none."""
+    if specified.estimation.table.plan.spec.study.design == "test_retest":
+        return None
+    current, codes = specified, []
+    for attempt in range(_MOST_ROUNDS):
+        step = _next_step(current, may_search=attempt == 0)
+        if step is None:
+            break
+        left = {finding.code for finding in step.judgement.warnings}
+        codes += [f.code for f in current.judgement.warnings if f.amendment or f.code not in left]
+        current = step
+    return None if current is specified else (current, tuple(dict.fromkeys(codes)))
+
+
+def _next_step(current: Judged, may_search: bool) -> Judged | None:
+    table, warnings = current.estimation.table, current.judgement.warnings
+    amendments = [finding.amendment for finding in warnings if finding.amendment]
+    amended = amend(table, amendments) if amendments else table
+    numbers = (form for one in amendments for form in one.forms)
+    forms = [form for form in numbers if amended.dataset.columns[form.variable].kind != "category"]
+    # Rows that stand far out are often the long tail of a column that wants a log.
+    if forms or (may_search and any(finding.rows for finding in warnings)):
+        searched = _searched(amended, [form.variable for form in forms])
+        if searched and (forms or searched.gravity < current.gravity):
+            return searched
+    for form in forms:
+        amended = with_formula(amended, amended.plan.formula.reshaping(form))
+    return None if amended.plan == table.plan else _judged(amended)
+
+
+def _searched(table: Table, bent: Collection[str]) -> Judged | None:
+    plan = table.plan
+    try:
+        formula = best_forms(fit_model(table.dataset, plan.formula, plan.family), bent)
+    except ModelError:
+        return None
+    return None if formula == plan.formula else _judged(with_formula(table, formula))
+
+
+def _judged(table: Table) -> Judged | None:
+    try:
+        estimation = estimate(table)
+    except ModelError:
+        return None
+    return Judged(estimation, judge(estimation))
