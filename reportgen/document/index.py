@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import get_args
 
 import numpy as np
 
-from reportgen.document.blocks import Picture
+from reportgen.document.authorship import byline, commentary, metadata, with_lead
+from reportgen.document.blocks import Paragraph, Picture
 from reportgen.document.chart import Axis, Band, Chart, Layer, Points, Ranges, Tags, Tone
+from reportgen.document.index_answer import groups_answer, groups_cause
 from reportgen.document.pictures.axes import height_for, name_axis, number_axis
 from reportgen.document.pictures.layers import level_line
 from reportgen.document.pictures.overview import plotted
@@ -69,6 +71,12 @@ class Index:
     chance: str | None = None
     picture: Picture | None = None
     note: str | None = None
+    byline: str = ""
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    answer: Paragraph | None = None  # its lead is the headline
+    test: Paragraph | None = None
+    commentary: tuple[Paragraph, ...] = ()
+    cause: Paragraph | None = None
 
 
 def _typical(synopses: Mapping[str, Synopsis]) -> str:
@@ -123,12 +131,19 @@ def group_index(words: Words, date: datetime, entries: Sequence[Entry]) -> Index
                 voice.amounts.signed_range(estimates[line.name]),
             ),
         )
-        for line in index.lines
+        for line in sorted(index.lines, key=lambda line: -estimates[line.name].value)
     )
     per = synopses[group].per if common else words("index.own_comparison")
     columns = (words(f"changes.column.{name}") for name in ("rows", "estimate", "range"))
+    answer, test = groups_answer(voice, synopses, common, per)
     return replace(
         index,
+        byline=byline(voice),
+        metadata=metadata(voice),
+        answer=answer,
+        test=test,
+        commentary=with_lead(voice, commentary(voice)),
+        cause=groups_cause(voice),
         head=(
             capitalised(each),
             index.head[1],
@@ -150,8 +165,15 @@ def _on_one_scale(synopses: Mapping[str, Synopsis], model: Synopsis) -> dict[str
         scale, own = rescaling(synopsis.question, model.question), synopsis.estimate
         if scale is None:
             return None
-        estimates[name] = replace(own, value=scale * own.value, low=scale * own.low, high=scale * own.high)
+        estimates[name] = _scaled(own, scale)
     return estimates
+
+
+def _scaled(estimate: Estimate, scale: float) -> Estimate:
+    low, high = sorted([scale * estimate.low, scale * estimate.high])
+    return replace(
+        estimate, value=scale * estimate.value, std_error=abs(scale) * estimate.std_error, low=low, high=high
+    )
 
 
 def _line(words: Words, entry: Entry, synopsis: Synopsis) -> IndexLine:
@@ -201,9 +223,8 @@ def _chance(voice: Voice, groups: int) -> str | None:
 
 
 def _picture(
-    voice: Voice, lines: Sequence[IndexLine], estimates: Mapping[str, Estimate], per: str
+    voice: Voice, ranked: Sequence[IndexLine], estimates: Mapping[str, Estimate], per: str
 ) -> Picture:
-    ranked = sorted(lines, key=lambda line: -estimates[line.name].value)
     first, last = ranked[0].name, ranked[-1].name
     highest, lowest = voice.amounts.signed(estimates[first]), voice.amounts.signed(estimates[last])
     return Picture(
@@ -223,7 +244,7 @@ def _chart(voice: Voice, ranked: Sequence[IndexLine], estimates: Sequence[Estima
     scale = number_axis(words, label, [low, high, 0], grid=True)
     verdicts = np.array([line.verdict for line in ranked])
     series = [
-        (verdicts == name, tone, words(f"verdict.{name}"))
+        (verdicts == name, tone, None if all(verdicts == "usable") else words(f"verdict.{name}"))
         for name, tone in _TONES.items()
         if name in verdicts
     ]

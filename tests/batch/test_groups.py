@@ -35,7 +35,7 @@ def test_each_group_gets_a_report_from_one_reading_of_the_data(tmp_path, monkeyp
     assert (done.returncode, len(readings)) == (0, 1)
     assert "as 'region' is empty: 2" in done.stderr
     assert sorted(contents(out(spec))) == ["North/results.json", "South/results.json", "index.html"]
-    assert links(section(out(spec), "reports")) == ["North/results.json", "South/results.json"]
+    assert sorted(links(section(out(spec), "reports"))) == ["North/results.json", "South/results.json"]
     page = (out(spec) / "index.html").read_text("utf-8")
     assert "<svg" in page
     assert "by chance" in page

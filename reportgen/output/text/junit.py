@@ -40,7 +40,9 @@ def index_junit(index: Index, name: str, date: datetime) -> bytes:
     cases = [
         _Case(line.name, "failure" if line.failed_gates else None, line.failed_gates) for line in index.lines
     ]
-    return _xml(name, date, [*cases, *(_Case(gap.name, "error", gap.why) for gap in index.failures)], {})
+    return _xml(
+        name, date, [*cases, *(_Case(gap.name, "error", gap.why) for gap in index.failures)], index.metadata
+    )
 
 
 def _xml(name: str, date: datetime, cases: Sequence[_Case], properties: Mapping[str, str]) -> bytes:

@@ -61,7 +61,8 @@ def _report_blocks(document: Document) -> Iterator[str]:
 
 def _index_blocks(index: Index) -> Iterator[str]:
     yield f"# {_escaped(index.title)}"
-    yield from map(_escaped, [index.overview, index.chance or ""])
+    yield _escaped(f"{index.overview} {index.byline}")
+    yield from map(_paragraph, filter(None, [index.answer, *index.commentary, index.cause]))
     for title, gaps in ((index.labels["failures"], index.failures), (index.labels["stale"], index.gone)):
         if gaps:
             yield f"## {_escaped(title)}"
@@ -72,7 +73,9 @@ def _index_blocks(index: Index) -> Iterator[str]:
         rows = [(line.name, " · ".join([line.verdict_label, *line.flags]), *line.cells) for line in lines]
         yield f"## {_escaped(index.labels['reports'])}"
         yield _table(index.head, rows, index.text_columns)
-        yield _escaped(index.note or "")
+        yield from map(
+            _escaped, [index.note or "", index.chance or "", index.test.text if index.test else ""]
+        )
     if max(len(index.lines), len(index.failures), len(index.gone)) > _MOST_INDEX_LINES:
         yield _escaped(index.labels["cut_short"])
 
