@@ -12,6 +12,7 @@ ECHOES = {
     "log": lambda table: np.log(table.y - table.y.min() + 0.01),
     "rank": lambda table: table.y.rank(),
     "reciprocal": lambda table: 1 / (table.y - table.y.min() + 0.01),
+    "excess over a limit": lambda table: np.maximum(table.y - table.y.quantile(0.75), 0),
     "band": lambda table: pd.qcut(table.y, 4, labels=list("cadb")).astype(str),
     "band of the focus": lambda table: pd.cut(table.x, 3, labels=list("abc")).astype(str),
     "exponential of the focus": lambda table: np.exp(table.x),

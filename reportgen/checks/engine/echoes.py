@@ -11,7 +11,7 @@ from reportgen.models.least_squares import LeastSquares
 
 _ROWS_COMPARED = 2_000
 _MOST_PARTS = 60
-_MOST_BANDS = 30  # with more, the ranks give them away
+_MOST_GROUPS = 30
 _INVOLVED = 0.02
 _CLUSTER_GAP = 6.0  # times the usual step between neighbouring values
 
@@ -102,12 +102,16 @@ def _decides(codes: Array, response: Array) -> bool:
 def _is_banded(codes: Array, variable: Array, response: Array, fitted: Array) -> bool:
     """Whether a column only says which band a variable is in, as "pass" does of a mark."""
     counts = np.bincount(codes)
-    if not 1 < len(counts) <= _MOST_BANDS:
+    if len(counts) < 2:
         return False
     order = np.lexsort((np.bincount(codes, variable)[codes] / counts[codes], variable))
     steps, is_edge = np.diff(variable[order]), np.diff(codes[order]) != 0
     if is_edge.sum() != len(counts) - 1 or not steps.any():
         return False
+    if len(counts) > _MOST_GROUPS:
+        # Values that seldom repeat are always in runs, so they must be in order too.
+        turns = np.sign(np.diff(codes[order])[is_edge])
+        return bool(turns.min() == turns.max())
     # Real groups can lie apart too, but then the rows thin out between them, or the link turns within them.
     thins_out = np.median(steps[is_edge]) > _CLUSTER_GAP * np.median(steps[steps > 0])
     within = [side - (np.bincount(codes, side) / counts)[codes] for side in (response, fitted)]
