@@ -107,3 +107,12 @@ def test_spread_and_skew_are_warnings_only_where_the_ranges_ignore_them(code):
     assert (allowed["verdict"], finding(allowed, code)["severity"]) == ("usable", "note")
     assert "allow for it" in finding(allowed, code)["text"]
     assert warnings(results(table, model={"standard_errors": "classical"})) == [code]
+
+
+def test_a_bend_within_a_few_units_is_not_lost_to_their_few_degrees_of_freedom():
+    table, rng = line(300)
+    store = np.repeat(np.arange(5), 60)
+    table["x"] += store
+    bends, levels = np.array([0.05, 0.6, 0.1, 0.2, 0.1]), rng.normal(0, 3, 5)
+    table["y"] = 200 + 3 * table.x + bends[store] * (table.x - 7) ** 2 + levels[store] + rng.normal(size=300)
+    assert "curvature" in warnings(results(table.assign(store=[f"s{code}" for code in store])))

@@ -5,8 +5,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from reportgen.checks.engine.added_variables import AddedVariableTest, dummies, is_confirmed, p_value_of
+from reportgen.checks.engine.added_variables import AddedVariableTest, dummies, p_value_of
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
+from reportgen.checks.engine.confirmation import is_confirmed
 from reportgen.checks.engine.consequence import MISLEADING, consequence_of
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Finding, Refit, Severity

@@ -12,10 +12,10 @@ from reportgen.checks.engine.added_variables import (
     AddedVariableTest,
     Addition,
     gain_of,
-    is_confirmed,
     p_value_of,
 )
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
+from reportgen.checks.engine.confirmation import is_confirmed
 from reportgen.checks.engine.consequence import MISLEADING, consequence_of
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Consequence, Finding, Severity

@@ -7,19 +7,13 @@ import numpy as np
 from scipy import special
 
 from reportgen.checks.engine import thresholds
-from reportgen.checks.engine.remedies import evened
 from reportgen.data.store import Array
-from reportgen.inference.covariance.automatic import is_uneven
 from reportgen.inference.estimates import Contrast
-from reportgen.inference.inference import Inference
-from reportgen.inference.residuals.periods import measure_persistence
-from reportgen.inference.residuals.spread import measure_spread
 from reportgen.models.least_squares import LeastSquares
 
 _NOTHING_NEW = 1e-9  # the share of a column's sum of squares below which it adds nothing
 _LEAST_LEFT = 1e-12
 _LOST = 1e-4  # of a direction, once the levels are taken out, for its figure to be beyond estimating
-_FAINT_Z = 1.0
 
 
 @dataclass(frozen=True)
@@ -89,13 +83,7 @@ class AddedVariableTest:
         None also where the headline figure does not vary within levels.
         """
         (n, k), total = self.basis.shape, float(self.residuals @ self.residuals)
-        sizes = np.sqrt(np.bincount(codes, self.root_weights**2))
-
-        def level_sums(values: Array) -> Array:
-            sums: Array = np.bincount(codes, values * self.root_weights) / sizes
-            return sums
-
-        shared, levels = np.transpose([level_sums(c) for c in self.basis.T]), level_sums(self.residuals)
+        shared, levels, sizes = sums_by_level(self.basis, self.residuals, self.root_weights, codes)
         within = np.eye(k) - shared.T @ shared
         whitening = inverse_root(within)
         inverse, df = whitening @ whitening.T, len(sizes) - k + whitening.shape[1]
@@ -116,6 +104,15 @@ class AddedVariableTest:
         t = abs(shift) / (float(np.linalg.norm(parts)) or math.inf)
         addition = _addition(n, df, n - k - df, share, shift, link, total * variance)
         return addition, 2 * float(special.stdtr(max(len(sizes) - 2, 1), -t))
+
+
+def sums_by_level(
+    basis: Array, residuals: Array, root_weights: Array, codes: Array
+) -> tuple[Array, Array, Array]:
+    """The basis and the residuals projected on each level's column, and the lengths of those columns."""
+    sizes = np.sqrt(np.bincount(codes, root_weights**2))
+    sums = np.array([np.bincount(codes, values * root_weights) / sizes for values in (*basis.T, residuals)])
+    return sums[:-1].T, sums[-1], sizes
 
 
 def addition_between(narrow: LeastSquares, wide: LeastSquares, contrast: Contrast) -> Addition | None:
@@ -163,29 +160,3 @@ def dummies(codes: Array) -> Array:
     """One row for each level that occurs."""
     rows: Array = (codes == np.flatnonzero(np.bincount(codes))[:, None]).astype(float)
     return rows
-
-
-def _are_independent(inference: Inference) -> bool:
-    """A bend or a break makes errors look autocorrelated until it is in the model."""
-    fit, covariance_type = inference.working, inference.covariance_type
-    if covariance_type.kind != "hac" or covariance_type.clusters:
-        return not covariance_type.clusters
-    found = measure_persistence(fit, covariance_type.time)
-    return found.periods == fit.n and found.unbiased * math.sqrt(fit.n) < _FAINT_Z
-
-
-def is_confirmed(narrow: LeastSquares, wide: Inference | None, tries: float) -> bool:
-    """Whether the columns that `wide` adds still count once uneven or dependent errors are allowed for."""
-    if wide is None:
-        return False
-    if not wide.working.ss_residual:
-        return True
-    known = set(narrow.design.parts)
-    added = [i for i, parts in enumerate(wide.design.parts) if parts not in known]
-    if _are_independent(wide):
-        # Weighting keeps far more power than HC3 for columns, such as squares, that rest on few rows.
-        spread = measure_spread(wide.working, wide.working.formula.predictors)
-        if spread is None or not is_uneven(spread):
-            return True
-        wide = evened(wide.classical(), spread) or wide
-    return wide.test(added).p_value * tries < thresholds.CONFIRMATION_P

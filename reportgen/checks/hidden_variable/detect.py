@@ -9,9 +9,9 @@ from reportgen.checks.engine.added_variables import (
     AddedVariableTest,
     Addition,
     addition_between,
-    is_confirmed,
 )
 from reportgen.checks.engine.check import Check, Detection, refutes
+from reportgen.checks.engine.confirmation import is_confirmed
 from reportgen.checks.engine.consequence import MISLEADING, consequence_of, relative_change
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Consequence, Finding, Refit, Severity

@@ -1,6 +1,7 @@
 """A response with two values, or with a bound that the fitted values pass."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -9,6 +10,7 @@ import numpy as np
 from reportgen.checks.engine.check import Bearing, Check, Detection
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding
+from reportgen.models.least_squares import FittedRows
 from reportgen.models.protocol import FittedModel
 from reportgen.spec.schema import FindingCode
 
@@ -26,9 +28,10 @@ class LimitedResponse:
 def detect(context: CheckContext) -> Detection | None:
     fit, response = context.estimation.working, context.plan.formula.response
     low, high = _bounds(context)
-    below, above = _count_beyond(context.estimation.sample.inference.model, low, high)
+    drawn, whole = context.estimation.sample.inference.model, context.estimation.inference.model
+    below, above = _count_beyond(drawn, [drawn.working.rows], low, high)
     if context.is_sampled and below + above:
-        below, above = _count_beyond(context.estimation.inference.model, low, high)
+        below, above = _count_beyond(whole, (rows for _, rows in fit.scan()), low, high)
     share = (below + above) / fit.n
     if not (share or context.is_two_valued):
         return None
@@ -39,10 +42,12 @@ def detect(context: CheckContext) -> Detection | None:
     return Detection(Finding(evidence, "caution" if matters else "note", variables=(response.variable,)))
 
 
-def _count_beyond(model: FittedModel, low: float, high: float) -> tuple[int, int]:
+def _count_beyond(
+    model: FittedModel, blocks: Iterable[FittedRows], low: float, high: float
+) -> tuple[int, int]:
     rounding = 1e-9 * model.design.numbers[model.design.formula.response.variable].sd
     below = above = 0
-    for _, rows in model.working.scan():
+    for rows in blocks:
         fitted = model.scale.to_response(rows.fitted + model.offset)
         below += int(np.sum(fitted < low - rounding))
         above += int(np.sum(fitted > high + rounding))

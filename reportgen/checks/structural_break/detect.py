@@ -7,8 +7,9 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from reportgen.checks.engine import thresholds
-from reportgen.checks.engine.added_variables import gain_of, is_confirmed, p_value_of
+from reportgen.checks.engine.added_variables import gain_of, p_value_of
 from reportgen.checks.engine.check import Check, Detection, refutes
+from reportgen.checks.engine.confirmation import is_confirmed
 from reportgen.checks.engine.consequence import MISLEADING, consequence_of
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity, naming_time

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from itertools import islice, product
 from typing import ClassVar
 
-from reportgen.checks.engine.added_variables import AddedVariableTest, Addition, dummies, is_confirmed
+from reportgen.checks.engine.added_variables import AddedVariableTest, Addition, dummies
 from reportgen.checks.engine.check import Check, Detection, refutes
+from reportgen.checks.engine.confirmation import is_confirmed
 from reportgen.checks.engine.consequence import consequence_of
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Finding, Severity
