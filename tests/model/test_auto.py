@@ -7,7 +7,12 @@ import statsmodels.formula.api as smf
 
 from benchmarks.calibration import scenarios
 from benchmarks.calibration.measure import runs
-from reportgen.inference.residuals.periods import prewhiten, scan_periods
+from reportgen.inference.residuals.periods import (
+    autoregressive_covariance,
+    measure_persistence,
+    prewhiten,
+    scan_periods,
+)
 from reportgen.models import least_squares
 from tests.checks.studies import carried_over, coefficient, estimated, line, panel, results
 from tests.model.designs import cr2
@@ -85,6 +90,16 @@ def test_blocks_change_nothing(rows_each, monkeypatch):
     whole = figures()
     monkeypatch.setattr(least_squares, "BLOCK_CELLS", 50)
     assert figures() == pytest.approx(whole)
+
+
+def test_the_autoregressive_covariance_is_that_of_the_full_matrix(monkeypatch):
+    monkeypatch.setattr(least_squares, "BLOCK_CELLS", 50)
+    fit = estimated(series(80), time="t").working
+    found, errors = measure_persistence(fit, "t"), fit.rows.residuals
+    rho, lags = found.unbiased, np.abs(np.subtract.outer(np.arange(80), np.arange(80)))
+    shocks = np.sum(np.convolve(errors, [1, -rho]) ** 2) / fit.df_residual
+    expected = fit.rows.basis.T @ rho**lags @ fit.rows.basis * shocks / (1 - rho**2)
+    assert autoregressive_covariance(fit, "t", found) == pytest.approx(expected)
 
 
 def test_prewhitening_keeps_the_total_of_the_scores():

@@ -11,15 +11,17 @@ class AutocorrelationExplanation(CautionExplanation[Autocorrelation]):
         evidence, covariance_type = self.evidence, self.result.model.covariance_type
         way = "file" if evidence.time is None else "positive" if evidence.lag_one > 0 else "negative"
         found = None if self.voice.spec.time else evidence.time
+        # `auto` leaves it alone only where it does not bear on the ranges.
+        is_allowed_for = covariance_type.includes("hac") or evidence.unit in covariance_type.clusters
         return sentences(
             self.say("finding.time.found", other=self.voice.label(found)) if found else None,
             self.say(
                 f"finding.autocorrelation.seen.{way}",
                 share=self.voice.words.percent(min(abs(evidence.lag_one), 0.99)),
             ),
-            self.ranges_sentence(
-                covariance_type.includes("hac") or evidence.unit in covariance_type.clusters
-            ),
+            None
+            if covariance_type.automatic and not is_allowed_for
+            else self.ranges_sentence(is_allowed_for),
         )
 
     def caveat(self) -> None:

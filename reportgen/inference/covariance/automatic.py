@@ -87,7 +87,7 @@ def _carries_over(dependence: Dependence, clustered_on: str | None) -> bool:
     """Whether errors are linked through time in a way that clustering would not allow for."""
     serial, periods = dependence.serial, dependence.periods
     if serial and serial.time is None:
-        return True
+        return serial.unbiased * serial.predictors >= LEAST_LAG_ONE
     bar, least_periods = (_RIVAL_P, _RIVAL_PERIODS) if clustered_on else (DEPENDENCE_P, _LEAST_PERIODS)
     if periods and periods.units < least_periods:
         return False

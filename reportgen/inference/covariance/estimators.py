@@ -10,6 +10,7 @@ from reportgen.errors import ModelError
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty, unit_length, widest
 from reportgen.inference.covariance.units import sum_by_unit, unit_covariance
 from reportgen.inference.residuals.periods import (
+    autoregressive_covariance,
     count_periods,
     in_time_order,
     measure_persistence,
@@ -21,7 +22,8 @@ from reportgen.models.protocol import FittedModel
 from reportgen.spec.schema import ErrorKind
 
 _LEAST_EFFECTIVE_DF = 4  # with fewer, a range is too wide to say anything
-_SURE_DF = 50  # from here, a range narrower than the classical one is no accident
+_SURE_DF = 20  # from here, a range narrower than the classical one is no accident
+_SURE_SERIES_DF = 200
 _CROWDED = 0.2  # coefficients a row; HC3 is too large by n / (n − k), which with a level for each pair is 2
 _MOST_HEAVY_ROWS, _HEAVY_CELLS = 2000, 200_000
 
@@ -70,6 +72,17 @@ class RowCovariance(Covariance):
         return widest([Uncertainty(np.sqrt(self.variances(directions)), df), floor], confidence)
 
 
+@dataclass(frozen=True, eq=False)
+class SeriesCovariance(Covariance):
+    """Newey–West, which in a short series can come out far too small by chance."""
+
+    autoregressive: Covariance
+
+    def uncertainty(self, directions: Array, confidence: float) -> Uncertainty:
+        own = super().uncertainty(directions, confidence)
+        return widest([own, self.autoregressive.uncertainty(directions, confidence)], confidence)
+
+
 def estimate_covariances(model: FittedModel, covariance_type: CovarianceType) -> tuple[Covariance, ...]:
     """One for each of the type's members."""
     return tuple(_estimate(model, member) for member in covariance_type.members)
@@ -91,7 +104,7 @@ def _estimate(model: FittedModel, covariance_type: CovarianceType) -> Covariance
             is_crowded = fit.k > _CROWDED * fit.n
             return replace(found, matrix=found.matrix * fit.df_residual / fit.n) if is_crowded else found
         case "hac":
-            return Covariance(*_newey_west(in_time_order(fit, covariance_type.time), covariance_type))
+            return _newey_west(in_time_order(fit, covariance_type.time), covariance_type)
         case "cluster":
             assert cluster is not None
             if covariance_type.automatic:
@@ -135,21 +148,30 @@ def _whole_df(effective: float, usual: int) -> float:
     return min(max(round(effective), _LEAST_EFFECTIVE_DF), usual)
 
 
-def _newey_west(fit: LeastSquares, covariance_type: CovarianceType) -> tuple[Array, float]:
+def _newey_west(fit: LeastSquares, covariance_type: CovarianceType) -> Covariance:
     periods = count_periods(fit, covariance_type.time)
     lags = usual_lags(periods) if covariance_type.lags is None else covariance_type.lags
     if lags >= periods:
         raise ModelError(f"Newey–West errors need fewer lags than the {periods} periods.", ("model", "lags"))
     runs, df = scan_periods(fit, covariance_type.time), min(fit.df_residual, periods - 1)
     if not covariance_type.automatic:
-        return bartlett_sum((run.scores for run in runs), lags, fit.k) * fit.n / fit.df_residual, df
+        return Covariance(
+            bartlett_sum((run.scores for run in runs), lags, fit.k) * fit.n / fit.df_residual, df
+        )
     found = measure_persistence(fit, covariance_type.time)
     meat = bartlett_sum(prewhiten(runs, found.unbiased, fit.k), lags, fit.k)
     # The variance of the estimate's logarithm: from the Bartlett sum, and from not knowing ρ.
     rho, smooth = found.unbiased, found.predictors
     sensitivity = 2 * smooth / (1 - (rho * smooth) ** 2) + 2 * rho / (1 - rho**2)
     variance = (4 * (lags + 1) / 3 + sensitivity**2 * (1 - rho**2)) / periods
-    return meat * fit.n / fit.df_residual, _whole_df(2 / variance, df)
+    sandwich = Covariance(meat * fit.n / fit.df_residual, _whole_df(2 / variance, df))
+    if sandwich.df >= _SURE_SERIES_DF:
+        return sandwich
+    # The model of the errors leaves only ρ in doubt, which is about half of the sandwich's.
+    modelled = Covariance(
+        autoregressive_covariance(fit, covariance_type.time, found), min(2 * sandwich.df, df)
+    )
+    return SeriesCovariance(sandwich.matrix, sandwich.df, modelled)
 
 
 def bartlett_sum(blocks: Iterable[Array], lags: int, width: int) -> Array:

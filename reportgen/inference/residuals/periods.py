@@ -109,6 +109,18 @@ def prewhiten(runs: Iterable[PeriodSums], carry_over: float, width: int) -> Iter
     yield within[-1:] + filtered[-1:] * errors[-1]
 
 
+def autoregressive_covariance(fit: LeastSquares, time: str | None, found: Persistence) -> Array:
+    """Of the coefficients in the orthonormal basis, were the periods' mean errors an AR(1) series."""
+    rho, total, filtered = found.unbiased, np.zeros((fit.k, fit.k)), np.zeros((1, fit.k))
+    for periods in scan_periods(fit, time):
+        filtered = _accumulate(np.concatenate([filtered[-1:], periods.basis]), rho)
+        total += periods.basis.T @ (2 * filtered[1:] - periods.basis)
+    # By way of the shocks, since a fit takes much of a slow series' own variance out.
+    shocks = found.share * fit.residual_sd**2 * (1 + rho**2 - 2 * rho * found.lag_one)
+    covariance: Array = (total + total.T) / 2 * shocks / (1 - rho**2)
+    return covariance
+
+
 def _accumulate(series: Array, decay: float) -> Array:
     """z(t) = x(t) + decay · z(t − 1), in place, doubling the lag at each step."""
     lag = 1

@@ -32,11 +32,12 @@ _EVEN_GAPS, _SAME_GAP = 0.7, 0.15  # the share of gaps that are within so much o
 _MOST_COLUMNS = 8  # each costs a tally over every row
 _SCREEN_CELLS = 3e8
 _LEAST_PAIRS = 100  # of a sample's rows that share a value, for it to speak for the table
-_PREDICTOR_AGREEMENT, _PREDICTOR_P = 0.3, 0.01
+_PREDICTOR_AGREEMENT, _PREDICTOR_P = 0.3, 0.005
 _FAINT_P = 0.002  # for both sides, where faint agreement adds up over large units
-_ERRORS_P = 0.01
+_ERRORS_P, _HINT_P = 0.01, 0.05
 _ASSIGNED = 0.9  # a predictor with this share between the units is given to them whole
 _SMOOTH = 0.5
+_CURVE = 0.75  # as smooth as a power of the column
 _ECHO = 0.95  # of the response's variation
 
 
@@ -87,7 +88,7 @@ def _find_time(dataset: Dataset, names: list[str]) -> str | None:
     )
 
 
-def _merit_as_time(dataset: Dataset, name: str) -> tuple[bool, bool, int] | None:
+def _merit_as_time(dataset: Dataset, name: str) -> tuple[bool, int, bool] | None:
     """None unless it is a date, a year or an even counter, and orders all the rows or those of each unit."""
     kind = dataset.columns[name].kind
     if kind == "category" or not (kind == "date" or mentions_time(name)):
@@ -106,7 +107,7 @@ def _merit_as_time(dataset: Dataset, name: str) -> tuple[bool, bool, int] | None
     is_complete = is_calendar and is_even and np.mean(counts == counts.max()) >= _EVEN_GAPS
     if not (is_complete or (order >= _IN_ORDER and (is_calendar or is_even))):
         return None
-    return is_calendar, order == 1, len(times)
+    return order == 1, len(times), is_calendar
 
 
 def one_way_share(values: Array) -> float:
@@ -159,6 +160,8 @@ def exposed_by(dataset: Dataset, found: UnitCorrelation, standing: Standing) -> 
 
     def is_exposed(one: Exposure) -> bool:
         is_plain = one.agreement >= _PREDICTOR_AGREEMENT and one.p_value < _PREDICTOR_P
+        # A predictor that is given to whole units shows that they are units. Otherwise the errors must.
+        is_plain = is_plain and (one.between >= _ASSIGNED or found.p_value < _HINT_P)
         adds_up = max(one.p_value, found.p_value) < _FAINT_P
         return one.design_effect >= LEAST_DESIGN_EFFECT and (is_plain or adds_up)
 
@@ -167,7 +170,7 @@ def exposed_by(dataset: Dataset, found: UnitCorrelation, standing: Standing) -> 
         if standing in ("declared", "named"):
             return False
         is_assigned = one.between >= _ASSIGNED
-        follows = is_number and (one.smoothness if is_assigned else one.trend) > _SMOOTH
+        follows = is_number and (one.trend > _SMOOTH or (is_assigned and one.smoothness > _CURVE))
         is_quantity = follows and (found.smoothness > _SMOOTH or (standing == "other" and not is_assigned))
         return is_quantity or (found.response_between >= _ECHO and not is_assigned)
 
