@@ -128,26 +128,34 @@ def _screen(
     ranked: list[tuple[tuple[bool, bool, float], str, Suspect]] = []
     tried, room = 0, max(int(_SCREEN_CELLS / weights.size), _MOST_COLUMNS)
     for name in sorted(standings, key=lambda name: list(LEAST_UNITS).index(standings[name])):
-        standing, values = standings[name], np.sort(sample.dataset[name])
-        shared = int(np.count_nonzero(values[1:] == values[:-1]))
+        standing, (units, agreeing) = standings[name], _glance(sample, name)
+        is_named, shared = standing in ("declared", "named"), sample.n - units
         is_thinned = sample.n < fit.n and shared < _LEAST_PAIRS and standing != "other"
-        if len(values) - shared < LEAST_UNITS[standing] or not (
-            repeats(fit.dataset, name) if is_thinned else shared
-        ):
+        if units < LEAST_UNITS[standing] or not (repeats(fit.dataset, name) if is_thinned else shared):
             continue
         tried += standing != "other"
+        if not (agreeing or is_named or is_thinned):
+            continue
         # Once there is no room to watch every coefficient, the focus still is.
         watched, room = (len(coefficients) if room > 0 else 1), room - 1
         tally = UnitTally(sample, name, coefficients[:watched])
         tally.add(sample.dataset[name], sample.rows, weights[:watched])
         found = tally.result()
         exposed = found and exposed_by(fit.dataset, found, standing)
-        is_named = standing in ("declared", "named")
         if is_named or is_thinned or exposed or (found and standing == "group" and found.p_value < _ERRORS_P):
             rank = standing == "declared", is_named, exposed.design_effect if exposed else 0.0
             ranked.append((rank, name, Suspect(standing, exposed.coefficient if exposed else None)))
     ranked.sort(key=lambda entry: entry[0], reverse=True)
     return {name: suspect for _, name, suspect in ranked[:_MOST_COLUMNS]}, max(tried, 1)
+
+
+def _glance(sample: LeastSquares, name: str) -> tuple[int, bool]:
+    """How many values a column has, and whether errors that share one may agree at all."""
+    order = np.argsort(sample.dataset[name])
+    values, errors = sample.dataset[name][order], sample.rows.residuals[order]
+    starts = np.flatnonzero(np.append(True, (values[1:] != values[:-1]) & ~np.isnan(values[:-1])))
+    between = np.sum(np.add.reduceat(errors, starts) ** 2 / np.diff(starts, append=len(values)))
+    return len(starts), bool(between * sample.df_residual > (errors @ errors) * (len(starts) - 2))
 
 
 def focus_coefficient(fit: LeastSquares, focus: str) -> int:
