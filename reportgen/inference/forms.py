@@ -14,6 +14,7 @@ from reportgen.spec.terms import Factor, Formula
 from reportgen.spec.transforms import IDENTITY, LOG, SOUND_CURVES, SQRT, Transform
 
 _WIDE_RANGE = 3.0  # top over bottom; on a narrower range, a log is no more natural than a square
+_SOME_RANGE = 1.5  # but a predictor's may still prove the better fit
 _LONG_TAIL = 5.0  # the 90th percentile over the 10th
 _TAIL_DF = 6.0  # held-out rows are scored under Student's t, so that no form is chosen to suit a few of them
 _MOST_ROWS = 2_000
@@ -26,10 +27,12 @@ _PREDICTOR_COSTS = {LOG: 0.5, SQRT: 1.0}
 _LEAST_GAIN, _LEAST_GAIN_A_ROW = 2.0, 0.01
 
 
-def natural_transforms(fit: LeastSquares, name: str) -> tuple[Transform, ...]:
+def natural_transforms(
+    fit: LeastSquares, name: str, least_range: float = _WIDE_RANGE
+) -> tuple[Transform, ...]:
     """Those that suit an amount which runs from near zero to several times as much."""
     seen, column = fit.design.numbers[name], fit.dataset.columns[name]
-    if column.kind != "number" or not fit.formula.intercept or not 0 <= _WIDE_RANGE * seen.low <= seen.high:
+    if column.kind != "number" or not fit.formula.intercept or not 0 <= least_range * seen.low <= seen.high:
         return ()
     return tuple(transform for transform in (LOG, SQRT) if transform.admits(seen.low))
 
@@ -66,7 +69,9 @@ class _Search:
     def forms_of(self, factor: Factor) -> list[Factor]:
         """The one specified, and those that are no narrower."""
         distinct = len(np.unique(self._rows[factor.variable]))
-        transforms = natural_transforms(self._whole.working, factor.variable) if distinct > 2 else ()
+        transforms = (
+            natural_transforms(self._whole.working, factor.variable, _SOME_RANGE) if distinct > 2 else ()
+        )
         transforms = transforms if factor.transform == IDENTITY else ()
         widest = min(distinct - 1, len(self._rows) // _ROWS_A_COLUMN + 1)
         curves = [basis for basis in SOUND_CURVES if factor.basis.width < basis.width <= widest]

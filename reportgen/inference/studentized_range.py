@@ -11,6 +11,7 @@ from reportgen.data.store import Array
 from reportgen.design.steps import to_digits
 from reportgen.inference.estimates import Estimate
 
+_MOST_STEPS = 20
 _STEP = 0.2
 _NORMAL = np.arange(-8, 16, _STEP)  # the integrands are smooth, so the trapezium rule converges very fast
 _SCORES = np.arange(-8, 8.01, _STEP)
@@ -35,15 +36,18 @@ def tukey_critical(confidence: float, levels: int, df: float) -> float:
     """How many standard errors each pair's range reaches, for all to hold together."""
     alpha = 1 - confidence
 
-    def excess(t: float) -> float:
-        return math.log(tukey_p_value(t, levels, df) / alpha)
+    def excess(log_t: float) -> float:
+        return math.log(max(tukey_p_value(math.exp(log_t), levels, df), math.ulp(0)) / alpha)
 
-    before, t = (float(special.stdtrit(df, 1 - alpha / 2 / tries)) for tries in (1, math.comb(levels, 2)))
-    was, now = excess(before), excess(t)
-    while abs(now) > 1e-9 and now != was:
-        before, was, t = t, now, t - now * (t - before) / (now - was)
-        now = excess(t)
-    return t
+    # The secant method, between one pair's critical value and Bonferroni's.
+    low, high = (math.log(special.stdtrit(df, 1 - alpha / 2 / tries)) for tries in (1, math.comb(levels, 2)))
+    before, at, was, now = low, high, excess(low), excess(high)
+    for _ in range(_MOST_STEPS):
+        if abs(now) < 1e-9 or now == was:
+            break
+        before, was, at = at, now, min(max(at - now * (at - before) / (now - was), low), high)
+        now = excess(at)
+    return math.exp(at)
 
 
 @lru_cache(maxsize=64)

@@ -13,6 +13,7 @@ from reportgen.spec.schema import Output, Percentage, Spec, SpecSection, fields_
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _HINTS: Mapping[str | int, str] = {
+    "negligible": "Write an amount above zero, or a percentage such as 2% or 0.5%",
     "language": "Write its code, such as en or it",
     "colour": 'Write it as in "#1f5fa8"',
     "confidence": "Write a share from 0.5 to under 1 with a decimal point, such as 0.95",

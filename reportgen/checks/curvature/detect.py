@@ -35,10 +35,11 @@ CURVATURE_P = 0.005  # the commonest fault gets the largest part of the budget
 CURVATURE_SURFACE_P = 0.001  # for a bend in the fitted values, which is a second chance to find one
 CURVATURE_CULPRIT_P = 0.02  # to name the predictor, once the fit as a whole is known to bend
 CURVATURE_SHARE = 0.05  # of the unexplained variation; a smaller bend is hard to see in a plot
-CURVATURE_WARNING_SHARE = 0.1  # a smaller one takes under a twentieth off the residuals
+CURVATURE_WARNING_SHARE = 0.075  # a smaller one takes under 4% off the residuals, which rounding hides
 CURVATURE_ELSEWHERE_SHARE = 0.25  # for a bend that leaves the answer as it is
 CURVATURE_MISDESCRIBES = 0.4  # the bend's variation over the line's; a parabola that turns gives more
 CURVATURE_PLAIN_SHARE = 0.15  # below this, a bend is too faint to overrule even a flat line
+CURVATURE_DETAIL_SHARE = 0.02  # of all the variation, for what even a rich curve misses
 LOG_BEATS_SQUARE = 0.95  # a log is refitted when it leaves at most this much of what a square leaves
 RICHER_SHARE = 0.15  # a richer curve is refitted when it takes this share of what the simpler one leaves
 
@@ -76,10 +77,16 @@ def detect(context: CheckContext) -> Detection | None:
             continue
         curved = _richest_needed(context, tester, bend)
         wide = try_refit(context.searched, formula=context.working.formula.adding(curved))
-        if wide and is_confirmed(context.working, wide, len(names)):
+        is_sure = wide is not None and is_confirmed(context.working, wide, len(names))
+        # Few units cannot vouch for a bend, but a plain one still makes the line misdescribe these rows.
+        is_plain = (
+            bend.addition.share >= CURVATURE_PLAIN_SHARE
+            and context.searched.covariance_type.kind == "cluster"
+        )
+        if wide and (is_sure or is_plain):
             influence = find_influence(context)
             priority = min(influence.priority, Priority.PATTERN) if influence else Priority.PATTERN
-            return replace(_describe(context, curved, wide), priority=priority)
+            return replace(_describe(context, curved, wide, is_sure), priority=priority)
     return None
 
 
@@ -142,7 +149,7 @@ def _richest_needed(context: CheckContext, tester: AddedVariableTest, bend: _Ben
     return best.factor
 
 
-def _describe(context: CheckContext, curved: Factor, wide: Inference) -> Detection:
+def _describe(context: CheckContext, curved: Factor, wide: Inference, is_sure: bool) -> Detection:
     fit, name = context.working, curved.variable
     mended, form, formula = wide, curved, context.plan.formula.adding(curved)
     log = Factor(name, LOG)
@@ -155,9 +162,10 @@ def _describe(context: CheckContext, curved: Factor, wide: Inference) -> Detecti
         mended, form, formula = logged, log, context.plan.formula.reshaping(log)
     refit = context.compare(try_refit(context.specified, formula=formula) if context.is_remedied else mended)
     share, consequence = 1 - mended.working.ss_residual / fit.ss_residual, consequence_of(refit)
+    severity = _severity(context, name, share, consequence)
     finding = Finding(
         Curvature(name),
-        _severity(context, name, share, consequence),
+        "caution" if severity == "serious" and not is_sure else severity,
         variables=(name,),
         refit=refit,
         consequence=consequence,
@@ -169,7 +177,8 @@ def _describe(context: CheckContext, curved: Factor, wide: Inference) -> Detecti
 def _severity(context: CheckContext, name: str, share: float, consequence: Consequence) -> Severity:
     if context.working.formula.factors_of(name)[0].basis.width >= SOUND_CURVES[-1].width:
         # The curve has the broad shape, and what it misses is detail.
-        return "caution" if share >= CURVATURE_ELSEWHERE_SHARE else "note"
+        is_visible = share * (1 - context.working.r_squared) >= CURVATURE_DETAIL_SHARE
+        return "caution" if share >= CURVATURE_ELSEWHERE_SHARE and is_visible else "note"
     if name == context.plan.focus:
         if _misdescribes(context.working, name, share):
             return "serious"
