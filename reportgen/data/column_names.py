@@ -30,6 +30,9 @@ _LABEL = (
     "group|grp|type|kind|category|cat|treatment|treat|trt|arm|condition|cond|variant|diet|drug|method|block"
     "|region|district|zone|sector|industry|department|dept|occupation|race|ethnicity|religion|party|species"
     "|variety|breed|strain|genotype|brand|colou?r|origin|location|channel|segment|status|operator|lab|supplier"
+    "|sex|gender|marital|occ|job|nationality|language|residence|product|make|device|instrument|judge|rater"
+    "|observer|interviewer|experiment|expt|rep|replicate|lot|wafer|chamber|cage|pen|tank|litter|rat|mouse"
+    "|rabbit|dog|cow|pig|tree"
     "|gruppo|tipo|tipologia|categoria|trattamento|dieta|metodo|blocco|regione|zona|settore|reparto|specie|marca"
 )
 _AMOUNT = "n|num|number|count|total|per|of|size|doses?|age|children|kids|numero|età|figli"

@@ -37,6 +37,13 @@ def test_a_name_like_a_labels_is_enough_and_outranks_a_bend(name):
     )
 
 
+def test_years_of_schooling_are_not_schools():
+    table = coded("school", RISING)
+    assert finding(results(table, predictors=["x", "school"]), "coded_category")
+    years = table.assign(school=table.school + 8)
+    assert not finding(results(years, predictors=["x", "school"]), "coded_category")
+
+
 def test_means_that_zigzag_are_enough():
     assert warnings(results(coded("q7", ZIGZAG), predictors=["x", "q7"])) == ["coded_category"]
 

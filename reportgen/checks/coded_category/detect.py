@@ -13,7 +13,13 @@ from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Finding, Refit, Severity
 from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.remedies import with_columns
-from reportgen.data.column_names import is_label_name, mentions_amount, mentions_moment, mentions_year
+from reportgen.data.column_names import (
+    is_label_name,
+    mentions_amount,
+    mentions_identifier,
+    mentions_moment,
+    mentions_year,
+)
 from reportgen.data.store import Array
 from reportgen.inference.estimates import Contrast
 from reportgen.inference.inference import Inference
@@ -29,6 +35,7 @@ CODES_LINE_SHARE = 0.01  # and by more than a large table shows of any line
 _MOST_NAMED_VALUES = 60
 _MOST_VALUES = 12  # without a name like a label's
 _ROWS_PER_VALUE = 2
+_STRETCH = (5, 100)
 _TURN_Z = 2.0
 _VALUES_FOR_CUBIC = 7  # with fewer, a cubic passes near any means
 
@@ -45,7 +52,9 @@ class CodedCategory:
 
 def detect(context: CheckContext) -> Detection | None:
     names = [name for name in context.numeric_predictors if _may_be_codes(context, name)]
-    names = [name for name in names if is_label_name(name) or _zigzags(context, name, len(names))]
+    names = [
+        name for name in names if _is_named_as_codes(context, name) or _zigzags(context, name, len(names))
+    ]
     if not names:
         return None
     alteration, focus = Alteration(categories=tuple(names)), context.plan.focus
@@ -59,7 +68,9 @@ def detect(context: CheckContext) -> Detection | None:
         share >= CODES_LINE_SHARE and p_value_of(share, wide.k - whole.k, wide.df_residual) < CODES_LINE_P
     )
     severity: Severity = "serious" if is_wrong and (pair or consequence in MISLEADING) else "caution"
-    evidence = CodedCategory(len(mended.design.categories[names[0]]), is_label_name(names[0]), pair)
+    evidence = CodedCategory(
+        len(mended.design.categories[names[0]]), _is_named_as_codes(context, names[0]), pair
+    )
     amendment = Amendment(categories=tuple(names))
     finding = Finding(evidence, severity, (), tuple(names), refit, consequence, amendment)
     return Detection(finding, remedy=lambda: _with_own_levels(context, names), priority=Priority.CODES)
@@ -75,6 +86,13 @@ def _may_be_codes(context: CheckContext, name: str) -> bool:
     if context.plan.formula.factors_of(name) != (Factor(name),) or not np.array_equal(values, values.round()):
         return False
     return 2 < len(np.unique(values)) <= min(_MOST_NAMED_VALUES, fit.n // _ROWS_PER_VALUE)
+
+
+def _is_named_as_codes(context: CheckContext, name: str) -> bool:
+    """Codes count from about 1, or from 100 up: a "school" of 9 to 18 is years of schooling."""
+    distinct = np.unique(context.working.dataset[name])
+    is_a_stretch = _STRETCH[0] <= distinct[0] < _STRETCH[1] and np.ptp(distinct) < 2 * len(distinct)
+    return is_label_name(name) and (mentions_identifier(name) or not is_a_stretch)
 
 
 def _zigzags(context: CheckContext, name: str, tries: int) -> bool:
