@@ -73,6 +73,9 @@ class Design:
     def columns_of(self, terms: Iterable[Term]) -> list[int]:
         return [i for term in terms for i in range(self.spans[term].start, self.spans[term].stop)]
 
+    def encoders_of(self, term: Term) -> tuple[Encoder, ...]:
+        return self._encoders[term]
+
     def first_slope(self, variable: str) -> Array:
         """The row that picks out a predictor's first coefficient."""
         row = np.zeros(self.width)

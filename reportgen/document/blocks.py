@@ -185,6 +185,28 @@ class PageOne:
         return tuple(filter(None, parts))
 
 
+@dataclass(frozen=True)
+class PanelField:
+    label: str
+    value: str  # to start from
+    type: str = ""  # of an HTML input
+    hint: str = ""
+    options: tuple[tuple[str, str], ...] = ()  # for a category: each level's code and name
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Where the reader of the HTML tries values."""
+
+    title: str
+    about: str
+    fields: tuple[PanelField, ...]
+    expected: str
+    ranges: Mapping[str, str]  # the words for the mean's and the single case's
+    range: tuple[str, ...]  # the words before, between and after a range's ends
+    data: Mapping[str, object]  # for the script
+
+
 @dataclass(frozen=True, eq=False)
 class Document:
     language: str
@@ -196,6 +218,7 @@ class Document:
     glossary: tuple[Definition, ...]
     metadata: Mapping[str, str]  # any of author, dcterms.source and description, as HTML names them
     is_brief: bool
+    panel: Panel | None
 
     def pictures(self) -> Iterator[Picture]:
         yield self.summary.picture

@@ -10,6 +10,7 @@ from reportgen.document.explanations.analysis import analysis_blocks
 from reportgen.document.glossary import glossary
 from reportgen.document.page_one.headline import title
 from reportgen.document.page_one.layout import page_one
+from reportgen.document.panel import panel
 from reportgen.document.sections import cause, fit, predictions, predictors, warnings
 from reportgen.document.sections.history import history_section
 from reportgen.language.voice import Voice
@@ -42,6 +43,7 @@ def compose(voice: Voice, result: Result) -> Document:
         glossary(voice, result),
         metadata(voice),
         is_brief,
+        panel(voice, result),
     )
 
 

@@ -41,9 +41,8 @@ def check_cases(table: Table) -> None:
 
 
 def predict(inference: Inference, spec: Spec, max_leverage: float) -> tuple[Prediction, ...]:
-    if spec.predict and inference.working.formula.weights:
-        max_leverage = _max_unweighted_leverage(inference)
-    return tuple(_predict_case(inference, spec, i, max_leverage) for i in range(len(spec.predict)))
+    limit = leverage_limit(inference, max_leverage) if spec.predict else max_leverage
+    return tuple(_predict_case(inference, spec, i, limit) for i in range(len(spec.predict)))
 
 
 def _predict_case(inference: Inference, spec: Spec, index: int, max_leverage: float) -> Prediction:
@@ -64,7 +63,7 @@ def _predict_case(inference: Inference, spec: Spec, index: int, max_leverage: fl
     row = design.rows(at)
     mean = inference.expected(at)[0]
     leverage = float(np.sum((fit.to_basis(row)) ** 2))
-    unseen_mix = not outside and len(formula.predictors) > 1 and leverage > max_leverage * (1 + 1e-9)
+    unseen_mix = not outside and len(formula.predictors) > 1 and leverage > max_leverage
     weight = at.get(formula.weights, np.nan) if formula.weights else 1.0
     estimate, mean_low, mean_high = inference.model.scale.to_response(mean.figures).tolist()
     case_low, case_high = inference.case_limits(at, weight)[:, 0].tolist()
@@ -99,5 +98,9 @@ def _is_plausible(spec: Spec, name: str, value: float) -> bool:
     return limits is None or limits[0] <= value <= limits[1]
 
 
-def _max_unweighted_leverage(inference: Inference) -> float:
-    return max(float(np.max(rows.leverage / rows.root_weights**2)) for _, rows in inference.working.scan())
+def leverage_limit(inference: Inference, max_leverage: float) -> float:
+    """A case with more is further from the rest than any row, whatever their weights."""
+    fit = inference.working
+    if fit.formula.weights:
+        max_leverage = max(float(np.max(rows.leverage / rows.root_weights**2)) for _, rows in fit.scan())
+    return max_leverage * (1 + 1e-9)

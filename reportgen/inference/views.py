@@ -12,8 +12,10 @@ from reportgen.design.summaries import values_of
 from reportgen.errors import ModelError
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.inference import Inference
+from reportgen.inference.portable import Json, portable_model
 from reportgen.inference.residuals.diagnostics import influence
 from reportgen.inference.tables import raw_estimates
+from reportgen.spec.schema import Spec
 from reportgen.spec.terms import Factor
 
 
@@ -48,6 +50,9 @@ class ModelView:
     def case_limits(self, at: Mapping[str, ArrayLike]) -> Array:
         """The low and the high limit for a single case of average weight, in the response's own unit."""
         return self._inference.case_limits(at, self.mean_weight)
+
+    def portable(self, spec: Spec, max_leverage: float) -> Json | None:
+        return portable_model(self._inference, spec, max_leverage)
 
     def adjusted_response(self, shown: Sequence[str]) -> Array:
         """Each row's response, were the predictors that are not shown at their typical values."""

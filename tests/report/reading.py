@@ -13,7 +13,7 @@ class _Text(HTMLParser):
         self.feed(html)
 
     def handle_starttag(self, tag, attrs):
-        self._skipping = tag in ("style", "pre")
+        self._skipping = tag in ("style", "script", "pre")
 
     def handle_endtag(self, tag):
         self._skipping = False

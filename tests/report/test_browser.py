@@ -50,8 +50,10 @@ def opened(browser, report, folder, width=375, **options):
 def test_a_page_works_without_scripts(browser, tmp_path):
     page = opened(browser, build("fan"), tmp_path, java_script_enabled=False)
     assert (tmp_path / "report.html").stat().st_size < 250_000
-    links = [link.get_attribute("href") for link in page.locator("nav a").all()]
+    links = [link.get_attribute("href") for link in page.locator("nav a:visible").all()]
     assert "#appendix" in links and all(page.locator(link).is_visible() for link in links)
+
+    assert "#panel" not in links and not page.locator("#panel").is_visible()
 
     table = page.locator("#appendix table").first
     assert not table.is_visible()

@@ -1,9 +1,11 @@
 """The three lengths, the descriptive statistics, and a course's working done again by hand."""
 
+import io
 import math
 import re
 from pathlib import Path
 
+import docx
 import numpy as np
 import polars as pl
 import pytest
@@ -184,3 +186,14 @@ def test_descriptives_and_the_equation_use_the_rows_and_labels():
 )
 def test_a_column_has_one_format(values, texts):
     assert column(Words("en"), values) == texts
+
+
+def test_the_word_file_has_the_working_and_marks_a_failed_assumption(tmp_path):
+    word = docx.Document(io.BytesIO(saved(build("fan", **AS_COURSE), tmp_path, "docx")))
+    assert any(
+        "Slope: b" in paragraph.text and "\nIntercept: a" in paragraph.text for paragraph in word.paragraphs
+    )
+    assumptions = next(table for table in word.tables if table.cell(0, 0).text == "Assumption")
+    runs = [cell.paragraphs[0].runs[0] for cell in assumptions.columns[1].cells[1:]]
+    assert {bool(run.bold) for run in runs if run.text.startswith(("Fails", "Doubtful"))} == {True}
+    assert not any(run.bold for run in runs if run.text == "Holds")

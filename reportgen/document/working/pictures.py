@@ -16,12 +16,16 @@ _HEIGHT = 200.0
 _BESIDE = 0.012  # of the x axis: how far the whole deviation stands from its two parts
 
 
+def _titled(symbol: str, name: str) -> str:
+    return name if name == symbol else f"{symbol}: {name}"
+
+
 def _axes(sheet: Sheet, line: SimpleLine, *more: Array) -> tuple[Axis, Axis]:
     is_year = sheet.voice.quantity(line.factor.variable).is_year and line.factor.is_plain
     return (
-        number_axis(sheet.words, f"x: {sheet.name(line.factor)}", [line.x], year=is_year),
+        number_axis(sheet.words, _titled("x", sheet.name(line.factor)), [line.x], year=is_year),
         number_axis(
-            sheet.words, f"y: {sheet.name(sheet.voice.formula.response)}", [line.y, *more], grid=True
+            sheet.words, _titled("y", sheet.name(sheet.voice.formula.response)), [line.y, *more], grid=True
         ),
     )
 

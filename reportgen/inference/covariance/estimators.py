@@ -21,8 +21,8 @@ from reportgen.models.least_squares import FULL_LEVERAGE, LeastSquares
 from reportgen.models.protocol import FittedModel
 from reportgen.spec.schema import ErrorKind
 
-_LEAST_EFFECTIVE_DF = 4  # with fewer, a range is too wide to say anything
-_SURE_DF = 20  # from here, a range narrower than the classical one is no accident
+LEAST_EFFECTIVE_DF = 4  # with fewer, a range is too wide to say anything
+SURE_DF = 20  # from here, a range narrower than the classical one is no accident
 _SURE_SERIES_DF = 200
 _CROWDED = 0.2  # coefficients a row; HC3 is too large by n / (n − k), which with a level for each pair is 2
 _MOST_HEAVY_ROWS, _HEAVY_CELLS = 2000, 200_000
@@ -67,8 +67,8 @@ class RowCovariance(Covariance):
         light = np.maximum(1 - weights.sum(axis=1), 0)
         # Satterthwaite's, with the light rows' weights taken as normal.
         squares = np.sum(weights**2, axis=1) + 3 * light**2 / max(self.light_rows, 1)
-        df = np.minimum(np.maximum(1 / squares, _LEAST_EFFECTIVE_DF), self.df)
-        floor = self.classical.uncertainty(directions * (df < _SURE_DF)[:, None], confidence)
+        df = np.minimum(np.maximum(1 / squares, LEAST_EFFECTIVE_DF), self.df)
+        floor = self.classical.uncertainty(directions * (df < SURE_DF)[:, None], confidence)
         return widest([Uncertainty(np.sqrt(self.variances(directions)), df), floor], confidence)
 
 
@@ -145,7 +145,7 @@ def _cr1(fit: LeastSquares, cluster: str) -> Covariance:
 
 
 def _whole_df(effective: float, usual: int) -> float:
-    return min(max(round(effective), _LEAST_EFFECTIVE_DF), usual)
+    return min(max(round(effective), LEAST_EFFECTIVE_DF), usual)
 
 
 def _newey_west(fit: LeastSquares, covariance_type: CovarianceType) -> Covariance:

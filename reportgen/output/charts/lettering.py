@@ -22,7 +22,7 @@ def shaped_outline(text: str) -> Path | None:
 
     The PDF renderer sets a picture's text one letter at a time, from the left.
     """
-    if not any(unicodedata.bidirectional(c) in ("R", "AL") or unicodedata.category(c) == "Mc" for c in text):
+    if not any(map(_needs_shaping, text)):
         return None
     families = {_family_with(character) for character in text if character.isprintable()}
     if None in families:
@@ -33,6 +33,14 @@ def shaped_outline(text: str) -> Path | None:
         family=[FONT_FAMILY, *sorted(map(str, families))], style="normal", weight="normal", size=TEXT_SIZE
     )
     return TextPath((0, 0), text.replace("$", r"\$"), prop=plain)
+
+
+def _needs_shaping(character: str) -> bool:
+    return (
+        unicodedata.bidirectional(character) in ("R", "AL")
+        or unicodedata.category(character) == "Mc"
+        or character == "\N{COMBINING MACRON}"  # the bar over a mean
+    )
 
 
 @cache

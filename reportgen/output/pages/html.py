@@ -1,8 +1,10 @@
 """HTML from Jinja templates, ours or the user's, in a sandbox with escaping always on."""
 
+import base64
+import hashlib
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import jinja2
@@ -78,6 +80,8 @@ def render_template(
                 font_family=FONT_FAMILY,
                 for_print=for_print,
                 svg=svg,
+                panel_script=_panel_script(),
+                script_hash=base64.b64encode(hashlib.sha256(_panel_script().encode()).digest()).decode(),
                 terms=TermMarker(() if for_print else glossary),
             )
         )
@@ -108,7 +112,14 @@ def _environment(overrides: tuple[tuple[str, str], ...]) -> jinja2.Environment:
         finalize=_never_blank,
     )
     environment.filters["column_widths"] = column_widths
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment
+
+
+@cache
+def _panel_script() -> Markup:
+    """The one script that a page's security policy lets run."""
+    return Markup((TEMPLATES / "scripts/panel.js").read_text(encoding="utf-8"))
 
 
 def _never_blank(value: object) -> object:
