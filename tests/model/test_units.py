@@ -82,6 +82,13 @@ def test_a_column_with_one_huge_level_neither_narrows_nor_blows_up_a_range():
     assert 0.95 < (found["ci_high"] - found["ci_low"]) / (classical[1] - classical[0]) < 1.5
 
 
+def test_a_category_with_one_huge_level_is_not_called_units():
+    table, rng = line(1000)
+    codes = np.concatenate([np.repeat(np.arange(1, 11), 2), np.zeros(980, int)])
+    table = table.assign(roof=[f"r{code}" for code in codes], y=table.y + rng.normal(0, 2, 11)[codes])
+    assert finding(results(table), "grouped_rows") is None
+
+
 def test_a_band_of_the_response_names_no_units():
     table, _ = line(600, slope=0.5)
     table["grade"] = pd.qcut(table.y, 12, labels=list("qwertyuiopas")).astype(str)
@@ -109,6 +116,19 @@ def test_the_range_for_one_unit_reaches_as_far_as_the_others_differ():
     table["y"] += 30 * (table.store.isin([3, 4, 5]) & (table.g == "a")) - means
     found = coefficient(results(table, predictors=["g"])["model"], "g[b]")
     assert (found["ci_high"] - found["ci_low"]) / 2 == pytest.approx(28, rel=0.1)
+
+
+def test_one_units_change_is_held_to_how_much_the_others_change():
+    rng = np.random.default_rng(0)
+    store, is_after = np.repeat(np.arange(40), 20), np.tile(np.arange(20) >= 10, 40)
+    y = rng.normal(0, 3, 40)[store] + rng.normal(0, 2, 40)[store] * is_after + rng.normal(size=800)
+    table = pd.DataFrame(
+        {"y": y, "store": store, "g": np.where(store, "a", "b"), "p": np.where(is_after, "b", "a")}
+    )
+    changes = table.groupby(["store", "p"]).y.mean().unstack().diff(axis=1).b[1:]
+    found = results(table, predictors=["g * p"], study={"unit": "store"})
+    assert "few_units" in warnings(found)
+    assert coefficient(found["model"], "g[b]:p[b]")["std_error"] == pytest.approx(changes.std(), rel=0.15)
 
 
 def test_several_units_a_side_are_not_few():

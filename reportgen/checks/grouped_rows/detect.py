@@ -15,7 +15,6 @@ from reportgen.checks.engine.remedies import with_columns
 from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.inference import Inference, infer
 from reportgen.inference.residuals.grouping import LEAST_DESIGN_EFFECT, UnitCorrelation
-from reportgen.inference.residuals.structure import looks_like_units
 from reportgen.spec.schema import FindingCode
 from reportgen.spec.terms import Factor
 
@@ -36,6 +35,7 @@ class GroupedRows:
     units: int
     agreement: float  # the intraclass correlation of the errors
     are_blocks: bool  # the focus varies within the units, so that they make its range no less sound
+    bears_on_others: bool  # on the range of some coefficient
 
 
 def detect(context: CheckContext) -> Detection | None:
@@ -44,6 +44,8 @@ def detect(context: CheckContext) -> Detection | None:
     if found is None or not context.is_searchable or found.column in context.plan.formula.predictors:
         return None
     column, spec = found.column, context.plan.spec
+    if column not in dependence.unit_like and not _widens(found.design_effect):
+        return None
     is_plain = found.p_value * dependence.structure.tried < thresholds.GROUPING_P
     matters = is_plain and found.agreement * (found.rows_each - 1) >= GROUPING_EXCESS
     is_allowed_for = column in covariance_type.clusters
@@ -53,9 +55,7 @@ def detect(context: CheckContext) -> Detection | None:
         return None
     is_exposed = _widens(found.focus.design_effect)
     are_blocks = found.focus.design_effect < LEAST_DESIGN_EFFECT and found.focus.between < _MOSTLY_WITHIN
-    are_units = looks_like_units(
-        context.working.dataset, found, dependence.structure.suspects[column].standing
-    )
+    are_units = column in dependence.unit_like
     refit, amendment = _within_units(context, found) if are_blocks and matters and are_units else (None, None)
     if amendment is None and dependence.is_named(column) and not (spec.study.unit or spec.model.cluster):
         amendment = Amendment(unit=column)
@@ -69,7 +69,7 @@ def detect(context: CheckContext) -> Detection | None:
         "caution" if matters and (is_rough or is_ignored or hides_link) and not is_answered else "note"
     )
     finding = Finding(
-        GroupedRows(column, found.units, found.agreement, are_blocks),
+        GroupedRows(column, found.units, found.agreement, are_blocks, _widens(found.design_effect)),
         severity,
         variables=(column,),
         refit=refit,

@@ -21,12 +21,11 @@ _MOST_UNITS = 40
 class GroupedRowsExplanation(CautionExplanation[GroupedRows]):
     def seen(self) -> str:
         evidence, other = self.evidence, self.voice.label(self.evidence.column)
-        if evidence.are_blocks:
-            return self.say("finding.grouped_rows.seen.blocks", evidence.units, other=other)
-        return sentences(
-            self.say("finding.grouped_rows.seen", evidence.units, other=other),
-            self.ranges_sentence(evidence.column in self.result.model.covariance_type.clusters),
-        )
+        ranges = self.ranges_sentence(evidence.column in self.result.model.covariance_type.clusters)
+        if not evidence.are_blocks:
+            return sentences(self.say("finding.grouped_rows.seen", evidence.units, other=other), ranges)
+        others = (self.say("finding.grouped_rows.others"), ranges) if evidence.bears_on_others else ()
+        return sentences(self.say("finding.grouped_rows.seen.blocks", evidence.units, other=other), *others)
 
     def remedy(self) -> str:
         return self.say("remedy.grouped_rows", other=self.voice.label(self.evidence.column))

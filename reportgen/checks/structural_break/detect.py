@@ -16,6 +16,7 @@ from reportgen.checks.engine.finding import Finding, Severity, naming_time
 from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.remedies import with_columns
 from reportgen.data.store import Array
+from reportgen.design.roles import is_timeline
 from reportgen.design.summaries import values_of
 from reportgen.inference.residuals.periods import in_time_order
 from reportgen.models.least_squares import LeastSquares
@@ -29,6 +30,7 @@ BREAK_EDGE = 0.05  # the share of rows at each end where a break cannot be told 
 _MOST_DATES = 400  # tried at a time; a longer series is searched coarsely, then closely
 _MOST_SLOPES = 5
 _LEAST_ROWS = 2  # on each side, for a change of level; a slope needs twice as many
+_LEAST_COUNTED = 20  # a shorter counter, such as a visit's number, has stages rather than dates
 _NOTHING_NEW = 1e-9
 _SLOPE_CHARGE = 6.0  # in deviance, so that a step is not called a change of slope by chance
 _DATE_CHARGE = 4  # a date is worth about four parameters, since it is searched for
@@ -62,6 +64,9 @@ def detect(context: CheckContext) -> Detection | None:
     fit, is_named = in_time_order(context.working, time), time == context.plan.spec.time
     times = fit.dataset[time]
     every_start = np.flatnonzero(times[1:] != times[:-1]) + 1
+    is_stage = len(every_start) < _LEAST_COUNTED and not is_timeline(fit.dataset, time)
+    if is_stage and (not is_named or (time in fit.formula.predictors and len(every_start) < fit.n - 1)):
+        return None
     starts = every_start[1:-1]  # one odd period is no break
     slopes = context.numeric_predictors[:_MOST_SLOPES]
     has_few_rows = context.has_few_rows and is_named

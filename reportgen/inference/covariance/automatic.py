@@ -67,7 +67,13 @@ def _dependent_types(plan: Plan, dependence: Dependence) -> list[CovarianceType]
     groupings.sort(key=lambda one: (one.column != unit, one is not units, -one.focus.design_effect))
     others = sorted(groupings[_MOST_CLUSTERS - 1 :], key=lambda one: -one.design_effect)
     types = [
-        CovarianceType("cluster", True, cluster=one.column, is_declared=one.column == unit)
+        CovarianceType(
+            "cluster",
+            True,
+            cluster=one.column,
+            is_declared=one.column == unit,
+            are_units=one.column in dependence.unit_like,
+        )
         for one in (*groupings[: _MOST_CLUSTERS - 1], *others[:1])
     ]
     if carries_over:

@@ -40,6 +40,7 @@ class CovarianceType:
     time: str | None = None  # rows that share a time count as one period
     cluster: str | None = None
     is_declared: bool = False  # the cluster is the spec's `study.unit`
+    are_units: bool = True  # false for a column that only makes some coefficient's range too narrow
     rivals: tuple["CovarianceType", ...] = ()  # each figure takes the widest of the ranges
 
     @property
@@ -108,7 +109,7 @@ def _estimate(model: FittedModel, covariance_type: CovarianceType) -> Covariance
         case "cluster":
             assert cluster is not None
             if covariance_type.automatic:
-                return unit_covariance(fit, cluster, covariance_type.is_declared)
+                return unit_covariance(fit, cluster, covariance_type.is_declared, covariance_type.are_units)
             return _cr1(fit, cluster)
 
 

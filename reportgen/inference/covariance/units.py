@@ -6,6 +6,7 @@ is taken from how the other units differ instead.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy import special
 
 from reportgen.data.store import Array
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty, unit_length, widest
-from reportgen.inference.residuals.grouping import LEAST_DESIGN_EFFECT, UnitIndex
+from reportgen.inference.residuals.grouping import LEAST_DESIGN_EFFECT, UnitIndex, coefficient_directions
 from reportgen.models.least_squares import LeastSquares
 
 FEW_UNITS_DF = 2.05  # two units against any number of others give at most 2
@@ -25,6 +26,7 @@ _LEAST_SEEN = 0.75  # of a figure's variance; the rest is in units that are fitt
 _BETWEEN = 0.3  # of a figure's weight, for it to be a comparison between units
 _SECOND_CARRIER = 0.1  # of the first one's weight
 _CHANCE = 0.1  # that independent errors give a sandwich so much larger than their own variance
+_MOST_COMPARED = 50
 _LEAST_OTHERS, _MOST_OTHERS = 10, 200
 
 
@@ -111,6 +113,7 @@ class Support:
 class UnitCovariance(Covariance):
     column: str
     is_declared: bool  # then it speaks for every figure, and not only for those that the units bear on
+    are_units: bool  # whatever they do to a range, as opposed to a column that only exposes some figure
     units: int
     effects: RandomEffects
     # Of each heavy unit: its block of the hat matrix, by eigenvalues and axes, and its share of the rows.
@@ -120,6 +123,7 @@ class UnitCovariance(Covariance):
     loadings: Array  # how each heavy unit's mean error moves the coefficients, per standard deviation
     light_units: float  # the effective number of the others
     deviates: Array  # units' mean errors over their standard deviations, the heavy ones first
+    coefficients: Array  # their directions
 
     def uncertainty(self, directions: Array, confidence: float) -> Uncertainty:
         directions, lengths = unit_length(directions)
@@ -131,14 +135,19 @@ class UnitCovariance(Covariance):
             is_exposed = support.design_effect >= LEAST_DESIGN_EFFECT
             permuted = self._permuted(support, directions[i], confidence)
             if support.has_sandwich:
-                applies = is_exposed or self.is_declared or self._is_inflated(variances[i], support.df)
+                applies = (
+                    is_exposed
+                    or self.is_declared
+                    or (self.are_units and self._is_inflated(variances[i], support.df))
+                )
             else:
                 applies = is_exposed and support.is_seen and len(support.carriers) > 0 and permuted is None
             if applies:
                 sandwich[:, i] = math.sqrt(variances[i]), support.df
-            if self.is_declared or len(support.carriers) or (is_exposed and not support.has_sandwich):
-                stretch = max((permuted or 0.0) / special.stdtrit(df, (1 + confidence) / 2), 1.0)
-                modelled[:, i] = math.sqrt(variance) * stretch, df
+            if len(support.carriers):
+                modelled[:, i] = self._from_other_units(directions[i], permuted, confidence)
+            elif self.is_declared or (is_exposed and not support.has_sandwich):
+                modelled[:, i] = math.sqrt(variance), df
         errors, degrees = widest([Uncertainty(*sandwich), Uncertainty(*modelled)], confidence)
         return Uncertainty(errors * lengths, degrees)
 
@@ -171,6 +180,29 @@ class UnitCovariance(Covariance):
         design_effect = effects.of(direction)[0] / (effects.between + effects.within or math.inf)
         return Support(df, is_seen, carriers if stands_out or is_between else carriers[:0], design_effect)
 
+    def _from_other_units(
+        self, direction: Array, permuted: float | None, confidence: float
+    ) -> tuple[float, float]:
+        """The standard error and degrees of freedom of a figure that rests on one or two units."""
+        effects = self.effects
+        variance, df = effects.of(direction)
+        df = min(df, effects.df_between) if effects.df_between >= 1 else df
+        within = effects.within * (1 - float(direction @ effects.between_share @ direction))
+        stretch = max((permuted or 0.0) / special.stdtrit(df, (1 + confidence) / 2), 1.0)
+        return math.sqrt(max((variance - within) * stretch**2 + within * self._within_inflation, 0.0)), df
+
+    @cached_property
+    def _within_inflation(self) -> float:
+        """How much more the other units' own changes vary than independent errors would make them."""
+        between = np.einsum("ij,ij->i", self.coefficients @ self.effects.between_share, self.coefficients)
+        directions = self.coefficients[between < _BETWEEN]
+        ratios = (
+            float(variance) / (self.effects.of(direction)[0] or math.inf)
+            for direction, variance in zip(directions, self.variances(directions), strict=True)
+            if self._support(direction).has_sandwich
+        )
+        return max([1.0, *ratios])
+
     def _is_inflated(self, variance: float, df: float) -> bool:
         """Slopes that differ by unit, and errors that carry over within one, show in the sandwich alone."""
         return bool(
@@ -193,7 +225,9 @@ class UnitCovariance(Covariance):
         return float(np.quantile(np.abs(reached), confidence, method="weibull"))
 
 
-def unit_covariance(fit: LeastSquares, column: str, is_declared: bool = False) -> UnitCovariance:
+def unit_covariance(
+    fit: LeastSquares, column: str, is_declared: bool = False, are_units: bool = True
+) -> UnitCovariance:
     sums = sum_by_unit(fit, column)
     order = np.argsort(-sums.leverage, kind="stable")
     most = min(max(_HEAVY_CELLS // fit.k**2, _LEAST_HEAVY), _MOST_HEAVY)
@@ -210,6 +244,7 @@ def unit_covariance(fit: LeastSquares, column: str, is_declared: bool = False) -
         max(len(order) - 1, 1),
         column,
         is_declared,
+        are_units,
         len(order),
         effects,
         leverages,
@@ -218,6 +253,7 @@ def unit_covariance(fit: LeastSquares, column: str, is_declared: bool = False) -
         sums.basis[heavy] * sds[heavy, None],
         float(rest.sum() ** 2 / (rest @ rest)) if rest.any() else 0.0,
         (sums.errors / sums.sizes / np.where(sds > 0, sds, 1.0))[order],
+        coefficient_directions(fit)[:_MOST_COMPARED],
     )
 
 

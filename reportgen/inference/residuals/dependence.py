@@ -47,6 +47,7 @@ class Dependence:
         UnitCorrelation, ...
     ] = ()  # those that look like units or bear on a range, plainest first
     exposing: frozenset[str] = frozenset()  # those of them that make some classical range too narrow
+    unit_like: frozenset[str] = frozenset()  # those that look like units, whatever they do to a range
     serial: SerialCorrelation | None = None
     periods: UnitCorrelation | None = None  # of the rows that share a time
     is_order_unchecked: bool = False  # the rows may follow one another in a way that could not be tested
@@ -76,7 +77,7 @@ def measure_dependence(fit: LeastSquares, plan: Plan, structure: Structure) -> D
     ordered = in_time_order(fit, time, structure.suspects)
     has_ties = count_periods(ordered, time) < fit.n
     measured = _measure_columns(ordered, plan, structure, time if has_ties else None)
-    groupings, exposing = [], set()
+    groupings, exposing, unit_like = [], set(), set()
     for name, suspect in structure.suspects.items():
         found, standing = measured.get(name), suspect.standing
         if not found or found.units < LEAST_UNITS[standing]:
@@ -85,7 +86,9 @@ def measure_dependence(fit: LeastSquares, plan: Plan, structure: Structure) -> D
             continue
         if exposed_by(fit.dataset, found, standing):
             exposing.add(name)
-        if name in exposing or looks_like_units(fit.dataset, found, standing):
+        if looks_like_units(fit.dataset, found, standing):
+            unit_like.add(name)
+        if name in exposing or name in unit_like:
             groupings.append(found)
     groupings.sort(key=lambda one: _priority(one, structure), reverse=True)
     periods = measured.pop(time, None) if time else None
@@ -96,7 +99,9 @@ def measure_dependence(fit: LeastSquares, plan: Plan, structure: Structure) -> D
         if _is_plain(in_file) and not any(_explains(one, in_file) for one in (*groupings, periods) if one):
             is_sorted = _is_sorted_by_model(fit)
             serial, is_unchecked = serial if is_sorted else in_file, is_unchecked or is_sorted
-    return Dependence(structure, tuple(groupings), frozenset(exposing), serial, periods, is_unchecked)
+    return Dependence(
+        structure, tuple(groupings), frozenset(exposing), frozenset(unit_like), serial, periods, is_unchecked
+    )
 
 
 def _measure_columns(

@@ -24,6 +24,11 @@ class UnitIndex:
         self._labels = None if column.kind == "category" else np.unique(dataset[name])
         self.slots = len(column.levels) + 1 if self._labels is None else len(self._labels)
 
+    @property
+    def ends_with_gaps(self) -> bool:
+        """Whether the last unit is the rows that lack a number."""
+        return self._labels is not None and bool(np.isnan(self._labels[-1]))
+
     def of(self, values: Array) -> Array:
         return values + 1 if self._labels is None else np.searchsorted(self._labels, values)
 
@@ -45,6 +50,7 @@ class Exposure:
 class UnitCorrelation:
     column: str
     units: int
+    effective_units: float  # fewer, where some hold most of the rows
     rows_each: float
     agreement: float  # the intraclass correlation of the errors
     p_value: float
@@ -141,6 +147,7 @@ class UnitTally:
         return UnitCorrelation(
             self.name,
             units,
+            fit.n**2 / float(counts @ counts),
             rows_each,
             agreement,
             float(special.fdtrc(df_between, df_within, f)),
@@ -157,14 +164,16 @@ class UnitTally:
         df_between, df_within = len(counts) - 1, self._fit.n - len(counts)
         noise = np.maximum(1 - shares, _NEGLIGIBLE) / df_within
         f = shares / df_between / noise
-        ranks = np.cumsum(counts) - counts / 2 - self._fit.n / 2
-        trends = (weights @ ranks) ** 2 / (counts @ ranks**2)
+        known = slice(-1 if self._units.ends_with_gaps else None)
+        sizes, sums = counts[known], weights[:, known]
+        ranks = np.cumsum(sizes) - sizes / 2 - sizes.sum() / 2
+        trends = (sums @ ranks) ** 2 / max(float(sizes @ ranks**2), 1.0)
         figures = (
             shares,
             _intraclass(f, rows_each),
             special.fdtrc(df_between, df_within, f),
             1 + agreement * (np.sum(weights**2, axis=1) - 1),
-            trends / np.maximum(shares - df_between * noise, _NEGLIGIBLE),
+            trends / np.maximum(sums**2 @ (1 / sizes) - df_between * noise, _NEGLIGIBLE),
             _smoothness(weights / np.sqrt(counts)),
         )
         names = (self._fit.design.names[i] for i in self.coefficients)

@@ -192,4 +192,6 @@ def looks_like_units(dataset: Dataset, found: UnitCorrelation, standing: Standin
         return True
     is_quantity = dataset.columns[found.column].kind == "number" and found.smoothness > _SMOOTH
     agrees = found.agreement >= _PREDICTOR_AGREEMENT and found.response_between < _ECHO
-    return standing == "group" and agrees and not is_quantity
+    return (
+        standing == "group" and agrees and not is_quantity and found.effective_units >= LEAST_UNITS["named"]
+    )
