@@ -20,7 +20,7 @@ import numpy as np
 
 from reportgen.data.load import load, load_groups
 from reportgen.errors import InputError
-from reportgen.run.starter import starter_spec
+from reportgen.run.starter.text import starter_spec
 from reportgen.spec.convert import to_spec
 from reportgen.spec.load import load_spec
 from reportgen.spec.plan import bind

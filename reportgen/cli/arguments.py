@@ -71,6 +71,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     init = command("init", "write a commented spec from a data file")
     init.add_argument("file", type=_path, metavar="FILE", help="the data")
     _add_model(init)
+    init.add_argument("--language", metavar="CODE", help="en or it, for the comments and the report")
     init.add_argument(
         "--out",
         type=_path,

@@ -71,10 +71,12 @@ def suggest(arguments: Namespace, console: Console) -> None:
 
 def init(arguments: Namespace, console: Console) -> None:
     from reportgen.output.files.writing import create_file
-    from reportgen.run.starter import starter_spec
+    from reportgen.run.starter.text import starter_spec
 
     target: Path = arguments.out or Path(f"{arguments.file.stem}.yaml")
-    text = starter_spec(arguments.file, arguments.response, arguments.predictors, target.parent)
+    text = starter_spec(
+        arguments.file, arguments.response, arguments.predictors, target.parent, arguments.language
+    )
     if target == Path("-"):
         console.write(text.rstrip("\n"), sys.stdout)
     else:

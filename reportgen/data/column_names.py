@@ -91,7 +91,7 @@ def mentions_time(name: str) -> bool:
 
 def is_calendar_name(name: str) -> bool:
     """It is a part of the calendar and no more: "month", but not "sales per month"."""
-    return _is(f"{_PERIOD}|{_QUARTER}|wave|season|stagione|weekday|hour|ora", name)
+    return _is(f"{_PERIOD}|{_QUARTER}|wave|season|stagione|weekday|hour|ora|(day|date|week) of \\w+", name)
 
 
 def mentions_year(name: str) -> bool:
@@ -140,3 +140,17 @@ def is_unit_name(name: str) -> bool:
     """As in "store", "store no" and "store_id", but not "store size"."""
     extra = f"(?:{_NUMBER}|name|nome)"
     return mentions_identifier(name) or _is(f"(?:{extra} )*(?:{_UNIT})(?: {extra})*", name)
+
+
+def is_outcome_name(name: str) -> bool:
+    """It is what people usually set out to explain, as in "sales" and "test score"."""
+    outcomes = (
+        "response|outcome|target|result|score|sales|revenue|profit|price|wages?|salary|earnings|yield"
+        "|esito|risultato|punteggio|vendite|ricavi|fatturato|prezzo|salario|stipendio|resa"
+    )
+    return _is(f"(.* )?({outcomes})", name) or name.strip().lower() == "y"
+
+
+def is_bookkeeping_name(name: str) -> bool:
+    """Its numbers name or count off the rows, as in "provnum", "ccode", "store" and "#"."""
+    return is_row_counter_name(name) or is_unit_name(name) or _is(r"\w+(code?|num|nr)", name)

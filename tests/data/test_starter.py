@@ -1,21 +1,29 @@
+import numpy as np
+import pandas as pd
 import pytest
 
 import reportgen
-from reportgen.run.starter import starter_spec
+from reportgen.run.starter.text import starter_spec
 from reportgen.spec.load import load_spec
 from tests.data.tables import NAMED, X, lines
 
 
 @pytest.fixture
 def start(tmp_path):
-    def write(content, response=None, predictors=()):
+    def write(content, response=None, predictors=(), language=None):
         data, folder = tmp_path / "my: data #1.csv", tmp_path / "specs"
         data.write_text(content, encoding="utf-8")
         folder.mkdir(exist_ok=True)
-        (folder / "spec.yaml").write_text(starter_spec(data, response, predictors, folder), encoding="utf-8")
+        (folder / "spec.yaml").write_text(
+            starter_spec(data, response, predictors, folder, language), encoding="utf-8"
+        )
         return folder / "spec.yaml"
 
     return write
+
+
+def roles(spec):
+    return {name: variable.role for name, variable in spec.variables.items() if variable.role}
 
 
 def terms(path):
@@ -28,13 +36,14 @@ def test_it_chooses_columns_that_can_be_fitted_and_names_no_rows(start):
     spec, _ = load_spec(path)
     assert (spec.response, terms(path), spec.rows.label) == ("y", ["x"], None)
     assert '#   label: "shop"' in path.read_text()
-    assert '# time: "day"' in path.read_text()
+    assert (spec.time, roles(spec)) == ("day", {"id": "id", "shop": "id", "floor": "ignore"})
 
 
-def test_every_commented_key_works_once_uncommented(start):
-    path = start("shop,day,x,y\n" + lines("{shop},2024-03-{i:02},{x},{y}"))
-    kept = [line for line in path.read_text().splitlines() if not line.startswith(("# Remove", "# Other"))]
-    path.write_text("\n".join(line.removeprefix("# ") for line in kept))
+@pytest.mark.parametrize("language", [None, "it"])
+def test_every_commented_key_works_once_uncommented(start, language):
+    path = start("shop,day,x,y\n" + lines("{shop},2024-03-{i:02},{x},{y}"), language=language)
+    kept = path.read_text(encoding="utf-8").splitlines()[1:]
+    path.write_text("\n".join(line.removeprefix("# ") for line in kept), encoding="utf-8")
     spec, _ = load_spec(path)
     assert (spec.time, spec.rows.label, terms(path)) == ("day", "shop", ["x"])
 
@@ -67,3 +76,66 @@ def test_an_ambiguous_file_gets_a_spec_that_says_what_to_settle(start):
 def test_refusals(start, content, response, message):
     with pytest.raises(reportgen.InputError, match=message):
         start(content, response)
+
+
+def simulated(**columns):
+    return pd.DataFrame(columns).round(4).to_csv(index=False)
+
+
+def test_no_copy_or_part_of_the_response_becomes_a_predictor(start):
+    x, noise, extra = np.random.default_rng(0).normal(size=(3, 200))
+    pay, bonus = 50 + 3 * x + 4 * noise, 20 + 3 * extra
+    y = pay + bonus
+    echoes = {"logged": np.log(y), "pay": pay, "bonus": bonus, "band": np.where(y > 70, "high", "low")}
+    path = start(simulated(**echoes, x=x, y=y))
+    assert terms(path) == ["x"]
+    assert roles(load_spec(path)[0]) == dict.fromkeys(echoes, "outcome")
+
+
+def test_a_look_alike_is_left_out_and_stays_open_to_the_search(start):
+    x, noise, other = np.random.default_rng(0).normal(size=(3, 200))
+    path = start(simulated(score_june=x + noise + other, x=x, score_may=x + noise), "score_may")
+    assert (terms(path), roles(load_spec(path)[0])) == (["x"], {})
+    assert '#   "score_june": {role: outcome}  # it may be another measure' in path.read_text()
+
+
+def test_amounts_over_many_sizes_get_logs_with_a_reason(start):
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    path = start(simulated(body=np.exp(3 + 1.5 * x), brain=np.exp(2 + x + 0.4 * noise)), "brain", ["body"])
+    spec, _ = load_spec(path)
+    assert (spec.response, spec.predictors) == ("log(brain)", ("log(body)",))
+    assert path.read_text().count("in percentages") == 2
+
+
+def test_a_panel_gets_its_time_and_unit_and_codes_become_categories(start):
+    rng, store, year = (
+        np.random.default_rng(0),
+        np.repeat(np.arange(24), 8),
+        np.tile(np.arange(2011, 2019), 24),
+    )
+    x, region = rng.normal(size=192), store % 4 + 1
+    sales = 20 + x + rng.normal(size=24)[store] + 4 * (region % 2) + rng.normal(size=192)
+    path = start(simulated(year=year, x=x, region=region, sales=sales, store=store, provnum=store * 37 + 900))
+    spec, _ = load_spec(path)
+    assert (spec.response, spec.predictors, spec.time) == ("sales", ("x", "region"), "year")
+    assert (spec.study.unit, spec.variable("region").type) == ("store", "category")
+    assert len(terms(path)) == 4
+
+
+def test_the_day_of_the_month_is_not_declared_as_the_time(start):
+    x, noise = np.random.default_rng(0).normal(size=(2, 120))
+    path = start(simulated(month=np.repeat([5, 6, 7, 8], 30), day=np.tile(range(1, 31), 4), x=x, y=x + noise))
+    assert load_spec(path)[0].time is None
+
+
+def test_in_italian_the_comments_and_the_report_are(start):
+    path = start(NAMED, language="it")
+    comments = " ".join(line.partition("# ")[2] for line in path.read_text(encoding="utf-8").splitlines())
+    assert load_spec(path)[0].language == "it"
+    assert "numerare le righe" in comments
+    assert not {"the", "guess", "what"} & set(comments.split())
+
+
+def test_a_year_that_is_the_response_in_disguise_is_marked(start):
+    path = start("year,age\n" + lines("{year},{x}", year=[2020 - x for x in X]))
+    assert '"year"  # it mirrors the response' in path.read_text()

@@ -94,9 +94,7 @@ class _Parser:
 
     def finish(self) -> TypedRows:
         if not len(self._rows):
-            raise DataError(
-                f"{self._source.title}: There are no rows under the header, so the table is empty."
-            )
+            raise self._source.no_rows()
         for request in self._undecided:
             if request.is_needed:
                 self._start(request, "category" if request.names_rows else "number")
@@ -137,7 +135,7 @@ class _Parser:
         """Choose the column's cleaner, if these cells are enough to tell."""
         if not request.is_needed and not is_plain(cells):
             return True
-        is_declared = request.name in self._source.value_labels or cells.dtype in (pl.Enum, pl.Categorical)
+        is_declared = self._source.declares_category(request.name, cells)
         if request.wanted == "category" or (request.wanted == "any" and is_declared):
             self._start(request, "category")
             return True

@@ -11,6 +11,7 @@ from reportgen.data.flaws import Flaw
 from reportgen.data.layout.header import HeaderTest
 from reportgen.data.provenance import Reading
 from reportgen.data.store import Array
+from reportgen.errors import DataError
 from reportgen.spec.schema import DataSource
 
 BLOCK_ROWS = 1 << 16
@@ -50,6 +51,12 @@ class Source:
     # Labelled numbers among unlabelled ones that look like codes for a missing value, with their labels.
     doubtful_codes: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
     flaws: Sequence[Flaw] = ()  # cells that the reader knows to be wrong, by their column's name
+
+    def declares_category(self, name: str, cells: pl.Series) -> bool:
+        return name in self.value_labels or cells.dtype in (pl.Enum, pl.Categorical)
+
+    def no_rows(self) -> DataError:
+        return DataError(f"{self.title}: There are no rows under the header, so the table is empty.")
 
 
 def in_blocks(
