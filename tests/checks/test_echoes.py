@@ -91,3 +91,8 @@ def test_a_link_can_reverse_within_many_units():
 
 def test_units_that_merely_differ_are_no_rival():
     assert not any("hidden_variable" in warnings(results(states(1, seed))) for seed in range(10))
+
+
+@pytest.mark.parametrize("rows", [20, 30])
+def test_in_a_small_table_a_measurement_is_no_band(rows):
+    assert results(confounded(rows))["causality"]["columns_tried"] == ["z"]

@@ -108,7 +108,7 @@ def _is_banded(codes: Array, variable: Array, response: Array, fitted: Array) ->
     steps, is_edge = np.diff(variable[order]), np.diff(codes[order]) != 0
     if is_edge.sum() != len(counts) - 1 or not steps.any():
         return False
-    if len(counts) > _MOST_GROUPS:
+    if len(counts) > min(_MOST_GROUPS, len(codes) / 2):
         # Values that seldom repeat are always in runs, so they must be in order too.
         turns = np.sign(np.diff(codes[order])[is_edge])
         return bool(turns.min() == turns.max())
