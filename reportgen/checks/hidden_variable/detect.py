@@ -16,7 +16,7 @@ from reportgen.checks.engine.consequence import MISLEADING, consequence_of, rela
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Consequence, Finding, Refit, Severity
 from reportgen.checks.engine.refits import Alteration
-from reportgen.checks.hidden_variable.siblings import Kinship, kinship
+from reportgen.checks.engine.siblings import Kinship, kinship
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.inference.inference import Inference
