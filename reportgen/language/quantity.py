@@ -12,6 +12,7 @@ from reportgen.language.words import Words, magnitude, needed_places, places_for
 from reportgen.spec.schema import Unit, Variable
 
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺]")
+_SOME_YEARS = 4  # over fewer, the year alone tells too little of a time such as 1978.92
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,7 @@ class Quantity:
             and column.kind == "number"
             and not unit
             and holds_years(f"{column.name} {self.label}", summary.low, summary.high)
-            and summary.low.is_integer()
-            and summary.high.is_integer()
+            and (summary.high - summary.low >= _SOME_YEARS or summary.low % 1 == summary.high % 1 == 0)
         )
 
     @property
@@ -76,6 +76,8 @@ class Quantity:
         if self.column.kind == "date":
             is_brief = self._summary and self._summary.high - self._summary.low < 3
             return self._words.day(value, "minute" if is_brief else "day")
+        if self.is_year and not exact:
+            value //= 1  # 1978.92 is a day of 1978
         places = needed_places(value, max(places_for(value, 12), 0) if exact else self.places(value))
         return self._with_unit(value, places, bare, difference=False)
 

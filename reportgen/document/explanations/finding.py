@@ -81,7 +81,7 @@ class NoteExplanation(ABC, Generic[E]):
         before, after = amounts.signed(refit.before), amounts.signed(refit.after)
         limits = amounts.difference(refit.after)
         if finding.consequence == "little" or before == after:
-            outcome = "little" if refit.before.is_clear else "unclear_either_way"
+            outcome = "little" if refit.before.is_clear or refit.after.is_clear else "unclear_either_way"
         if limits.low == limits.high:
             outcome = "little" if before == after else "exact"
         return self.say(

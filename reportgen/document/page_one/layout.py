@@ -71,18 +71,12 @@ def page_one(voice: Voice, result: Result) -> PageOne:
 
 
 def _alert(result: Result, warning: CautionExplanation[Any]) -> Alert:
-    # The headline has told what the first serious one does to the answer, and a remedy has mended it.
-    is_told = (
-        result.answer is not None
-        and result.answer.source == "refit"
-        and (
-            warning.finding is result.judgement.warnings[0]
-            or bool(result.remedy and warning.finding.amendment)
-        )
-    )
-    return Alert(
-        warning.finding.severity, capitalised(warning.name), warning.seen() if is_told else warning.text()
-    )
+    severity = warning.finding.severity
+    if result.remedy and warning.result is result:
+        return Alert(severity, warning.say("summary.mended", name=warning.name), warning.seen())
+    # The headline has told what the first serious one does to the answer.
+    is_told = severity == "serious" and result.answer and warning.finding is result.judgement.warnings[0]
+    return Alert(severity, capitalised(warning.name), warning.seen() if is_told else warning.text())
 
 
 def _coverage(voice: Voice, result: Result) -> str | None:

@@ -16,11 +16,15 @@ _FIRM = 0.5  # a range's half-width over its estimate
 
 
 def page_warnings(voice: Voice, result: Result) -> list[CautionExplanation[Any]]:
-    """The spec's own and, where the suggested model answers, those that remain in it."""
+    """Where a corrected model answers: the gravest problem that it mends, and those that remain in it."""
     own = explain_warnings(voice, result)
-    remaining = explain_warnings(*answering(voice, result)) if result.remedy else []
-    codes = {one.finding.code for one in own}
-    return [*own, *(one for one in remaining if one.finding.code not in codes)]
+    if result.suggestion is None or not result.remedy:
+        return own
+    remaining = explain_warnings(*answering(voice, result))
+    left = {one.finding.code for one in remaining if one.finding.severity == "caution"}
+    asked = (one for one in own if one.finding.code in result.suggestion.because)
+    mended = [one for one in asked if one.finding.severity == "serious" or one.finding.code not in left]
+    return [*mended[:1], *remaining]
 
 
 def verdict_reason(voice: Voice, result: Result) -> str:

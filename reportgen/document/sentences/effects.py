@@ -181,7 +181,8 @@ def _pace(voice: Voice, result: Result, effect: Effect) -> str:
     if steps.max() < _PACE_DIFFERS * steps.min():
         return ""
     way, where = "up" if heights[-1] > heights[0] else "down", ("low", "middle", "high")[int(steps.argmax())]
-    return voice.say(f"pace.{way}", where=voice.say(f"pace.{where}", x=voice.label(effect.variable)))
+    when = ".time" if voice.quantity(effect.variable).is_time else ""
+    return voice.say(f"pace.{way}", where=voice.say(f"pace.{where}{when}", x=voice.label(effect.variable)))
 
 
 def _interaction(voice: Voice, result: Result, effect: Effect, moderation: Moderation) -> Statement:

@@ -40,4 +40,8 @@ def row_names(voice: Voice, result: Result, rows: Sequence[int], count: int, mos
         return voice.rows(count)
     shown = rows[: most if count <= most else most - 1]
     more = [voice.words("list.more", count - len(shown))] if count > len(shown) else []
+    places = result.table.places
+    if voice.spec.rows.label is None and len(shown) > 1:
+        numbers = voice.words.listed([*(str(places.of(row)) for row in shown), *more])
+        return voice.words(f"places.{places.kind}", numbers=numbers)
     return voice.words.listed([*(row_name(voice, result, row) for row in shown), *more])

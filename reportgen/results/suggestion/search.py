@@ -45,6 +45,9 @@ def remedied(specified: Judged) -> tuple[Judged, tuple[FindingCode, ...]] | None
 def _next_step(current: Judged, may_search: bool) -> Judged | None:
     table, warnings = current.estimation.table, current.judgement.warnings
     amendments = [finding.amendment for finding in warnings if finding.amendment]
+    if any(one.forms for one in amendments):
+        # Slopes that differ on one scale are often alike on another, so they wait for the next round.
+        amendments = [one for one in amendments if all(len(term) == 1 for term in one.terms)]
     amended = amend(table, amendments) if amendments else table
     numbers = (form for one in amendments for form in one.forms)
     forms = [form for form in numbers if amended.dataset.columns[form.variable].kind != "category"]
