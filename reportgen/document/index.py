@@ -145,7 +145,7 @@ def group_index(words: Words, date: datetime, entries: Sequence[Entry]) -> Index
         commentary=with_lead(voice, commentary(voice)),
         cause=groups_cause(voice),
         head=(
-            capitalised(each),
+            capitalised(voice.quantity(spec.each).label),
             index.head[1],
             *([] if common else [words("index.column.comparison")]),
             *columns,

@@ -147,7 +147,13 @@ def test_only_a_course_lists_rows_and_only_those_of_a_small_table():
     ("name", "language"), [("gaps", "en"), ("many_predictors", "it"), ("long_names", "it")]
 )
 def test_a_brief_report_has_two_pages(name, language, tmp_path):
-    pages = pdf_pages(saved(build(name, language, output={"length": "brief"}), tmp_path, "pdf"))
+    pages = pdf_pages(
+        saved(
+            build(name, language, output={"length": "brief"}, commentary="Much to say. " * 200),
+            tmp_path,
+            "pdf",
+        )
+    )
     assert len(pages) == 2
     assert re.search("(Descriptive|descrittive).*Coefficient.*(Used|[uU]sate)", pages[1])
 
@@ -197,3 +203,9 @@ def test_the_word_file_has_the_working_and_marks_a_failed_assumption(tmp_path):
     runs = [cell.paragraphs[0].runs[0] for cell in assumptions.columns[1].cells[1:]]
     assert {bool(run.bold) for run in runs if run.text.startswith(("Fails", "Doubtful"))} == {True}
     assert not any(run.bold for run in runs if run.text == "Holds")
+
+
+def test_a_brief_report_has_every_prediction(tmp_path):
+    cases = [{"x": x} for x in (2.25, 3.25, 4.25, 5.25, 6.25, 7.25)]
+    html = saved(build("plain", output={"length": "brief"}, predict=cases), tmp_path, "html").decode()
+    assert all(f"x {case['x']}" in words_of(html) for case in cases)

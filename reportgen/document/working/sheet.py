@@ -12,7 +12,7 @@ from reportgen.document.appendix.figures import column, side_by_side
 from reportgen.document.blocks import Grid, Heading
 from reportgen.document.sentences.row_names import row_name
 from reportgen.language.voice import Voice
-from reportgen.language.words import capitalised, needed_places, places_for
+from reportgen.language.words import needed_places, places_for
 from reportgen.results.result import Result
 from reportgen.spec.terms import Factor
 
@@ -58,7 +58,7 @@ class Sheet:
             row_name(self.voice, self.result, row) if self.voice.spec.rows.label else str(row)
             for row in numbers
         ]
-        return self.summed_table(caption, capitalised(self.say("working.head.row")), names, columns, note)
+        return self.summed_table(caption, self.say("working.head.row"), names, columns, note)
 
     def summed_table(
         self,

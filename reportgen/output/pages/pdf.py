@@ -6,7 +6,7 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -15,6 +15,7 @@ from reportgen.errors import MachineError, SpecError, needs_temporary_space
 from reportgen.output.look import Look
 from reportgen.output.pages.html import FONT_SCHEME
 
+PageAtScales = Callable[[float, float], str]  # of page one, and of the later pages
 PAGE_ONE_END = "page-one-end"
 _SIGN_BEFORE_MONEY = re.compile("(?<=[+−])(?=[$€£¥₹₩₽₺])")  # where a line would otherwise break
 _PANGO_HINT = (
@@ -27,17 +28,19 @@ _MACOS_LIBRARIES = "/opt/homebrew/lib:/usr/local/lib:/usr/lib"
 
 
 def to_pdf(
-    html_at: Callable[[float], str],
+    html_at: PageAtScales,
     scales: Sequence[float],
     look: Look,
     incidental: frozenset[str],
     most_pages: float,
 ) -> bytes:
     """At the first scale at which the pages fit. An `incidental` character with no glyph becomes "?"."""
-    content, missing = _typeset(map(html_at, scales), look, most_pages)
+    content, missing = _typeset(html_at, scales, look, most_pages)
     if missing and missing <= incidental:
         marks = dict.fromkeys(map(ord, missing), "?")
-        content, missing = _typeset((html_at(scale).translate(marks) for scale in scales), look, most_pages)
+        content, missing = _typeset(
+            lambda first, later: html_at(first, later).translate(marks), scales, look, most_pages
+        )
     if missing:
         character = min(missing - incidental or missing)
         raise MachineError(
@@ -47,22 +50,29 @@ def to_pdf(
     return content
 
 
-def _typeset(attempts: Iterable[str], look: Look, most_pages: float) -> tuple[bytes, set[str]]:
-    """The first of these that fits, or else the last; and the characters that no font has."""
+def _typeset(
+    html_at: PageAtScales, scales: Sequence[float], look: Look, most_pages: float
+) -> tuple[bytes, set[str]]:
+    """The PDF, and the characters that no font has."""
     weasyprint = load_weasyprint()
     try:
         with needs_temporary_space(), _watching_for_lost_content() as missing:
-            for html in attempts:
+            first, later = list(scales), list(scales)
+            while True:
                 page = weasyprint.HTML(
-                    string=_SIGN_BEFORE_MONEY.sub("\u2060", html),
+                    string=_SIGN_BEFORE_MONEY.sub("\u2060", html_at(first[0], later[0])),
                     url_fetcher=_fetcher(),
                     base_url="unavailable:/",
                 )
                 document = page.render(
                     font_config=_fonts(tuple(look.templates.values())), pdf_variant="pdf/ua-1"
                 )
-                overflows = any(PAGE_ONE_END in later.anchors for later in document.pages[1:])
-                if not overflows and len(document.pages) <= most_pages:
+                overflows = any(PAGE_ONE_END in one.anchors for one in document.pages[1:])
+                if overflows and first[1:]:
+                    first.pop(0)
+                elif len(document.pages) > most_pages and later[1:]:
+                    later.pop(0)
+                else:
                     break
             return bytes(document.write_pdf(pdf_variant="pdf/ua-1")), missing
     except weasyprint.urls.FatalURLFetchingError as error:

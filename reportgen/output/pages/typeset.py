@@ -11,7 +11,7 @@ from reportgen.output.look import Look
 from reportgen.output.pages.html import Drawings, draw, render_template
 from reportgen.output.pages.pdf import to_pdf
 
-# Very long names can overfill page one. It is then set again, smaller.
+# Very long names can overfill page one. It is then set again, smaller, as is a brief report's second page.
 _PAGE_ONE_SCALES = (1.0, 0.9, 0.8, 0.68)
 _BRIEF_PAGES = 2
 
@@ -24,14 +24,14 @@ class Typeset:
     results: Mapping[str, Any]  # for users' templates
 
     def html(self, index_link: str | None) -> bytes:
-        return self._page(for_print=False, scale=1.0, index_link=index_link).encode()
+        return self._page(for_print=False, scale=1.0, later_scale=1.0, index_link=index_link).encode()
 
     def pdf(self, incidental: frozenset[str]) -> bytes:
         # What a user's template adds has no limit.
         most_pages = _BRIEF_PAGES if self.document.is_brief and not self.look.templates else math.inf
         return to_pdf(partial(self._page, True), _PAGE_ONE_SCALES, self.look, incidental, most_pages)
 
-    def _page(self, for_print: bool, scale: float, index_link: str | None = None) -> str:
+    def _page(self, for_print: bool, scale: float, later_scale: float, index_link: str | None = None) -> str:
         return render_template(
             "report.html.j2",
             self.look,
@@ -43,6 +43,7 @@ class Typeset:
             language=self.document.language,
             results=self.results,
             scale=scale,
+            later_scale=later_scale,
         )
 
 
