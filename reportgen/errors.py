@@ -1,40 +1,31 @@
 """The errors that users can meet. Each message names the cause and the fix."""
 
 import errno
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+
+from reportgen.messages import Message, from_library, redact, translate
 
 Key = tuple[str | int, ...]
 """A place in a spec, such as `("variables", "age", "step")`."""
 
 _MOST_CHOICES_LISTED = 20
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-# Each pattern's first group is kept, and the rest is a secret. A path turns :// into :/ or :\.
-_SECRETS = (
-    # scheme://user:secret@host, whatever the secret holds, unless it is a ${VARIABLE}
-    r"(\w\w:[/\\]+[^\s:/\\]{0,99}:)(?!\$\{\w+\}@).{1,999}(?=@)",
-    r"(\w\w:[/\\]+[^\s:/\\]{0,99}:)(?!\$\{|\*\*\*|\d{1,5}(?!\w))[^\s']+",  # the same, cut short at a comma
-    r"(\w\w:[/\\]+)[^\s:/\\@]{1,999}(?=@)",  # scheme://token@host
-    r"(\w:)(?![/\\]|\$\{\w+\}@)\S{1,999}(?=@[\w\[(/])",  # user:secret@host
-    r"""((?:password|passwd|pwd|secret|token|[?&_-]key|apikey|[?&]sig|signature) ?= ?)"""
-    r"""(?:'[^']*'|"[^"]*"|\{[^}]*\}|[^;\n]{1,99}(?=;)|\S+?(?='?[.,:]?(?:\s|$)))""",
-)
-
-
-def redact(text: str) -> str:
-    """The text with *** for any password in an address or a connection string."""
-    for pattern in _SECRETS:
-        text = re.sub(pattern, r"\1***", text, flags=re.IGNORECASE)
-    return text
 
 
 class ReportgenError(Exception):
     """The base of every error that reportgen raises on purpose. Its message holds no password."""
 
+    language: str | None = None  # that it is shown in
+
     def __init__(self, message: str) -> None:
-        super().__init__(redact(message))
+        text = redact(message)
+        super().__init__(text)
+        self.message = message if isinstance(message, Message) else text
+
+    def __str__(self) -> str:
+        return redact(translate(self.message, self.language))
 
 
 class InputError(ReportgenError):
@@ -62,13 +53,27 @@ class MachineError(ReportgenError):
 
 
 @contextmanager
+def errors_in(language: str | None) -> Iterator[None]:
+    """Have an error shown in this language, unless it has one already."""
+    try:
+        yield
+    except ReportgenError as error:
+        error.language = error.language or language
+        raise
+
+
+@contextmanager
 def needs_extra(extra: str, feature: str) -> Iterator[None]:
     """Turn a failed import of an optional library into the command that installs it."""
     try:
         yield
     except ImportError as error:
         raise MachineError(
-            f"{feature} needs the '{extra}' extra. In reportgen's folder, run: pip install \".[{extra}]\""
+            Message(
+                "{feature} needs the '{extra}' extra. In reportgen's folder, run: pip install \".[{extra}]\"",
+                feature=feature,
+                extra=extra,
+            )
         ) from error
 
 
@@ -83,8 +88,12 @@ def needs_temporary_space() -> Iterator[None]:
         import tempfile
 
         raise MachineError(
-            f"Cannot write to the temporary folder '{tempfile.gettempdir()}': {error.strerror}. "
-            "Free some space there, or set TMPDIR to another folder."
+            Message(
+                "Cannot write to the temporary folder '{folder}': {cause}. Free some space there, or set "
+                "TMPDIR to another folder.",
+                folder=tempfile.gettempdir(),
+                cause=from_library(error.strerror),
+            )
         ) from None
 
 
@@ -92,7 +101,7 @@ def suggest(name: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest valid name, or else lists the valid ones."""
     by_folded = {choice.casefold(): choice for choice in choices}
     if nearest := get_close_matches(name.casefold(), by_folded, n=1):
-        return f"Did you mean '{by_folded[nearest[0]]}'?"
+        return Message("Did you mean '{name}'?", name=by_folded[nearest[0]])
     listed = [f"'{choice}'" for choice in by_folded.values()]
     more = ", …" if len(listed) > _MOST_CHOICES_LISTED else ""
-    return f"Choose from: {', '.join(listed[:_MOST_CHOICES_LISTED])}{more}."
+    return Message("Choose from: {choices}.", choices=", ".join(listed[:_MOST_CHOICES_LISTED]) + more)

@@ -9,6 +9,8 @@ from types import FrameType
 
 from reportgen.cli.arguments import parse
 from reportgen.cli.console import Console
+from reportgen.errors import errors_in
+from reportgen.messages import Message
 
 _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
@@ -27,14 +29,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     # Before numpy loads, so that it starts no threads only to leave them idle. Workers inherit it.
     for name in _BLAS_THREADS:
         os.environ.setdefault(name, "1")
-    console = Console(quiet=getattr(arguments, "quiet", False))
+    language = getattr(arguments, "language", None)
+    console = Console(getattr(arguments, "quiet", False), language)
     earlier_handler = signal.signal(signal.SIGTERM, _terminate)
     try:
         from reportgen.cli.commands import COMMANDS
 
-        COMMANDS[arguments.command](arguments, console)
+        with errors_in(language):
+            COMMANDS[arguments.command](arguments, console)
     except (KeyboardInterrupt, _Terminated) as stop:
-        console.warn("Stopped. Every file is either as it was, or new and whole.")
+        console.warn(Message("Stopped. Every file is either as it was, or new and whole."))
         return 128 + (signal.SIGTERM if isinstance(stop, _Terminated) else signal.SIGINT)
     except Exception as error:
         console.fail(error)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn, get_args
 
-from reportgen.errors import redact, suggest
+from reportgen.errors import suggest
+from reportgen.messages import redact
 from reportgen.version import __version__
 
 _EXIT_CODES = """\

@@ -7,7 +7,8 @@ from enum import IntEnum
 from typing import Any, TextIO
 
 from reportgen.cli import github
-from reportgen.errors import InputError, ModelError, ReportgenError, redact
+from reportgen.errors import InputError, ModelError, ReportgenError
+from reportgen.messages import Message, joined, redact, translate
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _MOST_GROUP_ERRORS = 20
@@ -24,7 +25,8 @@ class ExitCode(IntEnum):
 class Console:
     """Prints a run's messages, and keeps track of its exit code."""
 
-    def __init__(self, quiet: bool) -> None:
+    def __init__(self, quiet: bool, language: str | None = None) -> None:
+        self.language = language  # of the spec that the lines are about
         self.quiet = quiet
         self.bar: Any = None  # a progress bar, which lines must go above
         self._exits: set[ExitCode] = set()
@@ -38,28 +40,36 @@ class Console:
     def say(self, text: str) -> None:
         """A line on standard output, unless the run is quiet."""
         if not self.quiet:
-            self.write(_sanitised(text), sys.stdout)
+            self.write(_sanitised(translate(text, self.language)), sys.stdout)
 
     def warn(self, text: str) -> None:
         """A line on standard error."""
-        self.write(_sanitised(text), sys.stderr)
+        self.write(_sanitised(translate(text, self.language)), sys.stderr)
 
     def annotate(self, level: github.Level, title: str, text: str) -> None:
         """An annotation, when running in GitHub Actions."""
-        if github.is_running() and (command := self._annotations.add(level, title, text)):
+        if not github.is_running():
+            return
+        title, text = translate(title, self.language), translate(text, self.language)
+        if command := self._annotations.add(level, title, text):
             self.write(command, sys.stdout)
 
     def finish(self) -> None:
         """Print the summaries of the errors and annotations that were held back."""
         if (untold := self._group_errors - _MOST_GROUP_ERRORS) > 0:
-            self.warn(f"error: {untold:,} more of the groups failed. The index lists them all.")
+            self.warn(
+                prefixed(
+                    "error",
+                    Message("{untold:,} more of the groups failed. The index lists them all.", untold=untold),
+                )
+            )
         for command in self._annotations.remaining():
             self.write(command, sys.stdout)
 
     def fail_gate(self, name: str, why: str, subject: str | None) -> None:
         self._exits.add(ExitCode.GATE_FAILED)
-        self.warn(prefixed(subject, f"Gate '{name}' failed. {why}"))
-        self.annotate("error", prefixed(subject, f"Gate '{name}' failed"), why)
+        self.warn(prefixed(subject, Message("Gate '{name}' failed. {why}", name=name, why=why)))
+        self.annotate("error", prefixed(subject, Message("Gate '{name}' failed", name=name)), why)
 
     def fail_group(self, error: Exception, subject: str) -> None:
         """As `fail`, but past the first few it only counts those errors that the index gives in full."""
@@ -67,24 +77,25 @@ class Console:
         if self._group_errors <= _MOST_GROUP_ERRORS or not isinstance(error, ModelError):
             self.fail(error, subject)
         else:
-            self.annotate("error", prefixed(subject, "No report"), str(error))
+            self.annotate("error", prefixed(subject, Message("No report")), str(error))
 
     def fail(self, error: Exception, subject: str | None = None) -> None:
         """Print an error and set the exit code. An unexpected one gets its traceback."""
+        self.language = getattr(error, "language", None) or self.language
         self._exits.add(ExitCode.WRONG_INPUT if isinstance(error, InputError) else ExitCode.FAULT)
         if isinstance(error, ReportgenError | OSError):
             message = redact(str(error))
         elif isinstance(error, MemoryError):
-            message = "The machine ran out of memory."
+            message = Message("The machine ran out of memory.")
         else:
             import traceback
 
             for line in "".join(traceback.format_exception(error)).splitlines():
                 self.warn(redact(line))
-            message = "This is a fault in reportgen. Please report it, with the lines above."
-        for line in f"error: {prefixed(subject, message)}".split("\n"):
+            message = Message("This is a fault in reportgen. Please report it, with the lines above.")
+        for line in f"error: {translate(prefixed(subject, message), self.language)}".split("\n"):
             self.warn(line)
-        self.annotate("error", prefixed(subject, "No report"), message)
+        self.annotate("error", prefixed(subject, Message("No report")), message)
 
     def write(self, text: str, stream: TextIO) -> None:
         """Print the text unchanged, above the progress bar if there is one."""
@@ -99,7 +110,9 @@ class Console:
 
 
 def prefixed(subject: str | None, text: str) -> str:
-    return f"{subject}: {text}" if subject else text
+    if not subject:
+        return text
+    return joined(": ", [subject, text]) if isinstance(text, Message) else f"{subject}: {text}"
 
 
 def _sanitised(text: str) -> str:

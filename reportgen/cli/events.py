@@ -6,6 +6,7 @@ from reportgen.cli import github
 from reportgen.cli.console import Console, prefixed
 from reportgen.cli.progress import Progress
 from reportgen.errors import ReportgenError
+from reportgen.messages import Message, joined
 from reportgen.output.files.writing import append_file
 from reportgen.run.batch.events import Checked, Event, Failed, Indexed, Notice, Started, Written
 
@@ -13,11 +14,12 @@ from reportgen.run.batch.events import Checked, Event, Failed, Indexed, Notice, 
 def print_events(events: Iterable[Event], console: Console, progress: Progress, names_specs: bool) -> None:
     """With `names_specs`, each line about a report starts with its spec's name."""
     for event in events:
+        console.language = getattr(event, "language", console.language)
         match event:
             case Started():
                 progress.expect(event.reports)
             case Notice():
-                console.warn(f"warning: {event.text}")
+                console.warn(prefixed("warning", event.text))
                 console.annotate("warning", "reportgen", event.text)
             case Indexed():
                 _print_files(event, console)
@@ -34,11 +36,15 @@ def _print_outcome(outcome: Written | Checked | Failed, subject: str, console: C
         case Failed():
             console.fail(outcome.error, subject)
         case Checked():
-            rows = f"{outcome.rows_used:,} of {outcome.rows_read:,} rows would be used"
-            gates = f" These gates would fail: {', '.join(outcome.failed_gates)}." * bool(
-                outcome.failed_gates
+            rows = Message(
+                "OK, {used:,} of {read:,} rows would be used.", used=outcome.rows_used, read=outcome.rows_read
             )
-            console.say(prefixed(subject or outcome.spec, f"OK, {rows}.{gates}"))
+            gates = Message("These gates would fail: {gates}.", gates=", ".join(outcome.failed_gates))
+            console.say(
+                prefixed(
+                    subject or outcome.spec, joined(" ", [rows, gates]) if outcome.failed_gates else rows
+                )
+            )
         case Written(synopsis=synopsis):
             console.say(prefixed(subject, synopsis.headline))
             console.say(f"Verdict: {synopsis.verdict}")
@@ -57,9 +63,12 @@ def _print_files(outcome: Written | Indexed, console: Console) -> None:
     for path in outcome.delivery.written:
         console.say(str(path))
     for old, new in outcome.delivery.moved.items():
-        console.warn(f"warning: '{old}' was from an earlier run and no longer matches. It is now '{new}'.")
+        message = Message(
+            "'{old}' was from an earlier run and no longer matches. It is now '{new}'.", old=old, new=new
+        )
+        console.warn(prefixed("warning", message))
     if outcome.job_summary and (summary := github.summary_file()):
         try:
             append_file(summary, f"{outcome.job_summary}\n".encode())
         except ReportgenError as error:
-            console.warn(f"warning: {error}")
+            console.warn(prefixed("warning", error.message))

@@ -22,6 +22,7 @@ from reportgen.data.readers.choose import open_source
 from reportgen.data.readers.source import Source, SourceRequest
 from reportgen.data.table import Table
 from reportgen.errors import SpecError
+from reportgen.messages import Message, joined
 from reportgen.spec.header import Header
 from reportgen.spec.plan import Plan, bind
 from reportgen.spec.schema import DataSource, Spec
@@ -48,7 +49,8 @@ def load_groups(spec: Spec, folder: Path, data: object | None = None) -> Groups:
     ledger, (plan,) = _prepared([spec], folder, data)
     if plan.spec.each is None:
         raise SpecError(
-            "One report for each group needs the column that holds the groups. Add `each: COLUMN`.", ()
+            Message("One report for each group needs the column that holds the groups. Add `each: COLUMN`."),
+            (),
         )
     return Groups(ledger, plan, plan.spec.each)
 
@@ -65,7 +67,7 @@ def holds_entries(entries: Sequence[str], names: Sequence[str]) -> bool:
 def _prepared(specs: Sequence[Spec], folder: Path, data: object | None) -> tuple[Ledger, list[Plan]]:
     shared = [(spec.source, spec.rows.keep, spec.rows.exclude, spec.each) for spec in specs]
     if shared.count(shared[0]) < len(shared):
-        raise SpecError("Questions on one reading need the same 'data', 'rows' and 'each'.", ())
+        raise SpecError(Message("Questions on one reading need the same 'data', 'rows' and 'each'."), ())
     fits = partial(holds_entries, [entry for spec in specs for entry in (spec.response, *spec.predictors)])
 
     def read(options: DataSource) -> tuple[Ledger, list[Plan]]:
@@ -96,5 +98,5 @@ def _bind(spec: Spec, source: Source) -> Plan:
         names = list(filter(None, source.names))
         if holds_entries([spec.response], names) or 2 * sum(map(is_value, names)) <= len(names):
             raise
-        hint = f"If {source.title} starts with data, add a row of column names above it."
-        raise SpecError(f"{error} {hint}", error.key) from None
+        hint = Message("If {title} starts with data, add a row of column names above it.", title=source.title)
+        raise SpecError(joined(" ", [error.message, hint]), error.key) from None

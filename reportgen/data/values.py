@@ -13,6 +13,7 @@ from reportgen.data.notation.days import MICROSECONDS_A_DAY, read_moment
 from reportgen.data.notation.levels import level_identity
 from reportgen.data.notation.timing import Timing
 from reportgen.errors import Key, SpecError, suggest
+from reportgen.messages import Message
 from reportgen.spec.convert import to_number
 from reportgen.spec.header import tidy
 
@@ -28,7 +29,10 @@ def parse_value(column: Column, text: str, key: Key) -> float:
     if matches := matching_levels(column, text):
         return matches[0]
     nearest = suggest(text, islice(column.levels, _MOST_LEVELS_SEARCHED))
-    raise SpecError(f"'{column.name}' has no value '{text}'. {nearest}", key)
+    raise SpecError(
+        Message("'{name}' has no value '{text}'. {nearest}", name=column.name, text=text, nearest=nearest),
+        key,
+    )
 
 
 def matching_levels(column: Column, text: str) -> list[int]:
@@ -57,7 +61,14 @@ def parse_span(column: Column, text: str, key: Key) -> tuple[float, float]:
     day, clock = read_moment(f"{text.strip()}-01" if is_year else spelt) or (None, None)
     starts = {day.day_first, day.month_first} - {None} if day else set()
     if day is None or len(starts) > 1 or (start := starts.pop()) is None:
-        raise SpecError(f"'{column.name}' holds dates. Write '{text}' as one, in the form 2024-03-31.", key)
+        raise SpecError(
+            Message(
+                "'{name}' holds dates. Write '{text}' as one, in the form 2024-03-31.",
+                name=column.name,
+                text=text,
+            ),
+            key,
+        )
     if clock:
         instant = (start * MICROSECONDS_A_DAY + clock.microseconds) / float(MICROSECONDS_A_DAY)
         return instant, instant
@@ -75,9 +86,12 @@ def _time(timing: Timing, text: str, key: Key) -> float:
     times = read_times([text])
     seconds, is_two_part = times["seconds"].to_numpy(), times["is_two_part"].to_numpy()
     if np.isnan(seconds[0]) or (timing.unit is None and not is_two_part[0]):
-        raise SpecError(f"Write '{text}' as a time, in the way that its column does.", key)
+        raise SpecError(Message("Write '{text}' as a time, in the way that its column does.", text=text), key)
     if is_two_part[0] and timing.unit not in (None, "hour") and timing.first_part is None:
-        raise SpecError(f"'{text}' could start with hours or minutes. Write all three parts: 1:05:00.", key)
+        raise SpecError(
+            Message("'{text}' could start with hours or minutes. Write all three parts: 1:05:00.", text=text),
+            key,
+        )
     return float(timing.numbers(seconds, is_two_part)[0])
 
 

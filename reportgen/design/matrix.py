@@ -27,6 +27,7 @@ from reportgen.design.encoders import (
 )
 from reportgen.design.summaries import Levels, NumberSummary, describe, summarise, values_of
 from reportgen.errors import ModelError
+from reportgen.messages import Message
 from reportgen.spec.terms import Factor, Formula, Term
 from reportgen.spec.transforms import Spline
 
@@ -189,7 +190,11 @@ def _transformed(dataset: Dataset, factor: Factor) -> NumberSummary:
     summary, name = summarise(dataset, factor), factor.transform.name
     if summary.low == summary.high:
         raise ModelError(
-            f"'{factor.variable}' varies too little for its {name} to vary. Use it without the {name}."
+            Message(
+                "'{variable}' varies too little for its {name} to vary. Use it without the {name}.",
+                variable=factor.variable,
+                name=name,
+            )
         )
     return summary
 
@@ -198,8 +203,10 @@ def _knots(dataset: Dataset, factor: Factor) -> Array:
     count, column = factor.basis.width + 1, dataset.select([factor.variable])
     knots = place_knots(values_of(factor, column.take(column.sample_positions(_ROWS_FOR_KNOTS))), count)
     if len(knots) < count:
-        message = (
-            f"'{factor.variable}' has too few distinct values for {factor.name}. Use fewer knots, or a line."
+        message = Message(
+            "'{variable}' has too few distinct values for {term}. Use fewer knots, or a line.",
+            variable=factor.variable,
+            term=factor.name,
         )
         raise ModelError(message, ("predictors",))
     return knots

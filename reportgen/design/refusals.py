@@ -8,6 +8,7 @@ from reportgen import limits
 from reportgen.data.dataset import ROW, Dataset
 from reportgen.design.summaries import Levels, NumberSummary
 from reportgen.errors import ModelError
+from reportgen.messages import Message, joined
 from reportgen.spec.terms import Formula, Term
 from reportgen.spec.transforms import LINE
 
@@ -19,16 +20,24 @@ _NEARLY_ALL_ROWS, _MANY_LEVELS = 0.75, 10
 def check_rows(rows: int, parameters: int) -> None:
     if rows <= parameters:
         raise ModelError(
-            f"Too few rows: {rows} can be used, and this model needs at least {parameters + 1}. "
-            "Add rows, or use fewer predictors or levels."
+            Message(
+                "Too few rows: {rows} can be used, and this model needs at least {needed}. Add rows, or use "
+                "fewer predictors or levels.",
+                rows=rows,
+                needed=parameters + 1,
+            )
         )
 
 
 def check_width(columns: int) -> None:
     if columns > limits.MODEL_COLUMNS:
         raise ModelError(
-            f"The model has {columns:,} columns, and the limit is {limits.MODEL_COLUMNS:,}. "
-            "Use fewer levels or interactions.",
+            Message(
+                "The model has {columns:,} columns, and the limit is {limit:,}. Use fewer levels or "
+                "interactions.",
+                columns=columns,
+                limit=limits.MODEL_COLUMNS,
+            ),
             ("predictors",),
         )
 
@@ -41,57 +50,115 @@ def check_columns(
         key = ("response",) if is_response else ("predictors",)
         if name in categories:
             if is_response or not factor.is_plain:
-                use = "be the response" if is_response else f"go into {factor.name}"
-                raise ModelError(f"'{name}' is a category, so it cannot {use}. Use a numeric column.", key)
+                use = (
+                    Message("be the response") if is_response else Message("go into {term}", term=factor.name)
+                )
+                raise ModelError(
+                    Message(
+                        "'{name}' is a category, so it cannot {use}. Use a numeric column.",
+                        name=name,
+                        use=use,
+                    ),
+                    key,
+                )
             _check_levels(name, categories[name], len(dataset))
             continue
         summary = numbers[name]
         if summary.low == summary.high:
-            fix = "There is nothing to explain." if is_response else "Remove it from the predictors."
-            raise ModelError(f"'{name}' has the same value in all {len(dataset):,} rows used. {fix}", key)
+            fix = (
+                Message("There is nothing to explain.")
+                if is_response
+                else Message("Remove it from the predictors.")
+            )
+            raise ModelError(
+                Message(
+                    "'{name}' has the same value in all {count:,} rows used. {fix}",
+                    name=name,
+                    count=len(dataset),
+                    fix=fix,
+                ),
+                key,
+            )
         if max(-summary.low, summary.high) > _LARGEST_VALUE or summary.sd < _SMALLEST_SPREAD:
-            raise ModelError(f"'{name}' holds values too extreme to compute with. Change its unit.", key)
+            raise ModelError(
+                Message("'{name}' holds values too extreme to compute with. Change its unit.", name=name), key
+            )
         if not (transform := factor.transform).admits(summary.low):
             rows = dataset[ROW][~transform.admits(dataset[name])]
             raise ModelError(
-                f"{factor.base.name} needs values {transform.domain}, but '{name}' is {transform.outside} in "
-                f"{len(rows):,} of the rows, first in data row {rows.min()}. Use '{name}' without the "
-                f"{transform.name}, or leave those rows out under rows.exclude.",
+                Message(
+                    "{term} needs values {domain}, but '{name}' is {outside} in {count:,} of the rows, "
+                    "first in data row {first}. Use '{name}' without the {transform}, or leave those rows "
+                    "out under rows.exclude.",
+                    term=factor.base.name,
+                    domain=transform.domain,
+                    name=name,
+                    outside=transform.outside,
+                    count=len(rows),
+                    first=rows.min(),
+                    transform=transform.name,
+                ),
                 key,
             )
 
 
 def _check_levels(name: str, levels: Levels, rows: int) -> None:
     if len(levels) == 1:
-        problem = f"is '{levels.names[0]}' in all the rows used. Remove it from the predictors."
+        problem = Message(
+            "'{name}' is '{level}' in all the rows used. Remove it from the predictors.",
+            name=name,
+            level=levels.names[0],
+        )
     elif len(levels) > limits.CATEGORY_LEVELS:
-        problem = (
-            f"has {len(levels):,} levels, and the limit is {limits.CATEGORY_LEVELS:,}. "
-            "If it identifies rows, put it under rows.label instead."
+        problem = Message(
+            "'{name}' has {levels:,} levels, and the limit is {limit:,}. If it identifies rows, put it "
+            "under rows.label instead.",
+            name=name,
+            levels=len(levels),
+            limit=limits.CATEGORY_LEVELS,
         )
     elif len(levels) >= max(_NEARLY_ALL_ROWS * rows, min(rows, _MANY_LEVELS)):
-        problem = (
-            f"has {len(levels):,} levels in {rows:,} rows, such as '{levels.names[0][:40]}', so they cannot "
-            "be compared. If it identifies rows, put it under rows.label instead. If it holds amounts, "
-            "write them as plain numbers."
+        problem = Message(
+            "'{name}' has {levels:,} levels in {rows:,} rows, such as '{level}', so they cannot be "
+            "compared. If it identifies rows, put it under rows.label instead. If it holds amounts, write "
+            "them as plain numbers.",
+            name=name,
+            levels=len(levels),
+            rows=rows,
+            level=levels.names[0][:40],
         )
     else:
         return
-    raise ModelError(f"'{name}' {problem}", ("predictors",))
+    raise ModelError(problem, ("predictors",))
 
 
 def dependent_columns(
     dataset: Dataset, categories: Mapping[str, Levels], term: Term, variables: Sequence[str], constant: bool
 ) -> ModelError:
     """Explain why a column of `term` can be computed from others, made of `variables` and a constant."""
-    listed = " and ".join(f"'{name}'" for name in variables)
+    listed = joined(Message(" and "), (f"'{name}'" for name in variables))
     if len(term) == 2 and (cell := _thin_cell(dataset, categories, term)):
-        message = f"{cell}, so their interaction cannot be estimated. List them as separate predictors."
+        message = Message(
+            "{cell}, so their interaction cannot be estimated. List them as separate predictors.", cell=cell
+        )
     elif len(variables) == 1 and term[0].basis != LINE:
-        message = f"{listed} has too few distinct values for {term[0].name}. Use a simpler curve."
+        message = Message(
+            "{listed} has too few distinct values for {term}. Use a simpler curve.",
+            listed=listed,
+            term=term[0].name,
+        )
+    elif constant:
+        message = Message(
+            "{listed} add up to a constant, or one follows exactly from the rest, so their shares cannot be "
+            "told apart. Remove one of them.",
+            listed=listed,
+        )
     else:
-        how = "add up to a constant, or one follows exactly" if constant else "overlap: one follows exactly"
-        message = f"{listed} {how} from the rest, so their shares cannot be told apart. Remove one of them."
+        message = Message(
+            "{listed} overlap: one follows exactly from the rest, so their shares cannot be told apart. "
+            "Remove one of them.",
+            listed=listed,
+        )
     return ModelError(message, ("predictors",))
 
 
@@ -106,7 +173,18 @@ def _thin_cell(dataset: Dataset, categories: Mapping[str, Levels], term: Term) -
             others = categories[other.variable]
             if len(unseen := np.setdiff1d(others.codes, seen)):
                 absent = others.column.levels[unseen[0]]
-                return f"No row has '{group.variable}' = '{level}' with '{other.variable}' = '{absent}'"
+                return Message(
+                    "No row has '{group}' = '{level}' with '{other}' = '{absent}'",
+                    group=group.variable,
+                    level=level,
+                    other=other.variable,
+                    absent=absent,
+                )
         elif len(seen) <= other.basis.width:
-            return f"'{other.variable}' varies too little where '{group.variable}' is '{level}'"
+            return Message(
+                "'{other}' varies too little where '{group}' is '{level}'",
+                other=other.variable,
+                group=group.variable,
+                level=level,
+            )
     return None

@@ -20,6 +20,7 @@ from reportgen.errors import DataError, InputError
 from reportgen.inference.estimates import Estimate
 from reportgen.language.voice import Voice
 from reportgen.language.words import Words, capitalised, sentences
+from reportgen.messages import redact, translate
 from reportgen.results.history.changes import rescaling
 from reportgen.spec.schema import Verdict
 
@@ -35,7 +36,7 @@ class Entry:
     name: str
     link: str | None
     outcome: Synopsis | Exception | None  # None for a report that this run was not asked for
-    cause: str | None = None  # of a failure, in English, where it holds no path or cell
+    cause: str | None = None  # of a failure, where it holds no path or cell
 
 
 @dataclass(frozen=True)
@@ -194,7 +195,7 @@ def _line(words: Words, entry: Entry, synopsis: Synopsis) -> IndexLine:
 
 def _why(words: Words, error: Exception, cause: str | None) -> str:
     if cause:
-        return words("index.failed.model", cause=cause)
+        return words("index.failed.model", cause=redact(translate(cause, words.language)))
     if isinstance(error, DataError):
         return words("index.failed.data")
     return words("index.failed.spec") if isinstance(error, InputError) else words("index.failed.machine")

@@ -18,6 +18,7 @@ from reportgen.errors import SpecError
 from reportgen.inference.estimates import Contrast, Estimate, FTest
 from reportgen.inference.inference import Inference
 from reportgen.inference.turning_points import TurningPoint, turning_points
+from reportgen.messages import Message
 from reportgen.spec.terms import Factor
 from reportgen.spec.transforms import LINE, LOG
 
@@ -113,14 +114,23 @@ def chosen_contrast(table: Table) -> Contrast | None:
     column = table.dataset.columns[plan.focus]
     start, end = (parse_value(column, text, key) for text in plan.spec.study.compare)
     if start == end:
-        raise SpecError("These two are the same. Name two different values of the focus.", key)
+        raise SpecError(Message("These two are the same. Name two different values of the focus."), key)
     for text, value in zip(plan.spec.study.compare, (start, end), strict=True):
         if column.kind == "category" and value not in count_levels(table.dataset, plan.focus).codes:
-            raise SpecError(f"No row used has '{plan.focus}' = '{text}'.", key)
+            raise SpecError(
+                Message("No row used has '{focus}' = '{text}'.", focus=plan.focus, text=text), key
+            )
         if column.kind != "category":
             seen = summarise(table.dataset, Factor(plan.focus))
             if not seen.low <= value <= seen.high:
-                raise SpecError(f"'{text}' lies outside the values of '{plan.focus}' in the rows used.", key)
+                raise SpecError(
+                    Message(
+                        "'{text}' lies outside the values of '{focus}' in the rows used.",
+                        text=text,
+                        focus=plan.focus,
+                    ),
+                    key,
+                )
     return Contrast(plan.focus, start, end)
 
 

@@ -11,6 +11,7 @@ from reportgen.data.table import Table
 from reportgen.data.values import parse_value
 from reportgen.errors import SpecError
 from reportgen.inference.inference import Inference
+from reportgen.messages import Message
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import Formula
 
@@ -84,11 +85,17 @@ def _read_case(
         value = stored[name] = parse_value(column, text, key)
         shown[name] = column.levels[int(value)] if column.kind == "category" else value
         if name == formula.weights and value <= 0:
-            raise SpecError(f"'{name}' must be above zero here, as it is a weight.", key)
+            raise SpecError(Message("'{name}' must be above zero here, as it is a weight.", name=name), key)
         for transform in (factor.transform for factor in formula.factors_of(name)):
             if not transform.admits(value):
                 raise SpecError(
-                    f"'{name}' must be {transform.domain} here, as it is under a {transform.name}.", key
+                    Message(
+                        "'{name}' must be {domain} here, as it is under a {transform}.",
+                        name=name,
+                        domain=transform.domain,
+                        transform=transform.name,
+                    ),
+                    key,
                 )
     return shown, stored
 

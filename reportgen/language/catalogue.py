@@ -12,6 +12,7 @@ from babel.messages.pofile import PoFileError, read_po
 from reportgen.assets import TEMPLATES
 from reportgen.errors import SpecError, suggest
 from reportgen.language.grammar import GRAMMAR, Grammar
+from reportgen.messages import Message, catalogue_path
 
 ELISION = "elision."
 # {name}, {name:form} or {name|singular|plural}, with the word before it.
@@ -50,10 +51,16 @@ def load_catalogue(language: str, overrides: Path | None = None) -> Catalogue:
     # A regional language, such as en_GB, needs only the wording that differs.
     names = dict.fromkeys([language.partition("_")[0], language]) if language.isidentifier() else {}
     files = [file for name in names for folder in folders for file in sorted((folder / name).rglob("*.po"))]
+    files = [file for file in files if file != catalogue_path(file.parent.name)]  # errors load when shown
     if not files:
         known = {path.parent.name for folder in folders for path in folder.glob("*/*.po")}
         raise SpecError(
-            f"There is no wording for '{language}'. {suggest(language, sorted(known))}", ("language",)
+            Message(
+                "There is no wording for '{language}'. {hint}",
+                language=language,
+                hint=suggest(language, sorted(known)),
+            ),
+            ("language",),
         )
     # A long-lived process sees an edited catalogue.
     parts = [_read(file, file.stat().st_mtime_ns) for file in files]
@@ -75,7 +82,10 @@ def _read(path: Path, _modified: int) -> Catalogue:
             catalog = read_po(file, abort_invalid=True)
         _compile(catalog.plural_expr)
     except (PoFileError, ValueError) as error:
-        raise SpecError(f"{path} is not a valid catalogue: {error}", ("output", "templates")) from None
+        raise SpecError(
+            Message("{path} is not a valid catalogue: {cause}", path=path, cause=error),
+            ("output", "templates"),
+        ) from None
     messages = {}
     for message in catalog:
         forms = (message.string,) if isinstance(message.string, str) else tuple(message.string or ())

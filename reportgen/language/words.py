@@ -15,6 +15,7 @@ from reportgen.errors import SpecError
 from reportgen.language.catalogue import PLACEHOLDER, load_catalogue
 from reportgen.language.grammar import Grammar, Noun
 from reportgen.language.symbols import NOTHING
+from reportgen.messages import Message
 
 _SHORTENED_CHARACTERS = 80
 _EPOCH = datetime(1970, 1, 1)
@@ -30,7 +31,9 @@ class Words:
         try:
             self._locale = str(Locale.parse(language))  # its name pickles smaller than its data
         except (UnknownLocaleError, ValueError):
-            raise SpecError(f"'{language}' is not a language code.", ("language",)) from None
+            raise SpecError(
+                Message("'{language}' is not a language code.", language=language), ("language",)
+            ) from None
         marks = {".": get_decimal_symbol(self._locale), ",": get_group_symbol(self._locale), "-": "−"}
         self._marks = str.maketrans(marks)
 
@@ -38,7 +41,10 @@ class Words:
         """The wording for `key`. `count` picks the plural form. `{Name}` is `{name}` opening a sentence."""
         forms = self._catalogue.messages.get(key)
         if forms is None:
-            raise SpecError(f"The '{self.language}' catalogue lacks '{key}'. Add it.", ("language",))
+            raise SpecError(
+                Message("The '{language}' catalogue lacks '{key}'. Add it.", language=self.language, key=key),
+                ("language",),
+            )
         if count is not None:
             values["count"] = self.integer(count)
 
@@ -46,7 +52,12 @@ class Words:
             value = values.get(match["name"].lower())
             if value is None:
                 raise SpecError(
-                    f"'{key}' has no {{{match['name']}}} to show. Mend the catalogue.", ("language",)
+                    Message(
+                        "'{key}' has no {{{match}}} to show. Mend the catalogue.",
+                        key=key,
+                        match=match["name"],
+                    ),
+                    ("language",),
                 )
             return self._placed(value, match)
 

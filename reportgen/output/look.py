@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.errors import SpecError
+from reportgen.messages import Message, from_library
 from reportgen.spec.schema import Output
 
 _TEMPLATE_SUFFIXES = (".j2", ".css", ".html")
@@ -56,7 +57,7 @@ def _load_logo(path: Path) -> Logo:
     key = ("output", "logo")
     try:
         if path.stat().st_size > _LARGEST_LOGO_BYTES:
-            raise SpecError(f"The logo {path} is over 5 MB. Use a smaller image.", key)
+            raise SpecError(Message("The logo {path} is over 5 MB. Use a smaller image.", path=path), key)
         data = path.read_bytes()
         if path.suffix.lower() == ".svg":
             ElementTree.fromstring(data)
@@ -65,14 +66,26 @@ def _load_logo(path: Path) -> Logo:
             image.load()
             return Logo(data, "image/png" if image.format == "PNG" else "image/jpeg")
     except (OSError, SyntaxError, Image.DecompressionBombError) as error:
-        cause = getattr(error, "strerror", None) or "it is damaged, or of another kind"
-        raise SpecError(f"Cannot read the logo {path}: {cause}. Give a PNG, JPEG or SVG file.", key) from None
+        cause = from_library(getattr(error, "strerror", "") or "") or Message(
+            "it is damaged, or of another kind"
+        )
+        raise SpecError(
+            Message(
+                "Cannot read the logo {path}: {cause}. Give a PNG, JPEG or SVG file.", path=path, cause=cause
+            ),
+            key,
+        ) from None
 
 
 def _load_templates(folder: Path) -> dict[str, str]:
     key = ("output", "templates")
     if not folder.is_dir():
-        raise SpecError(f"There is no folder {folder}. Check the path, which is relative to the spec.", key)
+        raise SpecError(
+            Message(
+                "There is no folder {folder}. Check the path, which is relative to the spec.", folder=folder
+            ),
+            key,
+        )
     templates = {}
     for path in sorted(folder.rglob("*")):
         # A link must not let a template include some other file of the machine.
@@ -82,5 +95,7 @@ def _load_templates(folder: Path) -> dict[str, str]:
             try:
                 templates[path.relative_to(folder).as_posix()] = path.read_text(encoding="utf-8-sig")
             except (OSError, UnicodeDecodeError):
-                raise SpecError(f"Cannot read the template {path}. Save it as UTF-8 text.", key) from None
+                raise SpecError(
+                    Message("Cannot read the template {path}. Save it as UTF-8 text.", path=path), key
+                ) from None
     return templates

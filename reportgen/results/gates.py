@@ -10,6 +10,7 @@ from reportgen.errors import SpecError
 from reportgen.inference.effects import Effect
 from reportgen.inference.estimation import Estimation
 from reportgen.inference.views import ModelView
+from reportgen.messages import Message
 from reportgen.spec.schema import Verdict
 
 _BEST_FIRST = get_args(Verdict)
@@ -37,7 +38,9 @@ def validate_gates(table: Table) -> None:
             and not is_chosen
             and len(count_levels(table.dataset, name)) > 2
         ):
-            message = f"'{name}' has more than two levels, so it has no one sign. Remove this gate."
+            message = Message(
+                "'{name}' has more than two levels, so it has no one sign. Remove this gate.", name=name
+            )
             raise SpecError(message, ("gates", "signs", name))
 
 

@@ -9,6 +9,7 @@ from reportgen.data.table import Table
 from reportgen.errors import SpecError
 from reportgen.inference.effects import chosen_contrast
 from reportgen.inference.prediction import check_cases
+from reportgen.messages import Message
 from reportgen.results.gates import validate_gates
 from reportgen.spec.write import as_yaml
 
@@ -37,8 +38,12 @@ def _check_what_was_assigned(table: Table) -> None:
     assigned = [name for name in plan.formula.predictors if _looks_assigned(dataset, name)]
     if assigned and plan.focus not in assigned:
         raise SpecError(
-            f"An experiment's focus is what was assigned at random, and '{plan.focus}', the first predictor, "
-            f"does not look it. Name it, as in `focus: {as_yaml(assigned[0])}` under study.",
+            Message(
+                "An experiment's focus is what was assigned at random, and '{focus}', the first predictor, "
+                "does not look it. Name it, as in `focus: {entry}` under study.",
+                focus=plan.focus,
+                entry=as_yaml(assigned[0]),
+            ),
             ("study", "design"),
         )
 

@@ -13,8 +13,9 @@ from reportgen.data.load import load, load_groups
 from reportgen.data.table import Table
 from reportgen.document.narrator import voice_for
 from reportgen.document.page_one.headline import headline
-from reportgen.errors import InputError, MachineError, SpecError, suggest
+from reportgen.errors import InputError, MachineError, SpecError, errors_in, suggest
 from reportgen.language.voice import Voice
+from reportgen.messages import Message
 from reportgen.output.files.history import history_folder, read_history
 from reportgen.output.files.inputs import Inputs, named_inputs, spec_inputs
 from reportgen.output.files.writing import write_files
@@ -76,19 +77,24 @@ class Report:
 
     def to_dict(self) -> dict[str, Any]:
         """What results.json holds."""
-        results: dict[str, Any] = msgspec.json.decode(self._renderer.render("json"))
+        with errors_in(self._origin.language):
+            results: dict[str, Any] = msgspec.json.decode(self._renderer.render("json"))
         return results
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the report as .html, .pdf, .docx, .md, .json or .xml (JUnit), by the suffix."""
         path = Path(path)
         format = _FORMAT_BY_SUFFIX.get(path.suffix.lower())
-        if format is None:
-            raise InputError(
-                f"The suffix of '{path}' names no format. {suggest(path.suffix, _FORMAT_BY_SUFFIX)}"
-            )
-        self._inputs.refuse_to_replace([path])
         with self._origin.locating_errors():
+            if format is None:
+                raise InputError(
+                    Message(
+                        "The suffix of '{path}' names no format. {hint}",
+                        path=path,
+                        hint=suggest(path.suffix, _FORMAT_BY_SUFFIX),
+                    )
+                )
+            self._inputs.refuse_to_replace([path])
             write_files({path: self._renderer.render(format)})
         return path
 
@@ -101,7 +107,8 @@ class Report:
 
     def _repr_html_(self) -> str:
         # A frame keeps the report's styles and the notebook's apart.
-        page, title = html.escape(self._renderer.render("html").decode()), html.escape(self.headline)
+        with errors_in(self._origin.language):
+            page, title = html.escape(self._renderer.render("html").decode()), html.escape(self.headline)
         return f'<iframe sandbox title="{title}" srcdoc="{page}" style="{_FRAME_STYLE}"></iframe>'
 
 
@@ -113,13 +120,15 @@ def build(
     `spec` is a YAML file or a mapping. `data` stands in for the spec's: a path, or a pandas, polars or
     Arrow table. `group` picks one value of the spec's `each`. Every error is a `ReportgenError`.
     """
-    if _first_process() != os.getpid():
-        raise MachineError(
-            "This process was forked from one that had already called build(), and polars would hang in it. "
-            'Start the workers with multiprocessing.get_context("spawn").'
-        )
     parsed, origin = load_spec(spec)
     with origin.locating_errors():
+        if _first_process() != os.getpid():
+            raise MachineError(
+                Message(
+                    "This process was forked from one that had already called build(), and polars would "
+                    'hang in it. Start the workers with multiprocessing.get_context("spawn").'
+                )
+            )
         words, look = pipeline.load_style(parsed, origin.folder)
         table = _load(parsed, origin.folder, data, group)
         folder = history_folder(parsed, origin, table.group)
@@ -140,12 +149,16 @@ def _first_process() -> int:
 def _load(spec: Spec, folder: Path, data: object | None, group: str | None) -> Table:
     if spec.each is None:
         if group is not None:
-            raise SpecError("To pick a group, the spec needs 'each'. Add it, or leave group= out.", ())
+            raise SpecError(
+                Message("To pick a group, the spec needs 'each'. Add it, or leave group= out."), ()
+            )
         return load(spec, folder, data)
     groups = load_groups(spec, folder, data)
     if group is None or str(group) not in groups.names:
         choices = suggest(str(group or ""), groups.names)
-        raise SpecError(f"With 'each', name the group to build, as group=. {choices}", ("each",))
+        raise SpecError(
+            Message("With 'each', name the group to build, as group=. {choices}", choices=choices), ("each",)
+        )
     return groups.table(str(group))
 
 

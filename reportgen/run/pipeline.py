@@ -16,6 +16,7 @@ from reportgen.document.narrator import voice_for
 from reportgen.document.synopsis import Synopsis, synopsis
 from reportgen.errors import InputError, MachineError
 from reportgen.language.words import Words
+from reportgen.messages import Message
 from reportgen.output.files.output_folder import Delivery, OutputFolder
 from reportgen.output.formats import FILE_NAMES, Renderer
 from reportgen.output.look import Look, load_look
@@ -64,7 +65,9 @@ def run_date() -> datetime:
     try:
         return datetime.fromtimestamp(int(epoch), UTC) if epoch else datetime.now(UTC).replace(microsecond=0)
     except (ValueError, OverflowError, OSError):
-        raise InputError(f"SOURCE_DATE_EPOCH is '{epoch}'. Set it to whole seconds since 1970.") from None
+        raise InputError(
+            Message("SOURCE_DATE_EPOCH is '{epoch}'. Set it to whole seconds since 1970.", epoch=epoch)
+        ) from None
 
 
 def load_style(spec: Spec, folder: Path) -> tuple[Words, Look]:

@@ -9,15 +9,16 @@ import msgspec
 
 from reportgen import limits
 from reportgen.errors import Key, SpecError, suggest
+from reportgen.messages import Message, from_library
 from reportgen.spec.schema import Output, Percentage, Spec, SpecSection, fields_of
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _HINTS: Mapping[str | int, str] = {
-    "negligible": "Write an amount above zero, or a percentage such as 2% or 0.5%",
-    "language": "Write its code, such as en or it",
-    "colour": 'Write it as in "#1f5fa8"',
-    "confidence": "Write a share from 0.5 to under 1 with a decimal point, such as 0.95",
-    **dict.fromkeys(("max_missing", "min_r_squared", "low", "high"), "Write a share: 0.1 for 10%"),
+    "negligible": Message("Write an amount above zero, or a percentage such as 2% or 0.5%"),
+    "language": Message("Write its code, such as en or it"),
+    "colour": Message('Write it as in "#1f5fa8"'),
+    "confidence": Message("Write a share from 0.5 to under 1 with a decimal point, such as 0.95"),
+    **dict.fromkeys(("max_missing", "min_r_squared", "low", "high"), Message("Write a share: 0.1 for 10%")),
 }
 
 
@@ -37,10 +38,12 @@ def _convert(value: object, annotation: Any, key: Key) -> Any:
     kind = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
     origin = get_origin(kind)
     if value is None:
-        hint = " A value that starts with # needs quotes." if key[-1:] == ("colour",) else ""
+        hint = Message(" A value that starts with # needs quotes.") if key[-1:] == ("colour",) else ""
         if key and str(key[-1]).isdigit():
-            hint = " If it is the end of a number, write that with a decimal point and no commas."
-        raise SpecError(f"{_name(key)} has no value. Give it one, or remove it.{hint}", key)
+            hint = Message(" If it is the end of a number, write that with a decimal point and no commas.")
+        raise SpecError(
+            Message("{key} has no value. Give it one, or remove it.{hint}", key=_name(key), hint=hint), key
+        )
     if origin in (Union, UnionType):
         options = [option for option in get_args(kind) if option is not NoneType]
         fitting = [option for option in options if _is_section(option) == isinstance(value, Mapping)]
@@ -64,8 +67,13 @@ def _convert(value: object, annotation: Any, key: Key) -> Any:
     try:
         return msgspec.convert(value, annotation)
     except msgspec.ValidationError as error:
-        problem = _HINTS.get(key[-1]) or str(error).replace("`", "")
-        raise SpecError(f"{_name(key)} cannot be {value!r}. {problem}.", key) from None
+        problem = _HINTS.get(key[-1]) or from_library(str(error).replace("`", ""))
+        raise SpecError(
+            Message(
+                "{key} cannot be {value}. {problem}.", key=_name(key), value=repr(value), problem=problem
+            ),
+            key,
+        ) from None
 
 
 def _is_section(kind: object) -> bool:
@@ -74,7 +82,9 @@ def _is_section(kind: object) -> bool:
 
 def _mapping(value: object, key: Key) -> dict[str, object]:
     if not isinstance(value, Mapping):
-        raise SpecError(f"{_name(key)} must be a mapping, written as `key: value` lines.", key)
+        raise SpecError(
+            Message("{key} must be a mapping, written as `key: value` lines.", key=_name(key)), key
+        )
     return {_as_typed(name): item for name, item in value.items()}
 
 
@@ -82,10 +92,15 @@ def _section(mapping: dict[str, object], kind: type[SpecSection], key: Key) -> S
     fields = {field.encode_name: field for field in fields_of(kind)}
     for name in mapping:
         if name not in fields:
-            raise SpecError(f"{_name(key)} has no key '{name}'. {suggest(name, fields)}", (*key, name))
+            raise SpecError(
+                Message(
+                    "{key} has no key '{name}'. {hint}", key=_name(key), name=name, hint=suggest(name, fields)
+                ),
+                (*key, name),
+            )
     for name, field in fields.items():
         if field.required and name not in mapping:
-            raise SpecError(f"{_name(key)} needs the key '{name}'. Add it.", key)
+            raise SpecError(Message("{key} needs the key '{name}'. Add it.", key=_name(key), name=name), key)
     return kind(**{fields[n].name: _convert(v, fields[n].type, (*key, n)) for n, v in mapping.items()})
 
 
@@ -95,22 +110,39 @@ def _as_typed(value: object) -> str:
 
 def _scalar(value: object, kind: Any, key: Key) -> object:
     if isinstance(value, Mapping | list | tuple):
-        raise SpecError(f"{_name(key)} must be a single value, not a list or a mapping.", key)
+        raise SpecError(
+            Message("{key} must be a single value, not a list or a mapping.", key=_name(key)), key
+        )
     text = _as_typed(value)
     most = limits.COMMENTARY_CHARACTERS if key == ("commentary",) else limits.TEXT_CHARACTERS
     if len(text) > most and key[-1] not in ("query", "url"):
         raise SpecError(
-            f"{_name(key)[:80]} has {len(text):,} characters, and the limit is {most:,}. Shorten it.",
+            Message(
+                "{key} has {count:,} characters, and the limit is {most:,}. Shorten it.",
+                key=_name(key)[:80],
+                count=len(text),
+                most=most,
+            ),
             key,
         )
     if get_origin(kind) is Literal:
         choices = {choice.casefold(): choice for choice in get_args(kind)}
         if text.casefold() not in choices:
-            raise SpecError(f"{_name(key)} cannot be '{text}'. {suggest(text, choices.values())}", key)
+            raise SpecError(
+                Message(
+                    "{key} cannot be '{text}'. {hint}",
+                    key=_name(key),
+                    text=text,
+                    hint=suggest(text, choices.values()),
+                ),
+                key,
+            )
         return choices[text.casefold()]
     if kind is bool:
         if text.casefold() not in _BOOLEANS:
-            raise SpecError(f"{_name(key)} must be true or false, not '{text}'.", key)
+            raise SpecError(
+                Message("{key} must be true or false, not '{text}'.", key=_name(key), text=text), key
+            )
         return _BOOLEANS[text.casefold()]
     if kind in (int, float):
         number = to_number(text, key)
@@ -126,44 +158,53 @@ def to_number(text: str, key: Key) -> float:
         number = math.nan
     if not math.isfinite(number):
         hint = _HINTS.get(key[-1]) if len(key) == 2 else None
-        usual = "Write it with a decimal point and no thousands marks, as in 1250.5"
-        raise SpecError(f"{_name(key)} must be a number, not '{text}'. {hint or usual}.", key)
+        usual = Message("Write it with a decimal point and no thousands marks, as in 1250.5")
+        raise SpecError(
+            Message(
+                "{key} must be a number, not '{text}'. {hint}.", key=_name(key), text=text, hint=hint or usual
+            ),
+            key,
+        )
     return number
 
 
 def _name(key: Key) -> str:
-    return f"'{'.'.join(part for part in key if isinstance(part, str))}'" if key else "The spec"
+    return f"'{'.'.join(part for part in key if isinstance(part, str))}'" if key else Message("The spec")
 
 
 def _check_combinations(spec: Spec) -> None:
     """Refuse keys that are each valid but cannot hold together."""
 
-    def require(holds: bool, message: str, *key: str | int) -> None:
+    def require(holds: bool, message: Message, *key: str | int) -> None:
         if not holds:
             raise SpecError(message, key)
 
     model, study, source = spec.model, spec.study, spec.source
     kind = model.standard_errors
-    require(model.lags is None or kind == "hac", "'lags' needs `standard_errors: hac`.", "model", "lags")
+    require(
+        model.lags is None or kind == "hac", Message("'lags' needs `standard_errors: hac`."), "model", "lags"
+    )
     require(
         kind in ("auto", "cluster") or model.cluster is None,
-        "'cluster' needs `standard_errors: cluster`.",
+        Message("'cluster' needs `standard_errors: cluster`."),
         *("model", "cluster"),
     )
     require(
         kind != "cluster" or model.cluster is not None,
-        "Clustered errors need the column that groups the rows. Add `cluster: COLUMN`.",
+        Message("Clustered errors need the column that groups the rows. Add `cluster: COLUMN`."),
         *("model", "standard_errors"),
     )
-    require(not (source.path and source.url), "'data' takes a 'path' or a 'url', not both.", "data")
-    require(bool(source.url) == bool(source.query), "A database needs both 'url' and 'query'.", "data")
-    require(not (study.field and study.r_squared), "Give 'field' or 'r_squared', not both.", "study")
+    require(not (source.path and source.url), Message("'data' takes a 'path' or a 'url', not both."), "data")
+    require(
+        bool(source.url) == bool(source.query), Message("A database needs both 'url' and 'query'."), "data"
+    )
+    require(not (study.field and study.r_squared), Message("Give 'field' or 'r_squared', not both."), "study")
     if yardstick := study.r_squared:
-        require(yardstick.low < yardstick.high, "'low' must be below 'high'.", "study", "r_squared")
+        require(yardstick.low < yardstick.high, Message("'low' must be below 'high'."), "study", "r_squared")
     for name, variable in spec.variables.items():
         if bounds := variable.plausible:
-            message = "'plausible' must be [lowest, highest]."
+            message = Message("'plausible' must be [lowest, highest].")
             require(bounds[0] < bounds[1], message, "variables", name, "plausible")
     for i, exclusion in enumerate(spec.rows.exclude):
-        message = "An exclusion needs either 'where' or 'row'."
+        message = Message("An exclusion needs either 'where' or 'row'.")
         require(bool(exclusion.where) != bool(exclusion.row), message, "rows", "exclude", i)

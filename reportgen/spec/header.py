@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from reportgen.errors import Key, SpecError, suggest
+from reportgen.messages import Message, joined
 
 
 def tidy(name: str) -> str:
@@ -26,9 +27,15 @@ class Header:
         candidates = self._by_folded.get(wanted.casefold(), []) if wanted else []
         matches = [name for name in candidates if tidy(name) == wanted] or candidates
         if len(matches) > 1:
-            listed = " and ".join(f"'{name}'" for name in matches)
+            listed = joined(Message(" and "), (f"'{name}'" for name in matches))
             raise SpecError(
-                f"'{text}' could be any of {len(matches)} columns ({listed}). Give them different names.", key
+                Message(
+                    "'{text}' could be any of {count} columns ({listed}). Give them different names.",
+                    text=text,
+                    count=len(matches),
+                    listed=listed,
+                ),
+                key,
             )
         return matches[0] if matches else None
 
@@ -36,4 +43,7 @@ class Header:
         if name := self.find(text, key):
             return name
         names = [name for name in self.names if name]
-        raise SpecError(f"The data has no column '{text}'. {suggest(text, names)}{hint}", key)
+        raise SpecError(
+            joined(" ", [Message("The data has no column '{text}'.", text=text), suggest(text, names), hint]),
+            key,
+        )

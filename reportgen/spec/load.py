@@ -1,9 +1,10 @@
 """Reading a spec from YAML or a mapping, and pointing errors at its lines."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,13 @@ from ruamel.yaml.error import YAMLError
 
 from reportgen import limits
 from reportgen.encoding import detect_encoding
-from reportgen.errors import InputError, Key, SpecError
+from reportgen.errors import InputError, Key, SpecError, errors_in
+from reportgen.messages import Message, from_library, joined
 from reportgen.spec.convert import to_output, to_spec
 from reportgen.spec.schema import Output, Spec
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta", ".sas7bdat", ".gz")
+_LANGUAGE_LINE = re.compile(r"""^(?:language|\s*"language") *: *["']?(\w+)""", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,7 @@ class Origin:
 
     path: Path | None = None
     lines: Mapping[Key, int] = field(default_factory=dict)
+    language: str | None = None  # of its errors
 
     @property
     def folder(self) -> Path:
@@ -33,70 +37,111 @@ class Origin:
 
     @contextmanager
     def locating_errors(self) -> Iterator[None]:
-        """Put the file and line in front of any error that points at a key."""
-        try:
-            yield
-        except InputError as error:
-            if self.path is None or error.key is None:
-                raise
-            known = (error.key[:depth] for depth in range(len(error.key), 0, -1))
-            line = next((self.lines[key] for key in known if key in self.lines), None)
-            place = f"{self.path}, line {line}" if line else self.path
-            raise type(error)(f"{place}: {error}") from None
+        """Have errors shown in the spec's language, after the file and line of any key that they point at."""
+        with errors_in(self.language):
+            try:
+                yield
+            except InputError as error:
+                if self.path is None or error.key is None:
+                    raise
+                known = (error.key[:depth] for depth in range(len(error.key), 0, -1))
+                line = next((self.lines[key] for key in known if key in self.lines), None)
+                raise type(error)(joined(": ", [_place(self.path, line), error.message])) from None
 
 
-def load_spec(source: str | os.PathLike[str] | Mapping[str, Any]) -> tuple[Spec, Origin]:
+def load_spec(
+    source: str | os.PathLike[str] | Mapping[str, Any], language: str | None = None
+) -> tuple[Spec, Origin]:
+    """`language` stands in for the spec's own, in errors. A faulty spec's is taken from what can be read."""
     if isinstance(source, Mapping):
-        return to_spec(source), Origin()
+        origin = Origin(language=language or str(source.get("language", "en")))
+        with origin.locating_errors():
+            return to_spec(source), origin
     lines: dict[Key, int] = {}
-    origin = Origin(Path(source), lines)
+    path = Path(source)
+    origin = Origin(path, lines, language)
     with origin.locating_errors():
-        return to_spec(_Tree(lines).build(_parse(Path(source)), ())), origin
+        text = _read(path)
+    written = _LANGUAGE_LINE.search(text)
+    with replace(origin, language=language or (written[1] if written else None)).locating_errors():
+        node = _parse(text, path)
+    with replace(origin, language=language or _language_of(node)).locating_errors():
+        spec = to_spec(_Tree(lines).build(node, ()))
+    return spec, replace(origin, language=language or spec.language)
 
 
 def load_output(source: Path | Mapping[str, Any]) -> Output:
     """Where a spec that may be faulty sends its files; the defaults, if that cannot be read either."""
     try:
-        return to_output(source if isinstance(source, Mapping) else _Tree({}).build(_parse(source), ()))
+        return to_output(
+            source if isinstance(source, Mapping) else _Tree({}).build(_parse(_read(source), source), ())
+        )
     except SpecError:
         return Output()
 
 
-def _parse(path: Path) -> Any:
+def _place(path: Path, line: int | None) -> str:
+    return Message("{path}, line {line}", path=path, line=line) if line else str(path)
+
+
+def _language_of(node: Any) -> str | None:
+    entries = node.value if isinstance(node, MappingNode) else ()
+    return next((str(value.value) for name, value in entries if name.value == "language"), None)
+
+
+def _read(path: Path) -> str:
     if path.suffix.lower() in _DATA_SUFFIXES:
         raise SpecError(
-            "This is data, not a spec. Write one with `reportgen init`, or use --data, -y and -x.", ()
+            Message("This is data, not a spec. Write one with `reportgen init`, or use --data, -y and -x."),
+            (),
         )
     try:
         with path.open("rb") as file:
             raw = file.read(limits.SPEC_BYTES + 1)
     except OSError as error:
-        raise SpecError(f"Cannot read the spec: {error.strerror}. Check the path.", ()) from None
+        raise SpecError(
+            Message("Cannot read the spec: {cause}. Check the path.", cause=from_library(error.strerror)), ()
+        ) from None
     encoding = detect_encoding(raw)
     if len(raw) > limits.SPEC_BYTES or encoding is None:
         raise SpecError(
-            f"A spec is YAML text of at most {limits.SPEC_BYTES // 1024} kB. For data, use --data.",
+            Message(
+                "A spec is YAML text of at most {limit} kB. For data, use --data.",
+                limit=limits.SPEC_BYTES // 1024,
+            ),
             (),
         )
+    return raw.decode(encoding)
+
+
+def _parse(text: str, path: Path) -> Any:
     try:
-        node = YAML(typ="safe", pure=True).compose(raw.decode(encoding))
+        node = YAML(typ="safe", pure=True).compose(text)
     except RecursionError:
         raise _too_deep(()) from None
     except (YAMLError, ValueError, OverflowError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
-        place = f"{path}, line {mark.line + 1}" if mark else path
-        problem = getattr(error, "problem", None) or "it holds characters that YAML does not allow"
+        place = _place(path, mark.line + 1 if mark else None)
+        problem = from_library(getattr(error, "problem", "") or "") or Message(
+            "it holds characters that YAML does not allow"
+        )
         raise SpecError(
-            f"{place}: This is not valid YAML: {problem}. Indent with spaces, and put quotes around "
-            "text that holds a colon or starts with a symbol."
+            Message(
+                "{place}: This is not valid YAML: {problem}. Indent with spaces, and put quotes around text "
+                "that holds a colon or starts with a symbol.",
+                place=place,
+                problem=problem,
+            )
         ) from None
     if node is None:
-        raise SpecError("The spec is empty. It needs 'data', 'response' and 'predictors'.", ())
+        raise SpecError(Message("The spec is empty. It needs 'data', 'response' and 'predictors'."), ())
     return node
 
 
 def _too_deep(key: Key) -> SpecError:
-    return SpecError(f"The spec nests more than {limits.SPEC_DEPTH} levels deep. Flatten it.", key)
+    return SpecError(
+        Message("The spec nests more than {limit} levels deep. Flatten it.", limit=limits.SPEC_DEPTH), key
+    )
 
 
 class _Tree:
@@ -111,7 +156,10 @@ class _Tree:
         if depth > limits.SPEC_DEPTH:
             raise _too_deep(key)
         if self._values > limits.SPEC_VALUES:
-            raise SpecError(f"With its aliases, the spec holds over {limits.SPEC_VALUES:,} values.", key)
+            raise SpecError(
+                Message("With its aliases, the spec holds over {limit:,} values.", limit=limits.SPEC_VALUES),
+                key,
+            )
         if isinstance(node, MappingNode):
             return self._mapping(node, key, depth + 1)
         if isinstance(node, SequenceNode):
@@ -126,13 +174,18 @@ class _Tree:
         for name_node, value in node.value:
             name = name_node.value
             if not isinstance(name, str):
-                raise SpecError("A key must be a name, not a list or a mapping.", key)
+                raise SpecError(Message("A key must be a name, not a list or a mapping."), key)
             if name == "<<" and isinstance(value, MappingNode):
                 merged |= self.build(value, key, depth)
                 continue
             earlier = self._lines.get((*key, name))
             self._lines[*key, name] = name_node.start_mark.line + 1
             if name in own:
-                raise SpecError(f"'{name}' is already given on line {earlier}. Keep one.", (*key, name))
+                raise SpecError(
+                    Message(
+                        "'{name}' is already given on line {earlier}. Keep one.", name=name, earlier=earlier
+                    ),
+                    (*key, name),
+                )
             own[name] = self.build(value, (*key, name), depth)
         return merged | own

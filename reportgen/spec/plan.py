@@ -7,6 +7,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from reportgen.errors import Key, SpecError, suggest
+from reportgen.messages import Message
 from reportgen.spec.header import Header
 from reportgen.spec.schema import Family, Spec
 from reportgen.spec.terms import Formula, parse_entry
@@ -50,13 +51,18 @@ def bind(spec: Spec, names: Sequence[str]) -> Plan:
     def by_column(mapping: Mapping[str, T], *key: str | int) -> dict[str, T]:
         bound = {header.require(name, (*key, name)): value for name, value in mapping.items()}
         if len(bound) < len(mapping):
-            raise SpecError("Two of these names are the same column. Keep one.", key)
+            raise SpecError(Message("Two of these names are the same column. Keep one."), key)
         return bound
 
     def predictor(text: str, *key: str | int) -> str:
         name = parse_entry(text, header, key)[0].variable
         if name not in formula.predictors:
-            raise SpecError(f"'{text}' is not a predictor. {suggest(text, formula.predictors)}", key)
+            raise SpecError(
+                Message(
+                    "'{text}' is not a predictor. {hint}", text=text, hint=suggest(text, formula.predictors)
+                ),
+                key,
+            )
         return name
 
     rows, study = spec.rows, spec.study
@@ -100,14 +106,20 @@ def bind(spec: Spec, names: Sequence[str]) -> Plan:
 def _formula(spec: Spec, header: Header) -> Formula:
     response = parse_entry(spec.response, header, ("response",))
     if len(response) > 1 or response[0].basis != LINE:
-        raise SpecError("The response must be a column, log(column) or sqrt(column).", ("response",))
+        raise SpecError(Message("The response must be a column, log(column) or sqrt(column)."), ("response",))
     weights = spec.model.weights and header.require(spec.model.weights, ("model", "weights"))
     formula = Formula(response[0], intercept=spec.model.intercept, weights=weights or None)
     for i, entry in enumerate(spec.predictors):
         key: Key = ("predictors", i)
         factors = parse_entry(entry, header, key)
         if any(factor.variable == response[0].variable for factor in factors):
-            raise SpecError(f"'{response[0].variable}' is the response, so it cannot be a predictor.", key)
+            raise SpecError(
+                Message(
+                    "'{variable}' is the response, so it cannot be a predictor.",
+                    variable=response[0].variable,
+                ),
+                key,
+            )
         formula = formula.adding(*factors)
     return formula
 
@@ -115,21 +127,37 @@ def _formula(spec: Spec, header: Header) -> Formula:
 def _check_roles(spec: Spec, formula: Formula) -> None:
     if spec.each in formula.variables:
         raise SpecError(
-            f"'{spec.each}' is the same throughout each report, so it cannot be in the model too.", ("each",)
+            Message(
+                "'{each}' is the same throughout each report, so it cannot be in the model too.",
+                each=spec.each,
+            ),
+            ("each",),
         )
     if formula.response.variable in spec.study.confounders:
-        raise SpecError("The response cannot be its own confounder.", ("study", "confounders"))
+        raise SpecError(Message("The response cannot be its own confounder."), ("study", "confounders"))
     for name in spec.study.confounders:
         if role := spec.variable(name).role:
-            message = f"'{name}' is listed as a confounder, so it cannot have the role '{role}'. Remove one."
+            message = Message(
+                "'{name}' is listed as a confounder, so it cannot have the role '{role}'. Remove one.",
+                name=name,
+                role=role,
+            )
             raise SpecError(message, ("variables", name, "role"))
     if spec.study.unit and spec.study.unit in (formula.response.variable, spec.time):
-        other = "the time" if spec.study.unit == spec.time else "the response"
-        raise SpecError(f"'{spec.study.unit}' is {other}, so it cannot be the unit too.", ("study", "unit"))
+        other = Message("the time") if spec.study.unit == spec.time else Message("the response")
+        raise SpecError(
+            Message("'{unit}' is {other}, so it cannot be the unit too.", unit=spec.study.unit, other=other),
+            ("study", "unit"),
+        )
     for i, case in enumerate(spec.predict):
         for name in case:
             if name not in formula.predictors and name != formula.weights:
-                message = f"'{name}' is not a predictor. {suggest(name, formula.predictors)}"
+                message = Message(
+                    "'{name}' is not a predictor. {hint}", name=name, hint=suggest(name, formula.predictors)
+                )
                 raise SpecError(message, ("predict", i, name))
         if lacking := [name for name in formula.predictors if name not in case]:
-            raise SpecError(f"This prediction needs a value for '{lacking[0]}'. Add it.", ("predict", i))
+            raise SpecError(
+                Message("This prediction needs a value for '{name}'. Add it.", name=lacking[0]),
+                ("predict", i),
+            )

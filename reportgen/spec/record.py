@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from reportgen.errors import redact
+from reportgen.messages import redact
 from reportgen.spec.schema import DataSource, Output, Spec, SpecSection, fields_of
 
 _WITHHELD = "…"

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 from reportgen import limits
 from reportgen.errors import Key, SpecError
+from reportgen.messages import Message
 from reportgen.spec.header import Header
 from reportgen.spec.transforms import IDENTITY, LINE, TRANSFORMS, Basis, Polynomial, Spline, Transform
 
 _TRANSFORMED = re.compile(rf"({'|'.join(TRANSFORMS)})\s*\((.+)\)", re.IGNORECASE | re.DOTALL | re.ASCII)
 _POLY = re.compile(r"poly\s*\((.+),\s*([0-9]{1,9})\s*\)", re.IGNORECASE | re.DOTALL)
 _SPLINE = re.compile(r"spline\s*\((.+?)(?:,\s*([0-9]{1,9})\s*)?\)", re.IGNORECASE | re.DOTALL)
-_FORMS = "A term is a column, log(x), sqrt(x), poly(x, 2), spline(x) or a * b."
+_FORMS = Message("A term is a column, log(x), sqrt(x), poly(x, 2), spline(x) or a * b.")
 
 
 @dataclass(frozen=True)
@@ -127,10 +128,19 @@ def parse_entry(text: str, header: Header, key: Key) -> Term:
         return (Factor(name),)
     sides = _split_at_stars(text)
     if len(sides) > 2:
-        raise SpecError(f"'{text}' crosses more than two columns. {_FORMS}", key)
+        raise SpecError(
+            Message("'{text}' crosses more than two columns. {forms}", text=text, forms=_FORMS), key
+        )
     factors = tuple(_parse_factor(side.strip(), header, key) for side in sides)
     if len(factors) == 2 and factors[0].variable == factors[1].variable:
-        raise SpecError(f"'{text}' crosses a column with itself. Use poly({factors[0].variable}, 2).", key)
+        raise SpecError(
+            Message(
+                "'{text}' crosses a column with itself. Use poly({variable}, 2).",
+                text=text,
+                variable=factors[0].variable,
+            ),
+            key,
+        )
     return factors
 
 
@@ -151,13 +161,26 @@ def _parse_factor(text: str, header: Header, key: Key) -> Factor:
     if not header.find(text, key) and (poly := _POLY.fullmatch(text)):
         degree = int(poly[2])
         if not 1 <= degree <= limits.POLYNOMIAL_DEGREE:
-            raise SpecError(f"The degree in '{text}' must be from 1 to {limits.POLYNOMIAL_DEGREE}.", key)
+            raise SpecError(
+                Message(
+                    "The degree in '{text}' must be from 1 to {limit}.",
+                    text=text,
+                    limit=limits.POLYNOMIAL_DEGREE,
+                ),
+                key,
+            )
         return replace(_parse_transformed(poly[1].strip(), header, key), basis=Polynomial(degree))
     if not header.find(text, key) and (spline := _SPLINE.fullmatch(text)):
         basis, allowed = Spline(int(spline[2])) if spline[2] else Spline(), limits.SPLINE_KNOTS
         if basis.knots not in allowed:
             raise SpecError(
-                f"The number of knots in '{text}' must be from {allowed[0]} to {allowed[-1]}.", key
+                Message(
+                    "The number of knots in '{text}' must be from {fewest} to {most}.",
+                    text=text,
+                    fewest=allowed[0],
+                    most=allowed[-1],
+                ),
+                key,
             )
         return replace(_parse_transformed(spline[1].strip(), header, key), basis=basis)
     return _parse_transformed(text, header, key)
@@ -168,5 +191,5 @@ def _parse_transformed(text: str, header: Header, key: Key) -> Factor:
     name = call[2].strip() if call else text
     if len(name) > 2 and name[0] == name[-1] == "`" and not header.find(name, key):
         name = name[1:-1]
-    hint = f" {_FORMS}" if set(name) & set("(+^:/") else ""
+    hint = _FORMS if set(name) & set("(+^:/") else ""
     return Factor(header.require(name, key, hint), TRANSFORMS[call[1].lower()] if call else IDENTITY)

@@ -7,6 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from reportgen.messages import Message
+
 LARGEST_LOG = 300.0  # far past any real value, and its square still fits a float
 
 
@@ -39,7 +41,7 @@ class Transform:
 @dataclass(frozen=True)
 class Log(Transform):
     name = "log"
-    domain, outside = "above zero", "zero or less"
+    domain, outside = Message("above zero"), Message("zero or less")
     origin = 1.0
 
     def admits(self, values: ArrayLike) -> NDArray[np.bool_]:
@@ -58,7 +60,7 @@ class Log(Transform):
 @dataclass(frozen=True)
 class SquareRoot(Transform):
     name = "sqrt"
-    domain, outside = "at or above zero", "below zero"
+    domain, outside = Message("at or above zero"), Message("below zero")
 
     def admits(self, values: ArrayLike) -> NDArray[np.bool_]:
         return np.asarray(np.greater_equal(values, 0))

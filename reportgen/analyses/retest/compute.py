@@ -10,6 +10,7 @@ from reportgen.data.table import Table
 from reportgen.errors import SpecError
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.estimation import Estimation
+from reportgen.messages import Message
 from reportgen.spec.terms import Factor
 
 
@@ -29,8 +30,10 @@ def _suits(table: Table) -> bool:
     is_plain = formula.terms == ((Factor(first),),) and table.dataset.columns[first].kind != "category"
     if not (is_plain and formula.response.is_plain) or formula.weights:
         raise SpecError(
-            "A test–retest study takes the second measurement as the response and the first as the only "
-            "predictor, with no logs or weights.",
+            Message(
+                "A test–retest study takes the second measurement as the response and the first as the only "
+                "predictor, with no logs or weights."
+            ),
             ("study", "design"),
         )
     return True

@@ -16,14 +16,15 @@ from reportgen.data.store import Array, StoredColumn
 from reportgen.data.table import Dropped, Table
 from reportgen.data.values import parse_value
 from reportgen.errors import DataError, SpecError
+from reportgen.messages import Message, joined
 
 _INCOMPLETE_ROWS = 20_000
 _REASONS = {
-    "total": "are totals",
-    "not_kept": "are not among those that 'rows.keep' keeps",
-    "excluded": "are excluded",
-    "missing": "lack a value in",
-    "zero_weight": "have a weight of zero",
+    "total": Message("are totals"),
+    "not_kept": Message("are not among those that 'rows.keep' keeps"),
+    "excluded": Message("are excluded"),
+    "missing": Message("lack a value in"),
+    "zero_weight": Message("have a weight of zero"),
 }
 
 
@@ -51,7 +52,12 @@ def assemble(
     dropped = tuple(bound.dropped(dataset, fates))
     is_used = fates == Fate.USED
     if not is_used.any():
-        raise _no_rows(rows.title if group is None else f"{rows.title}, group '{group}'", dropped)
+        raise _no_rows(
+            rows.title
+            if group is None
+            else Message("{title}, group '{group}'", title=rows.title, group=group),
+            dropped,
+        )
     dataset = dataset.select(
         key for key in dataset.columns if key not in unreadable and not key.startswith(HIDDEN)
     )
@@ -73,12 +79,20 @@ def assemble(
 def _no_rows(title: str, dropped: Sequence[Dropped]) -> DataError:
     reasons = []
     for entry in dropped:
-        columns = " or ".join(
-            f"'{name}'" for name in sorted(entry.columns, key=lambda name: -entry.columns[name])
+        columns = joined(
+            Message(" or "),
+            (f"'{name}'" for name in sorted(entry.columns, key=lambda name: -entry.columns[name])),
         )
         if entry.count:
-            reasons.append(f"{entry.count:,} {_REASONS[entry.reason]} {columns}".strip())
-    return DataError(f"{title}: No rows are left to use: {'; '.join(reasons)}. Check the data and the spec.")
+            reason = joined(" ", [_REASONS[entry.reason], columns])
+            reasons.append(Message("{count:,} {reason}", count=entry.count, reason=reason))
+    return DataError(
+        Message(
+            "{title}: No rows are left to use: {reasons}. Check the data and the spec.",
+            title=title,
+            reasons=joined("; ", reasons),
+        )
+    )
 
 
 def _in_order(dataset: Dataset, is_used: Array, time: str | None) -> Dataset:
@@ -121,7 +135,11 @@ def _check_references(before: Mapping[str, Column], used: Dataset, predictors: S
         chosen, now = before[name].reference, used.columns[name].reference
         if chosen is not None and (now is None or not (used[name] == now).any()):
             raise SpecError(
-                f"No row that is used has '{before[name].levels[chosen]}' in '{name}', so it cannot be "
-                "the reference. Choose another level.",
+                Message(
+                    "No row that is used has '{level}' in '{name}', so it cannot be the reference. Choose "
+                    "another level.",
+                    level=before[name].levels[chosen],
+                    name=name,
+                ),
                 ("variables", name, "reference"),
             )

@@ -13,6 +13,7 @@ from reportgen.data.prepare.partition import groups_by_kept_value, partition
 from reportgen.data.store import Array
 from reportgen.data.table import Table
 from reportgen.errors import SpecError
+from reportgen.messages import Message
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import Spec
 
@@ -76,7 +77,13 @@ def _refuse_identifier(plan: Plan, each: str, sizes: Array) -> None:
     tiny = sizes[sizes <= len(formula.terms) + formula.intercept]
     if len(tiny) > _MOST_TINY_GROUPS and 2 * tiny.sum() > sizes.sum():
         raise SpecError(
-            f"'{each}' looks like an identifier: it splits {sizes.sum():,} rows into {len(sizes):,} groups, "
-            f"and {len(tiny):,} of them have too few rows to fit. Name a column that many rows share.",
+            Message(
+                "'{each}' looks like an identifier: it splits {rows:,} rows into {groups:,} groups, and "
+                "{tiny:,} of them have too few rows to fit. Name a column that many rows share.",
+                each=each,
+                rows=sizes.sum(),
+                groups=len(sizes),
+                tiny=len(tiny),
+            ),
             ("each",),
         )

@@ -5,6 +5,7 @@ from itertools import islice
 from reportgen import limits
 from reportgen.data.table import Table
 from reportgen.errors import DataError
+from reportgen.messages import Message
 
 
 def refuse_long_levels(table: Table) -> None:
@@ -13,6 +14,11 @@ def refuse_long_levels(table: Table) -> None:
         levels = islice(table.dataset.columns[name].levels, limits.CATEGORY_LEVELS)
         if (longest := max(map(len, levels), default=0)) > limits.TEXT_CHARACTERS:
             raise DataError(
-                f"A value in '{name}' has {longest:,} characters, and a report can print at most "
-                f"{limits.TEXT_CHARACTERS:,}. Use a column of short names."
+                Message(
+                    "A value in '{name}' has {longest:,} characters, and a report can print at most "
+                    "{limit:,}. Use a column of short names.",
+                    name=name,
+                    longest=longest,
+                    limit=limits.TEXT_CHARACTERS,
+                )
             )

@@ -5,6 +5,7 @@ import numpy as np
 from reportgen.data.dataset import Dataset
 from reportgen.data.flaws import Flaw
 from reportgen.data.store import Array
+from reportgen.messages import Message, joined
 from reportgen.spec.write import quoted
 
 _NINES = [10.0**digits - 1 for digits in range(2, 11)]
@@ -56,11 +57,20 @@ def undeclared_codes(dataset: Dataset, name: str, is_used: Array) -> Flaw | None
     rest, count = values[is_used & ~is_code], np.count_nonzero(is_used & is_code)
 
     def explain(cell: str) -> str:
-        return (
-            f"{cell} in column '{name}' looks like a code for a missing value: {count:,} rows hold "
-            f"{' or '.join(map(_written, codes))}, and the rest run from {rest.min():g} to {rest.max():g}. "
-            f"If it is, set 'data.missing': add `missing: [{', '.join(map(_written, codes))}]` under 'data'. "
-            f"If it is a real value, add `{quoted(name)}: {{type: number}}` under 'variables'."
+        either, listed = joined(Message(" or "), map(_written, codes)), ", ".join(map(_written, codes))
+        return Message(
+            "{cell} in column '{name}' looks like a code for a missing value: {count:,} rows hold {either}, "
+            "and the rest run from {lowest:g} to {highest:g}. If it is, set 'data.missing': add `missing: "
+            "[{listed}]` under 'data'. If it is a real value, add `{quoted}: {{type: number}}` under "
+            "'variables'.",
+            cell=cell,
+            name=name,
+            count=count,
+            either=either,
+            lowest=rest.min(),
+            highest=rest.max(),
+            listed=listed,
+            quoted=quoted(name),
         )
 
     positions = np.flatnonzero(is_code & is_used)

@@ -13,6 +13,7 @@ from reportgen.data.flaws import Flaw
 from reportgen.data.prepare.ledger import Fate, Ledger
 from reportgen.data.store import Array
 from reportgen.data.table import Dropped, DropReason
+from reportgen.messages import Message
 from reportgen.spec.plan import Plan
 
 _ROWS_LISTED = 20
@@ -97,7 +98,11 @@ def bind_rows(ledger: Ledger, plan: Plan) -> BoundRows:
 
 def _negative_weights(name: str, weights: Array) -> Flaw:
     def explain(cell: str) -> str:
-        return f"The weight in column '{name}' is negative ({cell}). Correct the cell, or exclude the row."
+        return Message(
+            "The weight in column '{name}' is negative ({cell}). Correct the cell, or exclude the row.",
+            name=name,
+            cell=cell,
+        )
 
     positions = np.flatnonzero(weights < 0)
     return Flaw(positions, [f"{weight:g}" for weight in weights[positions[:1_000]]], explain, scope="used")

@@ -8,6 +8,7 @@ from functools import reduce
 from reportgen.data.cleaning.request import HIDDEN, ColumnRequest, Wanted, range_key
 from reportgen.data.prepare.rules import RowRules
 from reportgen.errors import Key, SpecError
+from reportgen.messages import Message
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import Range
 from reportgen.spec.transforms import IDENTITY
@@ -87,8 +88,11 @@ def _stricter(first: ColumnRequest, second: ColumnRequest) -> ColumnRequest:
     lax, strict = sorted((first, second), key=lambda r: (_BY_STRICTNESS.index(r.wanted), r.is_needed))
     if strict.wanted == "category" != lax.wanted and lax.is_needed and not lax.names_rows:
         raise SpecError(
-            f"One question takes '{strict.name}' as a category, and another may not. "
-            "Give it one `type` under 'variables'.",
+            Message(
+                "One question takes '{name}' as a category, and another may not. Give it one `type` under "
+                "'variables'.",
+                name=strict.name,
+            ),
             lax.asked_at,
         )
     return replace(
@@ -124,12 +128,17 @@ def _named_levels(plan: Plan, name: str) -> frozenset[str]:
 def _wanted(plan: Plan, name: str, numbers: set[str | None]) -> Wanted:
     spec, variable = plan.spec, plan.spec.variable(name)
     if variable.type == "number" and variable.reference is not None:
-        raise SpecError("Only a category has a reference level. Remove one of the two.", ("variables", name))
+        raise SpecError(
+            Message("Only a category has a reference level. Remove one of the two."), ("variables", name)
+        )
     is_category = variable.type == "category" or variable.reference is not None or name == spec.each
     if is_category and (name in numbers or name == spec.time):
         raise SpecError(
-            f"'{name}' cannot be a category: the response, weights, log() and poly() need numbers, "
-            "and 'time' numbers or dates.",
+            Message(
+                "'{name}' cannot be a category: the response, weights, log() and poly() need numbers, and "
+                "'time' numbers or dates.",
+                name=name,
+            ),
             ("each",) if name == spec.each else ("variables", name),
         )
     if name == spec.time:

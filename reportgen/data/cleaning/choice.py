@@ -7,6 +7,7 @@ from reportgen.data.cleaning.request import ColumnRequest
 from reportgen.data.readers.source import Source
 from reportgen.data.readers.typed_cells import as_text, shown
 from reportgen.errors import DataError
+from reportgen.messages import Message
 from reportgen.spec.write import quoted
 
 
@@ -19,8 +20,13 @@ def choose_kind(source: Source, request: ColumnRequest, guess: KindGuess, cells:
             return "category"
         name = quoted(request.name)
         raise DataError(
-            f"In column '{request.name}', '{shown(guess.lettered)}' could be a name, or a number with a "
-            f"flag. Under 'variables', add `{name}: {{type: category}}` or `{name}: {{type: number}}`.",
+            Message(
+                "In column '{name}', '{lettered}' could be a name, or a number with a flag. Under "
+                "'variables', add `{other_name}: {{type: category}}` or `{other_name}: {{type: number}}`.",
+                name=request.name,
+                lettered=shown(guess.lettered),
+                other_name=name,
+            ),
             request.asked_at,
         )
     if request.wanted == "any":
@@ -30,18 +36,29 @@ def choose_kind(source: Source, request: ColumnRequest, guess: KindGuess, cells:
         return "time" if guess.kind == "time" else "number"
     if request.wanted == "number" and request.name in source.value_labels:
         raise DataError(
-            f"'{request.name}' has a label for each of its values, so it is read as a category. "
-            f"If its codes are amounts, add `{quoted(request.name)}: {{type: number}}` under 'variables'.",
+            Message(
+                "'{name}' has a label for each of its values, so it is read as a category. If its codes are "
+                "amounts, add `{quoted}: {{type: number}}` under 'variables'.",
+                name=request.name,
+                quoted=quoted(request.name),
+            ),
             request.asked_at,
         )
     if guess.kind == "category" or (guess.kind == "date" and request.wanted == "number"):
         example = guess.example or as_text(cells).drop_nulls()[0]
         takes_dates = request.is_time or request.key != request.name
-        held = "dates" if guess.kind == "date" else "text"
+        held = Message("dates") if guess.kind == "date" else Message("text")
+        wanted = Message("numbers or dates") if takes_dates else Message("numbers")
         raise DataError(
-            f"Column '{request.name}' of {source.title} holds {held} such as '{shown(example)}', "
-            f"but here it must hold numbers{' or dates' * takes_dates}. "
-            "Choose another column, or write this one that way.",
+            Message(
+                "Column '{name}' of {title} holds {held} such as '{example}', but here it must hold "
+                "{wanted}. Choose another column, or write this one that way.",
+                name=request.name,
+                title=source.title,
+                held=held,
+                example=shown(example),
+                wanted=wanted,
+            ),
             request.asked_at,
         )
     return guess.kind

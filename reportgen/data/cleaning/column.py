@@ -12,6 +12,7 @@ from reportgen.data.dataset import Column
 from reportgen.data.flaws import Flaw
 from reportgen.data.readers.typed_cells import shown
 from reportgen.data.store import Array, Spool, StoredColumn
+from reportgen.messages import Message, joined
 from reportgen.spec.write import quoted
 
 MOST_TEXTS_IF_UNUSED = 10_000
@@ -60,14 +61,24 @@ class Cleaner(ABC):
     def stray(self, cell: str, expected: str) -> str:
         name = self.request.name
         if cell == name:
-            return "The header is repeated here. Remove it, or give each table a file of its own."
-        message = (
-            f"'{cell}' in column '{name}' is not {expected}. Correct the cell. "
-            f"If it stands for a missing value, add `missing: [{quoted(cell)}]` under 'data'."
+            return Message("The header is repeated here. Remove it, or give each table a file of its own.")
+        message = Message(
+            "'{cell}' in column '{name}' is not {expected}. Correct the cell. If it stands for a missing "
+            "value, add `missing: [{quoted}]` under 'data'.",
+            cell=cell,
+            name=name,
+            expected=expected,
+            quoted=quoted(cell),
         )
         if self.request.may_be_category:
             line = f"{quoted(name)}: {{type: category}}"
-            message += f" If the column holds categories, add `{line}` under 'variables'."
+            message = joined(
+                " ",
+                [
+                    message,
+                    Message("If the column holds categories, add `{line}` under 'variables'.", line=line),
+                ],
+            )
         return message
 
 

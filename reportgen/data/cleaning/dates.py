@@ -16,6 +16,7 @@ from reportgen.data.notation.days import CLOCK, HAS_CLOCK, MICROSECONDS_A_DAY, r
 from reportgen.data.notation.missing_markers import is_missing
 from reportgen.data.readers.typed_cells import as_text
 from reportgen.data.store import Array, Spool, StoredColumn
+from reportgen.messages import Message, joined
 from reportgen.spec.write import quoted
 
 Order = Literal["day_first", "month_first"]
@@ -147,23 +148,30 @@ class Dates(Cleaner):
                 proofs.append(self.flaw(cells, np.flatnonzero(only[order]), self._other_way))
 
     def _not_a_date(self, cell: str) -> str:
-        message = self.stray(cell, "a date, such as 2024-03-31")
+        message = self.stray(cell, Message("a date, such as 2024-03-31"))
         if self.compact:
             line = f"{quoted(self.request.name)}: {{type: number}}"
-            message += f" If the column holds numbers, add `{line}` under 'variables'."
+            message = joined(
+                " ",
+                [message, Message("If the column holds numbers, add `{line}` under 'variables'.", line=line)],
+            )
         return message
 
     def _either_way(self, cell: str) -> str:
-        return (
-            f"The date '{cell}' in column '{self.request.name}' could have the day or the month first, "
-            "and nothing in the data tells which. Under 'data', add `dates: day_first` "
-            "or `dates: month_first`."
+        return Message(
+            "The date '{cell}' in column '{name}' could have the day or the month first, and nothing in the "
+            "data tells which. Under 'data', add `dates: day_first` or `dates: month_first`.",
+            cell=cell,
+            name=self.request.name,
         )
 
     def _other_way(self, cell: str) -> str:
-        return (
-            f"'{cell}' in column '{self.request.name}' is not a date with `dates: {self.order}`, which is "
-            "how the column is read. Correct the cell, or set 'dates' under 'data'."
+        return Message(
+            "'{cell}' in column '{name}' is not a date with `dates: {order}`, which is how the column is "
+            "read. Correct the cell, or set 'dates' under 'data'.",
+            cell=cell,
+            name=self.request.name,
+            order=self.order,
         )
 
 

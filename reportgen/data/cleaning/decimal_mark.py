@@ -11,6 +11,7 @@ from reportgen.data.cleaning.numbers import Numbers
 from reportgen.data.notation import numerals
 from reportgen.data.notation.numerals import Mark
 from reportgen.data.store import Array
+from reportgen.messages import Message
 
 _SURVEYED_ROWS = 2_000
 _SLIP_SHARE = 0.05
@@ -96,11 +97,18 @@ class DecimalMark:
         return "," if self._separator == ";" and not is_doubtful else None
 
     def _ambiguous(self, name: str, cell: str) -> str:
-        reason = "the other columns disagree" if self._votes else "nothing else in the data tells which"
-        return (
-            f"The mark in '{cell}', in column '{name}', could be a decimal mark or a thousands mark, "
-            f"and {reason}. Under 'data', add `decimal: \".\"` if decimals follow a point, "
-            'or `decimal: ","` if they follow a comma.'
+        reason = (
+            Message("the other columns disagree")
+            if self._votes
+            else Message("nothing else in the data tells which")
+        )
+        return Message(
+            "The mark in '{cell}', in column '{name}', could be a decimal mark or a thousands mark, and "
+            '{reason}. Under \'data\', add `decimal: "."` if decimals follow a point, or `decimal: ","` if '
+            "they follow a comma.",
+            cell=cell,
+            name=name,
+            reason=reason,
         )
 
 

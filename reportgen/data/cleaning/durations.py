@@ -17,6 +17,7 @@ from reportgen.data.notation.timing import SECONDS_IN, TimeUnit, Timing
 from reportgen.data.readers.typed_cells import STORED_NUMBER, as_text
 from reportgen.data.store import Array, Spool, StoredColumn
 from reportgen.errors import SpecError
+from reportgen.messages import Message
 from reportgen.spec.schema import Unit
 
 _HOUR, _DAY = SECONDS_IN["hour"], SECONDS_IN["day"]
@@ -105,8 +106,12 @@ class Durations(Cleaner):
         if unit := unit_named(re.split(r"\W", text)[0]):
             return unit
         raise SpecError(
-            f"'{self.request.name}' holds times, which cannot be counted in '{text}'. "
-            "Choose seconds, minutes, hours, days or weeks.",
+            Message(
+                "'{name}' holds times, which cannot be counted in '{text}'. Choose seconds, minutes, hours, "
+                "days or weeks.",
+                name=self.request.name,
+                text=text,
+            ),
             ("variables", self.request.name, "unit"),
         )
 
@@ -142,10 +147,12 @@ class Durations(Cleaner):
         return _DAY / 2 if self._is_time_of_day or meets_at_midnight else 0
 
     def _no_time(self, cell: str) -> str:
-        return self.stray(cell, "a time, such as 1:05:30")
+        return self.stray(cell, Message("a time, such as 1:05:30"))
 
     def _either_way(self, cell: str) -> str:
-        return (
-            f"'{cell}' in column '{self.request.name}' could be hours and minutes, or minutes and seconds. "
-            "Under 'data', add `times: hours_first` or `times: minutes_first`."
+        return Message(
+            "'{cell}' in column '{name}' could be hours and minutes, or minutes and seconds. Under 'data', "
+            "add `times: hours_first` or `times: minutes_first`.",
+            cell=cell,
+            name=self.request.name,
         )

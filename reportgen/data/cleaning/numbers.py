@@ -16,6 +16,7 @@ from reportgen.data.notation.missing_markers import DASHES, MISSING_VALUES
 from reportgen.data.notation.numerals import Mark
 from reportgen.data.readers.typed_cells import STORED_NUMBER, as_text
 from reportgen.data.store import Array, Spool
+from reportgen.messages import Message
 from reportgen.spec.write import quoted
 
 _COINS = r"^[-\s0-9.,]+\s[pc]\s*$"
@@ -152,25 +153,39 @@ class Numbers(Cleaner):
 
     def _labelled_code(self, cell: str) -> str:
         code, codes = float(cell), ", ".join(f"{code:g}" for code in self.doubtful_codes)
-        return (
-            f"{code:g} in column '{self.request.name}' is labelled '{self.doubtful_codes[code]}', but "
-            f"the file does not declare it missing. If it is, add `missing: [{codes}]` under 'data'. "
-            f"If it is a real value, add `{quoted(self.request.name)}: {{type: number}}` under 'variables'."
+        return Message(
+            "{code:g} in column '{name}' is labelled '{label}', but the file does not declare it missing. "
+            "If it is, add `missing: [{codes}]` under 'data'. If it is a real value, add `{quoted}: {{type: "
+            "number}}` under 'variables'.",
+            code=code,
+            name=self.request.name,
+            label=self.doubtful_codes[code],
+            codes=codes,
+            quoted=quoted(self.request.name),
         )
 
     def _other_unit(self, cell: str) -> str:
-        others = f"are in {self._unit}" if self._unit else "have no unit"
+        others = Message("are in {unit}", unit=self._unit) if self._unit else Message("have no unit")
         name = self.request.name
-        return f"Column '{name}' holds '{cell}', but its other cells {others}. Write them all alike."
+        return Message(
+            "Column '{name}' holds '{cell}', but its other cells {others}. Write them all alike.",
+            name=name,
+            cell=cell,
+            others=others,
+        )
 
     def _not_a_number(self, cell: str) -> str:
         if cell.lower().lstrip("+-") in ("inf", "infinity", "∞"):
-            return self.stray(cell, "a finite number")
+            return self.stray(cell, Message("a finite number"))
         mark, text = self.mark or ".", pl.Series([cell])
         other = numerals.other(mark)
         if numerals.is_number(text, mark).item() or not numerals.is_number(text, other).item():
-            return self.stray(cell, "a number")
-        return (
-            f"'{cell}' in column '{self.request.name}' is not a number where the decimal mark is '{mark}'. "
-            f"Correct the cell or, if that is the wrong mark, put `decimal: \"{other}\"` under 'data'."
+            return self.stray(cell, Message("a number"))
+        return Message(
+            "'{cell}' in column '{name}' is not a number where the decimal mark is '{mark}'. Correct the "
+            "cell or, if that is the wrong mark, put `decimal: \"{other}\"` under 'data'.",
+            cell=cell,
+            name=self.request.name,
+            mark=mark,
+            other=other,
         )

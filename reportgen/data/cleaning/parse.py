@@ -23,6 +23,7 @@ from reportgen.data.dataset import ROW, Dataset
 from reportgen.data.readers.source import CellBlock, Source
 from reportgen.data.store import Spool, StoredColumn
 from reportgen.errors import DataError
+from reportgen.messages import Message
 from reportgen.spec.schema import DataSource
 
 _ROWS_WORTH_THREADS = 1_000
@@ -87,8 +88,13 @@ class _Parser:
                 and cleaner.spellings > _HOPELESS_LEVELS
             ):
                 raise DataError(
-                    f"'{name}' has over {_HOPELESS_LEVELS:,} levels, and the limit is "
-                    f"{limits.CATEGORY_LEVELS:,}. If it identifies rows, put it under rows.label instead.",
+                    Message(
+                        "'{name}' has over {levels:,} levels, and the limit is {limit:,}. If it identifies "
+                        "rows, put it under rows.label instead.",
+                        name=name,
+                        levels=_HOPELESS_LEVELS,
+                        limit=limits.CATEGORY_LEVELS,
+                    ),
                     cleaner.request.asked_at,
                 )
 

@@ -8,6 +8,7 @@ from reportgen.data.flaws import Flaw
 from reportgen.data.provenance import Places
 from reportgen.data.readers.source import CellBlock, Source
 from reportgen.data.store import Array
+from reportgen.messages import Message
 
 
 class RowLayout:
@@ -48,14 +49,17 @@ class RowLayout:
             yield Flaw(positions[is_short], list(map(str, widths[is_short])), self._too_few, scope="used")
 
     def _too_many(self, count: str) -> str:
-        return (
-            f"This row has {count} cells, but the header has {self._width}. Put quotes around any cell "
-            "that holds the separator. If the table was misjudged, set 'separator' or 'header_row' "
-            "under 'data'."
+        return Message(
+            "This row has {count} cells, but the header has {width}. Put quotes around any cell that holds "
+            "the separator. If the table was misjudged, set 'separator' or 'header_row' under 'data'.",
+            count=count,
+            width=self._width,
         )
 
     def _too_few(self, count: str) -> str:
-        return (
-            f"This row has {count} cells, but the header has {self._width}, so its values may have slid "
-            "into the wrong columns. Add the cell that it lacks, even if that is empty or NA."
+        return Message(
+            "This row has {count} cells, but the header has {width}, so its values may have slid into the "
+            "wrong columns. Add the cell that it lacks, even if that is empty or NA.",
+            count=count,
+            width=self._width,
         )

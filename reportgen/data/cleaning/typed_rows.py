@@ -8,8 +8,9 @@ from reportgen.data.dataset import Dataset
 from reportgen.data.flaws import Flaw
 from reportgen.data.provenance import Places, Reading
 from reportgen.errors import DataError
+from reportgen.messages import Message
 
-_PLACE_WORDS = {"line": "line", "sheet_row": "row", "row": "row"}
+_PLACE_WORDS = {"line": Message("line"), "sheet_row": Message("row"), "row": Message("row")}
 
 
 @dataclass(frozen=True)
@@ -51,4 +52,12 @@ class TypedRows:
 
     def error_at(self, position: int, message: str) -> DataError:
         place = self.places.of(int(position) + 1)
-        return DataError(f"{self.title}, {_PLACE_WORDS[self.places.kind]} {place}: {message}")
+        return DataError(
+            Message(
+                "{title}, {kind} {place}: {message}",
+                title=self.title,
+                kind=_PLACE_WORDS[self.places.kind],
+                place=place,
+                message=message,
+            )
+        )

@@ -10,6 +10,7 @@ from reportgen.data.prepare.rules import RowRules
 from reportgen.data.store import Array
 from reportgen.data.values import matching_levels, parse_span, parse_value
 from reportgen.errors import Key, SpecError
+from reportgen.messages import Message
 from reportgen.spec.schema import Range
 
 
@@ -23,7 +24,7 @@ def kept_by(rows: TypedRows, rules: RowRules, name: str) -> Array:
         low = -np.inf if rule.start is None else parse_span(column, rule.start, (*key, "from"))[0]
         high = np.inf if rule.end is None else parse_span(column, rule.end, (*key, "to"))[1]
         if low > high:
-            raise SpecError("'from' is after 'to', so nothing would be kept. Swap them.", key)
+            raise SpecError(Message("'from' is after 'to', so nothing would be kept. Swap them."), key)
         kept = _within(column, values, low, high)
     else:
         kept = np.zeros(len(values), bool)
@@ -46,7 +47,12 @@ def excluded_by(rows: TypedRows, rules: RowRules, index: int) -> Array:
     if rule.row is not None:
         if rule.row > count:
             raise SpecError(
-                f"There is no row {rule.row}: the table has {count:,} rows under its header.", key
+                Message(
+                    "There is no row {row}: the table has {count:,} rows under its header.",
+                    row=rule.row,
+                    count=count,
+                ),
+                key,
             )
         excluded = np.zeros(count, bool)
         excluded[rule.row - 1] = True

@@ -8,6 +8,7 @@ from reportgen.data.prepare.filters import excluded_by, kept_by, matching_rows
 from reportgen.data.prepare.ledger import Fate, Ledger
 from reportgen.data.store import Array
 from reportgen.errors import DataError
+from reportgen.messages import Message
 
 
 class Partition(NamedTuple):
@@ -20,7 +21,7 @@ def partition(ledger: Ledger, each: str) -> Partition:
     codes, levels = ledger.rows.dataset[each], ledger.rows.dataset.columns[each].levels
     wanted = np.unique(codes[_is_wanted(ledger, each) & (codes >= 0)]).tolist()
     if not wanted:
-        raise DataError(f"No row has a value in '{each}' to make a report for.", ("each",))
+        raise DataError(Message("No row has a value in '{each}' to make a report for.", each=each), ("each",))
     order = np.argsort(codes, kind="stable")
     starts = np.searchsorted(codes[order], np.arange(len(levels) + 1)).tolist()
     spans = {levels[code]: slice(starts[code], starts[code + 1]) for code in wanted}

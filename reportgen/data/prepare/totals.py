@@ -21,6 +21,7 @@ from reportgen.data.prepare.sums import (
     sums_its_section,
 )
 from reportgen.data.store import Array
+from reportgen.messages import Message
 
 _TOTAL = (
     r"(?:(?:grand|sub|gran|sous)[- ]?)?tota(?:l|ls|le|li|les|al|lt|ux)|tot\.?|sum|somma|suma|somme"
@@ -121,7 +122,9 @@ def _doubt_about_foot(
         is_lone = label.loose[last] and np.count_nonzero(label.loose) == 1 and not is_total[last]
         if is_lone and resembles(dataset, numbers, last, np.mean, ~label.loose & ~is_total, 0.5):
             cell = dataset.columns[name].levels[dataset[name][last]]
-            return _doubt(last, f"This row is called '{cell}' and lies near the average of the rest")
+            return _doubt(
+                last, Message("This row is called '{cell}' and lies near the average of the rest", cell=cell)
+            )
     return None
 
 
@@ -175,14 +178,18 @@ def _mark_unlabelled(dataset: Dataset, rules: RowRules, numbers: list[str], is_t
     )
     if len(names) == 1:
         name = dataset.columns[names[0]].name
-        return _doubt(end, f"In column '{name}', and no other, this row is the sum of all the rest")
+        return _doubt(
+            end, Message("In column '{name}', and no other, this row is the sum of all the rest", name=name)
+        )
     is_total[end] = bool(names)
     return None
 
 
 def _doubt(position: int, reason: str) -> Flaw:
-    message = (
-        f"{reason}, so it may be a total. If it is, add `exclude: [{{row: {position + 1}, why: total}}]` "
-        "under 'rows'. If not, add `totals: none` under 'data'."
+    message = Message(
+        "{reason}, so it may be a total. If it is, add `exclude: [{{row: {row}, why: total}}]` under "
+        "'rows'. If not, add `totals: none` under 'data'.",
+        reason=reason,
+        row=position + 1,
     )
     return Flaw(np.array([position]), (), lambda _: message, scope="used")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from reportgen.data.readers.source import Source, SourceRequest
 from reportgen.errors import DataError, SpecError, suggest
+from reportgen.messages import Message
 
 # Exports are often misnamed (a CSV called .xls), so the first bytes come before the suffix.
 _BY_SIGNATURE = {
@@ -35,24 +36,30 @@ def open_source(request: SourceRequest, folder: Path, data: object | None) -> So
 
         return database.read(request, folder)
     if not options.path:
-        raise SpecError("The spec names no data. Add `data: FILE`, or pass --data FILE.", ("data",))
+        raise SpecError(Message("The spec names no data. Add `data: FILE`, or pass --data FILE."), ("data",))
     return _open_path(request, folder, options.path, key=("data", "path"))
 
 
 def _open_path(request: SourceRequest, folder: Path, name: str, key: tuple[str, ...] | None = None) -> Source:
     if "://" in name:  # never quoted back: it may hold a password
         raise DataError(
-            "The data's path is an address. Download the file first or, for a database, "
-            "give 'url' and 'query' under 'data'.",
+            Message(
+                "The data's path is an address. Download the file first or, for a database, give 'url' and "
+                "'query' under 'data'."
+            ),
             key,
         )
     path = folder / os.path.expanduser(name)  # noqa: PTH111 - Path's version raises for an unknown user
     try:
         source: Source = import_module(f"{__package__}.{_reader_for(path)}").read(path, request)
     except (FileNotFoundError, NotADirectoryError):
-        raise DataError(f"There is no file '{path}'. {_nearest_file(path)}", key) from None
+        raise DataError(
+            Message("There is no file '{path}'. {hint}", path=path, hint=_nearest_file(path)), key
+        ) from None
     except PermissionError:
-        raise DataError(f"'{path}' cannot be opened. Check its permissions.", key) from None
+        raise DataError(
+            Message("'{path}' cannot be opened. Check its permissions.", path=path), key
+        ) from None
     return source
 
 
@@ -62,13 +69,17 @@ def _reader_for(path: Path) -> str:
     if path.is_dir():
         return "columnar"
     if path.exists() and not path.is_file():
-        raise DataError(f"'{path}' is a pipe or a device. Save the data to a file first.")
+        raise DataError(Message("'{path}' is a pipe or a device. Save the data to a file first.", path=path))
     with path.open("rb") as file:
         start = file.read(16)
     if start.startswith(b"SQLite format 3"):
         raise DataError(
-            f"'{path}' is an SQLite database. In a spec, write "
-            f'`data: {{url: "sqlite:///{path.name}", query: SELECT * FROM your_table}}`.'
+            Message(
+                "'{path}' is an SQLite database. In a spec, write `data: {{url: \"sqlite:///{name}\", query: "
+                "SELECT * FROM your_table}}`.",
+                path=path,
+                name=path.name,
+            )
         )
     by_signature = (reader for signature, reader in _BY_SIGNATURE.items() if start.startswith(signature))
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
@@ -80,4 +91,8 @@ def _nearest_file(path: Path) -> str:
         nearest = suggest(path.name, (other.name for other in path.parent.iterdir()))
     except (OSError, ValueError):
         nearest = ""
-    return nearest if nearest.endswith("?") else "Check the path: in a spec, it is relative to the spec."
+    return (
+        nearest
+        if nearest.endswith("?")
+        else Message("Check the path: in a spec, it is relative to the spec.")
+    )

@@ -23,6 +23,7 @@ from reportgen.data.readers.arrow_types import (
 from reportgen.data.readers.parts import find_parts
 from reportgen.data.readers.source import BLOCK_ROWS, CellBlock, Source, SourceRequest
 from reportgen.errors import DataError
+from reportgen.messages import Message
 
 _FILE = "\0file"
 
@@ -56,7 +57,9 @@ def read(path: Path, request: SourceRequest) -> Source:
     form = _PARQUET if path.is_dir() else _format_of(path)
     schemas = {}
     for file in parts:
-        with explaining_failure(f"{title}, file '{file.name}'" if path.is_dir() else title):
+        with explaining_failure(
+            Message("{title}, file '{file}'", title=title, file=file.name) if path.is_dir() else title
+        ):
             schemas[file] = form.open(file).schema
     folders = _folder_values(parts)
     stored = (name for schema in schemas.values() for name in schema.names)
@@ -143,4 +146,6 @@ def explaining_failure(title: str) -> Iterator[None]:
         if not (is_from_rust or isinstance(error, pl.exceptions.PolarsError | OSError)):
             raise
         cause = str(error).partition("\n")[0]
-        raise DataError(f"{title}: The table cannot be read ({cause}). Export it again.") from None
+        raise DataError(
+            Message("{title}: The table cannot be read ({cause}). Export it again.", title=title, cause=cause)
+        ) from None

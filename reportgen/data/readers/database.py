@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from reportgen.data.provenance import Reading
 from reportgen.data.readers.source import CellBlock, Source, SourceRequest
 from reportgen.data.readers.typed_cells import column_of
 from reportgen.errors import DataError, Key, SpecError, needs_extra
+from reportgen.messages import Message
 
 _URL: Key = ("data", "url")
 _QUERY: Key = ("data", "query")
@@ -19,9 +20,7 @@ _FETCHED_ROWS = 20_000
 _CONNECT_SECONDS = "30"
 _READ_PRAGMAS = ("data_version", "page_size")  # full-text indexes ask for these
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_QUERY_HINT = "The query failed: {} It must be one SELECT, and may change nothing."
 _INVALID_BYTES = "22021"
-_ENCODING_HINT = "The database's text cannot be read: {} Name its encoding, such as `encoding: cp1252`."
 
 
 def read(request: SourceRequest, folder: Path) -> Source:
@@ -32,13 +31,17 @@ def read(request: SourceRequest, folder: Path) -> Source:
         return _sqlite(folder / address.removeprefix("/"), query, request)
     if engine in ("postgres", "postgresql"):
         return _postgresql(f"postgresql://{address}", query, request)
-    raise SpecError("'url' must be sqlite:///FILE or postgresql://USER:${PASSWORD}@HOST/DATABASE.", _URL)
+    raise SpecError(
+        Message("'url' must be sqlite:///FILE or postgresql://USER:${{PASSWORD}}@HOST/DATABASE."), _URL
+    )
 
 
 def _expand(url: str) -> str:
     def value(variable: re.Match[str]) -> str:
         if variable[1] not in os.environ:
-            raise SpecError(f"'url' needs the environment variable {variable[1]}. Set it.", _URL)
+            raise SpecError(
+                Message("'url' needs the environment variable {name}. Set it.", name=variable[1]), _URL
+            )
         before, after = url[: variable.start()], url[variable.end() :]
         is_password = before.endswith("password=") or (before.count(":") > 1 and "@" in after)
         return quote(os.environ[variable[1]], safe="") if is_password else os.environ[variable[1]]
@@ -51,7 +54,10 @@ def _sqlite(path: Path, query: str, request: SourceRequest) -> Source:
 
     if not os.path.isfile(path):  # noqa: PTH113 - Path's version raises for an impossible name
         raise DataError(
-            f"There is no database '{path.name}' at that path, which is relative to the spec.", _URL
+            Message(
+                "There is no database '{name}' at that path, which is relative to the spec.", name=path.name
+            ),
+            _URL,
         )
     reads = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
     # Virtual tables, such as json_each and full-text indexes, prepare writes that a query never runs.
@@ -62,7 +68,7 @@ def _sqlite(path: Path, query: str, request: SourceRequest) -> Source:
         return sqlite3.SQLITE_OK if action in reads or is_harmless else sqlite3.SQLITE_DENY
 
     def failures() -> AbstractContextManager[None]:
-        return _explaining((sqlite3.Error, ValueError), _QUERY_HINT, _QUERY)
+        return _explaining((sqlite3.Error, ValueError), _query_failed, _QUERY)
 
     with failures():
         connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
@@ -74,7 +80,7 @@ def _sqlite(path: Path, query: str, request: SourceRequest) -> Source:
 
 
 def _postgresql(url: str, query: str, request: SourceRequest) -> Source:
-    with needs_extra("postgres", "Reading from PostgreSQL"):
+    with needs_extra("postgres", Message("Reading from PostgreSQL")):
         import psycopg
     from psycopg.conninfo import conninfo_to_dict
 
@@ -87,8 +93,10 @@ def _postgresql(url: str, query: str, request: SourceRequest) -> Source:
     # With a bare @ or / in it, part of a password is taken for the host, and errors would quote that.
     if not settings or "@" in re.sub(r"^[^/@]*@|\?\w+=.*", "", url.partition("://")[2]):
         raise SpecError(
-            "'url' is not a valid PostgreSQL address. Put the password in an environment variable, "
-            "as in postgresql://USER:${PASSWORD}@HOST/DATABASE, and it may hold any character.",
+            Message(
+                "'url' is not a valid PostgreSQL address. Put the password in an environment variable, as "
+                "in postgresql://USER:${{PASSWORD}}@HOST/DATABASE, and it may hold any character."
+            ),
             _URL,
         )
     if "service" not in settings and not {"PGCONNECT_TIMEOUT", "PGSERVICE"} & set(os.environ):
@@ -96,10 +104,12 @@ def _postgresql(url: str, query: str, request: SourceRequest) -> Source:
     settings.setdefault("client_encoding", client_encoding(request.options.encoding))
     secrets = (settings.get("password"), *map(unquote, re.findall(r"://[^:/@]*:(.+)@", url)))
 
-    def failures(message: str = _QUERY_HINT, key: Key = _QUERY) -> AbstractContextManager[None]:
-        return _explaining((psycopg.Error, UnicodeError), message, key, *filter(None, secrets))
+    def failures(
+        explain: Callable[[str], str] = _query_failed, key: Key = _QUERY
+    ) -> AbstractContextManager[None]:
+        return _explaining((psycopg.Error, UnicodeError), explain, key, *filter(None, secrets))
 
-    with failures("The database cannot be reached: {} Check 'url'.", _URL):
+    with failures(_unreachable, _URL):
         connection = request.resources.enter_context(closing(psycopg.connect(**settings)))
     with failures():
         connection.read_only = True
@@ -116,14 +126,31 @@ def _source(engine: str, cursor: Any, failures: AbstractContextManager[None]) ->
                 yield CellBlock([column_of(values) for values in zip(*rows, strict=True)])
 
     if not cursor.description:
-        raise DataError("The query gives no columns. It must be one SELECT.", _QUERY)
+        raise DataError(Message("The query gives no columns. It must be one SELECT."), _QUERY)
     return Source(
-        "The query's result", Reading(engine), [column[0] for column in cursor.description], blocks()
+        Message("The query's result"), Reading(engine), [column[0] for column in cursor.description], blocks()
+    )
+
+
+def _query_failed(cause: str) -> str:
+    return Message("The query failed: {cause} It must be one SELECT, and may change nothing.", cause=cause)
+
+
+def _unreachable(cause: str) -> str:
+    return Message("The database cannot be reached: {cause} Check 'url'.", cause=cause)
+
+
+def _undecodable(cause: str) -> str:
+    return Message(
+        "The database's text cannot be read: {cause} Name its encoding, such as `encoding: cp1252`.",
+        cause=cause,
     )
 
 
 @contextmanager
-def _explaining(errors: tuple[type[Exception], ...], message: str, key: Key, *secrets: str) -> Iterator[None]:
+def _explaining(
+    errors: tuple[type[Exception], ...], explain: Callable[[str], str], key: Key, *secrets: str
+) -> Iterator[None]:
     try:
         yield
     except errors as error:
@@ -131,5 +158,5 @@ def _explaining(errors: tuple[type[Exception], ...], message: str, key: Key, *se
         for secret in secrets:
             cause = cause.replace(secret, "***")
         if getattr(error, "sqlstate", None) == _INVALID_BYTES:
-            message, key = _ENCODING_HINT, ("data", "encoding")
-        raise DataError(message.format(cause), key) from None
+            explain, key = _undecodable, ("data", "encoding")
+        raise DataError(explain(cause), key) from None

@@ -16,6 +16,7 @@ from reportgen.data.readers.dialect import Dialect, find_dialect, records
 from reportgen.data.readers.source import CellBlock, Source, SourceRequest
 from reportgen.data.readers.text import TextFile
 from reportgen.errors import DataError
+from reportgen.messages import Message
 
 _FORMATS = {"\t": "TSV", " ": "TXT"}
 
@@ -120,8 +121,12 @@ class _Body:
                 first = last + 1
         except csv.Error:
             raise DataError(
-                f"{self._title}, line {self._line + first}: A quote opens here and is not closed on "
-                'this row. Remove it, or write the cell in quotes with the mark doubled, as in "2"" pipe".'
+                Message(
+                    "{title}, line {line}: A quote opens here and is not closed on this row. Remove it, or "
+                    'write the cell in quotes with the mark doubled, as in "2"" pipe".',
+                    title=self._title,
+                    line=self._line + first,
+                )
             ) from None
         cells = zip(*rows, strict=True) if rows else [()] * named
         columns = [pl.Series(values=column, dtype=pl.String).replace("", None) for column in cells]

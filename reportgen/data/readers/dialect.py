@@ -12,6 +12,7 @@ from reportgen.data.layout.text_rows import is_blank, is_value
 from reportgen.data.readers.aligned import Aligned, Splitter, split_at_spaces, without_remarks
 from reportgen.data.readers.source import SourceRequest
 from reportgen.errors import DataError, SpecError
+from reportgen.messages import Message
 
 _SEPARATORS = "\t;|,"  # where two divide a file equally well, the rarer in ordinary text wins
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
@@ -43,7 +44,12 @@ def find_dialect(start: bytes, request: SourceRequest, title: str) -> Dialect:
     header_row = request.options.header_row
     lines = _first_lines(start, SAMPLE_ROWS + (header_row or 0))
     if start.lstrip()[:15].lower().startswith((b"<!doctype", b"<html", b"<?xml", b"<table")):
-        raise DataError(f"{title}: This is a web page or XML, not a table. Export the data as CSV or xlsx.")
+        raise DataError(
+            Message(
+                "{title}: This is a web page or XML, not a table. Export the data as CSV or xlsx.",
+                title=title,
+            )
+        )
     found, is_too_wide = [], False
     for separator, splitter in _candidates(lines, request):
         if _is_too_wide(lines, separator):
@@ -55,13 +61,24 @@ def find_dialect(start: bytes, request: SourceRequest, title: str) -> Dialect:
             found.append(dialect)
     if is_too_wide and not any(map(_is_a_table, found)):
         raise DataError(
-            f"{title}: A line has more cells than the limit of {limits.TABLE_COLUMNS:,}. "
-            "Export the table again, with each row on a line of its own."
+            Message(
+                "{title}: A line has more cells than the limit of {limit:,}. Export the table again, with "
+                "each row on a line of its own.",
+                title=title,
+                limit=limits.TABLE_COLUMNS,
+            )
         )
     if not found:
         if header_row:
-            raise SpecError(f"Line {header_row} of {title} is empty or past its end.", ("data", "header_row"))
-        raise DataError(f"{title}: The file is empty. It needs a header and some rows.")
+            raise SpecError(
+                Message(
+                    "Line {header_row} of {title} is empty or past its end.",
+                    header_row=header_row,
+                    title=title,
+                ),
+                ("data", "header_row"),
+            )
+        raise DataError(Message("{title}: The file is empty. It needs a header and some rows.", title=title))
     return next((dialect for dialect in found if _is_a_table(dialect)), found[0])
 
 
@@ -77,8 +94,12 @@ def _check_commented_header(dialect: Dialect, lines: Sequence[str], title: str) 
         counted = list(filter(str.isdecimal, firsts))
         if 2 * len(set(counted)) <= len(firsts):
             raise DataError(
-                f"{title}, line {dialect.header_line}: This comment has fewer names than the table has "
-                "columns. Write a header that names them all."
+                Message(
+                    "{title}, line {header_line}: This comment has fewer names than the table has columns. "
+                    "Write a header that names them all.",
+                    title=title,
+                    header_line=dialect.header_line,
+                )
             )
 
 
@@ -105,7 +126,9 @@ def _candidates(lines: Sequence[str], request: SourceRequest) -> Iterator[tuple[
         yield from ((separator, None) for separator in present)
     elif chosen != " ":
         if len(chosen.encode()) != 1 or chosen in '"\r\n\0':
-            raise SpecError("'separator' must be one plain character, tab or space.", ("data", "separator"))
+            raise SpecError(
+                Message("'separator' must be one plain character, tab or space."), ("data", "separator")
+            )
         yield chosen, None
         return
     yield " ", Aligned.find(lines) or split_at_spaces

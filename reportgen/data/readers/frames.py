@@ -12,8 +12,9 @@ from reportgen.data.readers.columnar import explaining_failure, from_query
 from reportgen.data.readers.source import Source, in_blocks
 from reportgen.data.readers.typed_cells import as_categories, as_text, column_of
 from reportgen.errors import DataError
+from reportgen.messages import Message
 
-_TITLE = "The table"
+_TITLE = Message("The table")
 
 
 def read(data: Any) -> Source:
@@ -23,7 +24,10 @@ def read(data: Any) -> Source:
         return _from_pandas(data)
     if not hasattr(data, "__arrow_c_stream__"):
         raise DataError(
-            f"'data' must be a path or a pandas, polars or Arrow table, not a {type(data).__name__}."
+            Message(
+                "'data' must be a path or a pandas, polars or Arrow table, not a {kind}.",
+                kind=type(data).__name__,
+            )
         )
     with explaining_failure(_TITLE):
         if isinstance(data, pl.DataFrame):

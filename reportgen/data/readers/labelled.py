@@ -12,6 +12,7 @@ from reportgen.data.readers.source import Source, SourceRequest, in_blocks
 from reportgen.data.readers.stats_dates import as_shown, calendar_labels
 from reportgen.data.readers.typed_cells import as_categories, as_text
 from reportgen.errors import DataError, needs_extra
+from reportgen.messages import Message
 
 _XPORT_RECORD_BYTES = 80
 _MISSING_CODE = re.compile(r"-[0-9]+|8+|9+[0-9]?|77+")
@@ -27,12 +28,14 @@ _FORMATS = {
 
 def read(path: Path, request: SourceRequest) -> Source:
     if path.suffix.lower() not in _FORMATS:
-        raise DataError(f"{path}: Only text files are read gzipped. Unpack this one first.")
+        raise DataError(
+            Message("{path}: Only text files are read gzipped. Unpack this one first.", path=path)
+        )
     program, function = _FORMATS[path.suffix.lower()]
     # This format stores no row count, so only its fixed-length records show that a file is whole.
     if function == "read_xport" and path.stat().st_size % _XPORT_RECORD_BYTES:
-        raise DataError(f"{path}: The file is cut short. Fetch it again.")
-    with needs_extra("stats-files", f"Reading {program} files"):
+        raise DataError(Message("{path}: The file is cut short. Fetch it again.", path=path))
+    with needs_extra("stats-files", Message("Reading {program} files", program=program)):
         import pyreadstat
     options = {"encoding": request.options.encoding} if request.options.encoding else {}
     catalogue = path.with_suffix(".sas7bcat")
@@ -53,8 +56,13 @@ def read(path: Path, request: SourceRequest) -> Source:
         TypeError,
     ) as error:
         raise DataError(
-            f"{path}: This cannot be read as a {program} file ({error}). Save it again or, "
-            "if its text is at fault, name its encoding under 'data', such as `encoding: latin1`."
+            Message(
+                "{path}: This cannot be read as a {program} file ({cause}). Save it again or, if its text "
+                "is at fault, name its encoding under 'data', such as `encoding: latin1`.",
+                path=path,
+                program=program,
+                cause=error,
+            )
         ) from None
     displays = about.original_variable_types
     frame = frame.cast(

@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from reportgen.errors import DataError
+from reportgen.messages import Message
 
 _SUFFIXES = (".parquet", ".parq", ".pq")
 _UNFINISHED = (".tmp", ".inprogress", "._copying_")
@@ -22,7 +23,11 @@ def find_parts(folder: Path) -> dict[Path, dict[str, str | None]]:
         _check_no_log(above, folder)
     parts = {file: _partition(file.relative_to(root)) for file in _walk(root, folder, set())}
     if not parts:
-        raise DataError(f"'{folder}' is a folder with no Parquet files in it. Give the path of a file.")
+        raise DataError(
+            Message(
+                "'{folder}' is a folder with no Parquet files in it. Give the path of a file.", folder=folder
+            )
+        )
     return parts
 
 
@@ -49,8 +54,12 @@ def _check_no_log(inside: Path, folder: Path) -> None:
     for kind, log in _LOGS.items():
         if any(inside.glob(log)):
             raise DataError(
-                f"'{folder}' holds a table in the {kind} format, which keeps its deleted and replaced rows. "
-                f"Export its current rows to a Parquet file, with a program that reads {kind}."
+                Message(
+                    "'{folder}' holds a table in the {kind} format, which keeps its deleted and replaced "
+                    "rows. Export its current rows to a Parquet file, with a program that reads {kind}.",
+                    folder=folder,
+                    kind=kind,
+                )
             )
 
 

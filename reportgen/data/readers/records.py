@@ -15,6 +15,7 @@ from reportgen.data.readers.table_schema import declared_fields, typed_by_schema
 from reportgen.data.readers.text import TextFile
 from reportgen.data.readers.typed_cells import column_of
 from reportgen.errors import DataError
+from reportgen.messages import Message, from_library
 
 Columns = Mapping[str, Sequence[Any] | pl.Series]  # a series has the type that the file declares
 
@@ -38,13 +39,17 @@ class _Room:
         most = max(limits.EMPTY_CELLS, limits.JSON_CELLS_A_BYTE * self._bytes)
         if cells > most or columns > limits.TABLE_COLUMNS:
             size = (
-                f"{most:,} cells for a file of this size"
+                Message("{most:,} cells for a file of this size", most=most)
                 if cells > most
-                else f"{limits.TABLE_COLUMNS:,} columns"
+                else Message("{limit:,} columns", limit=limits.TABLE_COLUMNS)
             )
             raise DataError(
-                f"{self._path}: The records have so many different keys that their table would pass the "
-                f"limit of {size}. Give every record the same keys, with what varies in the values."
+                Message(
+                    "{path}: The records have so many different keys that their table would pass the limit "
+                    "of {size}. Give every record the same keys, with what varies in the values.",
+                    path=self._path,
+                    size=size,
+                )
             )
 
 
@@ -63,12 +68,14 @@ def read(path: Path, request: SourceRequest) -> Source:
         # A later record may bring a new key, so the names are known only at the end.
         blocks = [{name: _cells(values) for name, values in table.items()} for table in tables if table]
     except RecursionError:
-        raise DataError(f"{path}: The JSON nests too deeply to be a table.") from None
+        raise DataError(Message("{path}: The JSON nests too deeply to be a table.", path=path)) from None
     except UnicodeError:
-        raise DataError(f"{path}: The JSON holds half of a \\u character pair. Export it again.") from None
+        raise DataError(
+            Message("{path}: The JSON holds half of a \\u character pair. Export it again.", path=path)
+        ) from None
     names = list(dict.fromkeys(name for block in blocks for name in block))
     if not names:
-        raise DataError(f"{path}: The file is empty. It needs some rows.")
+        raise DataError(Message("{path}: The file is empty. It needs some rows.", path=path))
     room.check(sum(len(next(iter(block.values()))) for block in blocks) * len(names), len(names))
     blocks = with_dates(blocks)
     reading = Reading("JSON Lines" if is_lines else "JSON", path.name, encoding=file.encoding)
@@ -102,8 +109,19 @@ def _parse(text: str, path: Path, first_line: int = 1) -> Any:
         return json.loads(text)  # unlike faster parsers, it takes the NaN that Python programs write
     except ValueError as error:
         line = first_line + getattr(error, "lineno", 1) - 1
-        cause = getattr(error, "msg", "A number is too long")
-        raise DataError(f"{path}, line {line}: This is not valid JSON. {cause}. Export it again.") from None
+        cause = (
+            from_library(error.msg)
+            if isinstance(error, json.JSONDecodeError)
+            else Message("A number is too long")
+        )
+        raise DataError(
+            Message(
+                "{path}, line {line}: This is not valid JSON. {cause}. Export it again.",
+                path=path,
+                line=line,
+                cause=cause,
+            )
+        ) from None
 
 
 def _lines(first: bytes, rest: Iterator[bytes], path: Path, room: _Room) -> Iterator[Columns]:
@@ -187,6 +205,9 @@ def _from_records(
 
 def _not_a_table(path: Path) -> DataError:
     return DataError(
-        f'{path}: The JSON holds no rows. It should be a list of records, as in [{{"x": 1, "y": 2}}, …], '
-        "or an object of equally long columns."
+        Message(
+            '{path}: The JSON holds no rows. It should be a list of records, as in [{{"x": 1, "y": 2}}, …], '
+            "or an object of equally long columns.",
+            path=path,
+        )
     )

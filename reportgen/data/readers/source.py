@@ -12,6 +12,7 @@ from reportgen.data.layout.header import HeaderTest
 from reportgen.data.provenance import Reading
 from reportgen.data.store import Array
 from reportgen.errors import DataError
+from reportgen.messages import Message
 from reportgen.spec.schema import DataSource
 
 BLOCK_ROWS = 1 << 16
@@ -56,7 +57,9 @@ class Source:
         return name in self.value_labels or cells.dtype in (pl.Enum, pl.Categorical)
 
     def no_rows(self) -> DataError:
-        return DataError(f"{self.title}: There are no rows under the header, so the table is empty.")
+        return DataError(
+            Message("{title}: There are no rows under the header, so the table is empty.", title=self.title)
+        )
 
 
 def in_blocks(

@@ -15,11 +15,14 @@ from reportgen.data.readers.garbled import is_garbled
 from reportgen.data.readers.source import SourceRequest
 from reportgen.encoding import detect_encoding
 from reportgen.errors import DataError, SpecError
+from reportgen.messages import Message
 
 CHUNK_BYTES = 4 << 20
 _SMALLEST_LAST_CHUNK = 1 << 16  # so that the notes under a table share a chunk with its last rows
 _MOST_LINES_HELD_BACK = 200
-_ENCODING_HINT = "name its encoding under 'data', such as `encoding: cp1250` or `encoding: mac_roman`"
+_ENCODING_HINT = Message(
+    "name its encoding under 'data', such as `encoding: cp1250` or `encoding: mac_roman`"
+)
 # Zero bytes pad the cells of some exports. In a first line, or among other control codes, they are no text.
 _BINARY = re.compile(rb"\A[^\n\r]*\0|[\x01-\x08]")
 _ZEROS_IN_A_WORD = re.compile(rb"(?<=[\w.-])\0+(?=[\w.])")
@@ -40,9 +43,13 @@ class TextFile:
             if _BINARY.search(start):
                 raise _not_text(path)
             raise DataError(
-                f"{path}: This is neither UTF-8 nor Western European text, so its letters would be garbled. "
-                "Save it as UTF-8, or name its encoding under 'data', such as `encoding: cp1251` for "
-                "Cyrillic, `cp1253` for Greek or `cp932` for Japanese. If it is Western European, `cp1252`.",
+                Message(
+                    "{path}: This is neither UTF-8 nor Western European text, so its letters would be "
+                    "garbled. Save it as UTF-8, or name its encoding under 'data', such as `encoding: "
+                    "cp1251` for Cyrillic, `cp1253` for Greek or `cp932` for Japanese. If it is Western "
+                    "European, `cp1252`.",
+                    path=path,
+                ),
                 ("data", "encoding"),
             )
 
@@ -57,8 +64,13 @@ class TextFile:
                 text = decoder.decode(raw, ended).encode()
             except UnicodeError:
                 raise DataError(
-                    f"{self._path}: Part of this file is not {self.encoding} text. "
-                    f"Save it as UTF-8, or {_ENCODING_HINT}."
+                    Message(
+                        "{path}: Part of this file is not {encoding} text. Save it as UTF-8, or "
+                        "{encoding_hint}.",
+                        path=self._path,
+                        encoding=self.encoding,
+                        encoding_hint=_ENCODING_HINT,
+                    )
                 ) from None
             if is_first and b"\0" in text and _BINARY.search(text):
                 raise _not_text(self._path)
@@ -75,8 +87,12 @@ class TextFile:
                     yield _plain(text[:end]), False
             if sum(map(len, held)) > self._longest_line:
                 raise DataError(
-                    f"{self._path}: A line is longer than the limit of {self._longest_line >> 20} MiB. "
-                    "Export the table again, with each row on a line of its own."
+                    Message(
+                        "{path}: A line is longer than the limit of {limit} MiB. Export the table again, "
+                        "with each row on a line of its own.",
+                        path=self._path,
+                        limit=self._longest_line >> 20,
+                    )
                 )
             raw, ended = self._next_bytes(CHUNK_BYTES)
 
@@ -90,7 +106,9 @@ class TextFile:
         try:
             return self._file.read(size)
         except (EOFError, zlib.error, gzip.BadGzipFile):
-            raise DataError(f"{self._path}: The gzip file is damaged or cut short. Fetch it again.") from None
+            raise DataError(
+                Message("{path}: The gzip file is damaged or cut short. Fetch it again.", path=self._path)
+            ) from None
 
 
 def _codec(name: str | None, path: Path) -> str:
@@ -101,15 +119,22 @@ def _codec(name: str | None, path: Path) -> str:
         return codecs.lookup(name).name
     except (LookupError, ValueError):
         raise SpecError(
-            f"There is no encoding '{name}'. Usual ones are utf-8, utf-16, cp1252 and mac_roman.",
+            Message(
+                "There is no encoding '{name}'. Usual ones are utf-8, utf-16, cp1252 and mac_roman.",
+                name=name,
+            ),
             ("data", "encoding"),
         ) from None
 
 
 def _not_text(path: Path) -> DataError:
     return DataError(
-        f"{path}: This is not text, nor another format that reportgen reads. "
-        f"Export it as CSV or, if it is text, {_ENCODING_HINT}."
+        Message(
+            "{path}: This is not text, nor another format that reportgen reads. Export it as CSV or, if it "
+            "is text, {encoding_hint}.",
+            path=path,
+            encoding_hint=_ENCODING_HINT,
+        )
     )
 
 

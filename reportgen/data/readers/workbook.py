@@ -21,6 +21,7 @@ from reportgen.data.readers.sheets.facts import SheetFacts
 from reportgen.data.readers.sheets.grid import SheetGrid, column_letters
 from reportgen.data.readers.source import Source, SourceRequest, in_blocks
 from reportgen.errors import DataError, SpecError, needs_extra, suggest
+from reportgen.messages import Message
 from reportgen.spec.header import tidy
 
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, ParseError, LookupError
 
 
 def read(path: Path, request: SourceRequest) -> Source:
-    with needs_extra("excel", "Reading a workbook"):
+    with needs_extra("excel", Message("Reading a workbook")):
         from python_calamine import CalamineError, CalamineWorkbook, PasswordError
         from xlrd import XLRDError
         from xlrd.compdoc import CompDocError
@@ -42,10 +43,16 @@ def read(path: Path, request: SourceRequest) -> Source:
             grid.read_the_rest()
     except (CalamineError, XLRDError, CompDocError, *_DAMAGE) as error:
         if isinstance(error, PasswordError) or _is_encrypted(path, error):
-            raise DataError(f"{path}: The workbook has a password. Save a copy without one.") from None
+            raise DataError(
+                Message("{path}: The workbook has a password. Save a copy without one.", path=path)
+            ) from None
         raise DataError(
-            f"{path}: This cannot be read as a workbook ({error}). Save it again as xlsx or CSV. "
-            "If it is a zip archive, unpack it first."
+            Message(
+                "{path}: This cannot be read as a workbook ({cause}). Save it again as xlsx or CSV. If it "
+                "is a zip archive, unpack it first.",
+                path=path,
+                cause=error,
+            )
         ) from None
     return _source(grid, layout, Reading(kind, path.name))
 
@@ -73,7 +80,7 @@ def _source(grid: SheetGrid, layout: Layout, file: Reading) -> Source:
     )
     note_lines = sum(not is_blank(row) for row in notes)
     return Source(
-        f"{file.name}, sheet '{grid.name}'",
+        Message("{file}, sheet '{sheet}'", file=file.name, sheet=grid.name),
         reading,
         names,
         in_blocks([column.cells for column in columns], places + 1, note_lines),
@@ -91,13 +98,18 @@ def _inspect(path: Path, request: SourceRequest) -> tuple[str, Callable[[str], S
     if not is_archive:
         return "Excel", _all_checked(xls.facts_of(path), path)
     archive = request.resources.enter_context(zipfile.ZipFile(path))
-    _check_size(path, sum(member.file_size for member in archive.infolist()), limits.WORKBOOK_BYTES, "bytes")
+    _check_size(
+        path, sum(member.file_size for member in archive.infolist()), limits.WORKBOOK_BYTES, Message("bytes")
+    )
     if "content.xml" in archive.namelist():
         return "OpenDocument", _all_checked(ods.facts_of(archive), path)
     if "xl/workbook.bin" in archive.namelist():
         # Its values alone would hide percentages, formulas never calculated and cells far from the table.
         raise DataError(
-            f"{path}: This is an Excel binary workbook (xlsb), which cannot be checked. Save it as xlsx."
+            Message(
+                "{path}: This is an Excel binary workbook (xlsb), which cannot be checked. Save it as xlsx.",
+                path=path,
+            )
         )
     return "Excel", lambda name: _checked(xlsx.facts_of(archive, name), name, path)
 
@@ -116,19 +128,33 @@ def _checked(facts: SheetFacts, name: str, path: Path) -> SheetFacts:
     cells = facts.height * facts.width
     if cells - facts.filled > max(limits.EMPTY_CELLS, limits.EMPTY_CELLS_FOR_EACH_FILLED * facts.filled):
         raise DataError(
-            f"{path}: Sheet '{name}' reaches row {facts.height:,} and column "
-            f"{column_letters(facts.width - 1)}, but only {facts.filled:,} cells are filled, and the limit "
-            f"is {limits.EMPTY_CELLS:,} empty ones. Delete the stray cells far from the table."
+            Message(
+                "{path}: Sheet '{name}' reaches row {height:,} and column {column}, but only {filled:,} "
+                "cells are filled, and the limit is {limit:,} empty ones. Delete the stray cells far from "
+                "the table.",
+                path=path,
+                name=name,
+                height=facts.height,
+                column=column_letters(facts.width - 1),
+                filled=facts.filled,
+                limit=limits.EMPTY_CELLS,
+            )
         )
-    _check_size(path, cells, limits.SHEET_CELLS, "cells on one sheet")
+    _check_size(path, cells, limits.SHEET_CELLS, Message("cells on one sheet"))
     return facts
 
 
 def _check_size(path: Path, size: int, limit: int, unit: str) -> None:
     if size > limit:
         raise DataError(
-            f"{path}: The workbook unpacks to {size:,} {unit}, and the limit is {limit:,}. "
-            "Save the table alone, as CSV or Parquet."
+            Message(
+                "{path}: The workbook unpacks to {size:,} {unit}, and the limit is {limit:,}. Save the "
+                "table alone, as CSV or Parquet.",
+                path=path,
+                size=size,
+                unit=unit,
+                limit=limit,
+            )
         )
 
 
@@ -146,7 +172,7 @@ def _find_table(
         facts = facts_of(name)
         sheet = workbook.get_sheet_by_name(name, load_merged_cells=has_merges)
         facts.reach(*(sheet.end or (0, 0)))
-        _check_size(path, facts.height * facts.width, limits.SHEET_CELLS, "cells on one sheet")
+        _check_size(path, facts.height * facts.width, limits.SHEET_CELLS, Message("cells on one sheet"))
         grid = SheetGrid(sheet, facts, has_merges, SAMPLE_ROWS + (header_row or 0))
         if header_row and header_row - 1 not in grid.places:
             continue
@@ -157,8 +183,11 @@ def _find_table(
             found.append((grid, layout))
     if not found:
         if header_row:
-            raise SpecError(f"Row {header_row} of {path} is empty.", ("data", "header_row"))
-        raise DataError(f"{path}: The sheet is empty. It needs a header and some rows.")
+            raise SpecError(
+                Message("Row {header_row} of {path} is empty.", header_row=header_row, path=path),
+                ("data", "header_row"),
+            )
+        raise DataError(Message("{path}: The sheet is empty. It needs a header and some rows.", path=path))
     return max(found, key=lambda pair: pair[0].facts.height * len(pair[1].numeric))
 
 
@@ -173,5 +202,8 @@ def _sheet_names(workbook: "CalamineWorkbook", wanted: str | None) -> Iterator[s
     names |= {tidy(sheet.name).casefold(): sheet.name for sheet in sheets}
     if tidy(wanted).casefold() not in names:
         nearest = suggest(wanted, (sheet.name for sheet in sheets))
-        raise SpecError(f"The workbook has no sheet '{wanted}'. {nearest}", ("data", "sheet"))
+        raise SpecError(
+            Message("The workbook has no sheet '{wanted}'. {nearest}", wanted=wanted, nearest=nearest),
+            ("data", "sheet"),
+        )
     yield names[tidy(wanted).casefold()]

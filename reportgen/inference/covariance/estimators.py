@@ -17,6 +17,7 @@ from reportgen.inference.residuals.periods import (
     prewhiten,
     scan_periods,
 )
+from reportgen.messages import Message
 from reportgen.models.least_squares import FULL_LEVERAGE, LeastSquares
 from reportgen.models.protocol import FittedModel
 from reportgen.spec.schema import ErrorKind
@@ -139,7 +140,8 @@ def _cr1(fit: LeastSquares, cluster: str) -> Covariance:
     clusters = len(scores)
     if clusters < 2:
         raise ModelError(
-            f"Clustered errors need '{cluster}' to have two values or more.", ("model", "cluster")
+            Message("Clustered errors need '{cluster}' to have two values or more.", cluster=cluster),
+            ("model", "cluster"),
         )
     correction = clusters / (clusters - 1) * (fit.n - 1) / fit.df_residual
     return Covariance(scores.T @ scores * correction, clusters - 1)
@@ -153,7 +155,10 @@ def _newey_west(fit: LeastSquares, covariance_type: CovarianceType) -> Covarianc
     periods = count_periods(fit, covariance_type.time)
     lags = usual_lags(periods) if covariance_type.lags is None else covariance_type.lags
     if lags >= periods:
-        raise ModelError(f"Newey–West errors need fewer lags than the {periods} periods.", ("model", "lags"))
+        raise ModelError(
+            Message("Newey–West errors need fewer lags than the {periods} periods.", periods=periods),
+            ("model", "lags"),
+        )
     runs, df = scan_periods(fit, covariance_type.time), min(fit.df_residual, periods - 1)
     if not covariance_type.automatic:
         return Covariance(

@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from reportgen.errors import MachineError, SpecError
+from reportgen.messages import Message, from_library
 from reportgen.output.files.names import hashed_name
 from reportgen.output.formats import FILE_NAMES
 from reportgen.results.history.snapshot import FORMAT_VERSION, History, Snapshot
@@ -89,9 +90,17 @@ def _entries(folder: Path) -> list[Path]:
     except FileNotFoundError:
         return []
     except NotADirectoryError:
-        raise SpecError(f"The history '{folder}' is not a folder. Name a folder.", ("history",)) from None
+        raise SpecError(
+            Message("The history '{folder}' is not a folder. Name a folder.", folder=folder), ("history",)
+        ) from None
     except OSError as error:
-        raise MachineError(f"Cannot read the history '{folder}': {error.strerror}.") from None
+        raise MachineError(
+            Message(
+                "Cannot read the history '{folder}': {cause}.",
+                folder=folder,
+                cause=from_library(error.strerror),
+            )
+        ) from None
     ours = (path for path in paths if path.name != FILE_NAMES["json"])
     return sorted(ours, key=lambda path: (_number(path), path.name))
 

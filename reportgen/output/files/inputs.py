@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.errors import InputError
+from reportgen.messages import Message
 from reportgen.output.fingerprints import read_fingerprint
 from reportgen.output.look import Look
 from reportgen.spec.load import Origin
@@ -33,12 +34,18 @@ class Inputs:
     def refuse_to_replace(self, targets: Iterable[Path]) -> None:
         for path in targets:
             if role := self.role_of(path):
-                raise InputError(f"Writing '{path}' would replace {role}. Write the report somewhere else.")
+                raise InputError(
+                    Message(
+                        "Writing '{path}' would replace {role}. Write the report somewhere else.",
+                        path=path,
+                        role=role,
+                    )
+                )
 
 
 def named_inputs(spec: object, data: object) -> Inputs:
     """The spec and the data that a call names, where they are files."""
-    named = ((spec, "the spec"), (data, "the data"))
+    named = ((spec, Message("the spec")), (data, Message("the data")))
     return Inputs(
         {_absolute(Path(), path): role for path, role in named if isinstance(path, str | os.PathLike)}
     )
@@ -50,15 +57,15 @@ def spec_inputs(spec: Spec, origin: Origin, look: Look) -> Inputs:
 
 
 def _named_files(spec: Spec, look: Look) -> Iterator[tuple[str | None, str]]:
-    yield spec.source.path, "the data"
+    yield spec.source.path, Message("the data")
     scheme, _, database = os.path.expandvars(spec.source.url or "").partition(":///")
     if scheme.lower().startswith("sqlite"):
-        yield database, "the data"
-    yield spec.output.logo, "the logo"
+        yield database, Message("the data")
+    yield spec.output.logo, Message("the logo")
     for name, text in look.templates.items():
         # The templates folder may hold the output folder, and with it an earlier report.
         if not (name.endswith(".html") and read_fingerprint(text.encode(), ".html")):
-            yield f"{spec.output.templates}/{name}", "a template"
+            yield f"{spec.output.templates}/{name}", Message("a template")
 
 
 def _absolute(folder: Path, name: str | os.PathLike[str]) -> Path:

@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from reportgen.errors import InputError
+from reportgen.messages import Message
 from reportgen.output.files.history import next_entry
 from reportgen.output.files.inputs import Inputs
 from reportgen.output.files.names import EARLIER
@@ -40,8 +41,11 @@ class OutputFolder:
         page = self.path / INDEX_PAGE
         if INDEX_PAGE in names and os.path.isfile(page) and not self.holds_ours(INDEX_PAGE):  # noqa: PTH113
             raise InputError(
-                f"'{page}' was not written by reportgen, and the index would replace it. "
-                "Move it, or write the reports somewhere else."
+                Message(
+                    "'{page}' was not written by reportgen, and the index would replace it. Move it, or "
+                    "write the reports somewhere else.",
+                    page=page,
+                )
             )
 
     def holds_ours(self, name: str) -> bool:

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from reportgen.errors import InputError, MachineError
+from reportgen.messages import Message, from_library
 from reportgen.output.files.lock import locked
 
 _PARTIAL_PREFIX = ".reportgen-part-"
@@ -69,7 +70,9 @@ def write_files(files: Mapping[Path, bytes], moves: Mapping[Path, Path] | None =
 def create_file(path: Path, content: bytes) -> None:
     """Write a new file, and refuse to replace one that exists."""
     if os.path.lexists(path):
-        raise InputError(f"'{path}' already exists. Move it away, or name another file with --out.")
+        raise InputError(
+            Message("'{path}' already exists. Move it away, or name another file with --out.", path=path)
+        )
     write_files({path: content})
 
 
@@ -96,19 +99,25 @@ def _explaining_errors(path: Path) -> Iterator[None]:
         yield
     except (FileExistsError, NotADirectoryError):
         raise InputError(
-            f"Cannot write to '{path}': a file stands where a folder is needed. Move it."
+            Message("Cannot write to '{path}': a file stands where a folder is needed. Move it.", path=path)
         ) from None
     except IsADirectoryError:
         raise InputError(
-            f"Cannot write '{path}': something other than a file has that name. Move it."
+            Message("Cannot write '{path}': something other than a file has that name. Move it.", path=path)
         ) from None
     except OSError as error:
         if error.errno == errno.ELOOP:
             raise InputError(
-                f"Cannot write to '{path}': its symbolic links form a loop. Remove the link."
+                Message(
+                    "Cannot write to '{path}': its symbolic links form a loop. Remove the link.", path=path
+                )
             ) from None
         raise MachineError(
-            f"Cannot write '{path}': {error.strerror}. Check the free space and the permissions there."
+            Message(
+                "Cannot write '{path}': {cause}. Check the free space and the permissions there.",
+                path=path,
+                cause=from_library(error.strerror),
+            )
         ) from None
 
 

@@ -15,6 +15,7 @@ from reportgen.assets import FONT_FAMILY, FONT_FILES, TEMPLATES
 from reportgen.document.blocks import Definition, Picture
 from reportgen.errors import SpecError
 from reportgen.language.symbols import NOTHING
+from reportgen.messages import Message, joined
 from reportgen.output.columns import column_widths
 from reportgen.output.look import Look
 from reportgen.output.pages.fonts import PLACEHOLDERS, data_url, with_fonts
@@ -128,11 +129,21 @@ def _never_blank(value: object) -> object:
 
 def _template_fault(error: Exception, look: Look) -> str:
     """Jinja rewrites a traceback so that its frames stand in the templates."""
-    place, frame = "A template", error.__traceback__
+    place, frame = Message("A template"), error.__traceback__
     while frame:
         if (name := frame.tb_frame.f_code.co_filename) in look.templates:
-            place = f"The template {name}, line {frame.tb_lineno},"
+            place = Message("The template {name}, line {line},", name=name, line=frame.tb_lineno)
         frame = frame.tb_next
-    problem = f"there is no template '{error}'" if isinstance(error, jinja2.TemplateNotFound) else error
-    hint = ' To extend ours, write {% extends "reportgen/report.html.j2" %}.'
-    return f"{place} failed: {problem}.{hint * isinstance(error, RecursionError)}"
+    problem = (
+        Message("there is no template '{cause}'", cause=error)
+        if isinstance(error, jinja2.TemplateNotFound)
+        else error
+    )
+    hint = Message("To extend ours, write {tag}.", tag='{% extends "reportgen/report.html.j2" %}')
+    return joined(
+        " ",
+        [
+            Message("{place} failed: {problem}.", place=place, problem=problem),
+            hint if isinstance(error, RecursionError) else "",
+        ],
+    )

@@ -12,15 +12,15 @@ from typing import Any
 
 from reportgen.assets import FONT_FILES
 from reportgen.errors import MachineError, SpecError, needs_temporary_space
+from reportgen.messages import Message
 from reportgen.output.look import Look
 from reportgen.output.pages.html import FONT_SCHEME
 
 PageAtScales = Callable[[float, float], str]  # of page one, and of the later pages
 PAGE_ONE_END = "page-one-end"
 _SIGN_BEFORE_MONEY = re.compile("(?<=[+−])(?=[$€£¥₹₩₽₺])")  # where a line would otherwise break
-_PANGO_HINT = (
-    "A PDF needs Pango. Install it with `apt install libpango-1.0-0 libpangoft2-1.0-0 "
-    "libharfbuzz-subset0`, "
+_PANGO_HINT = Message(
+    "A PDF needs Pango. Install it with `apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0`, "
     "`dnf install pango` or `brew install pango`, or use --format html."
 )
 # On Apple Silicon, Homebrew's libraries are outside the places that are searched by default.
@@ -44,8 +44,12 @@ def to_pdf(
     if missing:
         character = min(missing - incidental or missing)
         raise MachineError(
-            f"No font on this machine has {character} (U+{ord(character):04X}), which the PDF needs. "
-            "Install one that does, such as fonts-noto, or give that text another label."
+            Message(
+                "No font on this machine has {character} (U+{code:04X}), which the PDF needs. Install one "
+                "that does, such as fonts-noto, or give that text another label.",
+                character=character,
+                code=ord(character),
+            )
         )
     return content
 
@@ -77,7 +81,10 @@ def _typeset(
             return bytes(document.write_pdf(pdf_variant="pdf/ua-1")), missing
     except weasyprint.urls.FatalURLFetchingError as error:
         raise SpecError(
-            f"{str(error)[:200]}: a report may load nothing from outside. Embed it as a data: URL.",
+            Message(
+                "{cause}: a report may load nothing from outside. Embed it as a data: URL.",
+                cause=str(error)[:200],
+            ),
             ("output",),
         ) from None
 
@@ -135,6 +142,9 @@ def _watching_for_lost_content() -> Iterator[set[str]]:
         logger.removeFilter(note)
     if faults:
         raise SpecError(
-            f"The PDF would lose content: {faults[0].getMessage()[:200]}. Check the logo and templates.",
+            Message(
+                "The PDF would lose content: {cause}. Check the logo and templates.",
+                cause=faults[0].getMessage()[:200],
+            ),
             ("output",),
         )

@@ -20,12 +20,13 @@ from reportgen.document.blocks import (
 )
 from reportgen.document.chart import Chart, Diagram
 from reportgen.errors import needs_extra
+from reportgen.messages import Message
 from reportgen.output.charts.paint import paint_png
 from reportgen.output.columns import column_widths
 from reportgen.output.look import Look
 from reportgen.output.text.xmltext import xml_text
 
-with needs_extra("word", "A Word file"):
+with needs_extra("word", Message("A Word file")):
     import docx
     from docx.oxml import OxmlElement
     from docx.oxml.ns import qn

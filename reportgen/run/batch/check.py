@@ -26,6 +26,7 @@ def _check(task: Task) -> Iterator[Event]:
     except Exception as error:
         yield task.failed(error)
         return
-    yield from damage_notices(history, task.history)
+    language = task.loaded.spec.language
+    yield from damage_notices(history, task.history, language)
     failed_gates = tuple(gate.name for gate in analysis.failed_gates)
-    yield Checked(task.loaded.name, task.group, len(table.dataset), table.rows_read, failed_gates)
+    yield Checked(task.loaded.name, task.group, len(table.dataset), table.rows_read, failed_gates, language)

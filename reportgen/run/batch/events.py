@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from reportgen.document.synopsis import Synopsis
+from reportgen.messages import Message
 from reportgen.output.files.history import HistoryFolder
 from reportgen.output.files.output_folder import Delivery
 from reportgen.results.history.snapshot import History
@@ -20,6 +21,7 @@ class Written:
     delivery: Delivery
     synopsis: Synopsis
     job_summary: str | None
+    language: str
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Checked:
     rows_used: int
     rows_read: int
     failed_gates: tuple[str, ...]
+    language: str
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class Indexed:
     spec: str | None  # None for the index of several specs
     delivery: Delivery
     job_summary: str | None
+    language: str
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,7 @@ class Notice:
     """A warning that does not stop the run."""
 
     text: str
+    language: str
 
 
 @dataclass(frozen=True)
@@ -71,12 +76,17 @@ class Started:
 Event = Written | Checked | Failed | Indexed | Notice | Started
 
 
-def damage_notices(history: History | None, folder: HistoryFolder | None) -> Iterator[Notice]:
+def damage_notices(history: History | None, folder: HistoryFolder | None, language: str) -> Iterator[Notice]:
     """A warning for each history entry that could not be read."""
     if history is None or folder is None:
         return
     for name in history.damaged:
         yield Notice(
-            f"'{name}' in the history '{folder.path}' is damaged, or from a newer reportgen. "
-            "It is left in place and not used."
+            Message(
+                "'{name}' in the history '{path}' is damaged, or from a newer reportgen. It is left in "
+                "place and not used.",
+                name=name,
+                path=folder.path,
+            ),
+            language,
         )

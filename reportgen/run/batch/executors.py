@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from reportgen.errors import MachineError
+from reportgen.messages import Message
 from reportgen.run.workers.process_pool import ProcessPool
 
 T = TypeVar("T")
@@ -36,7 +37,9 @@ class Workers:
                 return self._await(first_try)
             with suppress(*self.death_errors):
                 return self._await(self._submit(work))
-            raise MachineError("A worker died twice on this report. If memory is short, use fewer workers.")
+            raise MachineError(
+                Message("A worker died twice on this report. If memory is short, use fewer workers.")
+            )
 
         return result
 

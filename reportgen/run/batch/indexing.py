@@ -29,7 +29,10 @@ def index_groups(tasks: Sequence[Task], outcomes: Sequence[Outcome], date: datet
     else:
         index = plain_index(loaded.words, loaded.spec.title, date, entries)
     return Indexed(
-        loaded.name, _write(index, loaded, loaded.folder, loaded.name, date), index_markdown(index)
+        loaded.name,
+        _write(index, loaded, loaded.folder, loaded.name, date),
+        index_markdown(index),
+        index.language,
     )
 
 
@@ -42,7 +45,7 @@ def index_specs(
     ours = {outcome.folder for outcome in outcomes}
     entries += _stale_entries(folder, ours | {path.parent for path in ours})
     index = plain_index(first_valid.words, None, date, entries)
-    return Indexed(None, _write(index, first_valid, folder, "reportgen", date), None)
+    return Indexed(None, _write(index, first_valid, folder, "reportgen", date), None, index.language)
 
 
 def _entry(name: str, outcome: Outcome, base: Path) -> Entry:

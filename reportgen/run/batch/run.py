@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
+from reportgen.errors import errors_in
 from reportgen.output.files.history import read_history
 from reportgen.output.files.output_folder import OutputFolder
 from reportgen.output.formats import INDEX_PAGE
@@ -69,7 +70,9 @@ class Batch:
 
         loaded = tasks[0].loaded
         try:
-            yield index_groups(tasks, outcomes, self.date)
+            with errors_in(loaded.spec.language):
+                indexed = index_groups(tasks, outcomes, self.date)
+            yield indexed
         except Exception as error:
             yield Failed(loaded.name, None, loaded.folder, error, wants_junit=loaded.wants_junit)
 
@@ -88,7 +91,7 @@ class Batch:
             except Exception as error:
                 yield task.failed(error)
                 continue
-            yield from damage_notices(job.history, task.history)
+            yield from damage_notices(job.history, task.history, task.loaded.spec.language)
             queue.append((task, result))
             del job, result  # or a large table would live on while the next is read
             while len(queue) > (_QUEUED_PER_WORKER * self.workers.count if is_sent else 0):
@@ -123,7 +126,13 @@ class Batch:
         except Exception as error:
             return task.failed(error)
         return Written(
-            task.loaded.name, task.group, task.folder, delivery, product.synopsis, product.job_summary
+            task.loaded.name,
+            task.group,
+            task.folder,
+            delivery,
+            product.synopsis,
+            product.job_summary,
+            task.loaded.spec.language,
         )
 
 

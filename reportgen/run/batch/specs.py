@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from reportgen.errors import InputError, ReportgenError, SpecError
 from reportgen.language.words import Words
+from reportgen.messages import Message, joined
 from reportgen.output.files.inputs import Inputs, named_inputs, spec_inputs
 from reportgen.output.files.names import folder_names
 from reportgen.output.files.output_folder import OutputFolder
@@ -68,6 +69,14 @@ def all_failed(request: BatchRequest, error: Exception) -> list[Failed]:
     return [_failed(request, name, source, out, error) for name, source, out in _sources(request)]
 
 
+def request_language(request: BatchRequest) -> str | None:
+    """The language for an error that stops the whole request: that of its first spec."""
+    try:
+        return load_spec(request.specs[0], request.language)[1].language
+    except ReportgenError as error:
+        return error.language
+
+
 def request_inputs(request: BatchRequest) -> Inputs:
     """The files that the request itself names."""
     return reduce(or_, (named_inputs(source, request.data) for source in request.specs))
@@ -94,7 +103,7 @@ def _distinct_names(request: BatchRequest) -> dict[str, SpecSource]:
 
 
 def _load(request: BatchRequest, name: str, source: SpecSource, out: Path | None) -> LoadedSpec:
-    spec, origin = load_spec(source)
+    spec, origin = load_spec(source, request.language)
     output = replace(spec.output, formats=tuple(dict.fromkeys(request.formats or spec.output.formats)))
     spec = replace(spec, language=request.language or spec.language, output=output)
     with origin.locating_errors():
@@ -102,7 +111,7 @@ def _load(request: BatchRequest, name: str, source: SpecSource, out: Path | None
             words, look = load_style(spec, origin.folder)
         except SpecError as error:
             if request.language and error.key == ("language",):
-                raise InputError(f"--language: {error}") from None
+                raise InputError(joined(": ", ["--language", error.message])) from None
             raise
     folder = out or _own_folder(name, source, output)
     return LoadedSpec(name, spec, origin, request.data, folder, words, look, spec_inputs(spec, origin, look))
@@ -130,9 +139,13 @@ def _with_folder_checked(loaded: LoadedSpec, owners: dict[Path, str]) -> LoadedS
         with loaded.origin.locating_errors():
             owner = owners.setdefault(real_path(loaded.folder), loaded.name)
             if owner != loaded.name:
-                message = f"'{owner}' already uses '{loaded.folder}'. Give each spec its own folder."
+                message = Message(
+                    "'{owner}' already uses '{folder}'. Give each spec its own folder.",
+                    owner=owner,
+                    folder=loaded.folder,
+                )
                 raise SpecError(message, ("output", "folder"))
-        OutputFolder(loaded.folder, loaded.inputs).check(names)
+            OutputFolder(loaded.folder, loaded.inputs).check(names)
     except ReportgenError as error:
         return Failed(loaded.name, None, loaded.folder, error, wants_junit=loaded.wants_junit)
     return loaded

@@ -9,6 +9,7 @@ from pathlib import Path
 from reportgen.data.load import load, load_groups
 from reportgen.data.table import Table
 from reportgen.errors import ModelError
+from reportgen.messages import Message
 from reportgen.output.files.history import HistoryFolder, history_folder
 from reportgen.output.files.names import folder_names
 from reportgen.run.batch.events import Failed, Notice, Started
@@ -31,7 +32,7 @@ class Task:
     def failed(self, error: Exception) -> Failed:
         """The event for this error, with the spec's file and line in its message."""
         # Other messages, and the spec's place in front of this one, may hold a path or a cell.
-        cause = str(error) if isinstance(error, ModelError) else None
+        cause = error.message if isinstance(error, ModelError) else None
         try:
             with self.loaded.origin.locating_errors():
                 raise error
@@ -62,9 +63,13 @@ def _group_tasks(loaded: LoadedSpec) -> Iterator[list[Task] | Failed | Notice | 
         yield Failed(loaded.name, None, loaded.folder, error, wants_junit=loaded.wants_junit)
         return
     if groups.ungrouped:
-        yield Notice(
-            f"{loaded.name}: rows in no report, as '{loaded.spec.each}' is empty: {groups.ungrouped:,}."
+        message = Message(
+            "{spec}: rows in no report, as '{each}' is empty: {count:,}.",
+            spec=loaded.name,
+            each=loaded.spec.each,
+            count=groups.ungrouped,
         )
+        yield Notice(message, loaded.spec.language)
     folders = folder_names(groups.names)
     yield Started(len(folders))
     yield [

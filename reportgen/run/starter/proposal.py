@@ -16,6 +16,7 @@ from reportgen.errors import DataError, ModelError, ReportgenError
 from reportgen.inference.estimation import Estimation, estimate
 from reportgen.inference.forms import best_forms
 from reportgen.inference.residuals.structure import looks_like_units, one_way_share
+from reportgen.messages import Message
 from reportgen.models.registry import fit_model
 from reportgen.run import pipeline
 from reportgen.run.starter.columns import Doubt, choose_predictors, find_doubts
@@ -76,8 +77,11 @@ def _models(
             yield chosen, options
     if not has_any:
         raise DataError(
-            f"{path}: A regression needs a column of numbers that vary, and another column to explain it. "
-            "Check that the file has a header and at least two such columns."
+            Message(
+                "{path}: A regression needs a column of numbers that vary, and another column to explain "
+                "it. Check that the file has a header and at least two such columns.",
+                path=path,
+            )
         )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from reportgen.data.survey import Survey, survey
 from reportgen.document.suggested_spec import comment
 from reportgen.language.words import Words
+from reportgen.messages import redact, translate
 from reportgen.run.starter.columns import Doubt
 from reportgen.run.starter.proposal import Proposal, propose
 from reportgen.spec.header import Header
@@ -33,9 +34,10 @@ def starter_spec(
     found = survey(path, [*filter(None, [response]), *predictors])
     proposal = propose(found, path, response, predictors)
     writer = _StarterWriter(words, found, proposal)
+    problem = proposal.problem and redact(translate(proposal.problem.message, language))
     lines = [
         *comment(words("init.lead")),
-        *(comment(words("init.problem", problem=str(proposal.problem))) if proposal.problem else ()),
+        *(comment(words("init.problem", problem=problem)) if problem else ()),
         "",
         f"# title: {words('init.title')}",
         f"language: {language}" if language else "# language: it",

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from reportgen.errors import InputError, MachineError, needs_extra
+from reportgen.messages import Message
 from reportgen.run.batch.executors import T, Workers
 from reportgen.version import __version__
 
@@ -26,9 +27,13 @@ def dask_workers(address: str) -> Iterator[Workers]:
     try:
         client: Any = distributed.Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
     except (ValueError, TypeError):
-        raise InputError(f"'{address}' is not a scheduler's address. Write it as tcp://host:8786.") from None
+        raise InputError(
+            Message("'{address}' is not a scheduler's address. Write it as tcp://host:8786.", address=address)
+        ) from None
     except OSError:
-        raise MachineError(f"No Dask scheduler answers at '{address}'. Check that it is running.") from None
+        raise MachineError(
+            Message("No Dask scheduler answers at '{address}'. Check that it is running.", address=address)
+        ) from None
 
     is_lost = False
 
@@ -41,7 +46,9 @@ def dask_workers(address: str) -> Iterator[Workers]:
         except Exception:
             is_lost = True
         if is_lost:
-            raise MachineError(f"The scheduler at '{address}' has no workers, or is gone. Check it.")
+            raise MachineError(
+                Message("The scheduler at '{address}' has no workers, or is gone. Check it.", address=address)
+            )
 
     try:
         check()
@@ -90,4 +97,10 @@ def _check_versions(client: Any) -> None:
 
     for worker, version in client.run(installed, on_error="return").items():
         if isinstance(version, ImportError) or (isinstance(version, str) and version != __version__):
-            raise MachineError(f"The worker at {worker} lacks reportgen {__version__}. Install it there.")
+            raise MachineError(
+                Message(
+                    "The worker at {worker} lacks reportgen {version}. Install it there.",
+                    worker=worker,
+                    version=__version__,
+                )
+            )

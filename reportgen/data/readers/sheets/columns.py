@@ -14,6 +14,7 @@ from reportgen.data.flaws import Flaw
 from reportgen.data.readers.sheets.facts import SheetFacts
 from reportgen.data.readers.typed_cells import column_of
 from reportgen.data.store import Array
+from reportgen.messages import Message
 
 _DAY_ZERO = datetime(1899, 12, 31)
 _LAST_ELAPSED = datetime(1900, 2, 28)
@@ -72,14 +73,20 @@ def _usual_unit(units: Array) -> str | None:
 
 
 def _unlike(name: str, unit: str | None, cell: str) -> str:
-    others = f"are in {unit}" if unit else "have no unit"
-    return f"Column '{name}' shows '{cell}', but its other cells {others}. Format them all alike."
+    others = Message("are in {unit}", unit=unit) if unit else Message("have no unit")
+    return Message(
+        "Column '{name}' shows '{cell}', but its other cells {others}. Format them all alike.",
+        name=name,
+        cell=cell,
+        others=others,
+    )
 
 
 def _never_calculated(name: str) -> str:
-    return (
-        f"The formula in column '{name}' was never calculated, so the file does not hold its value. "
-        "Open the workbook in a spreadsheet program, recalculate it and save it."
+    return Message(
+        "The formula in column '{name}' was never calculated, so the file does not hold its value. Open the "
+        "workbook in a spreadsheet program, recalculate it and save it.",
+        name=name,
     )
 
 
