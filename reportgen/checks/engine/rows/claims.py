@@ -45,6 +45,9 @@ def claims_of(estimation: Estimation) -> tuple[Claim, ...]:
     """All that the headline says, its own figure first, and then every other slope and curve."""
     focus, numbers = estimation.focus, estimation.working.design.numbers
     claims = [*_size_and_bend(focus), *_interactions(focus)]
+    if focus.shape == "category" and len(focus.comparisons) < _MOST_CROSSED:
+        # An outlier can blur its own level so much that the headline turns to another.
+        claims += [Claim("size", one.contrast) for one in focus.comparisons]
     for name, effect in estimation.effects.items():
         if name in numbers and effect is not focus:
             claims += _size_and_bend(effect)
