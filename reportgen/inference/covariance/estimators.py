@@ -25,6 +25,7 @@ from reportgen.spec.schema import ErrorKind
 LEAST_EFFECTIVE_DF = 4  # with fewer, a range is too wide to say anything
 SURE_DF = 20  # from here, a range narrower than the classical one is no accident
 _SURE_SERIES_DF = 200
+_EXPOSED = 1.2  # times the classical variance
 _CROWDED = 0.2  # coefficients a row; HC3 is too large by n / (n − k), which with a level for each pair is 2
 _MOST_HEAVY_ROWS, _HEAVY_CELLS = 2000, 200_000
 
@@ -79,8 +80,13 @@ class SeriesCovariance(Covariance):
     """Newey–West, which in a short series can come out far too small by chance."""
 
     autoregressive: Covariance
+    independent: float  # the variance that independent errors give a direction of length 1
 
     def uncertainty(self, directions: Array, confidence: float) -> Uncertainty:
+        # A figure that the series leaves alone must not pay for its few degrees of freedom.
+        largest = np.maximum(self.variances(directions), self.autoregressive.variances(directions))
+        is_exposed = largest >= _EXPOSED * self.independent * np.sum(directions**2, axis=1)
+        directions = directions * is_exposed[:, None]
         own = super().uncertainty(directions, confidence)
         return widest([own, self.autoregressive.uncertainty(directions, confidence)], confidence)
 
@@ -177,7 +183,7 @@ def _newey_west(fit: LeastSquares, covariance_type: CovarianceType) -> Covarianc
     modelled = Covariance(
         autoregressive_covariance(fit, covariance_type.time, found), min(2 * sandwich.df, df)
     )
-    return SeriesCovariance(sandwich.matrix, sandwich.df, modelled)
+    return SeriesCovariance(sandwich.matrix, sandwich.df, modelled, fit.residual_sd**2)
 
 
 def bartlett_sum(blocks: Iterable[Array], lags: int, width: int) -> Array:
