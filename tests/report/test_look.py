@@ -31,13 +31,13 @@ def with_template(folder, text, name="report.html.j2", **more):
 )
 def test_every_example_builds_with_page_one_on_one_page(spec, tmp_path):
     first, second, *_ = pdf_pages(saved(reportgen.build(spec), tmp_path, "pdf"))
-    assert re.search("Does it show a cause|Dimostra una causa", first)
+    assert re.search("Does it show a cause|causa-effetto", first)
     assert re.search("What the model says|Che cosa dice il modello", second, re.IGNORECASE)
 
 
 def test_an_overfull_page_one_is_set_smaller(tmp_path):
     pdf = saved(build("long_names", "it", output={"paper": "Letter"}), tmp_path, "pdf")
-    assert "Dimostra una causa" in pdf_pages(pdf)[0]
+    assert "causa-effetto" in pdf_pages(pdf)[0]
     assert [float(side) for side in PdfReader(io.BytesIO(pdf)).pages[0].mediabox[2:]] == [612, 792]
 
 
@@ -112,12 +112,12 @@ def test_a_third_language_is_a_catalogue_and_no_code(tmp_path):
         text = (
             catalogue.read_text("utf-8")
             .replace("Language: en", "Language: de")
-            .replace("goes with", "geht mit")
+            .replace("about {size} higher", "etwa {size} höher")
         )
         (tmp_path / "locales/de").mkdir(parents=True, exist_ok=True)
         (tmp_path / "locales/de" / catalogue.name).write_text(text, "utf-8")
     report = build("plain", "de", output={"templates": str(tmp_path)})
-    assert re.search(r"geht mit higher y: on average about 2,0\d", report.headline)
+    assert re.search(r"y is etwa 2,0\d höher", report.headline)
 
 
 def test_a_sentence_that_a_users_language_lacks_is_told_in_english(tmp_path):

@@ -55,7 +55,8 @@ def _curve_residuals(sheet: Sheet, working: Working) -> Array | None:
         return None
     if not working.line_is_model:
         return sample.residuals
-    refits = (f.refit.view for f in sheet.result.judgement.findings if f.code == "curvature" and f.refit)
+    reshaped = (f for f in sheet.result.judgement.findings if f.amendment and f.amendment.forms)
+    refits = (f.refit.view for f in reshaped if f.refit)
     return next(
         (r.residuals for r in refits if (r.formula.response, r.n) == (formula.response, sample.n)), None
     )
