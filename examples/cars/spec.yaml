@@ -5,5 +5,5 @@ response: price
 predictors: [weight]
 rows: {one: auto, many: auto, label: model}
 variables:
-  weight: {label: peso, unit: kg, step: 100}
-  price: {label: prezzo}
+  weight: {label: il peso, unit: kg, step: 100}
+  price: {label: il prezzo}

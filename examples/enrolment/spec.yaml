@@ -6,7 +6,7 @@ predictors: [first_year]
 time: year
 rows: {one: anno, many: anni}
 variables:
-  year: {label: anno}
-  first_year: {label: matricole, unit: studenti, step: 100}
-  maths: {label: iscritti a matematica, unit: studenti}
+  year: {label: l'anno}
+  first_year: {label: le matricole, unit: studenti, step: 100}
+  maths: {label: gli iscritti a matematica, unit: studenti}
 study: {field: time_series}

@@ -5,6 +5,6 @@ response: statistics
 predictors: [maths]
 rows: {one: studente, many: studenti}
 variables:
-  maths: {label: voto in matematica, unit: {one: punto, many: punti}, step: 1}
-  statistics: {label: voto in statistica, unit: {one: punto, many: punti}}
+  maths: {label: il voto in matematica, unit: {one: punto, many: punti}, step: 1}
+  statistics: {label: il voto in statistica, unit: {one: punto, many: punti}}
 study: {field: psychology, sampling: convenience}

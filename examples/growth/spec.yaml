@@ -6,6 +6,6 @@ response: height
 predictors: [age]
 rows: {one: rilevazione, many: rilevazioni}
 variables:
-  age: {label: età, unit: {one: mese, many: mesi}, plausible: [12, 48]}
-  height: {label: altezza, unit: cm}
+  age: {label: l'età, unit: {one: mese, many: mesi}, plausible: [12, 48]}
+  height: {label: l'altezza, unit: cm}
 predict: [{age: 20.5}, {age: 32}, {age: 240}]

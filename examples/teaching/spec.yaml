@@ -6,7 +6,7 @@ response: finale
 predictors: [metodo, iniziale]
 rows: {one: studente, many: studenti}
 variables:
-  finale: {label: punteggio finale, unit: punti}
-  iniziale: {label: punteggio iniziale, unit: punti}
-  metodo: {reference: Lezione}
+  finale: {label: il punteggio finale, unit: punti}
+  iniziale: {label: il punteggio iniziale, unit: punti}
+  metodo: {label: il metodo, reference: Lezione}
 study: {field: psychology}

@@ -58,7 +58,8 @@ class Amounts:
     def range_of(self, figures: Figures) -> str:
         if figures.high.split()[0] == figures.low:
             return figures.high  # an exact fit leaves no range
-        return self.words("range", low=figures.low, high=figures.high)
+        key = "grammar.between" if "grammar.between" in self.words else "range"
+        return self.words(key, low=figures.low, high=figures.high)
 
     def residual_size(self, sd: float) -> str:
         """A residual standard deviation, for a row of average weight."""

@@ -40,16 +40,16 @@ class Grammar:
                 return article, rest
         return "", label
 
-    def noun(self, article: str, bare: str) -> Noun:
+    def noun(self, article: str, bare: str, quoted: str) -> Noun:
+        """`quoted` stands where a sentence wants an article, and the label has none."""
         if article:
             whole = _spaced(article) + bare
             return Noun.of(
                 whole, bare, whole, article, article in self._rules.get("plural_articles", "").split()
             )
         is_plural = "plural" in self._rules and bool(re.search(self._rules["plural"], bare, re.IGNORECASE))
-        return Noun.of(
-            bare, bare, self._rules.get("subject", "{noun}").replace("{noun}", bare), "", is_plural
-        )
+        subject = self._rules.get("subject", "{noun}").replace("{noun}", quoted)
+        return Noun.of(quoted, bare, subject, "", is_plural)
 
     def after(self, word: str, noun: Noun) -> str | None:
         """A preposition and a noun whose article it takes in, as "dell’altezza". None if it takes none in."""
@@ -58,6 +58,10 @@ class Grammar:
             return None
         form = joined.split()[self._articles.index(noun.article)]
         return _spaced(form.capitalize() if word[0].isupper() else form) + noun.bare
+
+    def before(self, word: str, text: str) -> str:
+        """A word as it is written before this text, as Italian "e" is in "buona ed eccellente"."""
+        return self._pairs("before_same_letter").get(word, word) if text[:1].lower() == word else word
 
     def singular(self, unit: str) -> str | None:
         return self._pairs("singular_units").get(unit)

@@ -12,6 +12,7 @@ from reportgen.language.words import Words, magnitude, needed_places, places_for
 from reportgen.spec.schema import Unit, Variable
 
 _CURRENCY = re.compile(r"[A-Z]{0,2}[$€£¥₹₩₽₺]")
+_PLAIN_WORDS = re.compile(r"[^\W\d_]{3,}( [^\W\d_]+)*")
 _SOME_YEARS = 4  # over fewer, the year alone tells too little of a time such as 1978.92
 
 
@@ -32,10 +33,10 @@ class Quantity:
         label, named_unit = label_and_unit(column.label or column.name, words.grammar)
         article, self.label = words.grammar.split_article(variable.label or "")
         self.label = self.label or shortened(label)
-        # A language may set a bare column name in quotes, to show that it is no word of its own.
-        self.noun = words.grammar.noun(
-            article, self.label if variable.label else words("label", label=self.label)
-        )
+        # A language may set a name in quotes where it cannot stand as a word of the sentence.
+        quoted = words("label", label=self.label)
+        is_words = variable.label or _PLAIN_WORDS.fullmatch(self.label)
+        self.noun = words.grammar.noun(article, self.label if is_words else quoted, quoted)
         unit = variable.unit or column.unit or (named_unit if column.kind == "number" else None)
         if column.timing and column.timing.unit and not variable.unit:
             unit = Unit(*(words(f"time_unit.{column.timing.unit}", count) for count in (1, 2)))

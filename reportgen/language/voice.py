@@ -57,7 +57,10 @@ class Voice:
         return name == self.spec.time or (quantity.is_time and " " not in quantity.label)
 
     def labels(self, names: Sequence[str], most: int = 6) -> str:
-        return self.words.listed((self.label(name).bare for name in names), most)
+        """Without their articles; the `subject` form of a single one keeps it."""
+        nouns = [self.label(name) for name in names]
+        text = self.words.listed((noun.bare for noun in nouns), most)
+        return Noun.of(text, text, nouns[0], "", nouns[0].is_plural) if len(nouns) == 1 else text
 
     def term_label(self, term: Term) -> str:
         return " × ".join(self.factor_label(factor) for factor in term)

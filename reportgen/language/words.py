@@ -77,7 +77,7 @@ class Words:
                 return joined
             value = {"bare": value.bare, "subject": value.subject}.get(form, value)
         value = capitalised(value) if match["name"][0].isupper() else value
-        return f"{word} {value}" if word else value
+        return f"{self.grammar.before(word, value)} {value}" if word else value
 
     @property
     def grammar(self) -> Grammar:
