@@ -7,6 +7,6 @@ time: year
 rows: {one: anno, many: anni}
 variables:
   year: {label: l'anno}
-  first_year: {label: le matricole, unit: studenti, step: 100}
-  maths: {label: gli iscritti a matematica, unit: studenti}
+  first_year: {label: le matricole, step: 100}
+  maths: {label: il numero di iscritti a matematica}
 study: {field: time_series}

@@ -63,6 +63,11 @@ class Grammar:
         """A word as it is written before this text, as Italian "e" is in "buona ed eccellente"."""
         return self._pairs("before_same_letter").get(word, word) if text[:1].lower() == word else word
 
+    def case(self, name: str, value: str) -> str:
+        """A predictor with its value, as in "age 50 years"."""
+        parts = {"name": name, "value": value}
+        return re.sub(r"\{(name|value)\}", lambda m: parts[m[1]], self._rules.get("case", "{name} {value}"))
+
     def singular(self, unit: str) -> str | None:
         return self._pairs("singular_units").get(unit)
 

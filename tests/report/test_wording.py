@@ -271,3 +271,31 @@ def test_negligible_may_be_a_percentage(bar, is_negligible):
 def test_only_the_causal_readings_that_can_hold_are_offered(variables, offered, ruled_out, tmp_path):
     text = words_of(saved(build("plain", variables=variables), tmp_path, "html").decode())
     assert offered in text and ruled_out not in text
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "expected"),
+    [
+        ("le ore di studio", "il voto", ["Per ogni ora di studio in più, il voto è", "crescere delle ore"]),
+        ("studio", "voto", ["tra studio e voto?", "il valore di «voto» è", "variabilità di «voto»"]),
+    ],
+)
+def test_italian_reads_well_with_an_article_and_without(x, y, expected, tmp_path):
+    variables = {"x": {"label": x, "unit": "ore"}, "y": {"label": y}}
+    first = page_one(saved(build("plain", "it", variables=variables), tmp_path, "html").decode())
+    assert [phrase for phrase in [*expected, "verosimilmente tra 1,92 e 2,16"] if phrase not in first] == []
+
+
+def test_italian_small_words_follow_what_comes_next():
+    words = Words("it")
+    assert words("agreement.between", low="buona", high="eccellente") == "tra buona ed eccellente"
+    assert "è del 14%, contro l’80% se" in words("fit.miss.average", miss="14%", baseline="80%")
+    assert words("grammar.between", low="0,5%", high="11%") == "tra lo 0,5% e l’11%"
+
+
+@pytest.mark.parametrize("name", ["gaps", "panel", "hidden_number", "missed_slopes", "one_treated_unit"])
+def test_no_italian_preposition_stands_apart_from_its_article(name, tmp_path):
+    columns, _ = SCENARIOS[name](np.random.default_rng(7))
+    labels = {column: {"label": f"la misura {column}"} for column in columns}
+    text = words_of(saved(build(name, "it", variables=labels), tmp_path, "html").decode())
+    assert "della misura y" in text and not re.findall(r"\b(?:di|a|da|in|su) la misura", text)

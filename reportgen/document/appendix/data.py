@@ -36,7 +36,7 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
 
 def _reason(voice: Voice, dropped: Dropped) -> str:
     gaps = (
-        f"{voice.label(name)} ({voice.words.integer(count)})"
+        f"{voice.label(name).bare} ({voice.words.integer(count)})"
         for name, count in dropped.columns.items()
         if count
     )

@@ -90,4 +90,5 @@ def _about(voice: Voice, result: Result, prediction: Prediction) -> Iterator[str
 
 def _case(voice: Voice, prediction: Prediction) -> str:
     cells = ((voice.quantity(name), value) for name, value in prediction.at.items())
-    return ", ".join(f"{q.label} {v if isinstance(v, str) else q.value(v, exact=True)}" for q, v in cells)
+    shown = ((q.label, v if isinstance(v, str) else q.value(v, exact=True)) for q, v in cells)
+    return ", ".join(voice.words.grammar.case(label, value) for label, value in shown)
