@@ -76,7 +76,10 @@ def _title(voice: Voice, result: Result, effect: Effect) -> str:
         return voice.say("picture.relation.curve", x=x)
     if effect.shape == "category" or effect.is_two_valued:
         return voice.say("picture.relation.category", x=x)
-    return voice.say(f"picture.relation.{'up' if overall.value > 0 else 'down'}", x=x)
+    way = "up" if overall.value > 0 else "down"
+    if voice.quantity(effect.variable).is_time and voice.is_clock(effect.variable):
+        return voice.say(f"picture.relation.time.{way}")
+    return voice.say(f"picture.relation.{way}", x=x)
 
 
 def _against_number(
