@@ -10,7 +10,6 @@ from reportgen.document.blocks import Block, Grid, Paragraph
 from reportgen.document.explanations.analysis import OwnAnswer, Presentation
 from reportgen.language.symbols import NOTHING
 from reportgen.language.voice import Voice
-from reportgen.language.words import sentences
 from reportgen.results.figures import Json, estimate_json
 from reportgen.results.result import Result
 
@@ -48,7 +47,7 @@ class RetestPresentation(Presentation[Retest]):
 
 def _blocks(voice: Voice, result: Result, retest: Retest) -> Iterator[Block]:
     say, fixed, figure = voice.say, voice.words.fixed, voice.words.figure
-    yield Paragraph(sentences(_shift_sentence(voice, retest), say("agreement.about")))
+    yield Paragraph(say("agreement.about"))
     icc_range = say("range", low=fixed(retest.icc_range[0], 2), high=fixed(retest.icc_range[1], 2))
     limits = say("range", low=figure(retest.limits[0], 3), high=figure(retest.limits[1], 3))
     rows = (

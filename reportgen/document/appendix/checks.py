@@ -31,9 +31,13 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
 
 def _assumptions(voice: Voice, result: Result) -> Grid:
     say, rows = voice.say, []
+    notes = {f.code for f in result.judgement.findings if f.severity == "note" and not f.explained_by}
+    failed = (one for one in result.judgement.assumptions if one.status == "fails" and one.because)
+    harmless = [one for one in failed if notes.issuperset(one.because)]
     for assumption in result.judgement.assumptions:
         is_stated = assumption.name == "random_sample" and assumption.status == "holds"
-        status = capitalised(say("status.stated" if is_stated else f"status.{assumption.status}"))
+        key = "stated" if is_stated else "harmless" if assumption in harmless else assumption.status
+        status = capitalised(say(f"status.{key}"))
         reasons = voice.words.listed(finding_name(voice, code) for code in assumption.because)
         rows.append((say(f"assumption.{assumption.name}"), f"{status}: {reasons}" if reasons else status))
     return Grid(
@@ -43,7 +47,7 @@ def _assumptions(voice: Voice, result: Result) -> Grid:
         text_columns=2,
         note=say("table.assumptions.note"),
         marks={
-            i: _MARKS[assumption.status]
+            i: "doubtful" if assumption in harmless else _MARKS[assumption.status]
             for i, assumption in enumerate(result.judgement.assumptions)
             if assumption.status in _MARKS
         },

@@ -1,6 +1,6 @@
 """The table of descriptive statistics."""
 
-from reportgen.document.appendix.figures import column, side_by_side
+from reportgen.document.appendix.figures import column
 from reportgen.document.blocks import Grid
 from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences
@@ -15,13 +15,15 @@ def descriptives(voice: Voice, result: Result, most: int | None = None) -> Grid:
     model, say, words = result.model, voice.say, voice.words
     names = [n for n in model.formula.variables if n in model.numbers and not _is_date(voice, n)]
     shown = [model.numbers[name] for name in names[:most]]
-    rows = side_by_side(
-        [capitalised(voice.quantity(name).axis_label) for name in names[:most]],
-        column(words, [summary.mean for summary in shown], least=3),
-        column(words, [summary.sd for summary in shown], least=3),
-        column(words, [summary.sd**2 for summary in shown], least=3),
-        column(words, [summary.low for summary in shown], 6),
-        column(words, [summary.high for summary in shown], 6),
+    # Each variable has a scale of its own, so the decimals go by row.
+    rows = tuple(
+        (
+            capitalised(voice.quantity(name).axis_label),
+            *column(words, [summary.mean, summary.sd], least=3, finest=summary.sd),
+            *column(words, [summary.sd**2]),
+            *column(words, [summary.low, summary.high], 6),
+        )
+        for name, summary in zip(names, shown, strict=False)
     )
     others = [name for name in model.formula.variables if name not in names]
     described = others[:_MOST_DESCRIBED_IN_WORDS] if most else others

@@ -39,6 +39,8 @@ def fit_sentences(voice: Voice, result: Result) -> Iterator[str]:
         yield say(
             "fit.share.together", len(result.effects), share=share, own=voice.words.percent(max(own, 0))
         )
+    if chosen := rating.chosen:
+        yield say(f"fit.rating.{chosen.level}", field=_field(voice, chosen), range=_usual(voice, chosen))
     if not model.ss_residual:
         yield say("fit.exact")
     elif rating.is_weak:
@@ -47,8 +49,6 @@ def fit_sentences(voice: Voice, result: Result) -> Iterator[str]:
         yield say(
             f"fit.miss.{voice.scale.centre}", miss=size(model.residual_sd), baseline=size(model.baseline_sd)
         )
-    if (chosen := rating.chosen) and not result.is_unreliable:
-        yield say(f"fit.rating.{chosen.level}", field=_field(voice, chosen), range=_usual(voice, chosen))
 
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
@@ -64,7 +64,8 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     if len(result.terms) == 1:
         return
     terms = sorted(result.terms, key=lambda term: -term.unique_share)
-    shares = [(capitalised(voice.term_label(term.term)), term.unique_share) for term in terms]
+    names = (" × ".join(voice.quantity(factor.variable).label for factor in term.term) for term in terms)
+    shares = [(capitalised(name), term.unique_share) for name, term in zip(names, terms, strict=True)]
     shares += [(say("fit.shared"), result.shared_share), (say("fit.unexplained"), 1 - result.model.r_squared)]
     note = sentences(
         say("fit.shares.note"),

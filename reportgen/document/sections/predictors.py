@@ -30,7 +30,7 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     several = voice.say("predictors.adjustments" if voice.plan.is_experiment else "predictors.several")
     yield Paragraph(sentences(several if len(effects) > 1 else None, *_starting_point(voice, result)))
     halves = [effect for effect in effects[1:_MOST_PICTURED] if _fits_half(voice, result, effect)]
-    halves = halves[len(halves) % 2 :] if len(halves) > 1 else halves
+    halves = halves[len(halves) % 2 :]
     drawn = set() if pictured_warning(voice, result) else {_together(voice, result.focus)}
     for effect in effects[:_MOST_PICTURED]:
         if effect not in halves and (together := _together(voice, effect)) not in drawn:

@@ -9,9 +9,11 @@ from reportgen.document.explanations.finding import (
     CautionExplanation,
     explain_all,
     explain_warning,
+    explain_warnings,
     pictured_warning,
 )
-from reportgen.document.page_one.verdict import MOST_ALERTS
+from reportgen.document.narrator import answering
+from reportgen.document.page_one.verdict import MOST_ALERTS, next_step, page_warnings
 from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences
 from reportgen.results.result import Result
@@ -20,26 +22,32 @@ from reportgen.results.result import Result
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     told = [one for one in explain_all(voice, result) if not one.is_about_equation]
     pictured = None if result.remedy else pictured_warning(voice, result)
-    for finding in (one.finding for one in told if one.finding.severity != "note"):
-        is_pictured = pictured is not None and finding is pictured.finding
-        yield from _warning(voice, result, explain_warning(voice, result, finding), is_pictured)
+    alerted = [one.finding for one in page_warnings(voice, result)[:MOST_ALERTS]]
+    warnings = [explain_warning(voice, result, one.finding) for one in told if one.finding.severity != "note"]
+    if result.remedy:
+        codes = {one.finding.code for one in warnings}
+        warnings += [w for w in explain_warnings(*answering(voice, result)) if w.finding.code not in codes]
+    for warning in warnings:
+        is_pictured = pictured is not None and warning.finding is pictured.finding
+        heading, *further = _warning(warning, warning.finding in alerted, is_pictured)
+        # Page one has said it all where only its own next step would follow.
+        if [getattr(block, "text", None) for block in further] != [next_step(voice, result)]:
+            yield from (heading, *further)
     if notes := [one for one in told if one.finding.severity == "note"]:
-        if len(notes) < len(told):
+        if warnings:
             yield Heading(voice.say("warnings.notes"))
         else:
             yield Paragraph(voice.say("warnings.only_notes"))
         yield Bullets(tuple(Paragraph(note.text(), f"{capitalised(note.name)}.") for note in notes))
 
 
-def _warning(
-    voice: Voice, result: Result, warning: CautionExplanation[Any], is_pictured: bool
-) -> Iterator[Block]:
-    finding, name = warning.finding, capitalised(warning.name)
+def _warning(warning: CautionExplanation[Any], is_alerted: bool, is_pictured: bool) -> Iterator[Block]:
+    voice, result, finding, name = warning.voice, warning.result, warning.finding, capitalised(warning.name)
     if finding.acknowledged:
         yield Heading(name, "note", voice.say("severity.accepted"))
     else:
         yield Heading(name, finding.severity, voice.say(f"severity.{finding.severity}"))
-    if finding not in result.judgement.warnings[:MOST_ALERTS]:
+    if not is_alerted:
         yield Paragraph(warning.text())
     if finding.refit and not (result.remedy and finding.amendment):
         yield _both_results(voice, warning.compared(), warning.remedy(), finding.refit)

@@ -47,6 +47,7 @@ def _steps(effect: Effect) -> list[Contrast]:
 def step_phrase(voice: Voice, effect: Effect, contrast: Contrast | None = None) -> str:
     """What a figure is for, as in "per 10 years of age". It is the effect's overall one by default."""
     kind, words = frame_of(voice, effect, contrast or effect.overall.contrast)
+    kind = "numbers" if kind == "values" and effect.shape != "category" else kind
     return voice.say(f"figure_for.{kind}", None, x=voice.label(effect.variable), **words)
 
 
