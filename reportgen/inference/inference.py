@@ -80,7 +80,7 @@ class Inference:
 
     def combinations(self, rows: Array, offsets: Array | float = 0.0) -> list[Estimate]:
         """Linear combinations of the coefficients."""
-        return self._estimates(rows @ self.model.parameters + offsets, rows)
+        return self._estimates(self._denoised(rows @ self.model.parameters + offsets, rows), rows)
 
     def expected(self, at: Mapping[str, ArrayLike]) -> list[Estimate]:
         """The expected response on the model's scale, where some predictors have these values."""

@@ -14,7 +14,7 @@ from reportgen import limits
 from reportgen.errors import SpecError
 from reportgen.language.catalogue import PLACEHOLDER, load_catalogue
 from reportgen.language.grammar import Grammar, Noun
-from reportgen.language.symbols import NOTHING
+from reportgen.language.symbols import NOTHING, superscript
 from reportgen.messages import Message
 
 _SHORTENED_CHARACTERS = 80
@@ -103,7 +103,8 @@ class Words:
         if value == 0:
             return "0"
         if magnitude(value) not in _PROSE_EXPONENTS:
-            return self._scientific(value, 2)
+            mantissa, exponent = self._scientific(value, 2).split("e")
+            return f"{mantissa}\u00a0×\u00a010{superscript(exponent)}"
         if round(value, places) == 0:
             places = -magnitude(value)
         return f"{round(value, places):{',' * grouped}.{max(places, 0)}f}".translate(self._marks)

@@ -86,6 +86,10 @@ def detect(context: CheckContext) -> Detection | None:
         if wide and (is_sure or is_plain):
             influence = find_influence(context)
             priority = min(influence.priority, Priority.PATTERN) if influence else Priority.PATTERN
+            # Errors run on along any missed curve in time, and would otherwise take the credit for it.
+            is_trend = curved.variable == context.dependence.time == context.plan.focus
+            if is_trend and is_sure and not influence and bend.addition.share >= CURVATURE_PLAIN_SHARE:
+                priority = Priority.TREND
             return replace(_describe(context, curved, wide, is_sure), priority=priority)
     return None
 

@@ -1,4 +1,4 @@
-"""Columns that look like another measure of the response, which the data cannot tell from a cause of it."""
+"""Columns that look like another measure of the response or the focus, which the data cannot tell from a cause."""
 
 import re
 from difflib import SequenceMatcher
@@ -15,11 +15,13 @@ Kinship = Literal["name", "closeness"]
 SIBLING_CORRELATION = 0.95  # a cause seldom follows the response so closely
 SIBLING_LEVELS_CORRELATION = 0.99  # groups that lie far apart come closer than a number does
 NAMESAKE_CORRELATION = 0.5  # below it, a shared word is only the file's habit of naming
+FOCUS_NAMESAKE_CORRELATION = 0.85  # another measure of the focus takes its place, and explains nothing
 
 _LEAST_STEM, _STEM_SHARE = 4, 0.7
 _EARLIER = re.compile(
     "pre.*|base.*|before|prior|previous|last|lag.*|initial|start|first|parents?|mother|father|prima|iniziale"
 )
+_WITH_YEAR = re.compile(r"(\D+)((?:19|20)\d\d|[5-9]\d)")
 _UNITS = re.compile("pct|perc|percent|rate|total|mean|avg|num|count|log|per|the|index|usd|eur")
 
 
@@ -34,15 +36,34 @@ def kinship(dataset: Dataset, name: str, response: str, focus: str) -> Kinship |
     closeness = abs(float(np.corrcoef(values, y)[0, 1]))
     if column.kind == "category":
         return "closeness" if closeness >= SIBLING_LEVELS_CORRELATION else None
-    if any(
-        _EARLIER.fullmatch(word) for word in set(name_words(name).split()) - set(name_words(response).split())
-    ):
+    if _is_earlier(name, response):
         return None  # it was measured first, and so may well be a cause
     # Where the focus has the same stem, as with x1, x2 and x3, the stem says nothing of the response.
     stems = _shared_stems(name, response) - _shared_stems(focus, response)
+    stems |= {word for word in _words(name) & _words(response) - _words(focus) if _is_stem(word)}
     if stems and closeness >= NAMESAKE_CORRELATION:
         return "name"
+    if dataset.columns[focus].kind == "number" and any(map(_is_stem, _words(name) & _words(focus))):
+        x = dataset[focus][is_present]
+        if x.std() and abs(np.corrcoef(values, x)[0, 1]) >= FOCUS_NAMESAKE_CORRELATION:
+            return "name"
     return "closeness" if closeness >= SIBLING_CORRELATION else None
+
+
+def _words(name: str) -> set[str]:
+    return set(name_words(name).split())
+
+
+def _is_stem(word: str) -> bool:
+    return len(word) > 2 and not _UNITS.fullmatch(word)
+
+
+def _is_earlier(name: str, response: str) -> bool:
+    """As "baseline_score" is than "score", and "pay75" than "pay78"."""
+    ours, theirs = _WITH_YEAR.fullmatch(response), _WITH_YEAR.fullmatch(name)
+    if ours and theirs and ours[1] == theirs[1]:
+        return int(theirs[2]) < int(ours[2])
+    return any(_EARLIER.fullmatch(word) for word in _words(name) - _words(response))
 
 
 def _shared_stems(name: str, response: str) -> set[str]:
@@ -50,10 +71,10 @@ def _shared_stems(name: str, response: str) -> set[str]:
     ours, theirs = name_words(response).split(), name_words(name).split()
     if ours == theirs:
         return {"".join(ours)}
-    stems = {word for word in set(ours) & set(theirs) if len(word) > 2}
+    stems = set(ours) & set(theirs)
     for first, second in product(ours, theirs):
         start, _, size = SequenceMatcher(None, first, second).find_longest_match()
         # Any long words may share some letters, such as "ation", so the stem must be most of one.
         if size >= max(_LEAST_STEM, _STEM_SHARE * min(len(first), len(second))):
             stems.add(first[start : start + size])
-    return {stem for stem in stems if not _UNITS.fullmatch(stem)}
+    return set(filter(_is_stem, stems))

@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterable, Sequence
 
 from reportgen.design.encoders import Part
-from reportgen.language.symbols import NOTHING
+from reportgen.language.symbols import NOTHING, superscript
 from reportgen.language.voice import Voice
 from reportgen.language.words import Words, magnitude, needed_places, places_for
 
 _MOST_PLACES = 8
 _WIDEST_DIGITS = 12
 _NOISE = 1e-12  # of the largest figure in a column
-_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def column(
@@ -68,7 +67,7 @@ def _part_label(voice: Voice, part: Part) -> str:
     name = re.sub(
         rf"(?<![^(]){re.escape(variable)}(?![^)^,\[])", lambda _: quantity.label, part.name, count=1
     )
-    return re.sub(r"\^(\d+)$", lambda power: power[1].translate(_SUPERSCRIPTS), name)
+    return re.sub(r"\^(\d+)$", lambda power: superscript(power[1]), name)
 
 
 def linear_equation(left: str, terms: Iterable[tuple[float, str, str]]) -> str:

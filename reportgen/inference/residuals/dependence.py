@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import special
 
+from reportgen.data.store import Array
 from reportgen.inference.residuals.grouping import UnitCorrelation, measure_unit_correlations
 from reportgen.inference.residuals.periods import count_periods, in_time_order, measure_persistence
 from reportgen.inference.residuals.structure import (
@@ -25,6 +26,7 @@ FILE_ORDER_LAG_ONE, FILE_ORDER_P = 0.3, 1e-4  # a file's order may mean nothing,
 _LEAST_ROWS_EACH = 1.3  # rounded measurements repeat now and then
 _ONE_ROW_A_PERIOD = 0.9  # the share of a unit's rows that are each at a time of their own
 _SORTED = 0.9  # of a variable's changes from row to row going one way
+_FRESH_START = 0.15  # of its range
 _ROWS_INSPECTED = 20_000
 
 
@@ -120,10 +122,10 @@ def _measure_columns(
     return {found.column: found for found in measure_unit_correlations(fit, watched, tied_time)}
 
 
-def _priority(grouping: UnitCorrelation, structure: Structure) -> tuple[bool, bool, bool, float, float]:
+def _priority(grouping: UnitCorrelation, structure: Structure) -> tuple[float, ...]:
     standing = structure.suspects[grouping.column].standing
     on_focus = max(grouping.focus.design_effect, 1.0)
-    return grouping.p_value < 0.01, standing == "declared", standing == "named", on_focus, grouping.agreement
+    return grouping.p_value < 0.01, -list(LEAST_UNITS).index(standing), on_focus, grouping.agreement
 
 
 def _serial(fit: LeastSquares, time: str, groupings: list[UnitCorrelation]) -> SerialCorrelation | None:
@@ -170,7 +172,14 @@ def _explains(grouping: UnitCorrelation, serial: SerialCorrelation) -> bool:
 def _is_sorted_by_model(fit: LeastSquares) -> bool:
     """Sorted by the response, errors must run on; by a predictor, they do when a bend is missed."""
     heads = (fit.dataset.values[name][:_ROWS_INSPECTED] for name in fit.design.numbers)
-    return any(one_way_share(head) >= _SORTED and len(np.unique(head)) > 2 for head in heads)
+    return any(len(np.unique(head)) > 2 and _is_sorted(head) for head in heads)
+
+
+def _is_sorted(values: Array) -> bool:
+    """As a whole, or group by group. A series that grows also steps back at times, but never far."""
+    steps = np.diff(values)
+    back = np.abs(min(steps[steps < 0], steps[steps > 0], key=len))
+    return one_way_share(values) >= _SORTED and not (len(back) and back.max() < _FRESH_START * np.ptp(values))
 
 
 def _p_value(lag_one: float, pairs: int) -> float:

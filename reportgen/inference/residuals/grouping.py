@@ -44,6 +44,7 @@ class Exposure:
     design_effect: float  # by about how much the units multiply its variance; under 1 for pairs
     trend: float  # how much of the agreement is a rise or fall with the column's values
     smoothness: float  # how alike it is at neighbouring values; near 0 for mere names
+    effective_units: float  # how many units its part between them rests on
 
 
 @dataclass(frozen=True)
@@ -175,6 +176,7 @@ class UnitTally:
             1 + agreement * (np.sum(weights**2, axis=1) - 1),
             trends / np.maximum(sums**2 @ (1 / sizes) - df_between * noise, _NEGLIGIBLE),
             _smoothness(weights / np.sqrt(counts)),
+            np.sum(weights**2, axis=1) ** 2 / np.maximum(np.sum(weights**4, axis=1), np.finfo(float).tiny),
         )
         names = (self._fit.design.names[i] for i in self.coefficients)
         return tuple(

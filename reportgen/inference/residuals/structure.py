@@ -39,6 +39,8 @@ _ASSIGNED = 0.9  # a predictor with this share between the units is given to the
 _SMOOTH = 0.5
 _CURVE = 0.75  # as smooth as a power of the column
 _ECHO = 0.95  # of the response's variation
+_FEW_VALUES = 4.0
+_MOST_GAPS = 0.1  # of a measure's rows; those that lack it are no unit
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,8 @@ def _screen(
     tried, room = 0, max(int(_SCREEN_CELLS / weights.size), _MOST_COLUMNS)
     for name in sorted(standings, key=lambda name: list(LEAST_UNITS).index(standings[name])):
         standing, (units, agreeing) = standings[name], _glance(sample, name)
+        if standing == "other" and np.isnan(sample.dataset[name]).mean() > _MOST_GAPS:
+            continue
         is_named, shared = standing in ("declared", "named"), sample.n - units
         is_thinned = sample.n < fit.n and shared < _LEAST_PAIRS and standing != "other"
         if units < LEAST_UNITS[standing] or not (repeats(fit.dataset, name) if is_thinned else shared):
@@ -180,7 +184,9 @@ def exposed_by(dataset: Dataset, found: UnitCorrelation, standing: Standing) -> 
         is_assigned = one.between >= _ASSIGNED
         follows = is_number and (one.trend > _SMOOTH or (is_assigned and one.smoothness > _CURVE))
         is_quantity = follows and (found.smoothness > _SMOOTH or (standing == "other" and not is_assigned))
-        return is_quantity or (found.response_between >= _ECHO and not is_assigned)
+        # Rows that share one common value of a measure, such as zero earnings, are a kind of case.
+        is_kind = standing == "other" and one.effective_units < _FEW_VALUES
+        return is_quantity or ((is_kind or found.response_between >= _ECHO) and not is_assigned)
 
     exposed = (one for one in found.exposures if is_exposed(one) and not is_other_cause(one))
     return max(exposed, key=lambda one: one.design_effect, default=None)
