@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from reportgen import InputError
-from tests.checks.studies import results
+from tests.checks.studies import coefficient, line, results
 
 COLUMNS = (
     lambda rng, n: rng.normal(size=n),
@@ -51,3 +51,10 @@ def test_random_awkward_tables_are_judged(n):
             verdicts.append(results(table, predictors=pick(rng, PREDICTORS), **pick(rng, OPTIONS))["verdict"])
     assert len(verdicts) >= 5
     assert n > 9 or "usable" not in verdicts
+
+
+def test_rounding_in_an_exact_fit_is_no_coefficient():
+    table, rng = line(50)
+    table = table.assign(y=1.8 * table.x + 32, z=rng.normal(size=50))
+    found = coefficient(results(table, predictors=["z", "x"])["model"], "z")
+    assert (found["estimate"], found["ci_low"], found["ci_high"]) == (0, 0, 0)

@@ -107,3 +107,9 @@ def test_groups_that_just_touch_are_not_mistaken_for_bands_of_the_response():
     y = np.repeat([0, 2.02, 4.04], 20) - x + np.random.default_rng(0).normal(0, 0.005, 60)
     table = pd.DataFrame({"x": x, "y": y, "kind": np.repeat([*"abc"], 20)})
     assert warnings(results(table))[0] == "hidden_variable"
+
+
+@pytest.mark.parametrize(("column", "severity"), [("pay75", "caution"), ("pay81", "note")])
+def test_the_same_measure_in_an_earlier_year_is_a_rival(column, severity):
+    table = confounded().rename(columns={"y": "pay78", "z": column})
+    assert finding(results(table, response="pay78"), "hidden_variable")["severity"] == severity

@@ -202,3 +202,26 @@ def test_one_bad_week_at_the_end_is_not_a_break():
     found = results(table, time="week")
     assert warnings(found) == ["outlier"]
     assert finding(found, "structural_break") is None
+
+
+def test_a_growing_series_is_not_taken_for_a_sorted_file():
+    rng = np.random.default_rng(0)
+    x = np.cumsum(rng.normal(1, 0.6, 150))
+    table = pd.DataFrame({"x": x, "y": 500 + 20 * x + carried_over(rng, 150, 0.7)})
+    assert results(table)["model"]["standard_errors"] == "hac"
+
+
+def test_rows_that_share_a_zero_or_a_gap_are_no_unit():
+    table, rng = line(600)
+    is_idle = rng.random(600) < 0.3
+    table = table.assign(x=table.x + 6 * is_idle, y=table.y + 13.5 * is_idle)
+    hours = rng.integers(1, 60, 600).astype(float)
+    for blank in (0, np.nan):
+        found = results(table.assign(overtime=np.where(is_idle, blank, hours)))
+        assert found["model"]["standard_errors"] != "cluster"
+
+
+def test_a_plain_bend_in_a_trend_is_not_put_down_to_runs():
+    rng, year = np.random.default_rng(0), np.arange(1900, 2000)
+    table = pd.DataFrame({"year": year, "y": 200 + 0.004 * (year - 1900) ** 2 + carried_over(rng, 100, 0.8)})
+    assert warnings(results(table, predictors=["year"]))[0] == "curvature"
