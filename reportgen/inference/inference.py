@@ -109,7 +109,13 @@ class Inference:
     def interaction(self, first: Contrast, second: Contrast, among: int = 2) -> Estimate:
         """The second difference less the first, picked from so many."""
         one, other = self.model.predict(first.ends), self.model.predict(second.ends)
-        values, jacobian = np.diff(other.values - one.values), np.diff(other.jacobian - one.jacobian, axis=0)
+        scale, sizes = self.model.scale, np.ones(2)
+        if not scale.is_ratio:
+            # Under a square root, the same difference is worth more at a higher level.
+            middles = (float(pair.values.mean()) + self.model.offset for pair in (one, other))
+            sizes = np.array([scale.difference(1.0, middle) for middle in middles]) / scale.difference(1.0)
+        values = np.diff(sizes[1] * other.values - sizes[0] * one.values)
+        jacobian = np.diff(sizes[1] * other.jacobian - sizes[0] * one.jacobian, axis=0)
         (estimate,) = self._estimates(self._denoised(values, jacobian), jacobian)
         return among_levels(estimate, among, self.confidence)
 

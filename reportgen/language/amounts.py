@@ -8,7 +8,7 @@ from reportgen.language.words import Words
 from reportgen.models.scales import ResponseScale
 from reportgen.spec.transforms import LOG
 
-_PERCENTAGES = (-90.0, 200.0)  # past these, a ratio reads better
+_PERCENTAGES = (-99.0, 200.0)  # past these, a ratio reads better
 _TIMES = (1e-4, 1e6)  # past these, even a ratio says only that it is huge
 
 

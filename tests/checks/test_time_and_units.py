@@ -225,3 +225,19 @@ def test_a_plain_bend_in_a_trend_is_not_put_down_to_runs():
     rng, year = np.random.default_rng(0), np.arange(1900, 2000)
     table = pd.DataFrame({"year": year, "y": 200 + 0.004 * (year - 1900) ** 2 + carried_over(rng, 100, 0.8)})
     assert warnings(results(table, predictors=["year"]))[0] == "curvature"
+
+
+def test_a_duration_that_sorts_the_file_is_not_time():
+    table, rng = line(3000)
+    table = table.assign(y=5000 + 20 * table.x + rng.normal(0, 300, 3000))
+    table = table.assign(time=(table.y + rng.uniform(0, 60, 3000)).round()).sort_values("time")
+    assert finding(results(table), "structural_break") is None
+
+
+def test_runs_within_units_do_not_hide_a_bend():
+    rng = np.random.default_rng(0)
+    x = np.repeat(rng.lognormal(3, 1, 60), 10) * rng.lognormal(0, 0.05, 600)
+    table = pd.DataFrame(
+        {"country": np.repeat(np.arange(60), 10), "year": np.tile(np.arange(2000, 2010), 60)}
+    ).assign(x=x, y=40 + 8 * np.log(x) + carried_over(rng, 600, 0.9))
+    assert "curvature" in warnings(results(table))

@@ -48,7 +48,8 @@ def detect(context: CheckContext) -> Detection | None:
     found = AddedVariableTest.of(context.working, context.contrast).adding(previous[None])
     gain = found.gain if found else 0.0
     remedy = partial(with_columns, context.searched, previous_error=previous)
-    return Detection(finding, gain, remedy, spares=("grouped_rows",) if serial.unit else ())
+    # A unit's last error holds its level and any bend in the link, and so would seem to explain them.
+    return Detection(finding, gain, remedy, spares=("grouped_rows", "curvature") if serial.unit else ())
 
 
 def _previous_errors(fit: LeastSquares, time: str, unit: str | None) -> Array:

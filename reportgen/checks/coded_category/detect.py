@@ -34,6 +34,7 @@ CODES_LINE_SHARE = 0.01  # and by more than a large table shows of any line
 
 _MOST_NAMED_VALUES = 60
 _MOST_VALUES = 12  # without a name like a label's
+_MOST_YEARS_AT_SCHOOL = 25
 _ROWS_PER_VALUE = 2
 _STRETCH = (5, 100)
 _TURN_Z = 2.0
@@ -89,10 +90,11 @@ def _may_be_codes(context: CheckContext, name: str) -> bool:
 
 
 def _is_named_as_codes(context: CheckContext, name: str) -> bool:
-    """Codes count from about 1, or from 100 up: a "school" of 9 to 18 is years of schooling."""
+    """Codes count from about 1, or from 100 up: a "school" of 0 or 9 to 18 is years of schooling."""
     distinct = np.unique(context.working.dataset[name])
     is_a_stretch = _STRETCH[0] <= distinct[0] < _STRETCH[1] and np.ptp(distinct) < 2 * len(distinct)
-    return is_label_name(name) and (mentions_identifier(name) or not is_a_stretch)
+    is_a_count = distinct[0] == 0 and _MOST_VALUES < len(distinct) <= _MOST_YEARS_AT_SCHOOL
+    return is_label_name(name) and (mentions_identifier(name) or not (is_a_stretch or is_a_count))
 
 
 def _zigzags(context: CheckContext, name: str, tries: int) -> bool:
@@ -111,13 +113,16 @@ def _zigzags(context: CheckContext, name: str, tries: int) -> bool:
     free = tester.adding(dummies(codes[kept]))
     if not (smooth and free) or free.df <= smooth.df:
         return False
-    rough = free.share - smooth.share
-    p_value = p_value_of(rough / (1 - smooth.share), free.df - smooth.df, int(kept.sum()) - fit.k - free.df)
+    # Groups of one size, numbered from 1, need no more than one turn: any curve through them is luck.
+    is_numbered = (distinct[0], distinct[-1]) == (1, len(distinct)) and not np.ptp(np.bincount(codes))
+    share, df = (0.0, 0) if is_numbered else (smooth.share, smooth.df)
+    rough = free.share - share
+    p_value = p_value_of(rough / (1 - share), free.df - df, int(kept.sum()) - fit.k - free.df)
     if p_value * tries >= CODES_P or rough < max(CODES_SHARE, CODES_ROUGHNESS * free.share):
         return False
     line = fit.design.rows({name: distinct}) @ fit.coefficients
     adjusted = line[codes] + fit.rows.residuals / fit.rows.root_weights
-    if _turns(codes[kept], adjusted[kept]) < 2:
+    if _turns(codes[kept], adjusted[kept]) < (1 if is_numbered else 2):
         return False
     return is_confirmed(fit, _with_own_levels(context, [name]), tries)
 

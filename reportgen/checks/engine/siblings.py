@@ -1,4 +1,4 @@
-"""Columns that look like another measure of the response or the focus, which the data cannot tell from a cause."""
+"""Columns that look like another measure of the response or the focus, and not like a cause."""
 
 import re
 from difflib import SequenceMatcher

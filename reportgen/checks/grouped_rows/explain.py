@@ -25,7 +25,8 @@ class GroupedRowsExplanation(CautionExplanation[GroupedRows]):
         if not evidence.are_blocks:
             return sentences(self.say("finding.grouped_rows.seen", evidence.units, other=other), ranges)
         others = (self.say("finding.grouped_rows.others"), ranges) if evidence.bears_on_others else ()
-        return sentences(self.say("finding.grouped_rows.seen.blocks", evidence.units, other=other), *others)
+        kind = "blurs" if self.finding.refit else "few_blocks" if self.finding.is_warning else "blocks"
+        return sentences(self.say(f"finding.grouped_rows.seen.{kind}", evidence.units, other=other), *others)
 
     def remedy(self) -> str:
         return self.say("remedy.grouped_rows", other=self.voice.label(self.evidence.column))
@@ -34,6 +35,8 @@ class GroupedRowsExplanation(CautionExplanation[GroupedRows]):
         refit, amounts = self.finding.refit, self.voice.amounts
         if refit is None:
             return None
+        if not refit.after.is_clear:
+            return super().consequence()
         return self.say(
             "finding.grouped_rows.narrower",
             remedy=self.remedy(),
@@ -46,6 +49,9 @@ class GroupedRowsExplanation(CautionExplanation[GroupedRows]):
         if self.finding.consequence != "appears":
             return None
         return self.say("caveat.grouped_rows", other=self.voice.label(self.evidence.column))
+
+    def next_step(self) -> str:
+        return self.advice().text if self.finding.refit else super().next_step()
 
     def proof(self, height: float) -> Proof:
         return Proof(

@@ -18,13 +18,12 @@ class StructuralBreakExplanation(SeriousExplanation[StructuralBreak]):
         size = self.voice.amounts.rough(abs(evidence.shift))
         return self.say(f"finding.structural_break.seen.{way}", when=self._when, size=size)
 
-    def remedy(self) -> str:
-        return self.say("remedy.structural_break", when=self._when)
-
     def headline(self) -> str:
         return self.say("headline.structural_break", when=self._when)
 
-    def caveat(self) -> str:
+    def caveat(self) -> str | None:
+        if self.finding.consequence == "little" and self.voice.plan.focus != self.evidence.time:
+            return None
         return self.say("caveat.structural_break", when=self._when)
 
     def proof(self, height: float) -> Proof:

@@ -19,12 +19,12 @@ class UnevenSpreadExplanation(CautionExplanation[UnevenSpread]):
 
     def seen(self) -> str:
         evidence, model = self.evidence, self.result.model
-        along = self.voice.label(evidence.along) if evidence.along else self.say("estimated_response")
+
         where = "groups" if evidence.along in model.categories else "high" if evidence.widens else "low"
         return sentences(
             self.say(
-                f"finding.uneven_spread.seen.{where}",
-                x=along,
+                f"finding.uneven_spread.seen.{where}{'' if evidence.along else '.estimate'}",
+                x=self.voice.label(evidence.along or self.voice.plan.focus),
                 ratio=self.voice.words.number(evidence.ratio, 2),
             ),
             self.ranges_sentence(model.covariance_type.kind != "classical"),

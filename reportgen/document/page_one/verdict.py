@@ -24,6 +24,10 @@ def page_warnings(voice: Voice, result: Result) -> list[CautionExplanation[Any]]
     left = {one.finding.code for one in remaining if one.finding.severity == "caution"}
     asked = (one for one in own if one.finding.code in result.suggestion.because)
     mended = [one for one in asked if one.finding.severity == "serious" or one.finding.code not in left]
+    # Others went as a side effect of the remedy.
+    mended.sort(
+        key=lambda one: one.finding.severity != "serious" and voice.plan.focus not in one.finding.variables
+    )
     return [*mended[:1], *remaining]
 
 

@@ -25,7 +25,7 @@ FILE_ORDER_LAG_ONE, FILE_ORDER_P = 0.3, 1e-4  # a file's order may mean nothing,
 
 _LEAST_ROWS_EACH = 1.3  # rounded measurements repeat now and then
 _ONE_ROW_A_PERIOD = 0.9  # the share of a unit's rows that are each at a time of their own
-_SORTED = 0.9  # of a variable's changes from row to row going one way
+_SORTED = 0.75  # of a variable's changes from row to row going one way
 _FRESH_START = 0.15  # of its range
 _ROWS_INSPECTED = 20_000
 
@@ -178,8 +178,11 @@ def _is_sorted_by_model(fit: LeastSquares) -> bool:
 def _is_sorted(values: Array) -> bool:
     """As a whole, or group by group. A series that grows also steps back at times, but never far."""
     steps = np.diff(values)
-    back = np.abs(min(steps[steps < 0], steps[steps > 0], key=len))
-    return one_way_share(values) >= _SORTED and not (len(back) and back.max() < _FRESH_START * np.ptp(values))
+    back, forth = sorted((-steps[steps < 0], steps[steps > 0]), key=len)
+    if not len(back):
+        return True
+    starts_afresh = back.max() >= _FRESH_START * np.ptp(values) and np.median(back) >= 2 * np.median(forth)
+    return one_way_share(values) >= _SORTED and bool(starts_afresh)
 
 
 def _p_value(lag_one: float, pairs: int) -> float:

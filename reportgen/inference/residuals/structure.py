@@ -29,6 +29,7 @@ LEAST_UNITS: Mapping[Standing, int] = {"declared": 2, "named": 4, "group": 8, "o
 _ROWS_INSPECTED = 20_000
 _IN_ORDER = 0.75  # of the steps between rows; a panel steps back once for each unit
 _EVEN_GAPS, _SAME_GAP = 0.7, 0.15  # the share of gaps that are within so much of the usual one
+_LEVEL_COUNTS = 1 / 3
 _MOST_COLUMNS = 8  # each costs a tally over every row
 _SCREEN_CELLS = 3e8
 _LEAST_PAIRS = 100  # of a sample's rows that share a value, for it to speak for the table
@@ -107,7 +108,9 @@ def _merit_as_time(dataset: Dataset, name: str) -> tuple[bool, int, bool] | None
     # A shuffled series or panel has every period about equally often. Dates of birth do not.
     counts = np.unique(head, return_counts=True)[1]
     is_complete = is_calendar and is_even and np.mean(counts == counts.max()) >= _EVEN_GAPS
-    if not (is_complete or (order >= _IN_ORDER and (is_calendar or is_even))):
+    # Periods hold about equally many rows. Durations, such as the times in a race, thin out at the ends.
+    is_counter = is_even and np.median(counts) >= _LEVEL_COUNTS * counts.max()
+    if not (is_complete or (order >= _IN_ORDER and (is_calendar or is_counter))):
         return None
     return order == 1, len(times), is_calendar
 

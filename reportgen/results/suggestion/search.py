@@ -52,7 +52,8 @@ def _next_step(current: Judged, may_search: bool) -> Judged | None:
     numbers = (form for one in amendments for form in one.forms)
     forms = [form for form in numbers if amended.dataset.columns[form.variable].kind != "category"]
     # Rows that stand far out are often the long tail of a column that wants a log.
-    if forms or (may_search and any(finding.rows for finding in warnings)):
+    stand_out = any(f.rows or (table.plan.focus in f.variables and not f.amendment) for f in warnings)
+    if forms or (may_search and stand_out):
         searched = _searched(amended, [form.variable for form in forms])
         if searched and (forms or searched.gravity < current.gravity):
             return searched
