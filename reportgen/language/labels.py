@@ -26,14 +26,15 @@ _LARGEST_LOG_SD = 4.0
 _ROWS_COMPARED = 200
 
 
-def label_and_unit(name: str, grammar: Grammar) -> tuple[str, str | None]:
-    """As "body mass" and "g" from body_mass_g."""
+def label_and_unit(name: str, grammar: Grammar, is_within_one: bool = False) -> tuple[str, str | None]:
+    """As "body mass" and "g" from body_mass_g. A win_pct that stays within 1 holds shares, not percentages."""
     if named := _NAME_WITH_UNIT.fullmatch(name):
         return label_and_unit(named[1], grammar)[0], named[2]
     words = _BETWEEN_WORDS.split(name) if _RUN_TOGETHER.fullmatch(name) else [name]
     if len(words) == 1 or (words[-1].isdigit() and len(words[-1]) < 4):
         return name, None
     unit = grammar.unit_for(words[-1]) if words[-2].lower() not in _BEFORE_A_DIVISOR else None
+    unit = None if unit == "%" and is_within_one else unit
     words = words[:-1] if unit else words
     words = words[:-1] if unit and len(words) > 1 and words[-1].lower() == "in" else words
     return " ".join(word.lower() if word.istitle() and len(word) > 1 else word for word in words), unit

@@ -30,13 +30,16 @@ class Quantity:
         self, words: Words, column: Column, variable: Variable, summary: NumberSummary | None
     ) -> None:
         self._words, self.column = words, column
-        label, named_unit = label_and_unit(column.label or column.name, words.grammar)
+        is_within_one = summary is not None and -1 <= summary.low <= summary.high <= 1
+        label, named_unit = label_and_unit(column.label or column.name, words.grammar, is_within_one)
         article, self.label = words.grammar.split_article(variable.label or "")
         self.label = self.label or shortened(label)
         # A language may set a name in quotes where it cannot stand as a word of the sentence.
         quoted = words("label", label=self.label)
         is_words = variable.label or _PLAIN_WORDS.fullmatch(self.label)
         self.noun = words.grammar.noun(article, self.label if is_words else quoted, quoted)
+        if is_within_one and not variable.label:
+            self.noun.is_plural = False  # the name of a flag or a share, whatever letter ends it
         unit = variable.unit or column.unit or (named_unit if column.kind == "number" else None)
         if column.timing and column.timing.unit and not variable.unit:
             unit = Unit(*(words(f"time_unit.{column.timing.unit}", count) for count in (1, 2)))

@@ -1,7 +1,7 @@
 import pytest
 
 import reportgen as api
-from reportgen.errors import redact
+from reportgen.messages import redact
 from tests.runs.support import contents, project, reportgen, rows
 
 # None of these is ever connected to: each is refused as a path, or as a spec's key.

@@ -299,3 +299,11 @@ def test_no_italian_preposition_stands_apart_from_its_article(name, tmp_path):
     labels = {column: {"label": f"la misura {column}"} for column in columns}
     text = words_of(saved(build(name, "it", variables=labels), tmp_path, "html").decode())
     assert "della misura y" in text and not re.findall(r"\b(?:di|a|da|in|su) la misura", text)
+
+
+@pytest.mark.parametrize(("scale", "words"), [(1, "win pct is about 0.0"), (100, "percentage points higher")])
+def test_a_percentage_by_name_may_hold_shares(scale, words):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, 60)
+    table = {"x": x, "win_pct": scale * (0.3 + 0.02 * x + rng.normal(0, 0.02, 60))}
+    assert words in reportgen.build({"response": "win_pct", "predictors": ["x"]}, data=table).headline

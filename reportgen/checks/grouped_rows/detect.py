@@ -64,7 +64,9 @@ def detect(context: CheckContext) -> Detection | None:
     )
     is_ignored = is_exposed and not (is_allowed_for or covariance_type.automatic)
     hides_link = refit is not None and refit.after.is_clear and not refit.before.is_clear
-    is_answered = are_blocks and column == spec.study.unit and covariance_type.automatic
+    # An experiment's blocks are part of its design, unless they blur the answer.
+    is_planned = column == spec.study.unit or (context.plan.is_experiment and refit is None)
+    is_answered = are_blocks and is_planned and covariance_type.automatic
     severity: Severity = (
         "caution" if matters and (is_rough or is_ignored or hides_link) and not is_answered else "note"
     )

@@ -21,9 +21,9 @@ def page_warnings(voice: Voice, result: Result) -> list[CautionExplanation[Any]]
     if result.suggestion is None or not result.remedy:
         return own
     remaining = explain_warnings(*answering(voice, result))
-    left = {one.finding.code for one in remaining if one.finding.severity == "caution"}
+    left = {one.finding.code for one in remaining}
     asked = (one for one in own if one.finding.code in result.suggestion.because)
-    mended = [one for one in asked if one.finding.severity == "serious" or one.finding.code not in left]
+    mended = [one for one in asked if one.finding.code not in left]
     # Others went as a side effect of the remedy.
     mended.sort(
         key=lambda one: one.finding.severity != "serious" and voice.plan.focus not in one.finding.variables

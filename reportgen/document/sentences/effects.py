@@ -168,7 +168,8 @@ def _curve(voice: Voice, result: Result, effect: Effect, told: Statement) -> Sta
         )
         where = voice.say("turn.where", range=voice.amounts.range_of(at)) if result.model.ss_residual else ""
         return replace(told, sentence=sentence, further=where)
-    if effect.bend and not result.is_clear(effect.bend):
+    is_asked_for = result.answer is None or result.answer.source == "model"
+    if is_asked_for and effect.bend and not result.is_clear(effect.bend):
         return replace(told, further=voice.say("curve.bend_unclear"))
     return replace(told, further=_pace(voice, result, effect))
 

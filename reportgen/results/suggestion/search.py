@@ -52,10 +52,11 @@ def _next_step(current: Judged, may_search: bool) -> Judged | None:
     numbers = (form for one in amendments for form in one.forms)
     forms = [form for form in numbers if amended.dataset.columns[form.variable].kind != "category"]
     # Rows that stand far out are often the long tail of a column that wants a log.
-    stand_out = any(f.rows or (table.plan.focus in f.variables and not f.amendment) for f in warnings)
+    stand_out = {f.code for f in warnings if f.rows or (table.plan.focus in f.variables and not f.amendment)}
     if forms or (may_search and stand_out):
         searched = _searched(amended, [form.variable for form in forms])
-        if searched and (forms or searched.gravity < current.gravity):
+        gone = stand_out - {finding.code for finding in searched.judgement.warnings} if searched else ()
+        if searched and (forms or (searched.gravity, not gone) <= (current.gravity, False)):
             return searched
     for form in forms:
         amended = with_formula(amended, amended.plan.formula.reshaping(form))
