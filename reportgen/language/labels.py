@@ -27,7 +27,7 @@ _ROWS_COMPARED = 200
 
 
 def label_and_unit(name: str, grammar: Grammar, is_within_one: bool = False) -> tuple[str, str | None]:
-    """As "body mass" and "g" from body_mass_g. A win_pct that stays within 1 holds shares, not percentages."""
+    """As "body mass" and "g" from body_mass_g. A win_pct that stays within 1 is no percentage."""
     if named := _NAME_WITH_UNIT.fullmatch(name):
         return label_and_unit(named[1], grammar)[0], named[2]
     words = _BETWEEN_WORDS.split(name) if _RUN_TOGETHER.fullmatch(name) else [name]

@@ -87,5 +87,5 @@ def test_every_coded_column_is_in_one_finding():
 @pytest.mark.parametrize(("name", "code"), [("stock", "coded_category"), ("dose", "curvature")])
 def test_equal_groups_numbered_from_one_need_only_one_turn(name, code):
     codes = np.repeat(np.arange(1, 7), 10)
-    y = np.array([0, 20.0, 24, 26, 25, 23, 17])[codes] + np.random.default_rng(0).normal(size=60)
+    y = np.array([0, 20.0, 25, 26, 23, 22.5, 17])[codes] + np.random.default_rng(0).normal(size=60)
     assert warnings(results(pd.DataFrame({name: codes, "y": y}), predictors=[name]))[0] == code

@@ -37,6 +37,7 @@ _MOST_VALUES = 12  # without a name like a label's
 _MOST_YEARS_AT_SCHOOL = 25
 _ROWS_PER_VALUE = 2
 _STRETCH = (5, 100)
+_HINT_P = 0.05
 _TURN_Z = 2.0
 _VALUES_FOR_CUBIC = 7  # with fewer, a cubic passes near any means
 
@@ -113,12 +114,13 @@ def _zigzags(context: CheckContext, name: str, tries: int) -> bool:
     free = tester.adding(dummies(codes[kept]))
     if not (smooth and free) or free.df <= smooth.df:
         return False
-    # Groups of one size, numbered from 1, need no more than one turn: any curve through them is luck.
+    # Groups of one size, numbered from 1, are likely codes to begin with, and need less proof.
     is_numbered = (distinct[0], distinct[-1]) == (1, len(distinct)) and not np.ptp(np.bincount(codes))
-    share, df = (0.0, 0) if is_numbered else (smooth.share, smooth.df)
-    rough = free.share - share
-    p_value = p_value_of(rough / (1 - share), free.df - df, int(kept.sum()) - fit.k - free.df)
-    if p_value * tries >= CODES_P or rough < max(CODES_SHARE, CODES_ROUGHNESS * free.share):
+    rough = free.share - smooth.share
+    p_value = p_value_of(rough / (1 - smooth.share), free.df - smooth.df, int(kept.sum()) - fit.k - free.df)
+    is_rough = p_value * tries < CODES_P and rough >= CODES_ROUGHNESS * free.share
+    is_hinted = is_numbered and p_value < _HINT_P and free.p_value * tries < CODES_P
+    if rough < CODES_SHARE or not (is_rough or is_hinted):
         return False
     line = fit.design.rows({name: distinct}) @ fit.coefficients
     adjusted = line[codes] + fit.rows.residuals / fit.rows.root_weights
