@@ -241,3 +241,10 @@ def test_runs_within_units_do_not_hide_a_bend():
         {"country": np.repeat(np.arange(60), 10), "year": np.tile(np.arange(2000, 2010), 60)}
     ).assign(x=x, y=40 + 8 * np.log(x) + carried_over(rng, 600, 0.9))
     assert "curvature" in warnings(results(table))
+
+
+def test_the_first_period_of_a_wandering_series_is_no_outlier():
+    table, rng = line(100)
+    wander = np.cumsum(rng.normal(size=100)) + 30 * 0.93 ** np.arange(100)
+    found = results(table.assign(t=np.arange(100), y=200 + 2 * table.x + wander), time="t")
+    assert (finding(found, "outlier") or {}).get("rows") != [1]

@@ -47,7 +47,9 @@ def detect(context: CheckContext) -> Detection | None:
     previous = _previous_errors(context.working, time, serial.unit)
     found = AddedVariableTest.of(context.working, context.contrast).adding(previous[None])
     gain = found.gain if found else 0.0
-    remedy = partial(with_columns, context.searched, previous_error=previous)
+    # A first row has no earlier error to account for its own, and would stand out for that alone.
+    own = context.working.rows.residuals / context.working.rows.root_weights
+    remedy = partial(with_columns, context.searched, previous_error=np.where(previous == 0, own, previous))
     # A unit's last error holds its level and any bend in the link, and so would seem to explain them.
     return Detection(finding, gain, remedy, spares=("grouped_rows", "curvature") if serial.unit else ())
 
