@@ -26,7 +26,7 @@ def equality_picture(voice: Voice, result: Result, alt: str, height: float) -> P
         Line(ends, ends, "ink", voice.say("legend.equality"), dashed=True),
         cloud(first, second),
         *flagged_layers(
-            voice, result, flagged_rows(voice, result), first, second, voice.say("legend.unusual")
+            voice, result, flagged_rows(result.judgement.warnings), first, second, voice.say("legend.unusual")
         ),
     ]
     title = voice.say("picture.equality", r=voice.words.fixed(result.correlations.pearson[0, 1], 2))

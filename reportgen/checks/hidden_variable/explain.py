@@ -34,7 +34,12 @@ class HiddenVariableExplanation(SeriousExplanation[HiddenVariable]):
         return sentences(super().text(), doubt)
 
     def remedy(self) -> str:
-        return self.say("remedy.hidden_variable", other=self._other)
+        refit = self.finding.refit
+        has_gaps = refit is not None and refit.view.n < self.result.model.n
+        return self.say("remedy.hidden_variable" + ".where_known" * has_gaps, other=self._other)
+
+    def next_step(self) -> str:
+        return self.say("next.hidden_variable", other=self._other)
 
     def headline(self) -> str:
         if self.finding.consequence == "vanishes":

@@ -1,5 +1,6 @@
 """The finding in words, with its proof and its advice."""
 
+from reportgen.checks.engine.consequence import MISLEADING
 from reportgen.document.explanations.rows import RowsWarning
 
 _WORTH_SAYING = 0.9  # a residual standard deviation that falls to this share, or less, is mentioned
@@ -17,8 +18,10 @@ class OutlierExplanation(RowsWarning):
             else super().consequence()
         )
 
-    def caveat(self) -> None:
-        return None
+    def caveat(self) -> str | None:
+        if self.finding.consequence not in MISLEADING:
+            return None
+        return self.say("caveat.outlier", few=self.voice.rows(self.evidence.count))
 
 
 EXPLANATION = OutlierExplanation

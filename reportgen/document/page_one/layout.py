@@ -22,7 +22,7 @@ from reportgen.language.words import capitalised, sentences
 from reportgen.results.result import Result
 
 # In points. The picture takes the room that the words leave, within limits.
-_ROOM = {"A4": 615, "Letter": 565}
+_ROOM = {"A4": 595, "Letter": 545}
 _LOGO_HEIGHT = 38
 _PICTURE_HEIGHTS = (135, 290)
 
@@ -56,7 +56,7 @@ def page_one(voice: Voice, result: Result) -> PageOne:
         verdict_label=voice.say(
             "verdict.corrected" if result.remedy else f"verdict.{result.judgement.verdict}"
         ),
-        verdict_tone="caution" if result.remedy else result.judgement.verdict,
+        verdict_tone=told.judgement.verdict,
         verdict_reason=reason,
         failed_gates=gates,
         changes=changes,
@@ -73,7 +73,7 @@ def page_one(voice: Voice, result: Result) -> PageOne:
 def _alert(result: Result, warning: CautionExplanation[Any]) -> Alert:
     severity = warning.finding.severity
     if result.remedy and warning.result is result:
-        return Alert(severity, warning.say("summary.mended", name=warning.name), warning.seen())
+        return Alert("note", warning.say("summary.mended", name=warning.name), warning.seen())
     # The headline has told what the first serious one does to the answer.
     is_told = severity == "serious" and result.answer and warning.finding is result.judgement.warnings[0]
     return Alert(severity, capitalised(warning.name), warning.seen() if is_told else warning.text())

@@ -56,7 +56,9 @@ def next_step(voice: Voice, result: Result) -> str:
     if result.remedy:
         return voice.say("next.adopt")
     if warnings := explain_warnings(voice, result):
-        return warnings[0].next_step()
+        # One that qualifies the answer itself matters more than one about another predictor.
+        pressing = (one for one in warnings if one.finding.severity == "serious" or one.caveat())
+        return next(pressing, warnings[0]).next_step()
     if own := own_answer(voice, result):
         return own.next_step
     if is_negligible(voice, result, result.focus):

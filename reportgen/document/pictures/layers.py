@@ -1,11 +1,12 @@
 """The layers that many pictures share: clouds of rows, fitted curves, and flagged rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from reportgen.checks.engine.finding import Finding
 from reportgen.data.dataset import ROW
 from reportgen.data.store import Array
 from reportgen.document.chart import Axis, Band, Chart, Density, Layer, Line, Points, Tags, Tone
@@ -73,10 +74,11 @@ def flagged_layers(
     return [Points(x[marked], y[marked], "alert", label, marked=True), Tags(tags)]
 
 
-def flagged_rows(voice: Voice, result: Result) -> list[int]:
-    """The rows that any finding names, the most important first."""
-    findings = (finding for finding in result.judgement.findings if not finding.explained_by)
-    return list(dict.fromkeys(row for finding in findings for row in finding.rows))
+def flagged_rows(findings: Iterable[Finding]) -> list[int]:
+    """The rows that these name, the most important first."""
+    return list(
+        dict.fromkeys(row for finding in findings if not finding.explained_by for row in finding.rows)
+    )
 
 
 def level_line(

@@ -119,7 +119,9 @@ def _against_number(
     layers += (
         []
         if half
-        else flagged_layers(voice, result, flagged_rows(voice, result), x, y, voice.say("legend.unusual"))
+        else flagged_layers(
+            voice, result, flagged_rows(result.judgement.warnings), x, y, voice.say("legend.unusual")
+        )
     )
     caption = sentences(None if half else cloud_caption(voice, result), voice.say(caption))
     return response_chart(voice, name, layers, height, half), caption

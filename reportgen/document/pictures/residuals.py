@@ -65,7 +65,7 @@ def qq_chart(voice: Voice, result: Result, height: float, half: bool = False) ->
 
 def diagnostic_pictures(voice: Voice, result: Result) -> tuple[Picture, ...]:
     sample, words, height = result.sample, voice.words, HALF_HEIGHT - 14
-    rows = flagged_rows(voice, result)[:3]
+    rows = flagged_rows(result.judgement.findings)[:3]
     fitted, axis = fitted_axis(voice, result, 4)
     studentized = np.nan_to_num(sample.studentized).clip(-1e3, 1e3)
     spread = np.sqrt(np.abs(studentized))

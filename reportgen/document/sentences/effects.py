@@ -132,7 +132,9 @@ def _main(voice: Voice, result: Result, effect: Effect) -> Statement:
             voice.say(lead, clause=clause, range=either_way(voice, estimate)) if estimate.std_error else ""
         )
         return replace(told, sentence=sentence, doubt=doubt, is_clear=differs)
-    doubt = voice.say("doubt", range=plausible_range(voice, estimate)) if estimate.std_error else ""
+    is_down = estimate.value < 0 and not voice.amounts.is_multiple(estimate)
+    key = "doubt.down" if is_down else "doubt"
+    doubt = voice.say(key, range=plausible_range(voice, estimate)) if estimate.std_error else ""
     told = replace(told, sentence=voice.say("statement", clause=clause), doubt=doubt, is_clear=True)
     if effect.is_chosen or effect.is_two_valued:
         return told
