@@ -111,7 +111,7 @@ def test_every_kind_of_report_reads_whole(name, language, tmp_path):
         ("one_row_carries_it", r"^No reliable link .* rests on a single row\. Without this row, "),
         ("two_trends", r"cannot be told apart from the passage of time"),
         ("hidden_category", r"runs the other way once kind is held equal"),
-        ("switch", r"^Where x is 1, y is about \d\.\d higher than where it is 0"),
+        ("switch", r"^y is about \d\.\d higher where x is 1 than where it is 0"),
         ("retest", r"^Agreement between x and y is"),
     ],
 )
@@ -162,7 +162,7 @@ def test_a_weak_fit_is_called_weak_and_an_uncentred_one_gets_no_adjective(tmp_pa
         ("en", 1234567.891, -3, "1,235,000"),
         ("en", 4.0, -1, "4"),
         ("it", -1234.5, 1, "−1.234,5"),
-        ("it", 2.5e-20, 2, "2,5e−20"),
+        ("it", 2.5e-20, 2, "2,5\u00a0×\u00a010⁻²⁰"),
     ],
 )
 def test_numbers_follow_the_language_and_never_round_to_zero(language, value, places, text):
@@ -305,5 +305,5 @@ def test_no_italian_preposition_stands_apart_from_its_article(name, tmp_path):
 def test_a_percentage_by_name_may_hold_shares(scale, words):
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 10, 60)
-    table = {"x": x, "win_pct": scale * (0.3 + 0.02 * x + rng.normal(0, 0.02, 60))}
+    table = pl.DataFrame({"x": x, "win_pct": scale * (0.3 + 0.02 * x + rng.normal(0, 0.02, 60))})
     assert words in reportgen.build({"response": "win_pct", "predictors": ["x"]}, data=table).headline

@@ -26,6 +26,7 @@ _UNITS = re.compile("pct|perc|percent|rate|total|mean|avg|num|count|log|per|the|
 
 
 def kinship(dataset: Dataset, name: str, response: str, focus: str) -> Kinship | None:
+    """`focus` is empty while there is none."""
     column = dataset.columns[name]
     is_present = ~column.is_missing(dataset[name])
     values, y = dataset[name][is_present], dataset[response][is_present]
@@ -43,7 +44,7 @@ def kinship(dataset: Dataset, name: str, response: str, focus: str) -> Kinship |
     stems |= {word for word in _words(name) & _words(response) - _words(focus) if _is_stem(word)}
     if stems and closeness >= NAMESAKE_CORRELATION:
         return "name"
-    if dataset.columns[focus].kind == "number" and any(map(_is_stem, _words(name) & _words(focus))):
+    if any(map(_is_stem, _words(name) & _words(focus))) and dataset.columns[focus].kind == "number":
         x = dataset[focus][is_present]
         if x.std() and abs(np.corrcoef(values, x)[0, 1]) >= FOCUS_NAMESAKE_CORRELATION:
             return "name"
