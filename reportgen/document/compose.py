@@ -8,6 +8,7 @@ from reportgen.document.authorship import long_commentary, metadata, signed
 from reportgen.document.blocks import Block, Document, Section
 from reportgen.document.explanations.analysis import analysis_blocks
 from reportgen.document.glossary import glossary
+from reportgen.document.narrator import answering
 from reportgen.document.page_one.headline import title
 from reportgen.document.page_one.layout import page_one
 from reportgen.document.panel import panel
@@ -51,7 +52,7 @@ def _body(voice: Voice, result: Result, history: Section | None) -> Mapping[str,
     return {
         "agreement": analysis_blocks(voice, result, "agreement"),
         "predictors": predictors.blocks(voice, result),
-        "fit": fit.blocks(voice, result),
+        "fit": fit.blocks(*answering(voice, result)),
         "predictions": predictions.blocks(voice, result),
         "warnings": warnings.blocks(voice, result),
         "history": history.blocks if history else (),

@@ -67,7 +67,8 @@ class HiddenVariableExplanation(SeriousExplanation[HiddenVariable]):
         )
         if is_recoded:
             lines = f"{lines}\nvariables: {{{as_yaml(column)}: {{type: category}}}}"
-        return Advice(self.say("finding.hidden_variable.advice", other=self._other), lines)
+        key = "finding.hidden_variable.advice" + ".declared" * self.evidence.declared
+        return Advice(self.say(key, other=self._other), lines)
 
     def _once_allowed_for(self) -> str:
         return self.say(f"allowing.{self.finding.consequence}", other=self._other)

@@ -194,3 +194,9 @@ def pictured_warning(voice: Voice, result: Result) -> CautionExplanation[Any] | 
     """The one whose proof takes page one's picture, because the plain one would mislead."""
     warnings = explain_warnings(voice, result)
     return next((one for one in warnings if one.takes_page_one), None)
+
+
+def adopted_rival(voice: Voice, result: Result) -> SeriousExplanation[Any] | None:
+    """A rival explanation that the corrected model takes in. What it does to the link is then the news."""
+    serious = explain_serious(voice, result) if result.remedy else None
+    return serious if serious and serious.is_rival else None

@@ -35,6 +35,10 @@ class RowsWarning(RowsNote, SeriousExplanation[CountsRows]):
         few = self.say("single_row") if count == 1 else self.say("few_rows", rows=self.voice.rows(count))
         return self.say(f"headline.rows.{outcome.get(self.finding.consequence, 'size')}", few=few)
 
+    def next_step(self) -> str:
+        key = "next.rows.serious" if self.finding.severity == "serious" else "next.rows"
+        return self.say(key, self.evidence.count)
+
     def proof(self, height: float) -> Proof:
         voice, result, finding, focus = self.voice, self.result, self.finding, self.voice.plan.focus
         if (
@@ -49,9 +53,6 @@ class RowsWarning(RowsNote, SeriousExplanation[CountsRows]):
             residual_chart(voice, result, fitted, axis, height, rows=finding.rows),
             self.say("caption.flagged"),
         )
-
-    def next_step(self) -> str:
-        return self.say("next.rows", self.evidence.count)
 
     def advice(self) -> Advice:
         lines = exclusion_lines(self.voice, self.result, self.finding.rows[:_MOST_EXCLUSIONS])

@@ -4,7 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from reportgen.document.explanations.analysis import own_answer
-from reportgen.document.explanations.finding import SeriousExplanation, explain_serious, explain_warnings
+from reportgen.document.explanations.finding import (
+    SeriousExplanation,
+    adopted_rival,
+    explain_serious,
+    explain_warnings,
+)
 from reportgen.document.narrator import answering
 from reportgen.document.sentences.effects import Statement, held_equal, statement
 from reportgen.document.sentences.remedies import remedy_changes
@@ -35,6 +40,8 @@ def answer_statement(voice: Voice, result: Result) -> Statement:
         next(filter(None, caveats), None),
         voice.say("headline.from_remedy", changes=remedy_changes(voice, result)) if result.remedy else None,
     )
+    if (rival := adopted_rival(voice, result)) and not said.is_clear:
+        said = replace(said, sentence=rival.headline())
     return replace(said, doubt=doubt)
 
 

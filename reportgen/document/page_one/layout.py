@@ -6,7 +6,7 @@ from typing import Any
 
 from reportgen.document.blocks import Alert, KeyFigure, PageOne, Paragraph, Picture
 from reportgen.document.explanations.analysis import own_answer
-from reportgen.document.explanations.finding import CautionExplanation, pictured_warning
+from reportgen.document.explanations.finding import CautionExplanation, adopted_rival, pictured_warning
 from reportgen.document.narrator import answering
 from reportgen.document.page_one.gates import failed_gates_paragraph
 from reportgen.document.page_one.headline import answer_statement, title
@@ -102,7 +102,8 @@ def _picture_height(
 
 def _picture(voice: Voice, result: Result, height: float) -> Picture:
     told_in, told = answering(voice, result)
-    if (warning := pictured_warning(told_in, told)) and (picture := warning.picture(height)):
+    warning = adopted_rival(voice, result) or pictured_warning(told_in, told)
+    if warning and (picture := warning.picture(height)):
         return labelled_directly(picture)
     if answer := own_answer(voice, result):
         return labelled_directly(answer.picture(height))

@@ -7,6 +7,7 @@ from reportgen.checks.engine.finding import Refit
 from reportgen.document.blocks import Block, Bullets, Grid, Heading, Paragraph
 from reportgen.document.explanations.finding import (
     CautionExplanation,
+    adopted_rival,
     explain_all,
     explain_warning,
     explain_warnings,
@@ -21,7 +22,7 @@ from reportgen.results.result import Result
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     told = [one for one in explain_all(voice, result) if not one.is_about_equation]
-    pictured = None if result.remedy else pictured_warning(voice, result)
+    pictured = adopted_rival(voice, result) or pictured_warning(*answering(voice, result))
     alerted = [one.finding for one in page_warnings(voice, result)[:MOST_ALERTS]]
     warnings = [explain_warning(voice, result, one.finding) for one in told if one.finding.severity != "note"]
     if result.remedy:
