@@ -50,6 +50,32 @@ def grip(rng: np.random.Generator, n: int = 60) -> pl.DataFrame:
     return pl.DataFrame({"first": first, "second": second})
 
 
+def subscribers(rng: np.random.Generator, n: int = 2400) -> pl.DataFrame:
+    contract = rng.choice(3, n, p=[0.55, 0.25, 0.2])
+    tenure = np.minimum(rng.gamma(1.6 + contract, 11), 72).round() + 1
+    bill = rng.normal(62, 18, n).clip(18, 120).round(2)
+    index = -0.9 + np.array([0, -1.0, -1.9])[contract] - 0.03 * tenure + 0.018 * bill
+    left = np.where(rng.logistic(size=n) < index, "Yes", "No")
+    names = np.array(["Monthly", "One year", "Two year"])[contract]
+    return pl.DataFrame({"contract": names, "tenure_months": tenure.astype(int), "bill": bill, "left": left})
+
+
+def visits(rng: np.random.Generator, days: int = 21) -> pl.DataFrame:
+    is_new, visitors = np.tile([0, 1], days), rng.poisson(640, 2 * days)
+    dates = np.datetime64("2025-03-03") + np.repeat(np.arange(days), 2)
+    orders = rng.binomial(visitors, np.where(is_new, 0.049, 0.04))
+    pages = np.array(["old page", "new page"])[is_new]
+    return pl.DataFrame({"day": dates, "page": pages, "visitors": visitors, "orders": orders})
+
+
+def policies(rng: np.random.Generator, n: int = 3000) -> pl.DataFrame:
+    area, age = rng.choice(3, n), rng.integers(19, 80, n)
+    years = rng.uniform(0.2, 4, n).round(2)
+    rate = np.exp(-1.3 - 0.018 * age + np.array([0.55, 0.2, 0])[area]) * rng.gamma(1.2, 1 / 1.2, n)
+    names = np.array(["City", "Town", "Country"])[area]
+    return pl.DataFrame({"area": names, "age": age, "years": years, "claims": rng.poisson(rate * years)})
+
+
 if __name__ == "__main__":
     houses(np.random.default_rng(1)).write_csv(HERE / "house_prices/houses.csv")
     classes(np.random.default_rng(2)).write_csv(
@@ -58,3 +84,6 @@ if __name__ == "__main__":
     beach(np.random.default_rng(3)).write_csv(HERE / "ice_cream/beach.csv")
     trial(np.random.default_rng(4)).write_csv(HERE / "experiment/trial.csv")
     grip(np.random.default_rng(5)).write_csv(HERE / "test_retest/grip.csv")
+    subscribers(np.random.default_rng(6)).write_csv(HERE / "churn/subscribers.csv")
+    visits(np.random.default_rng(7)).write_csv(HERE / "ab_test/visits.csv")
+    policies(np.random.default_rng(8)).write_csv(HERE / "claims/policies.csv")

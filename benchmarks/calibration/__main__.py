@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.calibration import large, scenarios
 from benchmarks.calibration.classics import classics
+from benchmarks.calibration.events import event_alarms, event_coverage, event_problems
 from benchmarks.calibration.measure import runs
 from benchmarks.calibration.problems import PROBLEMS
 
@@ -97,6 +98,9 @@ def main() -> None:
         "pairs": pairs(max(count // 2, 1), seed),
         "coverage": coverage(8 * count, seed),
         "large": large_tables(20, seed),
+        "event_alarms": event_alarms(count, seed),
+        "event_coverage": event_coverage(count, seed),
+        "event_problems": event_problems(max(count // 4, 1), seed),
         "classics": classics(),
     }
     for name in options.only or tables:

@@ -2,7 +2,8 @@
 
 from reportgen.analyses.analysis import Analysis
 from reportgen.analyses.ancova.compute import ANCOVA
+from reportgen.analyses.arms.compute import ARMS
 from reportgen.analyses.course.compute import COURSE
 from reportgen.analyses.retest.compute import RETEST
 
-ANALYSES: tuple[Analysis, ...] = (ANCOVA, RETEST, COURSE)
+ANALYSES: tuple[Analysis, ...] = (ANCOVA, RETEST, COURSE, ARMS)

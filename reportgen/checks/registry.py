@@ -7,7 +7,9 @@ from reportgen.checks.coded_category.detect import CODED_CATEGORY
 from reportgen.checks.collinearity.detect import COLLINEARITY
 from reportgen.checks.curvature.detect import CURVATURE
 from reportgen.checks.engine.check import Check
+from reportgen.checks.excess_zeros.detect import EXCESS_ZEROS
 from reportgen.checks.extrapolation.detect import EXTRAPOLATION
+from reportgen.checks.few_events.detect import FEW_EVENTS
 from reportgen.checks.few_rows.detect import FEW_ROWS
 from reportgen.checks.few_units.detect import FEW_UNITS
 from reportgen.checks.grouped_rows.detect import GROUPED_ROWS
@@ -19,7 +21,10 @@ from reportgen.checks.limited_response.detect import LIMITED_RESPONSE
 from reportgen.checks.missing_rows.detect import MISSING_ROWS
 from reportgen.checks.non_normal_errors.detect import NON_NORMAL_ERRORS
 from reportgen.checks.outlier.detect import OUTLIER
+from reportgen.checks.overdispersion.detect import OVERDISPERSION
 from reportgen.checks.perfect_fit.detect import PERFECT_FIT
+from reportgen.checks.poor_calibration.detect import POOR_CALIBRATION
+from reportgen.checks.separation.detect import SEPARATION
 from reportgen.checks.shared_trend.detect import SHARED_TREND
 from reportgen.checks.structural_break.detect import STRUCTURAL_BREAK
 from reportgen.checks.unequal_slopes.detect import UNEQUAL_SLOPES
@@ -42,6 +47,11 @@ CHECKS: Mapping[FindingCode, Check] = {
         GROUPED_ROWS,
         UNEVEN_SPREAD,
         NON_NORMAL_ERRORS,
+        POOR_CALIBRATION,
+        SEPARATION,
+        OVERDISPERSION,
+        EXCESS_ZEROS,
+        FEW_EVENTS,
         PERFECT_FIT,
         LIMITED_RESPONSE,
         COLLINEARITY,

@@ -86,7 +86,7 @@ class Dataset:
         columns = {name: self.columns[name] for name in names}
         return Dataset(columns, {name: self.values[name] for name in (*columns, ROW)})
 
-    def with_column(self, column: Column, values: Array) -> "Dataset":
+    def with_column(self, column: Column, values: Array | StoredColumn) -> "Dataset":
         return Dataset({**self.columns, column.name: column}, {**self.values, column.name: values})
 
     def sample_positions(self, size: int) -> Array:

@@ -168,7 +168,9 @@ def _cross(left: Array, right: Array) -> Array:
 
 
 def build_design(dataset: Dataset, formula: Formula) -> Design:
-    refusals.check_rows(len(dataset), parameters=1 + formula.intercept)
+    # Counts out of known sizes carry their own variance, so a table of two arms needs no row to spare.
+    spare = int(formula.size is None)
+    refusals.check_rows(len(dataset), parameters=formula.intercept + spare)
     numbers, categories = describe(dataset, formula)
     refusals.check_columns(dataset, formula, numbers, categories)
     factors = dict.fromkeys([formula.response, *(f.base for term in formula.terms for f in term)])
@@ -182,7 +184,7 @@ def build_design(dataset: Dataset, formula: Formula) -> Design:
     splines = dict.fromkeys(f for term in formula.terms for f in term if isinstance(f.basis, Spline))
     design = Design(formula, numbers, categories, standardisations, {f: _knots(dataset, f) for f in splines})
     refusals.check_width(design.width)
-    refusals.check_rows(len(dataset), design.width)
+    refusals.check_rows(len(dataset), design.width + spare - 1)
     return design
 
 
@@ -214,7 +216,7 @@ def _knots(dataset: Dataset, factor: Factor) -> Array:
 
 def _standardisation(summary: NumberSummary, formula: Formula) -> Standardisation:
     # A power of two, and a centre that is a short multiple of it, make scaling free of rounding.
-    size = summary.sd if formula.intercept else max(abs(summary.low), abs(summary.high))
+    size = (summary.sd if formula.intercept else max(abs(summary.low), abs(summary.high))) or 1.0
     spread = 2.0 ** round(math.log2(size))
     return Standardisation(
         round(summary.mean / spread * 8) * spread / 8 if formula.intercept else 0.0, spread

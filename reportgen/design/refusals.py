@@ -61,9 +61,11 @@ def check_columns(
                     ),
                     key,
                 )
-            _check_levels(name, categories[name], len(dataset))
+            _check_levels(name, categories[name], len(dataset), formula.size is not None)
             continue
         summary = numbers[name]
+        if is_response and formula.size:
+            continue  # equal counts out of unequal sizes still differ
         if summary.low == summary.high:
             fix = (
                 Message("There is nothing to explain.")
@@ -102,7 +104,7 @@ def check_columns(
             )
 
 
-def _check_levels(name: str, levels: Levels, rows: int) -> None:
+def _check_levels(name: str, levels: Levels, rows: int, are_totals: bool) -> None:
     if len(levels) == 1:
         problem = Message(
             "'{name}' is '{level}' in all the rows used. Remove it from the predictors.",
@@ -117,7 +119,7 @@ def _check_levels(name: str, levels: Levels, rows: int) -> None:
             levels=len(levels),
             limit=limits.CATEGORY_LEVELS,
         )
-    elif len(levels) >= max(_NEARLY_ALL_ROWS * rows, min(rows, _MANY_LEVELS)):
+    elif not are_totals and len(levels) >= max(_NEARLY_ALL_ROWS * rows, min(rows, _MANY_LEVELS)):
         problem = Message(
             "'{name}' has {levels:,} levels in {rows:,} rows, such as '{level}', so they cannot be "
             "compared. If it identifies rows, put it under rows.label instead. If it holds amounts, write "

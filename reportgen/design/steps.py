@@ -36,6 +36,26 @@ def step_starts(low: float, high: float, step: float) -> tuple[float, ...]:
     return (low, high - step) if high - step > low else (low,)
 
 
+def usual_step_start(values: Array, step: float) -> float:
+    """Where a step about the median begins: on a round value, and inside the data if it fits."""
+    low, high, middle = float(values.min()), float(values.max()), float(np.median(values))
+    for grain in (step, 10.0 ** math.floor(math.log10(step) - 0.3)):
+        first, last = math.ceil(low / grain - 1e-9), math.floor((high - step) / grain + 1e-9)
+        if first <= last:
+            return to_digits(min(max(math.floor((middle - step / 2) / grain + 0.5), first), last) * grain, 12)
+    return low
+
+
+def low_and_high(values: Array) -> tuple[float, float]:
+    """Round values near the 10th and 90th percentiles; where those are one, it and the median of the rest."""
+    low, high = np.quantile(values, [0.1, 0.9], method="nearest").tolist()
+    if low == high:
+        low, high = sorted([low, float(np.quantile(values[values != low], 0.5, method="nearest"))])
+    places, least, most = 1 - math.floor(math.log10(high - low) + 0.5), values.min(), values.max()
+    start, end = (round(end, places) if least <= round(end, places) <= most else end for end in (low, high))
+    return start, end
+
+
 def usual_ends(values: Array) -> tuple[float, float]:
     """Round values inside the data, near its 3rd and 97th percentiles."""
     least, most = float(values.min()), float(values.max())

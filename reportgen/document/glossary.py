@@ -8,7 +8,8 @@ from reportgen.results.result import Result
 
 def glossary(voice: Voice, result: Result) -> tuple[Definition, ...]:
     terms = ["slope", "range", "r_squared", "miss", "p_value", "leverage"]
-    terms += ["beta", "vif"] * (len(result.terms) > 1)
+    terms = [term for term in terms if not (result.model.events and term == "r_squared")]
+    terms += ["beta", "vif"][bool(result.model.events) :] * (len(result.terms) > 1)
     terms += [term for one in presentations(voice, result) for term in one.glossary]
     keys = [f"glossary.{term}" for term in terms] + ["glossary.extrapolation"] * bool(result.predictions)
     # In a report on the slope of roofs, that word is no technical term.

@@ -13,7 +13,7 @@ from reportgen.results.result import Result
 def voice_for(result: Result, words: Words) -> Voice:
     plan, dataset, model = result.table.plan, result.table.dataset, result.model
     columns, scale, response = dataset.columns, model.scale, plan.formula.response
-    is_as_named = response.is_plain and not plan.spec.variable(response.variable).unit
+    is_as_named = response.is_plain and not model.events and not plan.spec.variable(response.variable).unit
     if is_as_named and (name := unlogged_name(dataset, response.variable)):
         logs = replace(columns[response.variable], label=name, unit=words("unit.logs"))
         columns, scale = {**columns, response.variable: logs}, AlreadyLoggedScale()

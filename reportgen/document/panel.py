@@ -16,7 +16,7 @@ def panel(voice: Voice, result: Result) -> Panel | None:
     model = result.model.portable(voice.spec, result.diagnostics.max_leverage)
     if model is None:
         return None
-    say, names, has_ranges = voice.say, voice.formula.variables[1:], bool(model["covariances"])
+    say, names, has_ranges = voice.say, voice.formula.inputs, bool(model["covariances"])
     spoilers = [finding_name(voice, finding.code) for finding in result.judgement.prediction_spoilers]
     response = voice.formula.response.variable
     words = {
@@ -36,7 +36,11 @@ def panel(voice: Voice, result: Result) -> Panel | None:
         ),
         fields=tuple(_field(voice, result, name) for name in names),
         expected=say(f"panel.expected.{voice.scale.centre}", name=voice.response.axis_label),
-        ranges={key: say(f"panel.range.{key}") for key in ("mean", "single") if has_ranges},
+        ranges={
+            key: say(f"panel.range.{key}")
+            for key in ("mean", "single")[: 1 if result.model.events else 2]
+            if has_ranges
+        },
         range=tuple(say("panel.ends", low=_GAP, high=_GAP).split(_GAP)),
         data={"model": model, "words": words},
     )

@@ -64,5 +64,6 @@ def _asks_for(amendment: Amendment | None, key: str) -> bool:
         "variables": amendment.categories,
         "study": amendment.unit,
         "time": amendment.time,
+        "model": amendment.family,
     }
     return bool(asked.get(key))

@@ -1,6 +1,6 @@
 """A report in a few lines, for a terminal, a CI log or the index of a batch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reportgen.document.blocks import Alert
 from reportgen.document.explanations.finding import explain_warnings
@@ -35,7 +35,10 @@ class Synopsis:
 
 def synopsis(voice: Voice, result: Result) -> Synopsis:
     discreet, focus, words = voice.without_row_names(), result.focus, voice.words
-    named = filter(None, [voice.formula.response.variable, voice.plan.focus, voice.spec.each])
+    focus = replace(focus, is_local=False)  # groups are compared per step, wherever each takes its own
+    named = filter(
+        None, [voice.formula.response.variable, voice.plan.focus, voice.spec.each, voice.formula.size]
+    )
     news = changes_paragraph(voice, result)
     return Synopsis(
         headline=headline(discreet, result),

@@ -12,7 +12,15 @@ from reportgen.data.dataset import Dataset
 from reportgen.data.table import Table
 from reportgen.data.values import parse_value
 from reportgen.design.matrix import Design
-from reportgen.design.steps import low_middle_high, round_step, step_starts, to_digits, usual_ends
+from reportgen.design.steps import (
+    low_and_high,
+    low_middle_high,
+    round_step,
+    step_starts,
+    to_digits,
+    usual_ends,
+    usual_step_start,
+)
 from reportgen.design.summaries import count_levels, summarise
 from reportgen.errors import SpecError
 from reportgen.inference.estimates import Contrast, Estimate, FTest
@@ -68,6 +76,8 @@ class Effect:
     moderations: tuple[Moderation, ...]
     is_two_valued: bool
     is_chosen: bool  # the spec names the ends of `overall`
+    is_local: bool = False  # each figure holds only between its own two ends, as for a chance
+    log_ratio: Estimate | None = None  # of those two ends in `overall`
 
     @property
     def is_single(self) -> bool:
@@ -86,14 +96,14 @@ def effect_of(
     own = [term for term in holding if len(term) == 1]
     higher_powers = design.columns_of(own)[1:] if shape == "curve" else []
     crossed = [chosen] if chosen else [whole] if shape == "curve" else contrasts
-    turns = turning_points(inference, variable)
+    turns, is_local = turning_points(inference, variable), inference.model.scale.is_averaged
     return Effect(
         variable=variable,
         shape=shape,
         step=step,
         comparisons=_compare(inference, contrasts),
         overall=_compare(inference, [overall])[0],
-        alone=float(overall.row(design) @ fit.with_only(own)[0]),
+        alone=inference.model.unadjusted(variable, overall.start, overall.end),
         test=inference.test(design.columns_of(own), design.columns_of(t for t in holding if len(t) == 2)),
         bend=inference.test(higher_powers) if higher_powers else None,
         turning_points=turns,
@@ -103,6 +113,8 @@ def effect_of(
         ),
         is_two_valued=_is_two_valued(design, variable, sample),
         is_chosen=chosen is not None,
+        is_local=is_local,
+        log_ratio=inference.log_ratio(overall) if is_local else None,
     )
 
 
@@ -156,7 +168,12 @@ def _contrasts(
     if step is None and _is_two_valued(design, variable, sample):
         return "line", summary.high - summary.low, [Contrast(variable, summary.low, summary.high)]
     factor, *more = design.formula.factors_of(variable)
-    straight = factor.basis == LINE and not more
+    straight, is_local = factor.basis == LINE and not more, inference.model.scale.is_averaged
+    if straight and is_local and step is None:
+        # One small step about the middle could miss most of a chance's rise, so low is set against high.
+        low, high = low_and_high(values) if np.ptp(values) else (summary.low, summary.high)
+        shape: Shape = "ratio" if factor.transform == LOG else "line"
+        return shape, high / low if shape == "ratio" else high - low, [Contrast(variable, low, high)]
     if straight and factor.transform == LOG and step is None:
         ratio = 2.0 if summary.high >= _RANGE_FOR_DOUBLING * summary.low else 1.1
         # From a usual value, which in a skewed column lies well under the mean.
@@ -165,7 +182,7 @@ def _contrasts(
     is_date = sample.columns[variable].kind == "date"
     if straight and factor.is_plain:
         step = step or round_step(values, summary.sd, is_date)
-        start = summary.mean - step / 2
+        start = usual_step_start(values, step) if is_local else summary.mean - step / 2
         return "line", step, [Contrast(variable, start, start + step)]
     low, high = usual_ends(values)
     if factor.transform == LOG and step is None and high >= _RANGE_FOR_DOUBLING * low:
@@ -225,6 +242,7 @@ def _moderation(
     pair = {contrasts[0].variable, other}
     terms = [term for term in design.formula.terms if {factor.variable for factor in term} == pair]
     gap = inference.interaction(first.contrast, second.contrast, len(values) if levels else 2)
-    return Moderation(
-        other, tuple(chain(*runs)), inference.test(design.columns_of(terms)), (first, second), gap
-    )
+    # A gap between differences in chance is not the link's own interaction, and it is the gap that is quoted.
+    is_local = inference.model.scale.is_averaged
+    test = FTest(gap.t**2, 1, gap.p_value) if is_local else inference.test(design.columns_of(terms))
+    return Moderation(other, tuple(chain(*runs)), test, (first, second), gap)

@@ -77,3 +77,8 @@ class Contrast:
         rows = design.rows(self.ends)
         difference: Array = rows[1] - rows[0]
         return difference
+
+
+def wald_p_value(estimate: Estimate) -> float:
+    """From its standard error alone, whatever its own p-value comes from."""
+    return math.erfc(abs(estimate.t) / math.sqrt(2))

@@ -52,6 +52,7 @@ class Estimation:
 def estimate(table: Table) -> Estimation:
     plan, spec, formula = table.plan, table.plan.spec, table.plan.formula
     model = fit_model(table.dataset, formula, plan.family)
+    model = model.textbook(spec.model.standard_errors == "classical")
     working = model.working
     diagnostics = diagnose(working)
     on_sample, added = draw_rows(model, diagnostics)
@@ -65,7 +66,7 @@ def estimate(table: Table) -> Estimation:
     }
     dependence = measure_dependence(working, plan, find_structure(working, by_chance, plan, roles))
     inference = choose_covariance(model, plan, by_chance, spread, dependence)
-    if spec.model.standard_errors != "classical":
+    if spec.model.standard_errors != "classical" and not model.events:
         scatter = measure_scatter(model, by_chance, spread if is_uneven(spread) else None, spec)
         inference = replace(inference, measured_scatter=scatter)
     sample = infer_sample(inference, on_sample, added)

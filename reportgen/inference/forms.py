@@ -49,7 +49,9 @@ def best_forms(whole: FittedModel, bent: Collection[str]) -> Formula:
     names = sorted(single, key=lambda name: name not in bent)[:_MOST_RESHAPED]
     forms = {name: search.forms_of(specified.factors_of(name)[0]) for name in names}
     response = specified.response
-    transforms = natural_transforms(whole.working, response.variable) if response.is_plain else ()
+    transforms = (
+        natural_transforms(whole.working, response.variable) if response.is_plain and not whole.events else ()
+    )
     if not bent:
         transforms = (LOG,) if LOG in transforms and search.has_long_tail(response.variable) else ()
         for name, (present, *others) in forms.items():
@@ -96,16 +98,19 @@ class _Search:
 
     def merit(self, formula: Formula) -> float:
         if formula not in self._merits:
-            charge = max(_LEAST_GAIN, _LEAST_GAIN_A_ROW * len(self._rows))
+            charge = max(_LEAST_GAIN, _LEAST_GAIN_A_ROW * len(self._rows) * self._whole.sharpness)
             self._merits[formula] = self._held_out_likelihood(formula) - charge * _cost(formula)
         return self._merits[formula]
 
     def _held_out_likelihood(self, formula: Formula) -> float:
         """Of each row under the fit to the others, in the response's own unit."""
         try:
-            rows = self._whole.refit(self._rows, formula).working.rows
+            fit = self._whole.refit(self._rows, formula).working
         except ModelError:
             return -math.inf
+        if fit.linearisation:  # Akaike's criterion estimates the same
+            return -fit.deviance / self._whole.dispersion / 2 - fit.k
+        rows = fit.rows
         # A row that only a level of its own can fit tells nothing about any form.
         free = np.where(rows.leverage < FULL_LEVERAGE, 1 - rows.leverage, np.inf)
         squares = (rows.residuals / free) ** 2

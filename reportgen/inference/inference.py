@@ -23,6 +23,7 @@ from reportgen.spec.terms import Formula
 
 _VANISHED = 1e-6  # of the classical error: a robust one this small is rounding, left by rows fitted exactly
 _ROUNDING = 1e-12
+MOST_DF = 1e9  # as good as infinite, where a finite number is needed
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,32 @@ class Inference:
     def expected(self, at: Mapping[str, ArrayLike]) -> list[Estimate]:
         """The expected response on the model's scale, where some predictors have these values."""
         found = self.model.predict(at)
-        return self._estimates(found.values + self.model.offset, found.jacobian)
+        means = self._estimates(found.values + self.model.offset, found.jacobian)
+        if not self.model.scale.is_averaged:
+            return means
+        lows, highs = self.model.scale.limits(found.values, np.array([mean.half_width for mean in means]))
+        return [replace(mean, low=float(lows[i]), high=float(highs[i])) for i, mean in enumerate(means)]
+
+    def coefficients(self, rows: Array, offsets: Array) -> list[Estimate]:
+        """As `combinations`, but with profile ranges under separation, unless a sandwich's is wider."""
+        estimates, events = self.combinations(rows, offsets), self.model.events
+        for i, (low, high, p_value) in (
+            events.profile_limits(rows, self.confidence) if events else {}
+        ).items():
+            if self.covariance_type.kind != "classical":
+                low, high, p_value = (
+                    min(low, estimates[i].low),
+                    max(high, estimates[i].high),
+                    max(p_value, estimates[i].p_value),
+                )
+            estimates[i] = replace(estimates[i], low=low, high=high, p_value=p_value)
+        return estimates
+
+    def log_ratio(self, contrast: Contrast) -> Estimate:
+        """Of the two chances or rates."""
+        ends = self.model.predict(contrast.ends)
+        logs, jacobian = np.diff(np.log(ends.values)), np.diff(ends.jacobian / ends.values[:, None], axis=0)
+        return among_levels(self._estimates(logs, jacobian)[0], contrast.among, self.confidence)
 
     def compare(self, contrast: Contrast) -> Estimate:
         return self.compare_each([contrast])[0]
@@ -121,11 +147,15 @@ class Inference:
 
     def test(self, columns: Sequence[int], allowing_for: Sequence[int] = ()) -> FTest:
         """Whether these coefficients are all zero; Type II, when `allowing_for` names their interactions."""
+        events = self.model.events
+        if events and events.separation and self.covariance_type.kind == "classical":
+            # Wald's test would find nothing in the very predictor that decides the outcome.
+            rise = events.ratio_statistic([*columns, *allowing_for]) - events.ratio_statistic(allowing_for)
+            return self._f_test(rise, len(columns))
         if self.covariance_type.automatic and self.covariance_type.kind != "classical":
             return self._test_by_direction(columns, allowing_for)
         both = wald(self.model.parameters, self.covariance, [*columns, *allowing_for])
-        f = max(both - wald(self.model.parameters, self.covariance, allowing_for), 0.0) / len(columns)
-        return FTest(f, len(columns), float(special.fdtrc(len(columns), self.df, f)))
+        return self._f_test(both - wald(self.model.parameters, self.covariance, allowing_for), len(columns))
 
     def refit(self, dataset: Dataset | None = None, formula: Formula | None = None) -> "Inference":
         """The same kind of inference for other rows or another model. It may raise `ModelError`."""
@@ -138,15 +168,21 @@ class Inference:
         """The same fit, as if its errors were independent and of one size."""
         return infer(self.model, CovarianceType(), self.confidence)
 
+    def _f_test(self, statistic: float, df: int) -> FTest:
+        f = max(statistic, 0.0) / df
+        return FTest(f, df, float(special.fdtrc(df, min(self.df, MOST_DF), f)))
+
     def _uncertainty(self, directions: Array) -> Uncertainty:
         found = widest(
             [one.uncertainty(directions, self.confidence) for one in self.covariances], self.confidence
         )
         classical = np.linalg.norm(directions, axis=1) * math.sqrt(self.model.dispersion)
-        has_vanished = found.std_errors < _VANISHED * classical
+        # Separated rows leave hardly any residual, so a sandwich may not narrow their ranges.
+        least = 1.0 if self.model.events and self.model.events.separation else _VANISHED
+        has_vanished = found.std_errors < least * classical
         return Uncertainty(
             np.where(has_vanished, classical, found.std_errors),
-            np.where(has_vanished, self.model.df_residual, found.df),
+            np.where(has_vanished, self.model.df_dispersion, found.df),
         )
 
     def _test_by_direction(self, columns: Sequence[int], allowing_for: Sequence[int]) -> FTest:

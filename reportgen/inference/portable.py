@@ -18,6 +18,7 @@ from reportgen.inference.covariance.estimators import (
 from reportgen.inference.covariance.matrix import Covariance
 from reportgen.inference.inference import Inference
 from reportgen.inference.prediction import leverage_limit
+from reportgen.models.scales import AveragedScale
 from reportgen.spec.schema import Spec
 
 Json = dict[str, Any]
@@ -32,27 +33,29 @@ _SERIES_DEGREE = 14
 def portable_model(inference: Inference, spec: Spec, max_leverage: float) -> Json | None:
     """None if the script cannot evaluate it. `covariances` is None where they would need rows."""
     design, fit, formula = inference.design, inference.working, inference.design.formula
-    inputs = formula.variables[1:]
+    inputs = formula.inputs
     terms = [[_factor(encoder, inputs) for encoder in design.encoders_of(term)] for term in formula.terms]
     transforms = {factor.transform.name for term in (*formula.terms, (formula.response,)) for factor in term}
     if fit.k > _MOST_COLUMNS or not transforms <= _TRANSFORMS or not all(map(all, terms)):
         return None
     covariances = [_covariance(rival, inference) for one in inference.covariances for rival in _rivals(one)]
-    has_several = len(formula.predictors) > 1
+    scale, has_several = inference.model.scale, len(formula.predictors) > 1
     return {
         "inputs": [_input(inference, spec, name) for name in inputs],
         "weight": inputs.index(formula.weights) if formula.weights in inputs else None,
         "terms": [[]] * formula.intercept + terms,
         "coefficients": inference.model.parameters.tolist(),
         "offset": inference.model.offset,
-        "transform": formula.response.transform.name,
-        "plausible": spec.variable(formula.response.variable).plausible,
+        "transform": scale.link_name if isinstance(scale, AveragedScale) else formula.response.transform.name,
+        "per": scale.per,
+        "plausible": None if scale.is_averaged else spec.variable(formula.response.variable).plausible,
         "to_basis": _short(fit.to_basis(np.eye(fit.k)).T, 13),
         "max_leverage": leverage_limit(inference, max_leverage) if has_several else None,
         "covariances": covariances if all(covariances) else None,
-        "classical_half_width": math.sqrt(inference.model.dispersion) * _critical(inference, fit.df_residual),
+        "classical_half_width": math.sqrt(inference.model.dispersion)
+        * _critical(inference, inference.model.df_dispersion),
         "t": _critical_series(inference),
-        "scatter": _scatter(inference),
+        "scatter": None if inference.model.events else _scatter(inference),
     }
 
 
@@ -65,7 +68,7 @@ def _critical(inference: Inference, df: float) -> float:
 
 
 def _critical_series(inference: Inference) -> Json:
-    least = min(LEAST_EFFECTIVE_DF, inference.model.df_residual)
+    least = min(LEAST_EFFECTIVE_DF, inference.model.df_residual or 1)
     series = Chebyshev.interpolate(
         lambda inverse: special.stdtrit(1 / inverse, (1 + inference.confidence) / 2),
         _SERIES_DEGREE,
@@ -115,6 +118,12 @@ def _rivals(covariance: Covariance) -> tuple[Covariance, ...]:
 
 def _covariance(covariance: Covariance, inference: Inference) -> Json | None:
     matrix = {"matrix": _short(covariance.matrix)}
+    if (
+        inference.model.events
+        and inference.model.events.separation
+        and inference.covariance_type.kind != "classical"
+    ):
+        return None
     if type(covariance) is Covariance:
         return matrix | {"critical": _critical(inference, covariance.df)}
     k = inference.working.k

@@ -53,7 +53,8 @@ def term_tests(inference: Inference, inflation: Mapping[str, Inflation]) -> tupl
         others = design.columns_of(containing)
         ss = wald(fit.coefficients, unscaled, columns + others) - wald(fit.coefficients, unscaled, others)
         own = inflation[term[0].variable] if len(term) == 1 else None
-        tests.append(TermTest(term, inference.test(columns, others), ss, ss / fit.ss_total, own))
+        ss = math.nan if fit.linearisation else ss
+        tests.append(TermTest(term, inference.test(columns, others), ss, ss / (fit.ss_total or 1.0), own))
     return tuple(tests)
 
 
@@ -61,7 +62,7 @@ def raw_estimates(inference: Inference) -> list[Estimate]:
     """The coefficients of the columns as the user has them, in the order of `Design.names`."""
     offsets = np.zeros(inference.working.k)
     offsets[0] = inference.design.offset
-    return inference.combinations(inference.design.to_raw, offsets)
+    return inference.coefficients(inference.design.to_raw, offsets)
 
 
 def coefficients(inference: Inference, terms: tuple[TermTest, ...]) -> tuple[Coefficient, ...]:
@@ -82,7 +83,7 @@ def _beta(fit: LeastSquares, term: Term, column: int) -> float | None:
         and fit.formula.factors_of(variable) == (term[0].base,)
         and not fit.formula.moderators_of(variable)
     )
-    if not (fit.formula.intercept and has_one_slope):
+    if fit.linearisation or not (fit.formula.intercept and has_one_slope):
         return None
     spread = math.sqrt(fit.centred_products[column, column])
     return float(fit.coefficients[column] * spread / math.sqrt(fit.ss_total))

@@ -1,5 +1,6 @@
 """What prose and pictures may ask of a fitted model. They read figures from it, and fit nothing."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -10,11 +11,14 @@ from numpy.typing import ArrayLike
 from reportgen.data.store import Array
 from reportgen.design.summaries import values_of
 from reportgen.errors import ModelError
+from reportgen.inference.binning import binned_response
+from reportgen.inference.calibration import Calibration, calibrate
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.inference import Inference
 from reportgen.inference.portable import Json, portable_model
 from reportgen.inference.residuals.diagnostics import influence
 from reportgen.inference.tables import raw_estimates
+from reportgen.models.events import EventRows, joined_rows
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import Factor
 
@@ -37,7 +41,20 @@ class ModelView:
             working.ss_residual,
             working.ss_total,
         )
-        self.adj_r_squared = working.adj_r_squared
+        self.family, self.events, self.deviance = model.family, model.events, working.deviance
+        self.dispersion, self.is_exact = model.dispersion, not model.dispersion
+        if self.events:  # the working fit's weights and sums of squares mean nothing to a reader
+            self.mean_weight, self.rmse, self.baseline_sd = 1.0, math.nan, math.nan
+            self.ss_model = self.ss_total = math.nan
+        self.adj_r_squared = math.nan if self.events else working.adj_r_squared
+
+    @cached_property
+    def calibration(self) -> Calibration | None:
+        return calibrate(self.events, self.family == "logistic") if self.events else None
+
+    @cached_property
+    def _event_rows(self) -> EventRows | None:
+        return joined_rows(self.events.scan()) if self.events else None
 
     def expected(self, at: Mapping[str, ArrayLike]) -> list[Estimate]:
         """On the model's scale."""
@@ -55,7 +72,12 @@ class ModelView:
         return portable_model(self._inference, spec, max_leverage)
 
     def adjusted_response(self, shown: Sequence[str]) -> Array:
-        """Each row's response, were the predictors that are not shown at their typical values."""
+        """Each row's response, were the predictors that are not shown at their typical values.
+
+        For events, one row of each bin stands for it, and the others are NaN.
+        """
+        if self._event_rows:
+            return self.scale.to_response(binned_response(self._inference.model, self._event_rows, shown))
         if set(self.formula.predictors) <= set(shown):
             return self.scale.to_response(values_of(self.formula.response, self.dataset))
         expected = self._inference.model.predict({name: self.dataset[name] for name in shown}).values
@@ -64,17 +86,22 @@ class ModelView:
     @cached_property
     def fitted(self) -> Array:
         """In the response's own unit."""
-        return self.scale.to_response(self._working.rows.fitted + self.offset)
+        means = self._event_rows.means if self._event_rows else self._working.rows.fitted + self.offset
+        return self.scale.to_response(means)
 
     @cached_property
     def residuals(self) -> Array:
-        """Observed less fitted, on the model's scale and unweighted."""
-        residuals: Array = self.weighted_residuals / self._working.rows.root_weights
+        """Observed less fitted, on the model's scale and unweighted. For events, the quantile residuals."""
+        residuals: Array = self.weighted_residuals / (1 if self.events else self._working.rows.root_weights)
         return residuals
 
-    @property
+    @cached_property
     def weighted_residuals(self) -> Array:
-        return self._working.rows.residuals
+        return self.events.quantile_residuals() if self.events else self._working.rows.residuals
+
+    @property
+    def standardised(self) -> Array:
+        return self.weighted_residuals / (1 if self.events else self.residual_sd)
 
     @property
     def leverage(self) -> Array:
@@ -82,7 +109,7 @@ class ModelView:
 
     @cached_property
     def studentized(self) -> Array:
-        return influence(self._working, self._working.rows)[0]
+        return self.residuals if self.events else influence(self._working, self._working.rows)[0]
 
     def coefficients(self, hiding: Collection[str]) -> dict[str, Estimate]:
         """By name, less those whose name would show a level of one of these columns."""
@@ -102,7 +129,7 @@ class ModelView:
         for term in self.formula.terms:
             formula = formula.adding(*(Factor(factor.variable) for factor in term))
         # Back in the response's own unit, a straight line in logs is not straight.
-        if formula == self.formula or not formula.response.is_plain:
+        if formula == self.formula or not formula.response.is_plain or self.events:
             return None
         try:
             return ModelView(self._inference.classical().refit(formula=formula))

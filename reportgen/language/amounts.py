@@ -1,14 +1,19 @@
 """Figures on the model's scale, as amounts of the response, as percentages, or as so many times."""
 
-from dataclasses import astuple, dataclass
+import math
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
 
 from reportgen.inference.estimates import Estimate
 from reportgen.language.quantity import Figures, Quantity, supported_places, with_sign
 from reportgen.language.words import Words
-from reportgen.models.scales import ResponseScale
+from reportgen.models.scales import LogScale, ResponseScale
 from reportgen.spec.transforms import LOG
 
 _PERCENTAGES = (-99.0, 200.0)  # past these, a ratio reads better
+_NEARLY_CERTAIN, _RAREST = 1.0, 1e-6  # in percentage points
+_SUREST = 0.9999
 _TIMES = (1e-4, 1e6)  # past these, even a ratio says only that it is huge
 
 
@@ -18,6 +23,35 @@ class Amounts:
     response: Quantity
     scale: ResponseScale
     mean_weight: float
+
+    @property
+    def relative(self) -> "Amounts":
+        """For the logarithm of a ratio between two chances or rates."""
+        return replace(self, scale=LogScale())
+
+    def sides(self, difference: Estimate) -> tuple[str, str]:
+        """The two means that a difference lies between, rounded as it is."""
+        assert difference.midpoint is not None
+        reach = difference.half_width * self.scale.per
+        ends = self.scale.to_response(difference.midpoint + np.array([-0.5, 0.5]) * difference.value).tolist()
+        places = supported_places(ends[1] - ends[0], reach)
+        if places <= 0 and round(ends[1], places) - round(ends[0], places) != round(
+            ends[1] - ends[0], places
+        ):
+            reach /= 10  # or "21 against 12" would stand beside a gap of 10
+        elif round(ends[0], places) == round(ends[1], places):
+            reach /= 10
+        start, end = (self.level(value, reach) for value in ends)
+        return self.bare(start), end
+
+    def level(self, value: float, reach: float) -> str:
+        """A chance or a rate, to the digits that this half-width supports, but never rounded to 100%."""
+        room = 100 - value if self.response.unit == "%" else math.inf
+        if room < _NEARLY_CERTAIN:
+            return self.words.percent(min(value / 100, _SUREST))
+        value = max(value, _RAREST) if math.isfinite(room) and value else value
+        reach = min(reach, 9 * max(min(value, room), 1e-9), 9 if math.isfinite(room) else math.inf)
+        return self.response.figures(value, value - reach, value + reach, difference=False).value
 
     def plotted(self, estimate: Estimate) -> list[float]:
         """The value and the range of a difference, in the response's unit or as percentages."""
@@ -53,7 +87,19 @@ class Amounts:
     def expected(self, estimate: Estimate) -> Figures:
         """A mean, as a value of the response."""
         value, low, high = self.scale.to_response(estimate.figures).tolist()
-        return self.response.figures(value, low, high, difference=False)
+        return self.stated(value, low, high)
+
+    def stated(self, value: float, low: float, high: float) -> Figures:
+        """The same, for figures that are already in the reader's unit."""
+        figures = self.response.figures(value, low, high, difference=False)
+        if not self.scale.is_averaged:
+            return figures
+        value_text, low_text, high_text = (self.level(one, (high - low) / 2) for one in (value, low, high))
+        return Figures(value_text, self.bare(low_text), high_text)
+
+    def bare(self, text: str) -> str:
+        """Less a worded unit, which the sentence gives elsewhere."""
+        return text.removesuffix(f"\u00a0{self.response.unit}")
 
     def range_of(self, figures: Figures) -> str:
         if figures.high.split()[0] == figures.low:

@@ -53,3 +53,9 @@ def unlogged_name(dataset: Dataset, name: str) -> str | None:
     # A bare "log" may be to base ten.
     is_plain = bool(re.match(r"ln[_. A-Z]", name) or _USUALLY_LOGGED.fullmatch(name.replace("ln", "l", 1)))
     return match[2] if is_plain else None
+
+
+def is_cryptic(level: str) -> bool:
+    """Whether a level says little without its column's label."""
+    answers = ("true", "false", "yes", "no", "sì", "si", "none", "other", "low", "medium", "high")
+    return len(level) == 1 or not any(map(str.isalpha, level)) or level.lower() in answers

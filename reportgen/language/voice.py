@@ -5,6 +5,8 @@ from functools import cached_property
 
 from reportgen.language.amounts import Amounts
 from reportgen.language.grammar import Noun
+from reportgen.language.labels import is_cryptic
+from reportgen.language.outcome import quoted_outcome
 from reportgen.language.quantity import Quantity
 from reportgen.language.vocabulary import Vocabulary
 from reportgen.language.words import Words
@@ -19,7 +21,7 @@ class Voice:
         self.plan, self.spec, self.formula = vocabulary.plan, vocabulary.plan.spec, vocabulary.plan.formula
         self.scale = vocabulary.scale
         self._quantities: dict[str, Quantity] = {}
-        self.response = self.quantity(self.formula.response.variable)
+        self.response = quoted_outcome(words, vocabulary, self.quantity)
         self.focus = self.quantity(self.plan.focus)
         self.amounts = Amounts(words, self.response, self.scale, vocabulary.mean_weight)
 
@@ -27,14 +29,20 @@ class Voice:
         return Voice(self.words, self.vocabulary, name_rows=False)
 
     def say(self, key: str, count: int | None = None, /, **values: str) -> str:
-        """As `Words`, with the placeholders that every sentence may use."""
-        return self.words(key, count, **(self._always | values))
+        """As `Words`, with the placeholders that every sentence may use.
+
+        A variant such as `key@chance` takes the place of `key` where the response is of that kind.
+        """
+        variants = (f"{key}@{wording}" for wording in self.scale.wordings)
+        return self.words(
+            next((one for one in variants if one in self.words), key), count, **(self._always | values)
+        )
 
     @cached_property
     def _always(self) -> dict[str, str]:
         confidence = self.spec.model.confidence
         return {
-            "y": self.label(self.formula.response.variable),
+            "y": self.response.noun,
             "x": self.label(self.plan.focus),
             "row": self.spec.rows.one or self.words("row"),
             "rows": self.spec.rows.many or self.words("rows"),
@@ -78,9 +86,3 @@ class Voice:
         """As in "32 cars", or "32 rows" when the spec has no word for that many."""
         noun = self.spec.rows.one if count == 1 else self.spec.rows.many
         return f"{self.words.integer(count)} {noun}" if noun else self.words("rows.count", count)
-
-
-def is_cryptic(level: str) -> bool:
-    """Whether a level says little without its column's label."""
-    answers = ("true", "false", "yes", "no", "sì", "si", "none", "other", "low", "medium", "high")
-    return len(level) == 1 or not any(map(str.isalpha, level)) or level.lower() in answers

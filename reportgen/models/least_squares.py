@@ -1,6 +1,7 @@
 """Least squares by a QR factorisation that takes the rows a block at a time."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from reportgen.spec.terms import Formula, Term
 
 BLOCK_CELLS = 1 << 17  # about a megabyte, so that a block stays in the processor's cache
 FULL_LEVERAGE = 1 - 1e-9  # such a row is fitted exactly whatever its value, so its residual says nothing
+_PEARSON_OVER_DEVIANCE = 2.0
 _DEPENDENT = 1e-10  # the share of a column's length left once the earlier columns are taken out
 _ROUNDING = 1e-14  # residuals this small beside the response are rounding, not error
 
@@ -30,12 +32,24 @@ class FittedRows:
 
 
 @dataclass(frozen=True, eq=False)
+class Linearisation:
+    """Another family's likelihood near some coefficients, as a weighted least-squares problem."""
+
+    rows: Callable[
+        [Block, Array], tuple[Array, Array]
+    ]  # the working response and root weights of a design block
+    deviance: float = math.nan
+    mean_weight: float = math.nan
+
+
+@dataclass(frozen=True, eq=False)
 class LeastSquares:
     """A weighted least-squares fit. Every family has one, as its working fit; the QR factors stay inside."""
 
     dataset: Dataset
     design: Design
     _triangle: Array  # R of the weighted [design | response]
+    linearisation: Linearisation | None = None  # with one, the residuals are Pearson's
 
     @property
     def formula(self) -> Formula:
@@ -66,6 +80,34 @@ class LeastSquares:
         """A covariance in the orthonormal basis, as that of the design's coefficients."""
         converted: Array = self._inverse @ covariance @ self._inverse.T
         return converted
+
+    def squared_length(self, change: Array) -> float:
+        """Of the change in the weighted fitted values that this change in the coefficients makes."""
+        return float(np.sum((self._triangle[:-1, :-1] @ change) ** 2))
+
+    @property
+    def log_determinant(self) -> float:
+        """Of the weighted cross products."""
+        return 2 * float(np.log(np.abs(self._triangle.diagonal()[:-1]) + math.ulp(0)).sum())
+
+    @property
+    def deviance(self) -> float:
+        return self.linearisation.deviance if self.linearisation else self.ss_residual
+
+    @property
+    def ss_noise(self) -> float:
+        """`ss_residual`, but a few all but impossible outcomes cannot swell it until every test is blind."""
+        most = max(_PEARSON_OVER_DEVIANCE * self.deviance, self.n) if self.linearisation else math.inf
+        return min(self.ss_residual, most)
+
+    def share_gained_by(self, wider: "LeastSquares") -> float:
+        """Of the unexplained variation. Linearised fits differ in weights, so it compares deviances."""
+        return (self.deviance - wider.deviance) / self.ss_noise if self.ss_residual else 0.0
+
+    def checked(self) -> "LeastSquares":
+        """It refuses columns that follow from one another."""
+        _check_rank(self.dataset, self.design, self._triangle[:-1, :-1])
+        return self
 
     @cached_property
     def centred_products(self) -> Array:
@@ -113,7 +155,7 @@ class LeastSquares:
 
     @property
     def residual_sd(self) -> float:
-        return float(np.sqrt(self.ss_residual / self.df_residual))
+        return float(np.sqrt(self.ss_residual / max(self.df_residual, 1)))
 
     @property
     def rmse(self) -> float:
@@ -126,6 +168,8 @@ class LeastSquares:
 
     @property
     def mean_weight(self) -> float:
+        if self.linearisation:
+            return self.linearisation.mean_weight
         return self.design.numbers[self.formula.weights].mean if self.formula.weights else 1.0
 
     def with_only(self, terms: Iterable[Term]) -> tuple[Array, float]:
@@ -138,12 +182,12 @@ class LeastSquares:
 
     def scan(self, *extra: str) -> Iterator[tuple[Block, FittedRows]]:
         """Another pass over the rows, with any further columns that the caller needs."""
-        for block, root_weights in _blocks(self.dataset, self.design, extra):
-            matrix = self.design.matrix(block)
+        for block in model_blocks(self.dataset, self.design, extra):
+            matrix, response, root_weights = _problem(self.design, block, self.linearisation)
             fitted = matrix @ self.coefficients
             basis = (self._inverse.T @ matrix.T).T
             basis *= root_weights[:, None]
-            residuals = (self.design.response(block) - fitted) * root_weights * (self.ss_residual > 0)
+            residuals = (response - fitted) * root_weights * (self.ss_residual > 0)
             yield (
                 block,
                 FittedRows(basis, root_weights, fitted, residuals, np.einsum("ij,ij->i", basis, basis)),
@@ -159,30 +203,41 @@ class LeastSquares:
 
 
 def fit_least_squares(dataset: Dataset, formula: Formula) -> LeastSquares:
-    design = build_design(dataset, formula)
+    return factor(dataset, build_design(dataset, formula)).checked()
+
+
+def factor(dataset: Dataset, design: Design, linearisation: Linearisation | None = None) -> LeastSquares:
+    """One pass over the rows."""
     triangle = np.zeros((0, design.width + 1))
-    for block, root_weights in _blocks(dataset, design):
+    for block in model_blocks(dataset, design):
+        matrix, response, root_weights = _problem(design, block, linearisation)
         done = len(triangle)
         stacked = np.empty((done + len(root_weights), design.width + 1), order="F")
         stacked[:done] = triangle
-        np.multiply(design.matrix(block), root_weights[:, None], out=stacked[done:, :-1])
-        stacked[done:, -1] = design.response(block) * root_weights
+        np.multiply(matrix, root_weights[:, None], out=stacked[done:, :-1])
+        stacked[done:, -1] = response * root_weights
         triangle = _upper_factor(stacked)
-    _check_rank(dataset, design, triangle[:-1, :-1])
-    return LeastSquares(dataset, design, triangle)
+    if len(triangle) == design.width:  # no row is left over for a residual
+        triangle = np.vstack([triangle, np.zeros(design.width + 1)])
+    return LeastSquares(dataset, design, triangle, linearisation)
 
 
 def _upper_factor(matrix: Array) -> Array:
     return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
-def _blocks(dataset: Dataset, design: Design, extra: Iterable[str] = ()) -> Iterator[tuple[Block, Array]]:
-    formula = design.formula
+def model_blocks(dataset: Dataset, design: Design, extra: Iterable[str] = ()) -> Iterator[Block]:
     # Each block is factored along with the triangle so far, so it must be much the taller of the two.
     size = max(BLOCK_CELLS // (design.width + 1), 8 * design.width)
-    for block in dataset.blocks([*formula.variables, *extra], size):
-        rows = len(block[formula.response.variable])
-        yield block, np.sqrt(block[formula.weights]) if formula.weights else np.ones(rows)
+    return dataset.blocks([*design.formula.variables, *extra], size)
+
+
+def _problem(design: Design, block: Block, linearisation: Linearisation | None) -> tuple[Array, Array, Array]:
+    """A block's design, response and root weights."""
+    matrix, weights = design.matrix(block), design.formula.weights
+    if linearisation:
+        return matrix, *linearisation.rows(block, matrix)
+    return matrix, design.response(block), np.sqrt(block[weights]) if weights else np.ones(len(matrix))
 
 
 def _check_rank(dataset: Dataset, design: Design, triangle: Array) -> None:

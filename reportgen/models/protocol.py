@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.design.matrix import Design
+from reportgen.models.events import EventModel
 from reportgen.models.least_squares import LeastSquares
 from reportgen.models.scales import ResponseScale
 from reportgen.spec.schema import Family
@@ -46,6 +47,18 @@ class FittedModel(Protocol):
         """The model's own covariance is this times the identity, in the working fit's orthonormal basis."""
 
     @property
+    def df_dispersion(self) -> float:
+        """Infinite where the family fixes the dispersion."""
+
+    @property
+    def sharpness(self) -> float:
+        """How much one row tells, from 0 to 1. A given pattern takes this much less of the residuals."""
+
+    @property
+    def events(self) -> EventModel | None:
+        """None unless the response is yes or no, or a count."""
+
+    @property
     def df_residual(self) -> int: ...
 
     @property
@@ -64,6 +77,18 @@ class FittedModel(Protocol):
 
     def predict(self, at: Mapping[str, ArrayLike]) -> Expected:
         """For each of these values of some predictors, with the other predictors as they typically are."""
+
+    def unadjusted(self, variable: str, start: float, end: float) -> float:
+        """The difference between two values of a predictor, in a model that has no other."""
+
+    def standing_at(self, design: Design) -> "FittedModel":
+        """The same fit, with the other predictors where they typically stand in this copy of its design."""
+
+    def textbook(self, is_textbook: bool = True) -> "FittedModel":
+        """With the family's own dispersion, whatever the rows show; or back to the measured one."""
+
+    def penalised(self) -> "FittedModel":
+        """With the bias of a small sample taken out, where the family has any."""
 
     def refit(self, dataset: Dataset, formula: Formula) -> "FittedModel":
         """The same family, for other rows or terms. It may raise `ModelError`."""

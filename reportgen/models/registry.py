@@ -3,12 +3,17 @@
 from collections.abc import Callable, Mapping
 
 from reportgen.data.dataset import Dataset
+from reportgen.models.glm.model import fit_count, fit_logistic
 from reportgen.models.linear.model import fit_linear
 from reportgen.models.protocol import FittedModel
 from reportgen.spec.schema import Family
 from reportgen.spec.terms import Formula
 
-FAMILIES: Mapping[Family, Callable[[Dataset, Formula], FittedModel]] = {"linear": fit_linear}
+FAMILIES: Mapping[Family, Callable[[Dataset, Formula], FittedModel]] = {
+    "linear": fit_linear,
+    "logistic": fit_logistic,
+    "count": fit_count,
+}
 
 
 def fit_model(dataset: Dataset, formula: Formula, family: Family) -> FittedModel:

@@ -61,6 +61,10 @@ def _suggestion(specified: Judged, date: datetime) -> Suggestion | None:
     )
     is_changed = mended.estimation.table.plan.formula != plan.formula
     is_changed |= mended.estimation.working.k != specified.estimation.working.k
+    if mended.estimation.table.plan.family != plan.family:
+        # A spec that asks for a line by name keeps its line, unless that is not reliable.
+        is_changed = True
+        misleads = plan.spec.model.family == "auto" or specified.judgement.verdict == "unreliable"
     is_sound = mended.judgement.verdict != "unreliable"
     answers = misleads and is_changed and is_sound
     return Suggestion(_result(mended, date, "refit"), because, answers, plan.spec)

@@ -19,7 +19,9 @@ def assess_assumptions(context: CheckContext, findings: Sequence[Finding]) -> tu
         return Assumption(name, status, tuple(against))
 
     unrefuted: AssumptionStatus = "too_few_rows" if context.has_few_rows else "holds"
-    is_unchecked = context.estimation.dependence.is_order_unchecked or context.is_two_valued
+    is_unchecked = context.estimation.dependence.is_order_unchecked or (
+        context.is_two_valued and not context.specified.model.events
+    )
     of_errors: AssumptionStatus = "not_checked" if is_unchecked and not context.has_few_rows else unrefuted
     # Only the spec can say how the rows were drawn.
     sampling = context.plan.spec.study.sampling

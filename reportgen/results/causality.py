@@ -33,7 +33,7 @@ def robustness_value(f: float, critical: float = 0.0) -> float:
 
 def _robustness(context: CheckContext) -> tuple[float | None, float | None]:
     fit, estimate = context.estimation.working, context.estimation.focus.overall.estimate
-    if not estimate.is_clear or context.is_exact or fit.df_residual < 2:
+    if not estimate.is_clear or context.is_exact or fit.linearisation or fit.df_residual < 2:
         return None, None
     # The bias is algebra on sums of squares, so it takes the classical error whichever kind is in use.
     error = fit.residual_sd * float(np.linalg.norm(fit.to_basis(context.contrast.row(fit.design))))

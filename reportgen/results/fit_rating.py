@@ -24,6 +24,8 @@ def rate_fit(fit: LeastSquares, study: Study) -> FitRating:
     def rate(field: Field | None, low: float, high: float) -> Rating:
         return Rating(field, low, high, "low" if share < low else "high" if share > high else "usual")
 
+    if fit.linearisation:
+        return FitRating(None, (), False)  # the yardsticks are those of least squares
     share = fit.r_squared
     is_weak = fit.residual_sd > _WEAK_FIT * _sd_about_the_mean(fit)
     if not fit.formula.intercept:

@@ -75,7 +75,7 @@ class Result:
 
     def is_clear(self, test: FTest) -> bool:
         """With no error left to test against, any link is clear."""
-        return test.p_value < 1 - self.model.confidence or not self.model.ss_residual
+        return test.p_value < 1 - self.model.confidence or self.model.is_exact
 
 
 @dataclass(frozen=True, eq=False)

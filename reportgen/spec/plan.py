@@ -1,7 +1,7 @@
 """A spec bound to a table: every name in it is now a real column, and its terms are parsed."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -21,7 +21,10 @@ class Plan:
     spec: Spec
     formula: Formula
     focus: str
+    # These three are settled once the rows are known.
     family: Family = "linear"
+    events: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by column: the values read as 1
+    scores: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # by column: each word's number
 
     @property
     def is_experiment(self) -> bool:
@@ -94,12 +97,17 @@ def bind(spec: Spec, names: Sequence[str]) -> Plan:
             confounders=tuple(confounders),
         ),
         model=replace(
-            spec.model, cluster=column(spec.model.cluster, "model", "cluster"), weights=formula.weights
+            spec.model,
+            cluster=column(spec.model.cluster, "model", "cluster"),
+            weights=formula.weights,
+            trials=formula.trials,
+            exposure=formula.exposure,
         ),
         predict=tuple(by_column(case, "predict", i) for i, case in enumerate(spec.predict)),
         gates=replace(spec.gates, signs=signs),
     )
     _check_roles(bound, formula)
+    _check_family(bound, formula)
     return Plan(bound, formula, focus)
 
 
@@ -107,8 +115,11 @@ def _formula(spec: Spec, header: Header) -> Formula:
     response = parse_entry(spec.response, header, ("response",))
     if len(response) > 1 or response[0].basis != LINE:
         raise SpecError(Message("The response must be a column, log(column) or sqrt(column)."), ("response",))
-    weights = spec.model.weights and header.require(spec.model.weights, ("model", "weights"))
-    formula = Formula(response[0], intercept=spec.model.intercept, weights=weights or None)
+    weights, trials, exposure = (
+        header.require(name, ("model", key)) if (name := getattr(spec.model, key)) else None
+        for key in ("weights", "trials", "exposure")
+    )
+    formula = Formula(response[0], (), spec.model.intercept, weights, trials, exposure)
     for i, entry in enumerate(spec.predictors):
         key: Key = ("predictors", i)
         factors = parse_entry(entry, header, key)
@@ -151,7 +162,7 @@ def _check_roles(spec: Spec, formula: Formula) -> None:
         )
     for i, case in enumerate(spec.predict):
         for name in case:
-            if name not in formula.predictors and name != formula.weights:
+            if name not in formula.predictors and name not in (formula.weights, formula.size):
                 message = Message(
                     "'{name}' is not a predictor. {hint}", name=name, hint=suggest(name, formula.predictors)
                 )
@@ -161,3 +172,35 @@ def _check_roles(spec: Spec, formula: Formula) -> None:
                 Message("This prediction needs a value for '{name}'. Add it.", name=lacking[0]),
                 ("predict", i),
             )
+
+
+def _check_family(spec: Spec, formula: Formula) -> None:
+    options, response = spec.model, formula.response
+    event = spec.variable(response.variable).event
+    counts_events = formula.size or event or options.family not in ("auto", "linear")
+    if options.trials and options.exposure:
+        raise SpecError(
+            Message("Events are counted out of `trials` or over an `exposure`. Keep one of the two."),
+            ("model", "exposure"),
+        )
+    for key, family in (("trials", "logistic"), ("exposure", "count")):
+        if getattr(options, key) and options.family not in ("auto", family):
+            message = Message(
+                "`{key}` belongs to `family: {family}`. Change the family, or remove it.",
+                key=key,
+                family=family,
+            )
+            raise SpecError(message, ("model", key))
+        if getattr(options, key) == response.variable:
+            message = Message(
+                "'{name}' is the response, so it cannot be the {key} too.", name=response.variable, key=key
+            )
+            raise SpecError(message, ("model", key))
+    if spec.study.design == "test_retest" and counts_events:
+        message = Message("A test–retest study compares two measurements, so its model is linear.")
+        raise SpecError(message, ("study", "design"))
+    if not response.is_plain and counts_events:
+        message = Message(
+            "Events are counted as they are. Write the response as '{name}' alone.", name=response.variable
+        )
+        raise SpecError(message, ("response",))

@@ -1,14 +1,15 @@
 """Every key that a spec may hold. The JSON Schema and the manual's reference come from these types."""
 
 from functools import cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta, field
 
 Format = Literal["html", "pdf", "json", "md", "docx", "junit"]
 Verdict = Literal["usable", "caution", "unreliable"]
-Family = Literal["linear"]
+Family = Literal["linear", "logistic", "count"]
+EVERY_FAMILY: tuple[Family, ...] = get_args(Family)
 ErrorKind = Literal["classical", "hc3", "hac", "cluster"]
 Field = Literal["social", "psychology", "medicine", "business", "economics", "time_series", "engineering"]
 FindingCode = Literal[
@@ -33,6 +34,11 @@ FindingCode = Literal[
     "limited_response",
     "extrapolation",
     "intercept_outside_data",
+    "separation",
+    "few_events",
+    "overdispersion",
+    "excess_zeros",
+    "poor_calibration",
 ]
 
 # Names and cells are kept as typed, so that 2019, 1.10 and yes still match a header or a level.
@@ -102,6 +108,10 @@ class Variable(SpecSection, frozen=True):
     ] = None
     type: Annotated[Literal["number", "category"] | None, _doc("Overrides what the cells suggest.")] = None
     reference: Annotated[Text | None, _doc("The level that the others are compared with.")] = None
+    event: Annotated[tuple[Text, ...], _doc("The value, or values, that count as yes; any other is no.")] = ()
+    levels: Annotated[
+        tuple[Text, ...], _doc("Its values in order. As the response or a `number`, they are scored 1, 2, 3.")
+    ] = ()
     role: Annotated[
         Literal["id", "outcome", "ignore"] | None,
         _doc("What a column outside the model is. With any role, it is never offered as a hidden variable."),
@@ -171,6 +181,14 @@ class Study(SpecSection, frozen=True):
 class ModelOptions(SpecSection, frozen=True):
     """How the model is fitted."""
 
+    family: Annotated[
+        Literal["auto", "linear", "logistic", "count"],
+        _doc(
+            "`auto` is `logistic` for yes or no and for `trials`, `count` with an `exposure`, else `linear`."
+        ),
+    ] = "auto"
+    trials: Annotated[Text | None, _doc("A column: the response counts events out of so many.")] = None
+    exposure: Annotated[Text | None, _doc("A column: the response counts events over this much.")] = None
     intercept: Annotated[bool, _doc("`false` forces the line through zero.")] = True
     confidence: Annotated[float, Meta(ge=0.5, lt=1), _doc("The level of every range.")] = 0.95
     standard_errors: Annotated[

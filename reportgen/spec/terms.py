@@ -60,6 +60,13 @@ class Formula:
     terms: tuple[Term, ...] = ()
     intercept: bool = True
     weights: str | None = None
+    trials: str | None = None
+    exposure: str | None = None
+
+    @property
+    def size(self) -> str | None:
+        """The column of what each row's events are counted out of."""
+        return self.trials or self.exposure
 
     @property
     def predictors(self) -> tuple[str, ...]:
@@ -69,8 +76,13 @@ class Formula:
     @property
     def variables(self) -> tuple[str, ...]:
         """Every column that a fit reads."""
-        weights = [self.weights] if self.weights else []
-        return tuple(dict.fromkeys([self.response.variable, *self.predictors, *weights]))
+        others = filter(None, [self.weights, self.size])
+        return tuple(dict.fromkeys([self.response.variable, *self.predictors, *others]))
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """What a new case gives: the predictors and, unless events are counted out of a size, any weight."""
+        return self.predictors if self.size else self.variables[1:]
 
     def factors_of(self, variable: str) -> tuple[Factor, ...]:
         """The forms in which a column stands as a term of its own."""

@@ -7,7 +7,13 @@
   const DAY = 864e5;
 
   const FORWARD = { "": (x) => x, log: Math.log, sqrt: Math.sqrt };
-  const BACK = { "": (y) => y, log: (y) => Math.exp(Math.min(y, 300)), sqrt: (y) => Math.max(y, 0) ** 2 };
+  const BACK = {
+    "": (y) => y,
+    log: (y) => Math.exp(Math.min(y, 300)),
+    sqrt: (y) => Math.max(y, 0) ** 2,
+    logit: (y) => 1 / (1 + Math.exp(-y)),
+  };
+  const back = (y) => model.per * BACK[model.transform](y);
   const dot = (a, b) => a.reduce((sum, value, i) => sum + value * b[i], 0);
   const times = (matrix, vector) => matrix.map((row) => dot(row, vector));
   const cross = (left, right) => left.flatMap((a) => right.map((b) => a * b));
@@ -56,10 +62,10 @@
   }
 
   function ranges(mean, row, direction, weight) {
-    const back = BACK[model.transform];
     const classical = Math.hypot(...direction) * model.classical_half_width;
     const widest = Math.max(...model.covariances.map((one) => halfWidth(one, direction)));
     const half = widest < 1e-6 * classical ? classical : widest;
+    if (!model.scatter) return { mean: [back(mean - half), back(mean + half)] };
     const sd = spreadAt(row) / Math.sqrt(weight);
     let [low, high] = model.scatter.quantiles.map((q) => back(mean + Math.sign(q) * Math.hypot(q * sd, half)));
     const floor = model.scatter.floor ?? -Infinity;
@@ -82,7 +88,7 @@
 
     const row = model.terms.flatMap((term) => term.map((factor) => columns(factor, values)).reduce(cross, [1]));
     const mean = model.offset + dot(row, model.coefficients);
-    const estimate = BACK[model.transform](mean);
+    const estimate = back(mean);
     if (!within(model.plausible, estimate)) return { notes: [words.implausible] };
     const direction = times(model.to_basis, row);
     const notes = failing((input, value) => within(input.seen, value)).map((input) => input.outside);

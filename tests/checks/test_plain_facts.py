@@ -64,9 +64,11 @@ def test_one_far_row_does_not_make_a_fit_perfect():
     assert finding(results(table), "perfect_fit") is None
 
 
-def test_a_yes_or_no_response_is_limited():
+def test_a_line_through_yes_or_no_is_limited():
     table, rng = line(300)
-    judgement = judged(table.assign(y=(rng.random(300) < table.x / 11).astype(float)))
+    judgement = judged(
+        table.assign(y=(rng.random(300) < table.x / 11).astype(float)), model={"family": "linear"}
+    )
     assert [f.code for f in judgement.findings if f.is_warning] == ["limited_response"]
     assert evidence(judgement, "limited_response").two_valued
 

@@ -79,5 +79,5 @@ def test_labels_and_clusters_are_categories_and_only_a_cluster_is_required(csv):
 )
 def test_text_where_numbers_are_needed(csv, keys, key):
     with pytest.raises(DataError, match=r"'g'.*holds text such as 'won'") as caught:
-        csv("g,x,y\nwon,1,2\nlost,2,3\n", **keys)
+        csv("g,x,y\nwon,1,2\nlost,2,3\ndrew,3,1\nwon,4,4\n", **keys)
     assert caught.value.key == (key,)

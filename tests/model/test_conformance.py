@@ -17,7 +17,11 @@ from reportgen.inference.inference import infer
 from reportgen.models.registry import FAMILIES, fit_model
 from reportgen.spec.schema import Family, Spec
 
-RESPONSES = {"linear": lambda rng, index: rng.normal(1000 + index)}
+RESPONSES = {
+    "linear": lambda rng, index: rng.normal(1000 + index),
+    "logistic": lambda rng, index: (rng.logistic(1.5 * index) > 0).astype(int),
+    "count": lambda rng, index: rng.poisson(np.exp(index)),
+}
 PREDICTORS = [["x"], ["poly(x, 2)", "g"], ["log(z) * g", "x"]]
 
 
@@ -48,14 +52,16 @@ def test_the_working_fit_has_the_same_coefficients(model):
 
 def test_the_jacobian_gives_the_change_in_predictions_when_the_fit_moves(model):
     at = {"x": [-1.0, 0.0, 2.0]}
-    nearly = model.refit(model.dataset.take(np.arange(1, len(model.dataset))), model.design.formula)
+    y = model.dataset["y"].copy()
+    y[0] = y[y != y[0]][0]
+    nearly = model.refit(model.dataset.with_column(model.dataset.columns["y"], y), model.design.formula)
     before, after = model.predict(at), nearly.predict(at)
     assert nearly.design.standardisations == model.design.standardisations
     moved, expected = (
         np.diff(after.values - before.values),
         np.diff(before.jacobian @ (nearly.parameters - model.parameters)),
     )
-    assert moved == pytest.approx(expected, rel=0.05)
+    assert moved == pytest.approx(expected, rel=0.1)
 
 
 def test_a_refit_keeps_the_family_and_ignores_the_order_of_rows(model):

@@ -233,7 +233,81 @@ def perfect(rng):
 @scenario
 def zero_or_one(rng):
     x = rng.normal(size=200)
-    return {"x": x, "y": (rng.normal(x) > 0).astype(int)}, {}
+    return {"x": x, "y": (rng.normal(x) > 0).astype(int)}, {"model": {"family": "linear"}}
+
+
+def outcomes(rng, index):
+    return np.where(rng.logistic(index) > 0, "Yes", "No")
+
+
+@scenario
+def yes_or_no(rng):
+    x, (codes, names) = rng.uniform(1, 60, 600).round(), groups(rng, 600, ["Monthly", "Yearly"])
+    spec = {"predictors": ["x", "g"], "predict": [{"x": 10, "g": "Yearly"}, {"x": 90, "g": "Monthly"}]}
+    return {"x": x, "g": names, "y": outcomes(rng, 1 - 0.05 * x - codes)}, spec
+
+
+@scenario
+def chance_that_peaks(rng):
+    x = rng.uniform(0, 10, 900)
+    return {"x": x, "y": outcomes(rng, 1 - 0.15 * (x - 5) ** 2)}, {}
+
+
+@scenario
+def chances_crossed(rng):
+    (a, first), (b, second) = groups(rng, 2000, ["old", "young"]), groups(rng, 2000, ["east", "west"])
+    return {"a": first, "b": second, "y": outcomes(rng, 2.5 * a * b - 1)}, {"predictors": ["a", "b"]}
+
+
+@scenario
+def separated(rng):
+    codes, names = groups(rng, 90, ["never", "sometimes", "often"])
+    return {"g": names, "y": outcomes(rng, np.array([-40, 0, 0.5])[codes])}, {"predictors": ["g"]}
+
+
+@scenario
+def rare_events(rng):
+    x = rng.normal(size=300)
+    return {"x": x, "y": outcomes(rng, x - 4.5)}, {}
+
+
+@scenario
+def two_totals(rng):
+    table = {"g": ["control", "variant"], "visitors": [5000, 5100], "y": [200, 270]}
+    return table, {"predictors": ["g"], "model": {"trials": "visitors"}, "study": {"design": "experiment"}}
+
+
+@scenario
+def overdispersed(rng):
+    x, years = rng.uniform(0, 10, 300), rng.uniform(1, 9, 300)
+    y = rng.poisson(years * np.exp(0.1 * x) * rng.gamma(2, 0.5, 300))
+    spec = {"model": {"exposure": "years", "standard_errors": "classical"}}
+    return {"x": x, "years": years, "y": y}, spec | {"predict": [{"x": 3}, {"x": 3, "years": 2}]}
+
+
+@scenario
+def many_zeros(rng):
+    x = rng.uniform(0, 10, 600)
+    y = rng.poisson(np.exp(1.5 + 0.1 * x)) * (rng.random(600) > 0.3)
+    return {"x": x, "y": y}, {"model": {"family": "count"}, "predict": [{"x": 3}]}
+
+
+@scenario
+def count_as_a_line(rng):
+    x = rng.uniform(0, 10, 400)
+    return {"x": x, "y": rng.poisson(np.exp(0.5 * x - 2))}, {}
+
+
+@scenario
+def share_as_a_line(rng):
+    x = rng.uniform(0, 10, 200)
+    return {"x": x, "y": 1 / (1 + np.exp(7 - 0.9 * x + rng.normal(0, 0.4, 200)))}, {}
+
+
+@scenario
+def worded_scale(rng):
+    x, rungs = rng.uniform(0, 10, 200), np.array(["Never", "Rarely", "Sometimes", "Often", "Always"])
+    return {"x": x, "y": rungs[rng.normal(1 + 0.2 * x).round().clip(0, 4).astype(int)]}, {}
 
 
 @scenario

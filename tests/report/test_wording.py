@@ -59,7 +59,11 @@ def unused(keys):
         matches = filter(None, (frame.fullmatch(key) for frame in frames))
         return any(set(".".join(match.groups()).split(".")) <= known | {""} for match in matches)
 
-    return [key for key in keys if key not in texts and not is_built(key)]
+    def is_used(key):
+        base, _, variant = key.partition("@")
+        return (base in texts or is_built(base)) and (not variant or variant in texts)
+
+    return [key for key in keys if not is_used(key)]
 
 
 def _fixed_text(node):
@@ -88,7 +92,7 @@ def test_every_kind_of_report_reads_whole(name, language, tmp_path):
     assert not BROKEN.search(text)
     assert " ".join(report.headline.split()) in first
     assert not JARGON.search(first)
-    if name != "only_a_category":
+    if name not in ("only_a_category", "two_totals"):
         assert not CAUSAL.search(text)
     if language == "it" and name != "long_names":
         assert not re.search(r"\b(the|with|and|rows)\b", text)

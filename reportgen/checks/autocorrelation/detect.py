@@ -14,7 +14,7 @@ from reportgen.checks.engine.finding import Finding, Severity, naming_time
 from reportgen.checks.engine.remedies import with_columns
 from reportgen.data.store import Array
 from reportgen.models.least_squares import LeastSquares
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 AUTOCORRELATION_P = 0.003  # one-sided; it binds only in short series, where 0.4 can be chance
 AUTOCORRELATION_NOTE = 0.2  # below it, classical ranges are at most a fifth too narrow
@@ -70,7 +70,7 @@ def _previous_errors(fit: LeastSquares, time: str, unit: str | None) -> Array:
 
 AUTOCORRELATION = Check(
     code="autocorrelation",
-    families=("linear",),
+    families=EVERY_FAMILY,
     detect=detect,
     is_pattern=True,
     worst="caution",

@@ -23,7 +23,7 @@ from reportgen.data.column_names import (
 from reportgen.data.store import Array
 from reportgen.inference.estimates import Contrast
 from reportgen.inference.inference import Inference
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 from reportgen.spec.terms import Factor
 
 CODES_P = 0.001  # with no name to go by, the means must plainly follow no smooth line
@@ -65,9 +65,10 @@ def detect(context: CheckContext) -> Detection | None:
         return None  # so the advice could not be followed
     refit, pair = _between_codes(context, mended) if focus in names else (context.refit(alteration), None)
     consequence, whole, wide = consequence_of(refit), context.estimation.working, mended.working
-    share = 1 - wide.ss_residual / whole.ss_residual if whole.ss_residual else 0.0
+    share = whole.share_gained_by(wide)
     is_wrong = (
-        share >= CODES_LINE_SHARE and p_value_of(share, wide.k - whole.k, wide.df_residual) < CODES_LINE_P
+        context.weighed(share) >= CODES_LINE_SHARE
+        and p_value_of(share, wide.k - whole.k, wide.df_residual) < CODES_LINE_P
     )
     severity: Severity = "serious" if is_wrong and (pair or consequence in MISLEADING) else "caution"
     evidence = CodedCategory(
@@ -120,7 +121,7 @@ def _zigzags(context: CheckContext, name: str, tries: int) -> bool:
     p_value = p_value_of(rough / (1 - smooth.share), free.df - smooth.df, int(kept.sum()) - fit.k - free.df)
     is_rough = p_value * tries < CODES_P and rough >= CODES_ROUGHNESS * free.share
     is_hinted = is_numbered and p_value < _HINT_P and free.p_value * tries < CODES_P
-    if rough < CODES_SHARE or not (is_rough or is_hinted):
+    if context.weighed(rough) < CODES_SHARE or not (is_rough or is_hinted):
         return False
     line = fit.design.rows({name: distinct}) @ fit.coefficients
     adjusted = line[codes] + fit.rows.residuals / fit.rows.root_weights
@@ -163,7 +164,7 @@ def _between_codes(context: CheckContext, mended: Inference) -> tuple[Refit, tup
 
 CODED_CATEGORY = Check(
     code="coded_category",
-    families=("linear",),
+    families=EVERY_FAMILY,
     detect=detect,
     is_pattern=True,
     worst="serious",

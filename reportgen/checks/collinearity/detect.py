@@ -11,7 +11,7 @@ from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity
 from reportgen.data.store import Array
 from reportgen.inference.inflation import variance_inflation
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 COLLINEARITY_NOTE_VIF = 5.0  # the stricter rule of thumb
 COLLINEARITY_VIF = 10.0  # ranges are over three times as wide as with unrelated predictors
@@ -81,7 +81,7 @@ def _is_form(values: Array, source: Array) -> bool:
 
 COLLINEARITY = Check(
     code="collinearity",
-    families=("linear",),
+    families=EVERY_FAMILY,
     detect=detect,
     is_pattern=False,
     worst="caution",

@@ -27,7 +27,7 @@ from reportgen.design.summaries import values_of
 from reportgen.inference.forms import natural_transforms
 from reportgen.inference.inference import Inference
 from reportgen.models.least_squares import LeastSquares
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 from reportgen.spec.terms import Factor
 from reportgen.spec.transforms import LOG, SOUND_CURVES, Spline
 
@@ -80,7 +80,7 @@ def detect(context: CheckContext) -> Detection | None:
         is_sure = wide is not None and is_confirmed(context.working, wide, len(names))
         # Few units cannot vouch for a bend, but a plain one still makes the line misdescribe these rows.
         is_plain = (
-            bend.addition.share >= CURVATURE_PLAIN_SHARE
+            context.weighed(bend.addition.share) >= CURVATURE_PLAIN_SHARE
             and context.searched.covariance_type.kind == "cluster"
         )
         if wide and (is_sure or is_plain):
@@ -120,7 +120,7 @@ def _richer_curves(context: CheckContext, tester: AddedVariableTest, name: str) 
 
 def _find_bend(context: CheckContext, tester: AddedVariableTest, name: str, bar: float) -> _Bend | None:
     for tries, bend in zip(_TRIES, _richer_curves(context, tester, name), strict=False):
-        if bend.addition.p_value * tries < bar and bend.addition.share >= CURVATURE_SHARE:
+        if bend.addition.p_value * tries < bar and context.weighed(bend.addition.share) >= CURVATURE_SHARE:
             return bend
     return None
 
@@ -139,7 +139,7 @@ def _holds_without_far_rows(context: CheckContext, tester: AddedVariableTest, be
     if rest is None:
         return False
     # Where the far rows are the steep end of a curve, what is left of it is fainter, but of the same kind.
-    return rest.p_value < thresholds.CONFIRMATION_P and rest.share >= CURVATURE_SHARE / 2
+    return rest.p_value < thresholds.CONFIRMATION_P and context.weighed(rest.share) >= CURVATURE_SHARE / 2
 
 
 def _richest_needed(context: CheckContext, tester: AddedVariableTest, bend: _Bend) -> Factor:
@@ -149,7 +149,7 @@ def _richest_needed(context: CheckContext, tester: AddedVariableTest, bend: _Ben
         if more > 0 and richer.factor.basis != _FINEST:
             share = (richer.addition.share - best.addition.share) / (1 - best.addition.share)
             p_value = p_value_of(share, more, context.working.df_residual - richer.addition.df)
-            best = richer if share >= RICHER_SHARE and p_value < _RICHER_P else best
+            best = richer if context.weighed(share) >= RICHER_SHARE and p_value < _RICHER_P else best
     return best.factor
 
 
@@ -162,10 +162,11 @@ def _describe(context: CheckContext, curved: Factor, wide: Inference, is_sure: b
     )
     # A log saves every extra column, so against a spline it need only do as well.
     bar = LOG_BEATS_SQUARE if curved.basis.width == 2 else 1 + math.log(fit.n) / fit.n
-    if logged and logged.working.ss_residual <= bar * wide.working.ss_residual:
+    slack = (bar - 1) * wide.working.ss_noise * (context.searched.model.sharpness if bar < 1 else 1)
+    if logged and logged.working.deviance <= wide.working.deviance + slack:
         mended, form, formula = logged, log, context.plan.formula.reshaping(log)
     refit = context.compare(try_refit(context.specified, formula=formula) if context.is_remedied else mended)
-    share, consequence = 1 - mended.working.ss_residual / fit.ss_residual, consequence_of(refit)
+    share, consequence = fit.share_gained_by(mended.working), consequence_of(refit)
     severity = _severity(context, name, share, consequence)
     finding = Finding(
         Curvature(name),
@@ -179,12 +180,13 @@ def _describe(context: CheckContext, curved: Factor, wide: Inference, is_sure: b
 
 
 def _severity(context: CheckContext, name: str, share: float, consequence: Consequence) -> Severity:
+    is_large, share = _is_large(context.working, name, share), context.weighed(share)
     if context.working.formula.factors_of(name)[0].basis.width >= SOUND_CURVES[-1].width:
         # The curve has the broad shape, and what it misses is detail.
         is_visible = share * (1 - context.working.r_squared) >= CURVATURE_DETAIL_SHARE
         return "caution" if share >= CURVATURE_ELSEWHERE_SHARE and is_visible else "note"
     if name == context.plan.focus:
-        if _misdescribes(context.working, name, share):
+        if is_large and share >= CURVATURE_PLAIN_SHARE:
             return "serious"
         return "caution" if share >= CURVATURE_WARNING_SHARE else "note"
     if consequence in MISLEADING and context.plan.focus not in context.working.formula.moderators_of(name):
@@ -194,13 +196,12 @@ def _severity(context: CheckContext, name: str, share: float, consequence: Conse
     return "caution" if share >= bar else "note"
 
 
-def _misdescribes(fit: LeastSquares, name: str, share: float) -> bool:
+def _is_large(fit: LeastSquares, name: str, share: float) -> bool:
     """Whether the bend is large beside what the predictor explains, alone or with the others."""
     holding = fit.formula.terms_with(name)
     alone = fit.ss_total - fit.with_only(term for term in holding if len(term) == 1)[1]
     added = fit.with_only(term for term in fit.formula.terms if term not in holding)[1] - fit.ss_residual
-    is_large = share * fit.ss_residual >= CURVATURE_MISDESCRIBES * max(alone, added)
-    return is_large and share >= CURVATURE_PLAIN_SHARE
+    return share * fit.ss_noise >= CURVATURE_MISDESCRIBES * max(alone, added)
 
 
 def _suits_log(context: CheckContext, name: str) -> bool:
@@ -213,7 +214,7 @@ def _suits_log(context: CheckContext, name: str) -> bool:
 
 CURVATURE = Check(
     code="curvature",
-    families=("linear",),
+    families=EVERY_FAMILY,
     detect=detect,
     is_pattern=True,
     worst="serious",

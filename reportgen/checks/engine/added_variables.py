@@ -36,13 +36,23 @@ class AddedVariableTest:
     root_weights: Array
     direction: Array  # the headline figure as a combination of the basis
     headline: float
+    most_noise: float = math.inf  # a row, on average
 
     @staticmethod
     def of(fit: LeastSquares, contrast: Contrast) -> "AddedVariableTest":
         rows, row = fit.rows, contrast.row(fit.design)
         return AddedVariableTest(
-            rows.basis, rows.residuals, rows.root_weights, fit.to_basis(row), float(row @ fit.coefficients)
+            rows.basis,
+            rows.residuals,
+            rows.root_weights,
+            fit.to_basis(row),
+            float(row @ fit.coefficients),
+            fit.ss_noise / fit.n if fit.ss_noise < fit.ss_residual else math.inf,
         )
+
+    @property
+    def _noise(self) -> float:
+        return min(float(self.residuals @ self.residuals), self.most_noise * len(self.residuals))
 
     def on(self, kept: Array) -> "AddedVariableTest":
         """The same model fitted to the rows under a mask."""
@@ -54,7 +64,12 @@ class AddedVariableTest:
         change = self.residuals[kept] @ basis
         residuals = self.residuals[kept] - basis @ change
         return AddedVariableTest(
-            basis, residuals, self.root_weights[kept], direction, self.headline + direction @ change
+            basis,
+            residuals,
+            self.root_weights[kept],
+            direction,
+            self.headline + direction @ change,
+            self.most_noise,
         )
 
     def adding(self, columns: Array) -> Addition | None:
@@ -67,7 +82,7 @@ class AddedVariableTest:
         whitening = (
             inverse_root((products - shared @ shared.T) / np.outer(lengths, lengths)) / lengths[:, None]
         )
-        df, total = whitening.shape[1], float(self.residuals @ self.residuals)
+        df, total = whitening.shape[1], self._noise
         df_left = n - k - df
         if not (df and total and self.direction.any()) or df_left < thresholds.LEAST_DF_TO_SEARCH - 1:
             return None
@@ -82,7 +97,7 @@ class AddedVariableTest:
         With it comes the p-value of its shift where the levels are random units, as in Hausman's test.
         None also where the headline figure does not vary within levels.
         """
-        (n, k), total = self.basis.shape, float(self.residuals @ self.residuals)
+        (n, k), total = self.basis.shape, self._noise
         shared, levels, sizes = sums_by_level(self.basis, self.residuals, self.root_weights, codes)
         within = np.eye(k) - shared.T @ shared
         whitening = inverse_root(within)
@@ -122,7 +137,7 @@ def addition_between(narrow: LeastSquares, wide: LeastSquares, contrast: Contras
     rows = [(fit, contrast.row(fit.design)) for fit in (narrow, wide)]
     before, after = (float(row @ fit.coefficients) for fit, row in rows)
     plain, blurred = (float(np.sum(fit.to_basis(row) ** 2)) for fit, row in rows)
-    share, link = 1 - wide.ss_residual / narrow.ss_residual, blurred / plain - 1
+    share, link = narrow.share_gained_by(wide), blurred / plain - 1
     df, scale = wide.k - narrow.k, narrow.ss_residual * plain
     return _addition(wide.n, df, wide.df_residual, share, after - before, link, scale)
 

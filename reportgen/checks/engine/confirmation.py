@@ -9,6 +9,7 @@ from reportgen.checks.engine.added_variables import inverse_root, p_value_of, su
 from reportgen.checks.engine.remedies import evened
 from reportgen.data.store import Array
 from reportgen.inference.covariance.automatic import is_uneven
+from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.inference import Inference, infer
 from reportgen.inference.residuals.periods import measure_persistence
 from reportgen.inference.residuals.spread import measure_spread
@@ -40,6 +41,12 @@ def is_confirmed(narrow: LeastSquares, wide: Inference | None, tries: float) -> 
             is_dependent = member.cluster or member.kind == "hac"
             if is_dependent and not passes(infer(wide.model, member, wide.confidence)):
                 return False
+    if events := wide.model.events:
+        return passes(
+            infer(
+                wide.model, CovarianceType("hc3" if events.needs_sandwich else "classical"), wide.confidence
+            )
+        )
     # Weighting keeps far more power than HC3 for columns, such as squares, that rest on few rows.
     spread = measure_spread(wide.working, wide.working.formula.predictors)
     return spread is None or not is_uneven(spread) or passes(evened(wide.classical(), spread) or wide)
@@ -56,6 +63,8 @@ def _run_on(inference: Inference) -> bool:
 
 def _p_value_within(narrow: LeastSquares, wide: LeastSquares, column: str) -> float:
     """The F test of the added columns, where both models have a level for each unit."""
+    if wide.linearisation:
+        return 1.0  # the two fits differ in their weights
     codes = np.unique(wide.dataset[column], return_inverse=True)[1]
     (before, narrow_rank), (after, wide_rank) = (_left_within(fit, codes) for fit in (narrow, wide))
     df, df_left = wide_rank - narrow_rank, wide.n - int(codes.max()) - 1 - wide_rank

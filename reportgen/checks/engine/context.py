@@ -93,12 +93,23 @@ class CheckContext:
         is_at_an_end = (values == seen.low) | (values == seen.high)
         return whole.n > 3 and bool(is_at_an_end.all()) and math.isclose(seen.sd**2, greatest, rel_tol=1e-6)
 
+    @property
+    def has_measurements(self) -> bool:
+        """Whether each residual can be judged by its size, as those of yes or no and of counts cannot."""
+        return not (self.is_two_valued or self.working.linearisation)
+
+    def weighed(self, share: float) -> float:
+        """A share of the unexplained variation, as a pattern of that size would take it from measurements."""
+        return share / self.estimation.inference.model.sharpness
+
     @cached_property
     def is_exact(self) -> bool:
         return self.fits_exactly(self.working)
 
     def fits_exactly(self, fit: LeastSquares) -> bool:
         """Whether its errors are no more than rounding."""
+        if fit.linearisation:
+            return not fit.ss_residual
         values = fit.design.response({self.plan.formula.response.variable: self.response})
         # One far row can make any fit look exact beside the standard deviation.
         spread = float(np.median(np.abs(values - np.median(values)))) or float(values.std())
@@ -116,13 +127,13 @@ class CheckContext:
 
     @cached_property
     def outliers(self) -> Deletion | None:
-        return find_outliers(self.working) if self.is_searchable and not self.is_two_valued else None
+        return find_outliers(self.working) if self.is_searchable and self.has_measurements else None
 
     @cached_property
     def error_shape(self) -> ErrorShape | None:
         """None unless the errors are far from normal even without their outliers."""
         return (
-            find_shape(self.working, self.outliers) if self.is_searchable and not self.is_two_valued else None
+            find_shape(self.working, self.outliers) if self.is_searchable and self.has_measurements else None
         )
 
     @cached_property
@@ -217,6 +228,10 @@ def _overstated(estimation: Estimation) -> tuple[int, ...]:
     for name, codes, _ in rare_levels(estimation.inference.model, len(drawn)):
         needed.update(drawn[ROW][np.isin(drawn[name], codes)].tolist())
     at_odds = tuple(row.row for row in unusual if abs(row.studentized) > bar and row.leverage >= far_bar)
-    if at_odds and remove_from_table(estimation, at_odds).moved(claims_of(estimation)):
+    if (
+        at_odds
+        and not fit.linearisation
+        and remove_from_table(estimation, at_odds).moved(claims_of(estimation))
+    ):
         needed.update(at_odds)
     return tuple(row.row for row in unusual if row.row not in needed)

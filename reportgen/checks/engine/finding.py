@@ -9,7 +9,7 @@ from reportgen.inference.estimates import Estimate
 from reportgen.inference.inference import Inference
 from reportgen.inference.views import ModelView
 from reportgen.spec.plan import Plan
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import Family, FindingCode
 from reportgen.spec.terms import Factor, Term
 
 _ROUNDING = 1e-10
@@ -68,6 +68,7 @@ class Amendment:
     forms: tuple[Factor, ...] = ()  # for columns of the model, unless a search of all forms finds better
     unit: str | None = None  # for `study.unit`
     time: str | None = None
+    family: Family | None = None
 
 
 def naming_time(plan: Plan, time: str) -> Amendment | None:

@@ -83,6 +83,9 @@ class _Ranking:
             return True
         mended = refit.inference.working
         share = 1 - (1 - mended.r_squared) / (1 - refit.r_squared_before or 1.0)
+        if mended.linearisation:
+            before = self._context.estimation.working
+            share = before.share_gained_by(mended) if before.n == mended.n else 1.0
         return p_value_of(share, mended.k - own.k, mended.df_residual) < thresholds.CONFIRMATION_P
 
 

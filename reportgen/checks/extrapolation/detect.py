@@ -6,7 +6,7 @@ from typing import ClassVar
 from reportgen.checks.engine.check import Check, Detection, no_assumption
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def detect(context: CheckContext) -> Detection | None:
 
 EXTRAPOLATION = Check(
     code="extrapolation",
-    families=("linear",),
+    families=EVERY_FAMILY,
     detect=detect,
     is_pattern=False,
     worst="note",

@@ -21,7 +21,7 @@ def detect(context: CheckContext) -> Detection | None:
 
 FEW_ROWS = Check(
     code="few_rows",
-    families=("linear",),
+    families=("linear", "count"),
     detect=detect,
     is_pattern=False,
     worst="caution",

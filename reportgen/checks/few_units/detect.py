@@ -12,7 +12,7 @@ from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 from reportgen.inference.covariance.units import FEW_UNITS_DF, UnitCovariance, unit_covariance
 from reportgen.inference.effects import Effect
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 # Where its range comes from: other units standing in for these, the spread among the few that there are,
 # or nowhere that can be trusted.
@@ -95,7 +95,7 @@ def _figures(design: Design, effect: Effect) -> Iterator[Array]:
 
 FEW_UNITS = Check(
     code="few_units",
-    families=("linear",),
+    families=EVERY_FAMILY,
     detect=detect,
     is_pattern=False,
     worst="caution",

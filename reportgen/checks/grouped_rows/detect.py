@@ -15,7 +15,7 @@ from reportgen.checks.engine.remedies import with_columns
 from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.inference import Inference, infer
 from reportgen.inference.residuals.grouping import LEAST_DESIGN_EFFECT, UnitCorrelation
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 from reportgen.spec.terms import Factor
 
 GROUPING_EXCESS = 0.3  # agreement × (rows per unit − 1): how much it can add to a variance
@@ -128,7 +128,7 @@ def _bears_on(finding: Finding) -> Bearing:
 
 GROUPED_ROWS = Check(
     code="grouped_rows",
-    families=("linear",),
+    families=EVERY_FAMILY,
     detect=detect,
     is_pattern=True,
     worst="caution",

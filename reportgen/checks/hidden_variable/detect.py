@@ -17,12 +17,14 @@ from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Consequence, Finding, Refit, Severity
 from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.siblings import Kinship, kinship
+from reportgen.checks.engine.thresholds import COPY_CORRELATION
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
+from reportgen.inference.correlation import mean_ranks
 from reportgen.inference.inference import Inference
 from reportgen.inference.views import ModelView
 from reportgen.limits import CATEGORY_LEVELS
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 from reportgen.spec.terms import Factor
 from reportgen.spec.transforms import Polynomial
 
@@ -40,6 +42,9 @@ _SQUARE_CHARGE = 6.0  # in deviance, so that a number enters as a curve only whe
 _BANDS = 3
 _MOST_VALUES_AS_BANDS = 5  # a number with so few values gets a band for each
 _LEAST_ROWS = 6
+_SOME_ZEROS = 0.05
+_NEARLY_SETTLED = 0.4  # of the deviance of a yes or no; rival explanations take far less
+_SETTLED_SHARE = 0.25  # of the rows; a few small levels are separated by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +110,8 @@ def _screen(context: CheckContext, tester: AddedVariableTest, name: str) -> _Sus
     values = dataset[name][is_present]
     if len(values) < _LEAST_ROWS or values.min() == values.max():
         return None
+    if not is_declared and _follows_the_events(context, values, is_present):
+        return None
     tester, has_levels = tester.on(is_present), is_units or dataset.columns[name].kind == "category"
     form = _as_levels(tester, values, is_units) if has_levels else _as_number(tester, values)
     if form is None:
@@ -113,10 +120,8 @@ def _screen(context: CheckContext, tester: AddedVariableTest, name: str) -> _Sus
     suspect = _Suspect(Factor(name, basis=Polynomial(degree)), is_declared, has_levels, addition, tries)
     if context.is_sampled:
         # A link that only the whole table can show is lost in a sample, and so is what removes it.
-        headline, slack = (
-            context.estimation.focus.overall.estimate.value,
-            _SAMPLE_SLACK * addition.shift_error,
-        )
+        whole, slack = context.estimation.working, _SAMPLE_SLACK * addition.shift_error
+        headline = float(context.contrast.row(whole.design) @ whole.coefficients)
         may_move = any(suspect.moves(headline, addition.shift + side) for side in (-slack, slack))
         is_proposed = is_declared or (may_move and suspect.is_real(addition))
     else:
@@ -125,6 +130,19 @@ def _screen(context: CheckContext, tester: AddedVariableTest, name: str) -> _Sus
         return None
     response = plan.formula.response.variable
     return suspect if is_declared else replace(suspect, kinship=kinship(dataset, name, response, plan.focus))
+
+
+def _follows_the_events(context: CheckContext, values: Array, is_present: Array) -> bool:
+    """The rate itself, or something that is recorded only where there was an event, as age at first birth."""
+    fit, events = context.working, context.response
+    if not fit.linearisation:
+        return False
+    if events[is_present].min() > 0 and np.mean(events == 0) > _SOME_ZEROS:
+        return True
+    rates = (events / fit.dataset[size])[is_present] if (size := fit.formula.size) else events[is_present]
+    if not np.ptp(rates):
+        return True
+    return bool(abs(np.corrcoef(mean_ranks(rates), mean_ranks(values))[0, 1]) >= COPY_CORRELATION)
 
 
 def _as_levels(tester: AddedVariableTest, values: Array, is_units: bool) -> tuple[int, Addition] | None:
@@ -160,10 +178,14 @@ def _examine(context: CheckContext, suspect: _Suspect) -> Detection | None:
         or not (refit.before.is_clear or refit.after.is_clear)
     ):
         return None
+    if _decides_the_outcome(suspect, narrow, wide):
+        return None
     drawn: Inference | None = refit.inference
     if context.is_sampled:
         in_table = addition_between(baseline.working, refit.inference.working, context.contrast)
-        is_confounded = in_table and suspect.confounds(in_table, refit.before.value)
+        # The shift is that of the quoted figure: an odds ratio grows with any strong predictor.
+        shift = refit.after.value - refit.before.value
+        is_confounded = in_table and suspect.confounds(replace(in_table, shift=shift), refit.before.value)
         drawn = adding.apply(context.specified) if is_confounded else None
     if drawn is None:
         return None
@@ -176,6 +198,19 @@ def _examine(context: CheckContext, suspect: _Suspect) -> Detection | None:
     is_guess = not suspect.is_declared and (suspect.kinship or not suspect.has_levels)
     spares = get_args(FindingCode) if is_guess else ()
     return Detection(finding, suspect.addition.gain, lambda: wide, spares=spares)
+
+
+def _decides_the_outcome(suspect: _Suspect, narrow: Inference, wide: Inference) -> bool:
+    """A column that settles whether there was an event, as hours worked settle who works, only repeats it."""
+    before, after = (one.model.events and one.model.events.separation for one in (narrow, wide))
+    settled = (after.rows if after else 0) - (before.rows if before else 0)
+    is_yes_or_no = bool(wide.model.events and wide.model.events.totals.is_yes_or_no)
+    nearly = (
+        is_yes_or_no
+        and not suspect.has_levels
+        and wide.working.deviance < (1 - _NEARLY_SETTLED) * narrow.working.deviance
+    )
+    return not suspect.is_declared and (nearly or settled > _SETTLED_SHARE * wide.working.n)
 
 
 def _holds(context: CheckContext, suspect: _Suspect, narrow: Inference, wide: Inference) -> bool:
@@ -217,7 +252,7 @@ def _strata(dataset: Dataset, name: str) -> tuple[Array, tuple[float, ...]]:
 
 HIDDEN_VARIABLE = Check(
     code="hidden_variable",
-    families=("linear",),
+    families=EVERY_FAMILY,
     detect=detect,
     is_pattern=True,
     worst="serious",

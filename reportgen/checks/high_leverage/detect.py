@@ -11,7 +11,7 @@ from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Consequence, Finding
 from reportgen.checks.engine.rows.influence import find_influence
 from reportgen.checks.engine.rows.leaving_out import leave_out
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 _MOST_ROWS = 10
 
@@ -48,7 +48,7 @@ def detect(context: CheckContext) -> Detection | None:
 
 HIGH_LEVERAGE = Check(
     code="high_leverage",
-    families=("linear",),
+    families=EVERY_FAMILY,
     detect=detect,
     is_pattern=True,
     worst="note",

@@ -12,7 +12,7 @@ from reportgen.checks.engine.remedies import without_rows
 from reportgen.checks.engine.rows.claims import ClaimKind
 from reportgen.checks.engine.rows.influence import find_influence
 from reportgen.checks.engine.rows.leaving_out import leave_out
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def detect(context: CheckContext) -> Detection | None:
 
 INFLUENTIAL_POINT = Check(
     code="influential_point",
-    families=("linear",),
+    families=EVERY_FAMILY,
     detect=detect,
     is_pattern=True,
     worst="serious",

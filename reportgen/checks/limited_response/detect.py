@@ -9,12 +9,13 @@ import numpy as np
 
 from reportgen.checks.engine.check import Bearing, Check, Detection
 from reportgen.checks.engine.context import CheckContext
-from reportgen.checks.engine.finding import Finding
+from reportgen.checks.engine.finding import Amendment, Finding, Severity
 from reportgen.models.least_squares import FittedRows
 from reportgen.models.protocol import FittedModel
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import Family, FindingCode
 
 IMPOSSIBLE_SHARE = 0.05  # of the fitted values; any line may stray past a bound at its very end
+_MOST_USUAL_COUNT = 30  # whole numbers with a higher median are as likely prices or scores
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,22 @@ def detect(context: CheckContext) -> Detection | None:
         context.is_two_valued, share, (low if below >= above else high) if share else None
     )
     matters = context.is_two_valued or (share >= IMPOSSIBLE_SHARE and below + above > 1)
-    return Detection(Finding(evidence, "caution" if matters else "note", variables=(response.variable,)))
+    amendment = Amendment(family=family) if matters and (family := _suited_family(context)) else None
+    severity: Severity = "caution" if matters else "note"
+    return Detection(Finding(evidence, severity, variables=(response.variable,), amendment=amendment))
+
+
+def _suited_family(context: CheckContext) -> Family | None:
+    """For shares and for counts, the family whose estimates stay possible."""
+    response, dataset = context.plan.formula.response, context.estimation.table.dataset
+    seen = context.estimation.working.design.numbers[response.variable]
+    if not response.is_plain or seen.low < 0 or context.plan.scores.get(response.variable):
+        return None
+    if seen.high <= 1:
+        return "logistic"
+    is_whole = all(np.array_equal(values, values.round()) for _, values in dataset.runs(response.variable))
+    is_count = is_whole and not context.is_two_valued and np.median(context.response) <= _MOST_USUAL_COUNT
+    return "count" if is_count and not context.plan.spec.variable(response.variable).plausible else None
 
 
 def _count_beyond(

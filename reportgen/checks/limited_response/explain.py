@@ -24,7 +24,10 @@ class LimitedResponseExplanation(CautionExplanation[LimitedResponse]):
         return Proof(observed_against_fitted(self.voice, self.result, height), self.say("caption.observed"))
 
     def advice(self) -> Advice:
-        return self.usual_advice()
+        if self.finding.amendment is None:
+            return self.usual_advice()
+        family = self.finding.amendment.family
+        return Advice(self.say(f"finding.limited_response.advice.{family}"), f"model: {{family: {family}}}")
 
 
 EXPLANATION = LimitedResponseExplanation

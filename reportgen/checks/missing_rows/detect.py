@@ -11,7 +11,7 @@ from reportgen.checks.engine.check import Check, Detection
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding
 from reportgen.data.store import Array
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 MISSING_NOTE_SHARE = 0.02  # fewer dropped rows cannot move much, however they differ
 MISSING_SHARE = 0.1  # from a tenth, the rows used may no longer stand for the file
@@ -78,7 +78,7 @@ def _compare_levels(kept: Array, dropped: Array) -> tuple[float, float]:
 
 MISSING_ROWS = Check(
     code="missing_rows",
-    families=("linear",),
+    families=EVERY_FAMILY,
     detect=detect,
     is_pattern=False,
     worst="caution",

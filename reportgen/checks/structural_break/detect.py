@@ -20,7 +20,7 @@ from reportgen.design.roles import is_timeline
 from reportgen.design.summaries import values_of
 from reportgen.inference.residuals.periods import in_time_order
 from reportgen.models.least_squares import LeastSquares
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 BREAK_P = 0.003  # over every date, for the level and each slope
 BREAK_FEW_ROWS_P = 0.1  # a report that is cautious anyway can afford a lower bar
@@ -73,7 +73,9 @@ def detect(context: CheckContext) -> Detection | None:
     bar = BREAK_FEW_ROWS_P if has_few_rows else BREAK_P
     # Half of the false alarms go to the level, and the slopes share the rest.
     found = [_search(fit, starts, None, 2), *(_search(fit, starts, name, 2 * len(slopes)) for name in slopes)]
-    real = [one for one in found if one and _p_value(fit, one) < bar and one.share >= BREAK_SHARE]
+    real = [
+        one for one in found if one and _p_value(fit, one) < bar and context.weighed(one.share) >= BREAK_SHARE
+    ]
     if not real:
         return None
     best = max(real, key=lambda one: one.gain - _SLOPE_CHARGE * bool(one.variable))
@@ -153,7 +155,9 @@ def _describe(context: CheckContext, time: str, at: float, found: _Break) -> Fin
         consequence = "little" if consequence == "little" else "moves"
     # A time that the spec does not name may not be the one that matters.
     severity: Severity = "serious" if consequence in MISLEADING and context.plan.spec.time else "caution"
-    evidence = StructuralBreak(time, at, "slope" if found.variable else "level", _shift(own, is_after))
+    model = context.specified.model
+    shift = model.scale.shifted(float(model.predict({}).values[0]), _shift(own, is_after))
+    evidence = StructuralBreak(time, at, "slope" if found.variable else "level", shift)
     variables = (found.variable, time) if found.variable and found.variable != time else (time,)
     return Finding(evidence, severity, (), variables, refit, consequence, naming_time(context.plan, time))
 
@@ -163,12 +167,14 @@ def _shift(fit: LeastSquares, is_after: Array) -> float:
     rows = fit.rows
     change = np.linalg.lstsq(rows.basis[~is_after], rows.residuals[~is_after], rcond=1e-8)[0]
     misses = (rows.residuals - rows.basis @ change) / rows.root_weights
-    return float(misses[is_after].mean())
+    return float(
+        np.average(misses[is_after], weights=rows.root_weights[is_after] ** 2 if fit.linearisation else None)
+    )
 
 
 STRUCTURAL_BREAK = Check(
     code="structural_break",
-    families=("linear",),
+    families=EVERY_FAMILY,
     detect=detect,
     is_pattern=True,
     worst="serious",

@@ -15,7 +15,7 @@ from reportgen.checks.engine.remedies import try_refit
 from reportgen.design.summaries import values_of
 from reportgen.inference.estimates import Contrast
 from reportgen.inference.inference import Inference
-from reportgen.spec.schema import FindingCode
+from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 from reportgen.spec.terms import Factor
 
 SLOPES_P = 0.003  # over every pair of a number and a category
@@ -42,7 +42,11 @@ def detect(context: CheckContext) -> Detection | None:
     for number, group in pairs:
         addition = _separate_slopes(context, tester, number, group)
         is_real = addition and addition.p_value * len(pairs) < SLOPES_P
-        if addition and is_real and addition.share - addition.df / context.working.n >= SLOPES_SHARE:
+        if (
+            addition
+            and is_real
+            and context.weighed(addition.share - addition.df / context.working.n) >= SLOPES_SHARE
+        ):
             found.append((addition, number, group))
     if not found:
         return None
@@ -100,7 +104,7 @@ def _signs_differ(wide: Inference, contrast: Contrast, group: Factor) -> bool:
 
 UNEQUAL_SLOPES = Check(
     code="unequal_slopes",
-    families=("linear",),
+    families=EVERY_FAMILY,
     detect=detect,
     is_pattern=True,
     worst="serious",

@@ -38,7 +38,7 @@ def with_references(bound: BoundRows) -> Dataset:
     dataset = bound.rows.dataset
     columns = dict(dataset.columns)
     for name, variable in bound.plan.spec.variables.items():
-        if variable.reference is not None and name in columns:
+        if variable.reference is not None and name in columns and columns[name].kind == "category":
             index = parse_value(columns[name], variable.reference, ("variables", name, "reference"))
             columns[name] = replace(columns[name], reference=int(index))
     return Dataset(columns, dataset.values)

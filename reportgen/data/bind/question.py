@@ -1,11 +1,12 @@
 """The rows that one question can use, and the flaws that refuse it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reportgen.data.bind.missing_codes import undeclared_codes
+from reportgen.data.bind.outcomes import impossible_outcomes, read_outcomes
 from reportgen.data.bind.requests import needed_keys
 from reportgen.data.cleaning.typed_rows import TypedRows
 from reportgen.data.dataset import ROW, Dataset
@@ -93,7 +94,11 @@ def bind_rows(ledger: Ledger, plan: Plan) -> BoundRows:
         column = dataset.columns[name]
         if column.kind == "number" and not column.timing and plan.spec.variable(name).type != "number":
             flaws += filter(None, [undeclared_codes(dataset, name, fates == Fate.USED)])
-    return BoundRows(plan, ledger.rows, fates, (*flaws, *filter(None, [ledger.possible_total])))
+    recoded, plan = read_outcomes(dataset, plan, fates == Fate.USED)
+    flaws += impossible_outcomes(recoded, plan)
+    return BoundRows(
+        plan, replace(ledger.rows, dataset=recoded), fates, (*flaws, *filter(None, [ledger.possible_total]))
+    )
 
 
 def _negative_weights(name: str, weights: Array) -> Flaw:

@@ -48,7 +48,12 @@ def _requests(plan: Plan, names: Sequence[str]) -> Iterator[ColumnRequest]:
     needed, counts = needed_keys(plan), Counter(names)
     compared = {*plan.required, *spec.study.confounders, spec.each}
     factors = [factor for term in formula.terms for factor in term]
-    numbers = {formula.response.variable, formula.weights, *(f.variable for f in factors if not f.is_plain)}
+    numbers = {
+        formula.response.variable,
+        formula.weights,
+        formula.size,
+        *(f.variable for f in factors if not f.is_plain),
+    }
     transformed = {factor.variable for factor in factors if factor.transform != IDENTITY}
     variables = set(formula.variables)
     # A filter or a group may leave few enough of a column's levels.
@@ -68,6 +73,10 @@ def _requests(plan: Plan, names: Sequence[str]) -> Iterator[ColumnRequest]:
             is_amount=variable.type == "number" or wanted == "number" or name in transformed,
             is_declared_number=variable.type == "number",
             may_be_category=key == name and name not in numbers and name != spec.time,
+            may_be_words=key == formula.response.variable
+            and formula.response.is_plain
+            and not formula.size
+            and name != spec.time,
             limits_levels=key in limited,
             unit=variable.unit,
             named_levels=_named_levels(plan, name),
@@ -103,6 +112,7 @@ def _stricter(first: ColumnRequest, second: ColumnRequest) -> ColumnRequest:
         is_time=strict.is_time or lax.is_time,
         is_amount=strict.is_amount or lax.is_amount,
         may_be_category=strict.may_be_category and lax.may_be_category,
+        may_be_words=strict.may_be_words and (lax.may_be_words or lax.wanted != "number"),
         limits_levels=strict.limits_levels or lax.limits_levels,
         named_levels=strict.named_levels | lax.named_levels,
     )
@@ -112,6 +122,8 @@ def _asked_at(plan: Plan, name: str) -> Key:
     keys: dict[str | None, Key] = {
         plan.spec.time: ("time",),
         plan.formula.weights: ("model", "weights"),
+        plan.formula.trials: ("model", "trials"),
+        plan.formula.exposure: ("model", "exposure"),
         plan.formula.response.variable: ("response",),
     }
     return keys.get(name, ("predictors",))
@@ -121,6 +133,7 @@ def _named_levels(plan: Plan, name: str) -> frozenset[str]:
     spec = plan.spec
     kept = spec.rows.keep.get(name)
     named = [spec.variable(name).reference, *(kept if isinstance(kept, tuple) else ())]
+    named += [*spec.variable(name).event, *spec.variable(name).levels]
     named += [(rule.where or {}).get(name) for rule in spec.rows.exclude]
     return frozenset(filter(None, named))
 
@@ -131,6 +144,8 @@ def _wanted(plan: Plan, name: str, numbers: set[str | None]) -> Wanted:
         raise SpecError(
             Message("Only a category has a reference level. Remove one of the two."), ("variables", name)
         )
+    if variable.event or variable.levels:
+        return "category"  # its words become numbers once the rows are known
     is_category = variable.type == "category" or variable.reference is not None or name == spec.each
     if is_category and (name in numbers or name == spec.time):
         raise SpecError(
@@ -147,6 +162,10 @@ def _wanted(plan: Plan, name: str, numbers: set[str | None]) -> Wanted:
         name in (spec.rows.label, spec.model.cluster, spec.study.unit) and name not in plan.formula.variables
     ):
         return "category"
-    if variable.type == "number" or name in (plan.formula.response.variable, plan.formula.weights):
+    if variable.type == "number" or name in (
+        plan.formula.response.variable,
+        plan.formula.weights,
+        plan.formula.size,
+    ):
         return "number"
     return "ordered" if name in numbers else "any"

@@ -32,6 +32,10 @@ def choose_kind(source: Source, request: ColumnRequest, guess: KindGuess, cells:
     if request.wanted == "any":
         is_mixed_code = request.names_rows and guess.kind == "number" and not guess.is_unanimous
         return "category" if is_mixed_code or guess.may_be_names else guess.kind
+    if request.may_be_words and not request.is_declared_number:
+        has_two_labels = len(source.value_labels.get(request.name, ())) == 2
+        if has_two_labels or (guess.kind == "category" and request.name not in source.value_labels):
+            return "category"
     if request.is_declared_number and request.wanted == "number":
         return "time" if guess.kind == "time" else "number"
     if request.wanted == "number" and request.name in source.value_labels:

@@ -28,6 +28,7 @@ class ColumnRequest:
     is_amount: bool = False  # digits such as 20231212 are never a date
     is_declared_number: bool = False
     may_be_category: bool = True
+    may_be_words: bool = False  # though numbers are wanted: yes and no, or a scale, can be made into them
     limits_levels: bool = False  # refused as soon as it has far too many levels
     unit: str | Unit | None = None  # in which to count durations
     named_levels: frozenset[str] = frozenset()  # those that the spec spells out

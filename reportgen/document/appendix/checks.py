@@ -20,7 +20,8 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     if result.model.ss_residual:
         yield Gallery(diagnostic_pictures(voice, result))
         yield _unusual_rows(voice, result)
-        yield Paragraph("; ".join(_tests(voice, result)) + ".", voice.say("tests.lead"), small=True)
+        if not result.model.events:
+            yield Paragraph("; ".join(_tests(voice, result)) + ".", voice.say("tests.lead"), small=True)
     sample = voice.say("thresholds.sample", result.sample.n) if result.is_sampled else None
     yield Paragraph(
         sentences(voice.say("thresholds.about"), _thresholds(voice, result), sample),

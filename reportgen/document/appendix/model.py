@@ -3,6 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from reportgen.document.appendix.events import (
+    dispersion_sentence,
+    fitting_notes,
+    likelihood_measures,
+    ratio_text,
+    tests_of_terms,
+)
 from reportgen.document.appendix.figures import column, column_label, decimals, linear_equation, side_by_side
 from reportgen.document.blocks import Block, Code, Grid, Paragraph
 from reportgen.document.explanations.analysis import presentations
@@ -11,6 +18,7 @@ from reportgen.inference.estimates import FTest
 from reportgen.inference.inflation import Inflation
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
+from reportgen.models.scales import AveragedScale
 from reportgen.results.result import Result
 
 _MOST_IN_EQUATION = 30
@@ -33,6 +41,9 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
         if explanation.is_about_equation:
             yield Paragraph(explanation.text(), small=True)
     yield coefficients(voice, result)
+    if result.model.events:
+        yield tests_of_terms(voice, result)
+        return
     yield _sums_of_squares(voice, result)
     if len(result.correlations.factors) > 1:
         yield _correlations(voice, result)
@@ -45,7 +56,13 @@ def _equation(voice: Voice, result: Result) -> str:
         for row, parts in zip(result.coefficients[:_MOST_IN_EQUATION], result.model.parts, strict=False)
     ]
     rest = " + …" * (len(result.coefficients) > _MOST_IN_EQUATION)
-    return linear_equation(voice.factor_label(voice.formula.response), terms) + rest
+    return linear_equation(_left_side(voice), terms) + rest
+
+
+def _left_side(voice: Voice) -> str:
+    if isinstance(voice.scale, AveragedScale):
+        return f"{voice.scale.link_name}({voice.response.label})"
+    return voice.factor_label(voice.formula.response)
 
 
 def coefficients(voice: Voice, result: Result, most: int | None = None) -> Grid:
@@ -59,6 +76,7 @@ def coefficients(voice: Voice, result: Result, most: int | None = None) -> Grid:
     shown = [every[i] for i in sorted(by_need[:most])]
     estimates = [row.estimate for row, _ in shown]
     has_betas = len(result.terms) > 1 and any(row.beta is not None for row, _ in shown)
+    has_ratios = result.model.events is not None
     # An estimate, its error and its limits are read together, so they share one format.
     sizes = column(
         words,
@@ -74,15 +92,28 @@ def coefficients(voice: Voice, result: Result, most: int | None = None) -> Grid:
         column(words, [estimate.t for estimate in estimates], 3, finest=0.1),
         [words.p_value(estimate.p_value) for estimate in estimates],
         *[betas] * has_betas,
+        *[[ratio_text(voice, row) for row, _ in shown]] * has_ratios,
     )
-    keys = ("term", "estimate", "std_error", "low", "high", "t", "p", *["beta"] * has_betas)
+    keys = (
+        "term",
+        "estimate",
+        "std_error",
+        "low",
+        "high",
+        "t",
+        "p",
+        *["beta"] * has_betas,
+        *["ratio"] * has_ratios,
+    )
     left_out = len(every) - len(shown)
     return Grid(
-        say("table.coefficients", name=voice.factor_label(voice.formula.response)),
+        say("table.coefficients", name=_left_side(voice)),
         tuple(say(f"head.{key}") for key in keys),
         rows,
         note=sentences(
-            _covariance_sentence(voice, result), say("coefficients.more", left_out) if left_out else None
+            _covariance_sentence(voice, result),
+            *fitting_notes(voice, result),
+            say("coefficients.more", left_out) if left_out else None,
         ),
     )
 
@@ -92,9 +123,15 @@ def _covariance_sentence(voice: Voice, result: Result) -> str:
     covariance_type = model.covariance_type
     if covariance_type.automatic and covariance_type.kind != "classical":
         return _automatic_sentence(voice, result)
+    if model.events and covariance_type.kind == "classical":
+        return dispersion_sentence(voice, result)
     other = voice.label(covariance_type.cluster) if covariance_type.cluster else ""
     return sentences(
-        voice.say(f"errors.{covariance_type.kind}", other=other, df=voice.words.integer(round(model.df))),
+        voice.say(
+            f"errors.{covariance_type.kind}",
+            other=other,
+            df=voice.words.integer(round(min(model.df, model.df_residual))),
+        ),
         None
         if covariance_type.lags is None or covariance_type.kind != "hac"
         else voice.say("errors.lags", covariance_type.lags),
@@ -107,7 +144,7 @@ def _automatic_sentence(voice: Voice, result: Result) -> str:
         voice.say(f"errors.auto.{one.kind}", other=voice.label(one.cluster) if one.cluster else "")
         for one in members
     ]
-    degrees = [round(row.estimate.df) for row in result.coefficients]
+    degrees = [round(min(row.estimate.df, result.model.df_residual)) for row in result.coefficients]
     low, high = map(voice.words.integer, (min(degrees), max(degrees)))
     return sentences(
         voice.say("errors.auto", len(kinds), kinds="; ".join(kinds)),
@@ -146,6 +183,8 @@ def _sums_of_squares(voice: Voice, result: Result) -> Grid:
 
 def fit_measures(voice: Voice, result: Result) -> str:
     fit, words = result.model, voice.words
+    if fit.events:
+        return likelihood_measures(voice, result)
     measures = voice.say(
         "ss.measures" if result.test.df == 1 else "ss.measures.several",
         r2=words.fixed(fit.r_squared, 4),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
-from reportgen.document.blocks import Block, Picture
+from reportgen.document.blocks import Block, Paragraph, Picture
 from reportgen.language.voice import Voice
 from reportgen.results.figures import Json
 from reportgen.results.result import Result
@@ -42,6 +42,10 @@ class Presentation(ABC, Generic[T]):
     @abstractmethod
     def answer(self) -> OwnAnswer | None:
         """None to leave page one to the focus."""
+
+    def lines(self) -> Iterable[Paragraph]:
+        """For page one, ahead of the other predictors'."""
+        return ()
 
     def compared_category(self) -> str | None:
         """A predictor whose levels its tables compare, so that other parts leave them to it."""

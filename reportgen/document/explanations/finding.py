@@ -96,8 +96,8 @@ class NoteExplanation(ABC, Generic[E]):
     def closer_fit(self) -> str | None:
         """What the refit does to the residuals, for a remedy that changes the model's shape."""
         refit, size = self.finding.refit, self.voice.amounts.residual_size
-        if refit is None:
-            return None
+        if refit is None or refit.view.events:
+            return NoteExplanation.consequence(self)
         before, after = size(refit.residual_sd_before), size(refit.view.residual_sd)
         key = "consequence.miss.same" if before == after else "consequence.miss"
         return self.say(key, remedy=self.remedy(), before=before, after=after)

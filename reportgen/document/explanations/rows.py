@@ -43,7 +43,7 @@ class RowsWarning(RowsNote, SeriousExplanation[CountsRows]):
         voice, result, finding, focus = self.voice, self.result, self.finding, self.voice.plan.focus
         if (
             focus in result.model.numbers
-            and not result.focus.is_two_valued
+            and not (result.focus.is_two_valued or result.model.events)
             and (focus in finding.variables or not finding.variables)
         ):
             chart = two_lines(voice, result, finding, focus, self.remedy(), height)

@@ -1,11 +1,11 @@
 """Page one, complete in itself."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from reportgen.document.blocks import Alert, KeyFigure, PageOne, Paragraph, Picture
-from reportgen.document.explanations.analysis import own_answer
+from reportgen.document.explanations.analysis import own_answer, presentations
 from reportgen.document.explanations.finding import CautionExplanation, adopted_rival, pictured_warning
 from reportgen.document.narrator import answering
 from reportgen.document.page_one.gates import failed_gates_paragraph
@@ -15,10 +15,10 @@ from reportgen.document.page_one.verdict import MOST_ALERTS, next_step, page_war
 from reportgen.document.pictures.annotations import labelled_directly
 from reportgen.document.pictures.relation import relation_picture
 from reportgen.document.sections.cause import cause_sentence
-from reportgen.document.sections.fit import fit_sentences
+from reportgen.document.sections.fit import fit_sentences, has_only_arms
 from reportgen.document.sections.history import changes_paragraph
 from reportgen.language.voice import Voice
-from reportgen.language.words import capitalised, sentences
+from reportgen.language.words import capitalised, sentences, shortened
 from reportgen.results.result import Result
 
 # In points. The picture takes the room that the words leave, within limits.
@@ -34,8 +34,15 @@ def page_one(voice: Voice, result: Result) -> PageOne:
     rest = [one.name for one in warnings[MOST_ALERTS:]]
     detail = sentences(said.doubt, said.further, _coverage(told_in, told))
     gates, changes = failed_gates_paragraph(voice, result), changes_paragraph(voice, result)
-    lines = (*predictor_lines(told_in, told, result), *prediction_lines(told_in, told))
-    fit = Paragraph(sentences(*fit_sentences(told_in, told)), voice.say("summary.fit"))
+    lines = (
+        *(line for one in presentations(voice, result) for line in one.lines()),
+        *predictor_lines(told_in, told, result),
+        *prediction_lines(told_in, told),
+    )
+    fit = Paragraph(
+        sentences(*fit_sentences(told_in, told)),
+        told_in.say("summary.overall" if has_only_arms(told_in, told) else "summary.fit"),
+    )
     cause = Paragraph(cause_sentence(told_in, told, result), voice.say("summary.cause"))
     step, reason = (
         Paragraph(next_step(voice, result), voice.say("summary.next")),
@@ -127,5 +134,22 @@ def _basis(voice: Voice, result: Result) -> str:
         if dropped.reason in counts:
             counts[dropped.reason] += dropped.count
     return sentences(
-        basis, *(voice.say(f"basis.{reason}", count) for reason, count in counts.items() if count)
+        basis,
+        *(voice.say(f"basis.{reason}", count) for reason, count in counts.items() if count),
+        *_codings(voice),
     )
+
+
+def _codings(voice: Voice) -> Iterator[str]:
+    """How words became numbers, where no label says so."""
+    words = voice.words
+    for name, scores in voice.plan.scores.items():
+        (first, low), *_, (last, high) = scores.items()
+        ends = {"first": words("level", name=shortened(first)), "last": words("level", name=shortened(last))}
+        yield voice.say("basis.scored", None, name=voice.label(name), low=str(low), high=str(high), **ends)
+    for name, events in voice.plan.events.items():
+        if name in voice.formula.variables and (
+            name in voice.formula.predictors or not voice.scale.is_averaged
+        ):
+            levels = words("outcome.or").join(words("level", name=shortened(event)) for event in events)
+            yield voice.say("basis.coded", name=voice.label(name), events=levels)

@@ -7,12 +7,14 @@ from reportgen.document.chart import Chart, Layer, Ranges, Tags, Tone
 from reportgen.document.pictures.annotations import marked_gap
 from reportgen.document.pictures.axes import height_for, name_axis, quantity_axis
 from reportgen.document.pictures.layers import cloud, extent
-from reportgen.language.voice import Voice, is_cryptic
+from reportgen.language.labels import is_cryptic
+from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
 
 _MOST_LEVELS = 20
 _MOST_LEVELS_WITH_ROWS = 12
+_ROOM_FOR_TAG = 1.12
 _GOLDEN_RATIO = 0.618034  # its multiples spread rows evenly across a strip, the same way on every run
 
 
@@ -36,7 +38,7 @@ def group_chart(
     room = max(int((height - 50) / 12 / len(series or [0]) ** 0.5), 4) if height else _MOST_LEVELS
     codes = _shown(result, name, np.array(list(groups)), room)
     names = [groups[code] for code in codes.tolist()]
-    shows_rows = len(groups) == len(codes) <= _MOST_LEVELS_WITH_ROWS and not series
+    shows_rows = len(groups) == len(codes) <= _MOST_LEVELS_WITH_ROWS and not (series or result.model.events)
     layers = [_rows(result, name, codes)] if shows_rows else []
     values = extent(layers, "x")
     if partner and series:
@@ -48,6 +50,8 @@ def group_chart(
     else:
         layers += _means(voice, result, name, codes, is_marked=not half and name == voice.plan.focus)
     values += [side for layer in layers if isinstance(layer, Ranges) for side in (layer.low, layer.high)]
+    if voice.scale.is_averaged:  # from zero, and with room for the highest group's figure
+        values += [np.array([0, _ROOM_FOR_TAG * max(map(np.max, values))])]
     x = quantity_axis(voice.words, voice.response, values, grid=True, ticks=4 if half else 7)
     least = height_for(names) + 18 + (14 + 6 * len(series) * len(codes) if series else 0)
     fitting = min(height, least + 45 * len(codes)) if height else min(least + 25 * shows_rows, 600)
@@ -91,6 +95,7 @@ def _means(voice: Voice, result: Result, name: str, codes: Array, is_marked: boo
         layers += marked_gap(value[ends].tolist(), ends[1] - 0.45, voice.amounts.signed(pair.estimate))
     if len(codes) <= _MOST_LEVELS_WITH_ROWS:
         texts = [voice.amounts.expected(mean).value for mean in result.model.expected({name: codes})]
+        texts = [voice.amounts.bare(text) if voice.scale.is_averaged else text for text in texts]
         tones: list[Tone] = ["accent"] * len(texts)
         layers.append(Tags(tuple(zip(high, at, texts, strict=True)), essential=tuple(tones)))
     return layers

@@ -25,6 +25,7 @@ _GRID = 48
 
 
 def cloud(x: Array, y: Array, tone: Tone = "accent", label: str | None = None) -> Layer:
+    x, y = x[~np.isnan(y)], y[~np.isnan(y)]  # of a bin of events, only one row is drawn
     return Points(x, y, tone, label) if len(x) <= MOST_POINTS else Density(x, y, tone, label)
 
 
@@ -110,13 +111,13 @@ def response_chart(
 
 def residual_axis(voice: Voice, values: Array) -> Axis:
     unit = voice.say("axis.log_scale") if voice.scale.is_ratio else voice.response.unit
-    label = voice.say("axis.miss")
+    label, unit = voice.say("axis.miss"), None if voice.scale.is_averaged else unit
     return number_axis(voice.words, f"{label} ({unit})" if unit else label, [values, 0], grid=True, ticks=5)
 
 
 def cloud_caption(voice: Voice, result: Result) -> str:
     """What the dots or the shading stand for."""
-    if result.sample.n <= MOST_POINTS:
+    if result.sample.n <= MOST_POINTS or result.model.events:
         return voice.say("caption.dots")
     return (
         voice.say("caption.density")

@@ -107,7 +107,7 @@ def _against_number(
         middle = voice.scale.centre
         layers, caption = (
             [
-                curve.band(voice.say("legend.cases"), for_cases=True),
+                *([] if model.events else [curve.band(voice.say("legend.cases"), for_cases=True)]),
                 curve.band(voice.say(f"legend.mean_range.{middle}")),
                 cloud(x, y),
                 curve.line("ink", None),
@@ -145,11 +145,16 @@ def series_layers(
     series: Sequence[tuple[str, Array, dict[str, float]]],
 ) -> list[Layer]:
     """Each series is a label, a mask of its rows, and the values that its line is drawn for."""
-    is_crowded = len(x) > MOST_POINTS
+    is_drawn = ~np.isnan(y)
+    is_crowded = is_drawn.sum() > MOST_POINTS
     dots: list[Layer] = [cloud(x, y, "faint")] if is_crowded else []
     lines: list[Layer] = []
     for i, (label, mask, given) in enumerate(entry for entry in series if entry[1].any()):
-        dots += [] if is_crowded else [Points(x[mask], y[mask], i, label, among=len(x))]
+        dots += (
+            []
+            if is_crowded
+            else [Points(x[mask & is_drawn], y[mask & is_drawn], i, label, among=int(is_drawn.sum()))]
+        )
         lines.append(Curve(model, name, even_steps(x[mask]), given).line(i, label))
     return dots + lines
 
@@ -165,7 +170,9 @@ def _marked_answer(voice: Voice, result: Result, name: str) -> list[Layer]:
 
 
 def _predictions(voice: Voice, result: Result, curve: Curve) -> list[Layer]:
-    cases = [p for p in result.predictions if p.estimate is not None and p.case_range]
+    cases = [
+        p for p in result.predictions if p.estimate is not None and p.case_range and not curve.model.events
+    ]
     if not cases or len(voice.formula.predictors) > 1:
         return []
     at = np.array([case.at[curve.variable] for case in cases], float)

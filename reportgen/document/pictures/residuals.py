@@ -50,7 +50,7 @@ def residual_chart(
 
 
 def qq_chart(voice: Voice, result: Result, height: float, half: bool = False) -> Chart:
-    residuals = np.sort(result.sample.weighted_residuals[~result.added_rows]) / result.sample.residual_sd
+    residuals = np.sort(result.sample.standardised[~result.added_rows])
     count = len(residuals)
     tails = np.r_[: min(_QQ_TAIL, count), max(count - _QQ_TAIL, 0) : count]
     shown = np.union1d(thinned(count, _QQ_POINTS), tails)

@@ -5,11 +5,13 @@ from itertools import groupby
 
 from reportgen.document.blocks import Block, Grid, Paragraph
 from reportgen.document.explanations.analysis import presentations
+from reportgen.document.pictures.calibration import calibration_picture
 from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences
 from reportgen.results.judgement import Rating
 from reportgen.results.result import Result
 
+_AUC_GRADES = ((0.9, "excellent"), (0.8, "good"), (0.7, "fair"), (0.0, "poor"))  # Hosmer and Lemeshow's
 _LEVELS = ("high", "usual", "low")
 
 
@@ -21,6 +23,9 @@ def fit_sentences(voice: Voice, result: Result) -> Iterator[str]:
         voice.say,
         voice.amounts.residual_size,
     )
+    if model.events:
+        yield from _of_events(voice, result)
+        return
     share = voice.words.percent(model.r_squared)
     if not model.formula.intercept:
         yield say("fit.uncentred", share=share, miss=size(model.residual_sd))
@@ -51,8 +56,36 @@ def fit_sentences(voice: Voice, result: Result) -> Iterator[str]:
         )
 
 
+def has_only_arms(voice: Voice, result: Result) -> bool:
+    """A trial of events with no other predictor: its arms say all that there is."""
+    return bool(result.model.events and voice.plan.is_experiment and len(result.effects) == 1)
+
+
+def _of_events(voice: Voice, result: Result) -> Iterator[str]:
+    model, say = result.model, voice.say
+    assert model.events and model.calibration
+    totals, auc = model.events.totals, model.calibration.auc
+    overall = totals.mean * voice.scale.per
+    yield say("fit.overall", value=voice.amounts.level(overall, overall / 5))
+    if has_only_arms(voice, result):
+        return
+    if auc is not None:
+        grade = next(name for bar, name in _AUC_GRADES if auc >= bar)
+        yield say("fit.auc", share=voice.words.percent(auc), grade=say(f"fit.auc.{grade}"))
+    elif model.df_residual:
+        share = voice.words.percent(max(1 - model.deviance / (totals.null_deviance or 1.0), 0))
+        yield say(
+            "fit.deviance" if len(result.effects) > 1 else "fit.share.alone", len(result.effects), share=share
+        )
+
+
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     say, percent = voice.say, voice.words.percent
+    if result.model.events:
+        # A model with a figure of its own for every bin matches them all, whatever the data.
+        if len(result.effects) > 1 or not (result.model.categories or result.focus.is_two_valued):
+            yield calibration_picture(voice, result)
+        return
     if straight := result.sample.straight:
         yield Paragraph(
             say(

@@ -1,11 +1,13 @@
 """Predictions, with their ranges and how far they leave the data."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reportgen.document.blocks import Block, Bullets, Paragraph
 from reportgen.document.explanations.finding import finding_name
 from reportgen.document.narrator import answering
 from reportgen.inference.prediction import Prediction
+from reportgen.language.quantity import Figures
 from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences
 from reportgen.results.result import Result
@@ -34,10 +36,16 @@ def short_prediction(voice: Voice, result: Result, prediction: Prediction) -> Pa
     """For page one."""
     lead = voice.say("prediction.lead", case=_case(voice, prediction))
     if prediction.estimate is None or prediction.case_range is None:
-        return Paragraph(next(_about(voice, result, prediction)), lead)
-    case = voice.response.figures(prediction.estimate, *prediction.case_range, difference=False)
-    mean = voice.response.figures(
-        prediction.estimate, *prediction.mean_range or prediction.case_range, difference=False
+        is_beyond = prediction.is_extrapolation and prediction.estimate is not None
+        return Paragraph(
+            sentences(
+                next(_about(voice, result, prediction)), voice.say("prediction.beyond") if is_beyond else None
+            ),
+            lead,
+        )
+    case, mean = (
+        _figures(voice, prediction, ends)
+        for ends in (prediction.case_range, prediction.mean_range or prediction.case_range)
     )
     told = voice.say("prediction.short", value=mean.value, range=voice.amounts.range_of(case))
     return Paragraph(
@@ -46,7 +54,7 @@ def short_prediction(voice: Voice, result: Result, prediction: Prediction) -> Pa
 
 
 def _about(voice: Voice, result: Result, prediction: Prediction) -> Iterator[str]:
-    say, response = voice.say, voice.response
+    say = voice.say
     if prediction.withheld:
         reason, name = prediction.withheld
         limits = voice.spec.variable(name).plausible
@@ -57,7 +65,7 @@ def _about(voice: Voice, result: Result, prediction: Prediction) -> Iterator[str
         )
         return
     assert prediction.estimate is not None and prediction.mean_range
-    mean = response.figures(prediction.estimate, *prediction.mean_range, difference=False)
+    mean = _figures(voice, prediction, prediction.mean_range)
     yield say(
         f"prediction.{voice.scale.centre}",
         value=mean.value,
@@ -65,10 +73,10 @@ def _about(voice: Voice, result: Result, prediction: Prediction) -> Iterator[str
         high=mean.high,
     )
     if prediction.case_range:
-        case = response.figures(prediction.estimate, *prediction.case_range, difference=False)
+        case = _figures(voice, prediction, prediction.case_range)
         yield say("prediction.case", low=case.low, high=case.high)
-    else:
-        yield say("prediction.needs_weight", other=voice.label(voice.formula.weights or ""))
+    elif needed := voice.formula.size if result.model.events else voice.formula.weights:
+        yield say("prediction.needs_weight", other=voice.label(needed))
     for name in prediction.outside:
         quantity, summary, value = (
             voice.quantity(name),
@@ -86,6 +94,19 @@ def _about(voice: Voice, result: Result, prediction: Prediction) -> Iterator[str
         )
     if prediction.unseen_mix:
         yield say("prediction.unseen_mix")
+
+
+def _figures(voice: Voice, prediction: Prediction, ends: tuple[float, float]) -> Figures:
+    assert prediction.estimate is not None
+    is_count = voice.formula.exposure in prediction.at
+    quantity = voice.quantity(voice.formula.response.variable) if is_count else voice.response
+    if voice.scale.is_averaged and ends is prediction.case_range:
+        low, high = (quantity.value(round(end), bare=end == ends[0]) for end in ends)
+        return Figures(high, low, high)
+    if is_count:
+        figures = quantity.figures(prediction.estimate, *ends, difference=False)
+        return figures if quantity.unit else replace(figures, value=f"{figures.value} {quantity.label}")
+    return voice.amounts.stated(prediction.estimate, *ends)
 
 
 def _case(voice: Voice, prediction: Prediction) -> str:

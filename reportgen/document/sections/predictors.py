@@ -28,7 +28,8 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
         return
     effects = sorted(result.effects.values(), key=lambda effect: effect is not result.focus)
     several = voice.say("predictors.adjustments" if voice.plan.is_experiment else "predictors.several")
-    yield Paragraph(sentences(several if len(effects) > 1 else None, *_starting_point(voice, result)))
+    if opening := sentences(several if len(effects) > 1 else None, *_starting_point(voice, result)):
+        yield Paragraph(opening)
     halves = [effect for effect in effects[1:_MOST_PICTURED] if _fits_half(voice, result, effect)]
     halves = halves[len(halves) % 2 :]
     drawn = set() if pictured_warning(voice, result) else {_together(voice, result.focus)}
@@ -120,7 +121,9 @@ def _starting_point(voice: Voice, result: Result) -> Iterator[str]:
     model, formula = result.model, voice.formula
     numeric = [name for name in formula.predictors if name in model.numbers]
     has_zero = all(model.numbers[name].low <= 0 <= model.numbers[name].high for name in numeric)
-    if not formula.intercept:
+    if model.events:
+        yield voice.say("averaged") if len(formula.predictors) > 1 else ""
+    elif not formula.intercept:
         yield voice.say("intercept.none")
     elif has_zero:
         references = [voice.group(name, levels.codes[0]) for name, levels in model.categories.items()]

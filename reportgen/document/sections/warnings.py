@@ -72,6 +72,7 @@ def _both_results(voice: Voice, per: str, remedy: str, refit: Refit) -> Grid:
         (say("as_specified"), refit.before, refit.r_squared_before, refit.residual_sd_before),
         (capitalised(remedy), refit.after, mended.r_squared, mended.residual_sd),
     )
+    width = 3 if mended.events else 5  # the error of a single yes or no tells nothing
     return Grid(
         say("table.both", per=per),
         (
@@ -80,7 +81,7 @@ def _both_results(voice: Voice, per: str, remedy: str, refit: Refit) -> Grid:
             say("head.range"),
             say("head.explained"),
             say("head.miss"),
-        ),
+        )[:width],
         tuple(
             (
                 name,
@@ -88,7 +89,7 @@ def _both_results(voice: Voice, per: str, remedy: str, refit: Refit) -> Grid:
                 voice.amounts.signed_range(estimate),
                 voice.words.percent(share),
                 voice.amounts.residual_size(sd),
-            )
+            )[:width]
             for name, estimate, share, sd in results
         ),
     )

@@ -5,7 +5,8 @@ import re
 
 from reportgen.inference.effects import Comparison, Effect
 from reportgen.inference.estimates import Contrast, Estimate
-from reportgen.language.voice import Voice, is_cryptic
+from reportgen.language.labels import is_cryptic
+from reportgen.language.voice import Voice
 
 Frame = tuple[str, dict[str, str]]
 """The kind of sentence that suits a comparison, and the words to put in it."""
@@ -20,6 +21,7 @@ def frame_of(voice: Voice, effect: Effect, contrast: Contrast) -> Frame:
     if (
         effect.shape == "curve"
         or effect.is_two_valued
+        or effect.is_local
         or (effect.is_chosen and contrast not in _steps(effect))
     ):
         return "dates" if quantity.is_time and voice.is_clock(effect.variable) else "values", ends
@@ -68,6 +70,17 @@ def comparison_clause(voice: Voice, effect: Effect, compared: Comparison, is_cau
     estimate, x = compared.estimate, voice.label(effect.variable)
     size = voice.amounts.difference(estimate, unsigned=True).value
     way = "times" if voice.amounts.is_multiple(estimate) else "up" if estimate.value > 0 else "down"
+    if effect.is_local:
+        before, after = voice.amounts.sides(estimate)
+        if is_causal:
+            return voice.say(
+                f"effect.{kind}",
+                None,
+                x=x,
+                does=voice.say(f"sides.{way}", before=before, after=after),
+                **words,
+            )
+        return voice.say(f"sides.{kind}", None, x=x, before=before, after=after, **words)
     if is_causal:
         return voice.say(
             f"effect.{kind}", None, x=x, does=voice.say(f"effect.does.{way}", size=size), **words
@@ -92,4 +105,6 @@ def either_way(voice: Voice, estimate: Estimate) -> str:
     figures = voice.amounts.difference(estimate, low_has_unit=True)
     if voice.amounts.is_multiple(estimate):
         return voice.say("either_way.times", low=figures.low, high=figures.high)
-    return voice.say("either_way", less=figures.low.lstrip("−"), more=figures.high)
+    ends = (figures.low, figures.high)
+    less, more = map(voice.amounts.bare, ends) if voice.formula.exposure else ends  # the rates gave the unit
+    return voice.say("either_way", less=less.lstrip("−"), more=more)

@@ -106,7 +106,15 @@ def is_negligible(voice: Voice, result: Result, effect: Effect) -> bool:
     if isinstance(bar, str) and voice.scale.is_ratio:
         return float(voice.scale.difference(largest)) < percentage(bar)
     typical, higher = voice.scale.to_response([middle, middle + largest]).tolist()
-    return bool(higher - typical < (abs(typical) * percentage(bar) / 100 if isinstance(bar, str) else bar))
+    return bool(
+        higher - typical
+        < (abs(typical) * percentage(bar) / 100 if isinstance(bar, str) else _quoted(voice, bar))
+    )
+
+
+def _quoted(voice: Voice, bar: float) -> float:
+    """No gap between chances reaches 1, so a bar from there up is in percentage points already."""
+    return bar if voice.response.unit == "%" and bar >= 1 else bar * voice.scale.per
 
 
 def _main(voice: Voice, result: Result, effect: Effect) -> Statement:
@@ -131,10 +139,19 @@ def _main(voice: Voice, result: Result, effect: Effect) -> Statement:
         doubt = (
             voice.say(lead, clause=clause, range=either_way(voice, estimate)) if estimate.std_error else ""
         )
-        return replace(told, sentence=sentence, doubt=doubt, is_clear=differs)
-    is_down = estimate.value < 0 and not voice.amounts.is_multiple(estimate)
-    key = "doubt.down" if is_down else "doubt"
-    doubt = voice.say(key, range=plausible_range(voice, estimate)) if estimate.std_error else ""
+        return replace(
+            told, sentence=sentence, doubt=sentences(doubt, _lift(voice, result, effect)), is_clear=differs
+        )
+    size, span = voice.amounts.difference(estimate, unsigned=True), plausible_range(voice, estimate)
+    if effect.is_local:  # the gap has just given the unit
+        span = voice.amounts.range_of(replace(size, high=size.high.split()[0]))
+    is_down = estimate.value < 0 and not (effect.is_local or voice.amounts.is_multiple(estimate))
+    doubt = (
+        voice.say("doubt.down" if is_down else "doubt", range=span, size=size.value)
+        if estimate.std_error
+        else ""
+    )
+    doubt = sentences(doubt, _lift(voice, result, effect))
     told = replace(told, sentence=voice.say("statement", clause=clause), doubt=doubt, is_clear=True)
     if effect.is_chosen or effect.is_two_valued:
         return told
@@ -144,11 +161,20 @@ def _main(voice: Voice, result: Result, effect: Effect) -> Statement:
     return _curve(voice, result, effect, told) if effect.shape == "curve" else told
 
 
+def _lift(voice: Voice, result: Result, effect: Effect) -> str | None:
+    if not (effect.log_ratio and speaks_of_cause(voice, result, effect)) or effect.swing:
+        return None
+    relative = voice.amounts.relative
+    return voice.say(
+        "lift", size=relative.signed(effect.log_ratio), range=relative.signed_range(effect.log_ratio)
+    )
+
+
 def _bar(voice: Voice) -> str:
     bar = voice.spec.variable(voice.formula.response.variable).negligible or 0.0
     if isinstance(bar, str):
         return voice.words("percent", number=voice.words.number(percentage(bar)))
-    return voice.response.amount(bar)
+    return voice.response.amount(_quoted(voice, bar))
 
 
 def _curve(voice: Voice, result: Result, effect: Effect, told: Statement) -> Statement:
@@ -160,8 +186,11 @@ def _curve(voice: Voice, result: Result, effect: Effect, told: Statement) -> Sta
         at = quantity.figures(turn.at, turn.low, turn.high, difference=False)
         size = voice.amounts.difference(swing.estimate, unsigned=True).value
         way = "times" if voice.amounts.is_multiple(swing.estimate) else "up"
+        lowest, highest = voice.amounts.sides(swing.estimate) if effect.is_local else ("", "")
         sentence = voice.say(
             "turn.peak" if is_peak else "turn.trough",
+            lowest=lowest,
+            highest=highest,
             x=x,
             at=quantity.value(ends[not is_peak]),
             other=quantity.value(ends[is_peak]),
@@ -202,6 +231,9 @@ def _interaction(voice: Voice, result: Result, effect: Effect, moderation: Moder
         "gap": voice.amounts.signed(moderation.gap),
         "range": voice.amounts.signed_range(moderation.gap),
     }
+    for name, compared in (("first", first), ("second", second)) if effect.is_local else ():
+        before, after = voice.amounts.sides(compared.estimate)
+        words[name] = voice.say("sides.aside", size=words[name], before=before, after=after)
     is_clear = result.is_clear(moderation.test)
     state = "unclear" if not is_clear else "causal" if speaks_of_cause(voice, result, effect) else "clear"
     sentence = voice.say(f"interaction.{state}", None, **words)

@@ -22,6 +22,8 @@ def _where(voice: Voice, result: Result, row: int) -> str:
     """The fewest cells that pick a row out. Its number would shift when the file is exported again."""
     dataset, spec = result.table.dataset, voice.spec
     names = dict.fromkeys(filter(None, [spec.rows.label, spec.time, *voice.formula.variables]))
+    for recoded in (*voice.plan.events, *voice.plan.scores):
+        names.pop(recoded, None)  # the file has words where the table has numbers
     matching, pairs = np.ones(len(dataset), bool), []
     for name, value in row_cells(result, row, list(names)).items():
         if len(typed := typed_value(voice, name, value)) > limits.TEXT_CHARACTERS:

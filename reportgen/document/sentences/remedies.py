@@ -22,8 +22,11 @@ def remedy_changes(voice: Voice, result: Result) -> str:
     changes = [
         voice.say(f"remedied.{kind}", names=voice.labels(names)) for kind, names in named.items() if names
     ]
+    if after.family != before.family:
+        changes.insert(0, voice.say(f"remedied.{after.family}"))
     for first, second in (term for term in after.formula.terms if len(term) == 2):
         if second.variable not in before.formula.moderators_of(first.variable):
             number, group = sorted((first.variable, second.variable), key=after.categories.__contains__)
-            changes.append(voice.say("remedied.crossed", x=voice.label(number), other=voice.label(group)))
+            key = "remedied.crossed" if number in after.numbers else "remedied.crossed.groups"
+            changes.append(voice.say(key, x=voice.label(number), other=voice.label(group)))
     return voice.words.listed(changes)

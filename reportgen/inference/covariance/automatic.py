@@ -39,7 +39,10 @@ def choose_covariance(
     if fit.df_residual < LEAST_DF or not fit.ss_residual:
         return infer(model, CovarianceType("classical", True), options.confidence)
     dependent = _dependent_types(plan, dependence)
-    is_robust = is_uneven(spread) or _spread_meets_slope(sample, plan.focus)
+    if model.events:
+        is_robust = model.events.needs_sandwich
+    else:
+        is_robust = is_uneven(spread) or _spread_meets_slope(sample, plan.focus)
     # Only the spec's own unit may make a range narrower than independent rows would.
     may_narrow = any(
         one.column == plan.spec.study.unit and one.p_value < DEPENDENCE_P for one in dependence.groupings

@@ -97,11 +97,13 @@ def estimate_covariances(model: FittedModel, covariance_type: CovarianceType) ->
 
 
 def classical_covariance(model: FittedModel) -> Covariance:
-    return Covariance(np.eye(model.working.k) * model.dispersion, model.df_residual)
+    return Covariance(np.eye(model.working.k) * model.dispersion, model.df_dispersion)
 
 
 def _estimate(model: FittedModel, covariance_type: CovarianceType) -> Covariance:
     fit, cluster = model.working, covariance_type.cluster
+    if not fit.df_residual:
+        return classical_covariance(model)  # no residual is left for a sandwich
     match covariance_type.kind:
         case "classical":
             return classical_covariance(model)

@@ -171,6 +171,8 @@ def _explains(grouping: UnitCorrelation, serial: SerialCorrelation) -> bool:
 
 def _is_sorted_by_model(fit: LeastSquares) -> bool:
     """Sorted by the response, errors must run on; by a predictor, they do when a bend is missed."""
+    if fit.linearisation and fit.design.numbers[fit.formula.response.variable].high == 1:
+        return True  # a yes or no runs on so plainly where cases are listed first, or a tally is spelt out
     heads = (fit.dataset.values[name][:_ROWS_INSPECTED] for name in fit.design.numbers)
     return any(len(np.unique(head)) > 2 and _is_sorted(head) for head in heads)
 

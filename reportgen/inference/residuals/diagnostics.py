@@ -55,15 +55,15 @@ def influence(fit: LeastSquares, rows: FittedRows) -> tuple[Array, Array]:
 
 def diagnose(fit: LeastSquares) -> Diagnostics:
     spread, bend, extremes = _BreuschPagan(fit), _Reset(fit), _Extremes(fit)
-    steps, previous = 0.0, np.empty(0)
+    steps, previous, has_tests = 0.0, np.empty(0), fit.ss_residual and not fit.linearisation
     for block, rows in fit.scan():
         extremes.add(block[ROW], rows)
-        if fit.ss_residual:
+        if has_tests:
             spread.add(rows)
             bend.add(rows)
             steps += float(np.sum(np.diff(np.concatenate([previous, rows.residuals])) ** 2))
             previous = rows.residuals[-1:]
-    if not fit.ss_residual:
+    if not has_tests:
         return Diagnostics(None, None, None, extremes.result())
     return Diagnostics(
         spread.result(), bend.result(), TestStatistic(steps / fit.ss_residual), extremes.result()

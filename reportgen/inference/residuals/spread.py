@@ -59,6 +59,8 @@ def standardised_residuals(fit: LeastSquares) -> tuple[Array, Array]:
 
 def measure_spread(fit: LeastSquares, predictors: tuple[str, ...]) -> Spread | None:
     """The plainest pattern in the spread, or None if there is no sign of any."""
+    if fit.linearisation:
+        return None  # its family says how the spread follows the mean
     errors, usable = standardised_residuals(fit)
     if len(errors) < _LEAST_ROWS or not errors.any():
         return None

@@ -1,7 +1,7 @@
 """Least squares behind the contract of a fitted model. It is its own working fit."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from numpy.typing import ArrayLike
 
@@ -20,6 +20,8 @@ from reportgen.spec.transforms import IDENTITY, LOG, SQRT
 class LinearModel:
     working: LeastSquares
     family: Family = "linear"
+    sharpness: float = 1.0
+    events: None = None
 
     @property
     def scale(self) -> ResponseScale:
@@ -49,6 +51,10 @@ class LinearModel:
         return self.working.df_residual
 
     @property
+    def df_dispersion(self) -> float:
+        return self.df_residual
+
+    @property
     def r_squared(self) -> float:
         return self.working.r_squared
 
@@ -63,6 +69,20 @@ class LinearModel:
     def predict(self, at: Mapping[str, ArrayLike]) -> Expected:
         rows = self.design.rows(at)
         return Expected(rows @ self.parameters, rows)
+
+    def unadjusted(self, variable: str, start: float, end: float) -> float:
+        own = [(factor,) for factor in self.design.formula.factors_of(variable)]
+        rows = self.design.rows({variable: [start, end]})
+        return float((rows[1] - rows[0]) @ self.working.with_only(own)[0])
+
+    def standing_at(self, design: Design) -> FittedModel:
+        return self if design is self.design else LinearModel(replace(self.working, design=design))
+
+    def textbook(self, is_textbook: bool = True) -> FittedModel:
+        return self
+
+    def penalised(self) -> FittedModel:
+        return self
 
     def refit(self, dataset: Dataset, formula: Formula) -> FittedModel:
         return fit_linear(dataset, formula)

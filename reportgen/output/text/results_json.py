@@ -24,6 +24,7 @@ from reportgen.spec.record import recorded
 from reportgen.spec.terms import term_name
 
 SCHEMA_VERSION = 1
+_OF_LEAST_SQUARES = ("multiple_r", "residual_sd", "f", "f_p_value", "ss_residual")
 
 
 def results(voice: Voice, result: Result) -> Json:
@@ -86,13 +87,22 @@ def _strict(value: Any) -> Any:
 
 
 def _model(result: Result) -> Json:
-    fit = result.model
-    return {
+    fit, events = result.model, result.model.events
+    named = result.table.plan.events.get(fit.formula.response.variable)
+    named = named or (("1",) if events and events.totals.is_yes_or_no else None)
+    figures: Json = {
         "response": fit.formula.response.name,
+        "family": fit.family,
+        "event": (list(named) if named[1:] else named[0]) if named else None,
+        "deviance": fit.deviance,
+        "null_deviance": events.totals.null_deviance if events else fit.ss_total,
+        "dispersion": events.pearson_dispersion if events else fit.dispersion,
+        "auc": fit.calibration and fit.calibration.auc,
+        "penalised": bool(events and events.is_penalised),
         "r_squared": fit.r_squared,
-        "r_squared_is_centred": fit.formula.intercept,
+        "r_squared_is_centred": fit.formula.intercept or bool(events),
         "adj_r_squared": fit.adj_r_squared,
-        "multiple_r": math.sqrt(fit.r_squared),
+        "multiple_r": math.sqrt(max(fit.r_squared, 0)),
         "alienation": fit.ss_residual / fit.ss_total,
         "shared_r_squared": result.shared_share,
         "residual_sd": fit.residual_sd,
@@ -128,6 +138,7 @@ def _model(result: Result) -> Json:
             for row in result.terms
         ],
     }
+    return figures | dict.fromkeys(_OF_LEAST_SQUARES if events else ())
 
 
 def _descriptives(voice: Voice, result: Result) -> list[Json]:
@@ -163,6 +174,7 @@ def _answer(voice: Voice, result: Result) -> Json | None:
         "expected_to": answer.expected[1],
         "source": answer.source,
         "response": answer.response.name,
+        "family": voice.plan.family,
         "variable": contrast.variable,
         "from": _cell(voice, contrast.variable, contrast.start),
         "to": _cell(voice, contrast.variable, contrast.end),
@@ -224,10 +236,15 @@ def _correlations(correlations: Correlations) -> list[Json]:
 
 
 def _prediction(voice: Voice, prediction: Prediction) -> Json:
-    ends = (*(prediction.mean_range or (None, None)), *(prediction.case_range or (None, None)))
+    figures = (
+        prediction.estimate,
+        *(prediction.mean_range or (None, None)),
+        *(prediction.case_range or (None, None)),
+    )
+    estimate, *ends = (figure and figure / prediction.per for figure in figures)
     return {
         "at": {name: _cell(voice, name, value) for name, value in prediction.at.items()},
-        "estimate": prediction.estimate,
+        "estimate": estimate,
         **dict(zip(("ci_low", "ci_high", "pi_low", "pi_high"), ends, strict=True)),
         "extrapolation": prediction.is_extrapolation,
         "withheld": prediction.withheld and prediction.withheld[0],
@@ -255,7 +272,7 @@ def _refit(voice: Voice, finding: Finding) -> Json | None:
     private = fit.categories.keys() - voice.plan.mentioned
     return {
         "r_squared": fit.r_squared,
-        "residual_sd": fit.residual_sd,
+        "residual_sd": None if fit.events else fit.residual_sd,
         "rows_used": fit.n,
         "focus_before": estimate_json(refit.before),
         "focus_after": estimate_json(refit.after),

@@ -20,9 +20,10 @@ from reportgen.design.summaries import Levels
 from reportgen.inference.effects import Effect, Shape
 from reportgen.inference.estimates import Contrast, Estimate
 from reportgen.inference.estimation import Estimation
-from reportgen.inference.inference import Inference
+from reportgen.inference.inference import MOST_DF, Inference
 from reportgen.results.history.tally import BUCKETS, tally_rows
 from reportgen.results.judgement import Judgement
+from reportgen.spec.plan import Plan
 from reportgen.spec.schema import AUTHORS_KEYS, SpecSection, Verdict, fields_of
 
 FORMAT_VERSION = 1
@@ -93,16 +94,17 @@ def take_snapshot(estimation: Estimation, judgement: Judgement, date: datetime) 
         date=date,
         status=None,
         spec=dict(_fingerprints(table.plan.spec)),
-        model=f"{formula.response.name} ~ {' + '.join([str(int(formula.intercept)), *terms])}"
+        model=_family(table.plan)
+        + f"{formula.response.name} ~ {' + '.join([str(int(formula.intercept)), *terms])}"
         + (f", weights {formula.weights}" if formula.weights else ""),
         sha256=table.sha256,
         rows=fit.n,
         tally=tally_rows(table.dataset, formula.variables),
         verdict=judgement.verdict,
         warnings=tuple(dict.fromkeys(finding.code for finding in judgement.findings if finding.is_warning)),
-        r_squared=float(fit.r_squared),
-        residual_sd=fit.residual_sd,
-        df=float(inference.df),
+        r_squared=float(inference.model.r_squared),
+        residual_sd=inference.model.residual_sd,
+        df=float(min(inference.df, MOST_DF)),
         means={name: design.numbers[name].mean for name in formula.predictors if name in design.numbers},
         counts={
             name: dict(zip(levels.names, levels.counts.tolist(), strict=True))
@@ -149,7 +151,15 @@ def question_of(effect: Effect, contrast: Contrast, categories: Mapping[str, Lev
     if levels := categories.get(effect.variable):
         names = levels.column.levels
         return Question(effect.variable, effect.shape, names[int(contrast.start)], names[int(contrast.end)])
-    return Question(effect.variable, effect.shape, float(contrast.start), float(contrast.end))
+    shape = "curve" if effect.is_local else effect.shape
+    return Question(effect.variable, shape, float(contrast.start), float(contrast.end))
+
+
+def _family(plan: Plan) -> str:
+    """Empty for a line through plain numbers, as earlier releases wrote it."""
+    counted = (f"{name} = {' | '.join(sorted(events))}" for name, events in sorted(plan.events.items()))
+    parts = [*[plan.family] * (plan.family != "linear"), *counted, *filter(None, [plan.formula.size])]
+    return f"{', '.join(parts)}: " if parts else ""
 
 
 def _fingerprints(section: SpecSection, prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -173,17 +183,19 @@ def _questions(effect: Effect, design: Design) -> list[Question]:
 
 
 def _answer(question: Question | None, inference: Inference, design: Design) -> Figure | None:
+    then = replace(inference, model=inference.model.standing_at(design))
     if question is None:
-        row = design.rows({})
-        return _figure(None, inference.combinations(row, design.offset)[0], inference.working.to_basis(row))
+        return _figure(None, then.expected({})[0], then, then.model.predict({}).jacobian)
     contrast = contrast_of(question, design.categories)
     if contrast is None:
         return None
-    row = np.diff(design.rows({contrast.variable: [contrast.start, contrast.end]}), axis=0)
-    return _figure(question, inference.combinations(row)[0], inference.working.to_basis(row))
+    jacobian = np.diff(then.model.predict(contrast.ends).jacobian, axis=0)
+    return _figure(question, then.compare(contrast), then, jacobian)
 
 
-def _figure(question: Question | None, estimate: Estimate, basis: Array) -> Figure:
+def _figure(question: Question | None, estimate: Estimate, inference: Inference, jacobian: Array) -> Figure:
     # Through the origin, a typical row at zero is known exactly.
-    unit_variance = max(float(np.sum(basis**2)), np.finfo(float).tiny.item())
+    unit_variance = max(float(np.sum(inference.working.to_basis(jacobian) ** 2)), np.finfo(float).tiny.item())
+    if events := inference.model.events:
+        unit_variance = 1 / events.totals.size  # the fit's own weights would move with the very change
     return Figure(question, estimate.value, estimate.std_error, estimate.low, estimate.high, unit_variance)

@@ -19,7 +19,7 @@ from reportgen.spec.terms import Factor, Formula
 
 def amend(table: Table, amendments: Iterable[Amendment]) -> Table:
     """It never costs a row, so a column with gaps is not added."""
-    dataset, spec, formula = table.dataset, table.plan.spec, table.plan.formula
+    dataset, spec, formula, family = table.dataset, table.plan.spec, table.plan.formula, table.plan.family
 
     def is_complete(name: str) -> bool:
         return not any(dataset.columns[name].is_missing(values).any() for _, values in dataset.runs(name))
@@ -34,12 +34,14 @@ def amend(table: Table, amendments: Iterable[Amendment]) -> Table:
             if all(is_complete(factor.variable) for factor in term):
                 known = (next(iter(formula.factors_of(f.variable)), f) for f in term)
                 formula = formula.adding(*known)
+        if amendment.family:
+            family, spec = amendment.family, replace(spec, model=replace(spec.model, family=amendment.family))
         if amendment.unit and is_complete(amendment.unit) and not spec.study.unit:
             spec = replace(spec, study=replace(spec.study, unit=amendment.unit))
         if amendment.time and is_complete(amendment.time) and not spec.time:
             spec = replace(spec, time=amendment.time)
             dataset = dataset.reordered(np.argsort(dataset[amendment.time], kind="stable"))
-    plan = dataclasses.replace(table.plan, spec=spec)
+    plan = dataclasses.replace(table.plan, spec=spec, family=family)
     return with_formula(dataclasses.replace(table, plan=plan, dataset=dataset), formula)
 
 

@@ -45,6 +45,9 @@ def remedied(specified: Judged) -> tuple[Judged, tuple[FindingCode, ...]] | None
 def _next_step(current: Judged, may_search: bool) -> Judged | None:
     table, warnings = current.estimation.table, current.judgement.warnings
     amendments = [finding.amendment for finding in warnings if finding.amendment]
+    if families := [one for one in amendments if one.family]:
+        # Bends, unequal slopes and far rows are mostly the wrong family's doing, so it goes first and alone.
+        return _judged(amend(table, families))
     if any(one.forms for one in amendments):
         # Slopes that differ on one scale are often alike on another, so they wait for the next round.
         amendments = [one for one in amendments if all(len(term) == 1 for term in one.terms)]

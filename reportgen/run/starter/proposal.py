@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
+from reportgen.data.bind.outcomes import UnclearEvent
 from reportgen.data.dataset import Dataset
 from reportgen.data.load import load
 from reportgen.data.survey import Survey
@@ -41,7 +42,7 @@ def propose(found: Survey, path: Path, response: str | None, predictors: Sequenc
     for tried, others in list(_models(found, path, response, predictors))[:_MOST_PAIRS_TRIED]:
         spec = Spec(tried, tuple(others))
         try:
-            table = load(spec, Path(), path)
+            spec, table = _with_event(spec, path)
         except DataError as error:
             if error.key:  # the choice of columns is at fault, and not the file
                 raise
@@ -56,6 +57,15 @@ def propose(found: Survey, path: Path, response: str | None, predictors: Sequenc
         except (DataError, ModelError) as error:
             failures.append(Proposal(spec, doubts, problem=error))
     return failures[0]  # only a spec can settle an ambiguous file, so the user still gets one
+
+
+def _with_event(spec: Spec, path: Path) -> tuple[Spec, Table]:
+    """Where neither of a response's two values is plainly the event, the rarer one is proposed."""
+    try:
+        return spec, load(spec, Path(), path)
+    except UnclearEvent as unclear:
+        spec = replace(spec, variables={unclear.column: Variable(event=(unclear.rarer,))})
+        return spec, load(spec, Path(), path)
 
 
 def _models(
@@ -98,7 +108,13 @@ def _refined(spec: Spec, path: Path, doubts: Mapping[str, Doubt]) -> Proposal:
     }
     time, unit = _time_and_unit(estimation)
     spec = replace(
-        spec, time=None if time in types else time, variables=types, study=replace(spec.study, unit=unit)
+        spec,
+        time=None if time in types else time,
+        variables=spec.variables | types,
+        model=replace(spec.model, family=mended.plan.family)
+        if mended.plan.family != "linear"
+        else spec.model,
+        study=replace(spec.study, unit=unit),
     )
     is_users_own = not all(
         len(term) == 1 and term[0].is_plain for term in (*formula.terms, (formula.response,))

@@ -47,6 +47,7 @@ def starter_spec(
         "",
         *writer.model(guessed_response=not response, guessed_predictors=not predictors),
         "",
+        *writer.family(),
         *writer.time_and_unit(),
         *writer.variables(),
         "",
@@ -89,6 +90,10 @@ class _StarterWriter:
         if self._proposal.reshaped and factor.basis != LINE:
             yield self._words("init.form.curve")
 
+    def family(self) -> Iterator[str]:
+        if (family := self._spec.model.family) != "auto":
+            yield from ("model:", _line(f"  family: {family}", self._words(f"init.family.{family}")), "")
+
     def time_and_unit(self) -> Iterator[str]:
         spec, words = self._spec, self._words
         dates = self._found.of_kind("date")
@@ -111,8 +116,11 @@ class _StarterWriter:
         yield _line(
             f"#   {quoted(self._response)}: {{label: {words('init.label')}, unit: kg}}", words("init.names")
         )
-        for name in self._spec.variables:
-            yield _line(f"  {quoted(name)}: {{type: category}}", words("init.category"))
+        for name, variable in self._spec.variables.items():
+            if variable.event:
+                yield _line(f"  {quoted(name)}: {{event: {quoted(variable.event[0])}}}", words("init.event"))
+            else:
+                yield _line(f"  {quoted(name)}: {{type: category}}", words("init.category"))
         for name, doubt in self._roles.items():
             # A look-alike may be a real rival explanation, which a role would hide.
             start = "#   " if doubt == "sibling" else "  "

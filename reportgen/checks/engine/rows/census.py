@@ -28,7 +28,7 @@ class Census:
 @once_per_context
 def take_census(context: CheckContext) -> Census | None:
     whole, found = context.estimation.working, context.outliers
-    if context.is_two_valued or context.fits_exactly(whole):
+    if not context.has_measurements or context.fits_exactly(whole):
         return None
     bar = bonferroni_bar(whole.n, whole.df_residual)
     unusual = np.nan_to_num(

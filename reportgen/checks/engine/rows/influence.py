@@ -20,12 +20,14 @@ from reportgen.checks.engine.rows.resistant import Deletion, delete, is_beyond_c
 from reportgen.data.dataset import ROW
 from reportgen.data.store import Array
 from reportgen.design.summaries import values_of
+from reportgen.inference.residuals.diagnostics import influence
 from reportgen.models.least_squares import FULL_LEVERAGE, LeastSquares
 
 _MOST_ROWS = 5  # in a group found by leverage alone
 _CLUSTER_SHARE = 0.2  # more rows count only as a cluster that stands apart, and up to this share
 _GROUP_GAP = 1.5  # the leverage of a group's last row over that of the next
 _WEIGHT_GAP = 3.0  # the same gap for weights in the headline, which spread wider than leverage
+_PULLS = 0.5  # Cook's distance, from which one count or outcome is examined
 _TWINS = 0.7  # the cosine between two rows' predictors, from which each hides the other
 _SHAPE_CARRIES = 0.4  # a shape is a difference between two ends, so one end's rows hold about half of it
 
@@ -45,14 +47,14 @@ class Influence:
 
 @once_per_context
 def find_influence(context: CheckContext) -> Influence | None:
-    if context.working.df_residual < 2:
+    if context.working.df_residual < 2 or (context.working.formula.size and context.has_few_rows):
         return None
     if alone := _alone(context):
         return alone
     if not context.is_searchable:
         return None
     groups = _far_groups(context)
-    found = _far_outliers(context) or _far_and_at_odds(context, groups)
+    found = _far_outliers(context) or _far_and_at_odds(context, groups) or _pulling(context)
     return found or _carrying(context, groups) or _carrying_a_shape(context, groups)
 
 
@@ -77,7 +79,7 @@ def _alone(context: CheckContext) -> Influence | None:
     if context.is_sampled:
         unusual = context.estimation.diagnostics.unusual_rows
         is_alone &= np.isin(fit.dataset[ROW], [row.row for row in unusual if row.leverage >= FULL_LEVERAGE])
-    if not is_alone.any():
+    if not is_alone.any() or fit.formula.size:  # a total of many trials vouches for itself
         return None
     positions = np.flatnonzero(
         is_alone & (_weights(fit, headline, fit.rows.basis) > thresholds.LEVERAGE_NOTE)
@@ -162,9 +164,19 @@ def _far_and_at_odds(context: CheckContext, groups: list[Array]) -> Influence | 
     for group in groups:
         deletion = delete(context.working, group)
         is_at_odds = deletion.p_value * len(groups) < thresholds.INFLUENCE_P and not context.is_two_valued
-        if is_at_odds and (influence := _distorting(context, deletion)):
-            found.append(influence)
-    return max(found, key=lambda influence: influence.gain, default=None)
+        if is_at_odds and (distorting := _distorting(context, deletion)):
+            found.append(distorting)
+    return max(found, key=lambda one: one.gain, default=None)
+
+
+def _pulling(context: CheckContext) -> Influence | None:
+    """Among events there is no search for outliers, but one wild count can move a whole curve."""
+    fit = context.working
+    if not fit.linearisation:
+        return None
+    distances = np.nan_to_num(influence(fit, fit.rows)[1]) * max(fit.k / 2, 1)
+    worst = np.array([distances.argmax()])
+    return _distorting(context, delete(fit, worst)) if distances[worst[0]] >= _PULLS else None
 
 
 def _carrying(context: CheckContext, groups: list[Array]) -> Influence | None:

@@ -1,0 +1,29 @@
+"""The finding in words, with its proof and its advice."""
+
+from reportgen.checks.few_events.detect import EVENTS_A_COEFFICIENT, FewEvents
+from reportgen.document.explanations.finding import Advice, CautionExplanation, Proof
+from reportgen.document.pictures.refits import two_estimates
+
+
+class FewEventsExplanation(CautionExplanation[FewEvents]):
+    def seen(self) -> str:
+        evidence = self.evidence
+        key = "finding.few_events.seen.absences" if evidence.are_absences else "finding.few_events.seen"
+        needed = self.voice.words.integer(round(EVENTS_A_COEFFICIENT * evidence.coefficients))
+        return self.say(key, evidence.events, needed=needed)
+
+    def caveat(self) -> str:
+        return self.say("caveat.few_events")
+
+    def proof(self, height: float) -> Proof | None:
+        if self.finding.refit is None:
+            return None
+        return Proof(
+            two_estimates(self.voice, self.finding.refit, self.remedy()), self.say("caption.differences")
+        )
+
+    def advice(self) -> Advice:
+        return self.usual_advice()
+
+
+EXPLANATION = FewEventsExplanation

@@ -1,0 +1,40 @@
+"""The finding in words, with its proof and its advice."""
+
+from reportgen.checks.overdispersion.detect import Overdispersion
+from reportgen.document.explanations.finding import Advice, Proof, SeriousExplanation
+from reportgen.document.pictures.refits import two_estimates
+from reportgen.language.words import sentences
+
+
+class OverdispersionExplanation(SeriousExplanation[Overdispersion]):
+    def seen(self) -> str:
+        times = self.voice.words.number(self.evidence.ratio**0.5, 2)
+        seen = self.say("finding.overdispersion.seen", times=times)
+        return sentences(seen, self.ranges_sentence(self.finding.refit is None))
+
+    def consequence(self) -> str:
+        refit, amounts = self.finding.refit, self.voice.amounts
+        return self.say(
+            "finding.overdispersion.both",
+            per=self.compared(),
+            allowing=amounts.signed_range(refit.after if refit else self.result.focus.overall.estimate),
+            ignoring=amounts.signed_range(self.evidence.textbook),
+        )
+
+    def headline(self) -> str:
+        return self.say("headline.overdispersion")
+
+    def caveat(self) -> str:
+        return self.say("caveat.overdispersion")
+
+    def proof(self, height: float) -> Proof:
+        assert self.finding.refit is not None
+        return Proof(
+            two_estimates(self.voice, self.finding.refit, self.remedy()), self.say("caption.differences")
+        )
+
+    def advice(self) -> Advice:
+        return self.covariance_advice("standard_errors: auto")
+
+
+EXPLANATION = OverdispersionExplanation

@@ -1,0 +1,64 @@
+"""The finding in words, with its proof and its advice."""
+
+from collections.abc import Iterator
+
+from reportgen.checks.separation.detect import Separated
+from reportgen.document.appendix.figures import column_label
+from reportgen.document.blocks import Block, Grid
+from reportgen.document.chart import Chart
+from reportgen.document.explanations.finding import Advice, CautionExplanation, Proof
+from reportgen.document.pictures.relation import relation_picture
+from reportgen.inference.estimates import wald_p_value
+from reportgen.language.words import sentences
+
+_MOST_COEFFICIENTS = 6
+
+
+class SeparationExplanation(CautionExplanation[Separated]):
+    @property
+    def _names(self) -> str:
+        return self.voice.labels(self.finding.variables, 4)
+
+    def seen(self) -> str:
+        key = "finding.separation.seen.all" if self.evidence.is_complete else "finding.separation.seen"
+        settled = self.say(key, names=self._names, some=self.voice.rows(self.evidence.rows))
+        return sentences(settled, self.say("finding.separation.method"))
+
+    def remedy(self) -> str:
+        return self.say("remedy.separation", names=self._names)
+
+    def caveat(self) -> str | None:
+        return self.say("caveat.separation", names=self._names) if self.evidence.touches_answer else None
+
+    def proof(self, height: float) -> Proof:
+        effect = self.result.effects[self.finding.variables[0]]
+        picture = relation_picture(self.voice, self.result, effect, height)
+        assert isinstance(picture.chart, Chart)
+        return Proof(picture.chart, picture.caption)
+
+    def further_proof(self) -> Iterator[Block]:
+        voice, words = self.voice, self.voice.words
+        involved = [
+            (row.estimate, column_label(voice, parts))
+            for row, parts in zip(self.result.coefficients, self.result.model.parts, strict=True)
+            if any(part.factor.variable in self.finding.variables for part in parts)
+        ]
+        involved.sort(key=lambda entry: -entry[0].half_width)
+        rows = tuple(
+            (
+                name,
+                words.figure(one.value, 3),
+                words("range", low=words.figure(one.low, 3), high=words.figure(one.high, 3)),
+                words.p_value(one.p_value),
+                words.p_value(wald_p_value(one)),
+            )
+            for one, name in involved[:_MOST_COEFFICIENTS]
+        )
+        head = tuple(self.say(f"head.{key}") for key in ("term", "estimate", "range", "p_profile", "p_wald"))
+        yield Grid(self.say("table.separation"), head, rows, note=self.say("table.separation.note"))
+
+    def advice(self) -> Advice:
+        return self.usual_advice()
+
+
+EXPLANATION = SeparationExplanation

@@ -1,0 +1,45 @@
+"""How well fitted chances or rates match what happened, and how well they tell rows apart."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reportgen.data.store import Array
+from reportgen.models.events import EventModel
+
+_MOST_BINS, _EVENTS_A_BIN = 10, 10
+_DIGITS = 3  # of a mean's logarithm: rows this close count as tied
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """From every row, in bins of about one size from the lowest fitted mean to the highest."""
+
+    expected: Array
+    observed: Array
+    sizes: Array
+    auc: float | None  # only for chances of counted events
+
+    @property
+    def gap(self) -> float:
+        """The mean distance between the two."""
+        return float(np.average(np.abs(self.observed - self.expected), weights=self.sizes))
+
+
+def calibrate(model: EventModel, is_chance: bool) -> Calibration:
+    keys, sums = np.empty(0), np.empty((3, 0))
+    for events, sizes, weights, means in model.scan():
+        ranks = np.log(means / (1 - means) if is_chance else means).round(_DIGITS)
+        keys, pools = np.unique(np.concatenate([keys, ranks]), return_inverse=True)
+        rows = np.hstack([sums, np.array([sizes, events, sizes * means]) * weights])
+        sums = np.array([np.bincount(pools, values) for values in rows])
+    sizes, events, _ = sums
+    count = int(min(max(model.totals.rarer // _EVENTS_A_BIN, 3), _MOST_BINS))
+    middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()
+    bins = np.unique(keys if len(keys) <= count else np.floor(middles * count), return_inverse=True)[1]
+    totals, happened, expected = (np.bincount(bins, values) for values in sums)
+    auc = None
+    if is_chance and model.totals.is_counted:
+        misses = sizes - events
+        auc = float(events @ (np.cumsum(misses) - misses / 2) / (events.sum() * misses.sum()))
+    return Calibration(expected / totals, happened / totals, totals, auc)

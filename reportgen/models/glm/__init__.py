@@ -1,0 +1,1 @@
+"""The logistic and count families: events out of trials or per exposure, by reweighted least squares."""

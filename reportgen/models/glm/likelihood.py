@@ -1,0 +1,178 @@
+"""Maximum likelihood by reweighted least squares, with Firth's penalty where asked for."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from reportgen.data.dataset import Block, Dataset
+from reportgen.data.store import Array
+from reportgen.design.matrix import Design
+from reportgen.models.events import EventRows, Separation
+from reportgen.models.glm.distributions import Distribution
+from reportgen.models.least_squares import LeastSquares, Linearisation, factor, model_blocks
+
+_MOST_STEPS, _MOST_HALVINGS = 60, 12
+# Newton's decrement: what the next step would take off the deviance.
+_SETTLED, _NEARLY_SETTLED, _SETTLED_FOR_PROFILE = 1e-10, 1e-6, 1e-7
+_RUNS_OFF, _STAYS = 0.5, 1e-5  # a step in a row's linear predictor, when the deviance no longer moves
+_SLOW = 0.5
+_LEAST_INFORMATION = 1e-13  # of a row, which keeps the factor of full rank far from the fit
+_LONGEST_STEP = 5.0  # under the penalty, whose curvature is known only roughly
+
+Constraint = tuple[Array, Array]
+"""Combinations of the coefficients, and the values at which they are held."""
+
+
+@dataclass(frozen=True, eq=False)
+class Iterate:
+    at: Array
+    fit: LeastSquares  # its coefficients are where Newton's step leads
+    objective: float  # the deviance, with any penalty
+
+
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    dataset: Dataset
+    design: Design
+    distribution: Distribution
+    is_penalised: bool = False
+
+    def rows(self, block: Block, index: Array) -> EventRows:
+        formula, ones = self.design.formula, np.ones(len(index))
+        return EventRows(
+            block[formula.response.variable],
+            block[formula.size] if formula.size else ones,
+            block[formula.weights] if formula.weights else ones,
+            self.distribution.scale.unlink(index),
+        )
+
+    def start(self) -> Array:
+        """From each row's own outcome. It refuses columns that follow from one another."""
+
+        def own(block: Block, matrix: Array) -> tuple[Array, Array]:
+            rows = self.rows(block, np.zeros(len(matrix)))
+            means = self.distribution.start(rows.events, rows.sizes)
+            weights = rows.weights * rows.sizes * self.distribution.variance(means)
+            return self.distribution.scale.link(means), np.sqrt(weights)
+
+        return factor(self.dataset, self.design, Linearisation(own)).checked().coefficients
+
+    def maximise(self, start: Array) -> tuple[Iterate, Separation | None]:
+        """With a separation, the iterate is on its way to infinity."""
+        now, last = self.iterate(start), None
+        for steps in range(_MOST_STEPS):
+            step = now.fit.coefficients - now.at
+            decrement, is_last = self._decrement(now, step), steps == _MOST_STEPS - 1
+            may_run_off = not self.is_penalised and np.abs(step).max() > _STAYS**0.5
+            if may_run_off and (decrement < _NEARLY_SETTLED or is_last):
+                running, is_clean = self._running_off(step)
+                if running and (is_clean or is_last or decrement < _SETTLED):
+                    return now, Separation(step / np.abs(step).max(), running)
+            if decrement < _SETTLED:
+                break
+            now, last = self._advance(now, step, last)
+        return now, None
+
+    def held_at(self, start: Array, constraint: Constraint, metric: LeastSquares) -> Iterate:
+        """The best fit that meets the constraint."""
+        now, last = self.iterate(_nearest(start, constraint, metric)), None
+        for _ in range(_MOST_STEPS):
+            step = _nearest(now.fit.coefficients, constraint, now.fit) - now.at
+            if self._decrement(now, step) < _SETTLED_FOR_PROFILE:
+                break
+            before, (now, last) = now, self._advance(now, step, last)
+            if not before.objective - now.objective > _SETTLED_FOR_PROFILE * self.unit:
+                break
+        return now
+
+    def iterate(self, at: Array) -> Iterate:
+        plain = self.working(at)
+        if not self.is_penalised:
+            return Iterate(at, plain, plain.deviance)
+        # The penalty is half an event and half a miss for each unit of leverage. Counting them damps a step.
+        augmented = Linearisation(partial(self._linearised, at, plain, True))
+        penalty = min(self.unit, 1.0) * plain.log_determinant
+        return Iterate(at, factor(self.dataset, self.design, augmented), plain.deviance - penalty)
+
+    def working(self, at: Array, plain: LeastSquares | None = None) -> LeastSquares:
+        """The least-squares problem at these coefficients; with `plain`, that of Firth's adjusted scores."""
+        sums, rows = np.zeros(2), partial(self._linearised, at, plain, False)
+        fit = factor(self.dataset, self.design, Linearisation(partial(rows, sums=sums)))
+        return replace(fit, linearisation=Linearisation(rows, float(sums[0]), float(sums[1]) / fit.n))
+
+    @property
+    def unit(self) -> float:
+        """The mean of the prior weights."""
+        weights = self.design.formula.weights
+        return self.design.numbers[weights].mean if weights else 1.0
+
+    def _linearised(
+        self,
+        at: Array,
+        plain: LeastSquares | None,
+        is_augmented: bool,
+        block: Block,
+        matrix: Array,
+        sums: Array | None = None,
+    ) -> tuple[Array, Array]:
+        index, distribution = matrix @ at, self.distribution
+        events, sizes, weights, means = self.rows(block, index)
+        variances = distribution.variance(means)
+        information, scores = (
+            weights * np.maximum(sizes * variances, _LEAST_INFORMATION),
+            weights * (events - sizes * means),
+        )
+        if sums is not None:
+            sums += weights @ distribution.deviances(events, sizes, means), information.sum()
+        if plain is not None:
+            leverage = information * np.sum(plain.to_basis(matrix) ** 2, axis=1) * min(self.unit, 1.0)
+            scores = scores + leverage * (0.5 - means / distribution.ceiling)
+            if is_augmented:
+                information = information + leverage * variances / distribution.ceiling
+        return index + scores / information, np.sqrt(information)
+
+    def _decrement(self, now: Iterate, step: Array) -> float:
+        return now.fit.squared_length(step) / self.unit
+
+    def _advance(self, now: Iterate, step: Array, last: Array | None) -> tuple[Iterate, Array | None]:
+        """With the step, if the next one can be measured against it."""
+        if self.is_penalised:
+            # Damped steps shrink by a steady ratio, so Aitken's method can leap to where they lead.
+            ratio = 0.0 if last is None else float(step @ last / (last @ last))
+            if _SLOW < ratio < 1:
+                leap = self.iterate(now.at + _bounded(step / (1 - ratio)))
+                if leap.objective < now.objective:
+                    return leap, None
+            step = _bounded(step)
+        for _ in range(_MOST_HALVINGS):
+            after = self.iterate(now.at + step)
+            if after.objective <= now.objective + 1e-9 * (abs(now.objective) + self.unit):
+                break
+            step = step / 2
+        return after, step
+
+    def _running_off(self, step: Array) -> tuple[int, bool]:
+        """How many rows a step takes towards their own outcome, and whether it leaves all others alone."""
+        running, is_clean = 0, True
+        for block in model_blocks(self.dataset, self.design):
+            moves = self.design.matrix(block) @ step
+            rows = self.rows(block, moves)
+            side = (rows.events >= rows.sizes * self.distribution.ceiling) * 1.0 - (rows.events == 0)
+            running += int(np.sum(moves * side > _RUNS_OFF))
+            is_clean &= bool(np.all((moves * side > 0) | (np.abs(moves) < _STAYS)))
+        return running, is_clean
+
+
+def _bounded(step: Array) -> Array:
+    bounded: Array = step * min(_LONGEST_STEP / np.abs(step).max(), 1.0)
+    return bounded
+
+
+def _nearest(coefficients: Array, constraint: Constraint, fit: LeastSquares) -> Array:
+    """That meet the constraint, by the fit's own measure of distance."""
+    rows, values = constraint
+    spread = fit.from_basis(np.eye(fit.k)) @ rows.T
+    pull = np.linalg.lstsq(rows @ spread, rows @ coefficients - values, rcond=None)[0]
+    nearest: Array = coefficients - spread @ pull
+    return nearest

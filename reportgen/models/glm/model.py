@@ -1,0 +1,299 @@
+"""A model of events behind the contract of a fitted model."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from reportgen.data.dataset import Dataset
+from reportgen.data.store import Array
+from reportgen.design.encoders import Standardisation
+from reportgen.design.matrix import Design, build_design
+from reportgen.errors import ModelError
+from reportgen.messages import Message
+from reportgen.models.events import EventModel, EventRows, EventTotals, Separation, joined_rows
+from reportgen.models.glm.averaging import Population, average, population_for
+from reportgen.models.glm.distributions import BINOMIAL, POISSON, Distribution
+from reportgen.models.glm.likelihood import Iterate, Likelihood
+from reportgen.models.glm.profile import Profile
+from reportgen.models.least_squares import LeastSquares, model_blocks
+from reportgen.models.protocol import Expected, FittedModel
+from reportgen.models.scales import AveragedScale
+from reportgen.spec.schema import Family
+from reportgen.spec.terms import Formula
+
+_SAMPLE_ROWS = 20_000
+_EXCESS_P = 0.1  # allowing for overdispersion in vain costs a little width, and failing to costs coverage
+_RESIDUAL_SEED, _FARTHEST_TAIL = 1996, 1e-15
+_MOST_POPULATIONS = 3
+_MOST_PROFILED_DISPERSION = 5.0  # past it, the penalty is lost in the noise, and a profile runs off for ever
+
+
+@dataclass(frozen=True, eq=False)
+class GeneralisedLinearModel:
+    likelihood: Likelihood
+    best: Iterate
+    working: LeastSquares
+    separation: Separation | None
+    totals: EventTotals
+    scale: AveragedScale
+    is_textbook: bool = False
+    stood_at: Design | None = None
+    _populations: dict[frozenset[str], Population] = field(default_factory=dict)
+
+    @property
+    def family(self) -> Family:
+        return self.likelihood.distribution.family
+
+    @property
+    def events(self) -> EventModel:
+        return self
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.working.dataset
+
+    @property
+    def design(self) -> Design:
+        return self.working.design
+
+    @property
+    def parameters(self) -> Array:
+        return self.working.coefficients
+
+    @property
+    def offset(self) -> float:
+        return 0.0
+
+    @property
+    def df_residual(self) -> int:
+        return self.working.df_residual
+
+    @property
+    def is_penalised(self) -> bool:
+        return self.likelihood.is_penalised
+
+    @property
+    def pearson_dispersion(self) -> float:
+        return self.working.residual_sd**2 if self.df_residual else math.nan
+
+    @cached_property
+    def excess_p_value(self) -> float:
+        if self.totals.is_yes_or_no or self._has_no_unit or not self.df_residual:
+            return 1.0
+        # Where events are rare, Pearson's statistic varies like a χ² of fewer degrees of freedom.
+        kurtosis = sum(float(self.likelihood.distribution.kurtosis(rows).sum()) for rows in self.scan())
+        df = self.df_residual / max(1 + kurtosis / self.working.n / 2, 0.5)
+        return float(special.chdtrc(df, df * self.pearson_dispersion))
+
+    @property
+    def needs_sandwich(self) -> bool:
+        return self._has_no_unit or self._is_overdispersed
+
+    @property
+    def dispersion(self) -> float:
+        if not self._is_measured:
+            return 1.0
+        # Counted events vary by chance at the least, whatever the unit of their weights.
+        least = self.likelihood.unit if self.totals.is_counted else 0.0
+        return max(self.pearson_dispersion, least) or 1.0
+
+    @property
+    def df_dispersion(self) -> float:
+        return self.df_residual if self._is_measured else math.inf
+
+    @property
+    def sharpness(self) -> float:
+        return min(self.working.mean_weight / (self.working.ss_noise / self.working.n or 1.0), 1.0)
+
+    @property
+    def r_squared(self) -> float:
+        return 1 - self._squares[0] / self._squares[1] if self._squares[1] else 0.0
+
+    @property
+    def residual_sd(self) -> float:
+        return math.sqrt(self._squares[0] / max(self.df_residual, 1))
+
+    def predict(self, at: Mapping[str, ArrayLike]) -> Expected:
+        block = {name: np.atleast_1d(at[name]) for name in self.design.formula.predictors if name in at}
+        chosen = frozenset(block)
+        if chosen not in self._populations:
+            if len(self._populations) * self.design.width > _MOST_POPULATIONS * 100:
+                self._populations.clear()
+            self._populations[chosen] = population_for(self.likelihood, self.parameters, chosen)
+        shift = (self.stood_at or self.design).rows({})[0] - self.design.rows({})[0]
+        return average(self.likelihood, self.parameters, self._populations[chosen], block, shift)
+
+    def unadjusted(self, variable: str, start: float, end: float) -> float:
+        formula = self.design.formula.keeping(variable)
+        alone = self if formula == self.design.formula else self.refit(self.dataset, formula)
+        return float(np.diff(alone.predict({variable: [start, end]}).values)[0])
+
+    def refit(self, dataset: Dataset, formula: Formula) -> FittedModel:
+        fitted = _fit(dataset, formula, self.likelihood.distribution)
+        return replace(fitted, scale=self.scale, is_textbook=self.is_textbook)
+
+    def standing_at(self, design: Design) -> FittedModel:
+        return self if design is self.design else replace(self, stood_at=design)
+
+    def textbook(self, is_textbook: bool = True) -> FittedModel:
+        return replace(self, is_textbook=is_textbook)
+
+    def penalised(self) -> FittedModel:
+        if self.is_penalised:
+            return self
+        likelihood, best, working = _firth(self.likelihood, self.parameters)
+        return replace(self, likelihood=likelihood, best=best, working=working, _populations={})
+
+    def scan(self) -> Iterator[EventRows]:
+        return self._rows_of(self.dataset)
+
+    def zero_chances(self, rows: EventRows) -> Array:
+        return self.likelihood.distribution.up_to(0 * rows.events, rows.sizes, rows.means, self._excess)
+
+    def quantile_residuals(self) -> Array:
+        if not self.totals.is_counted:
+            return np.asarray(self.working.rows.residuals / (self.working.residual_sd or 1.0))
+        events, sizes, _, means = joined_rows(self.scan())
+        below, up_to = (
+            self.likelihood.distribution.up_to(events - less, sizes, means, self._excess) for less in (1, 0)
+        )
+        drawn = below + np.random.default_rng(_RESIDUAL_SEED).random(len(events)) * (up_to - below)
+        return np.asarray(special.ndtri(drawn.clip(_FARTHEST_TAIL, 1 - _FARTHEST_TAIL)))
+
+    def case_limits(self, mean: float, error: float, size: float, confidence: float) -> tuple[float, float]:
+        distribution, tail = self.likelihood.distribution, (1 - confidence) / 2
+        excess = (0.0 if self.is_textbook else self._excess) + distribution.doubt(mean, error)
+        low, high = (distribution.quantile(share, size, mean, excess) for share in (tail, 1 - tail))
+        return low, high
+
+    def profile_limits(self, rows: Array, confidence: float) -> dict[int, tuple[float, float, float]]:
+        if self.separation is None or self.dispersion > _MOST_PROFILED_DISPERSION * self.likelihood.unit:
+            return {}
+        chosen = self._profile.worth_profiling(rows, self.separation.direction)
+        return {i: self._profile.limits(rows[i], confidence) for i in chosen}
+
+    def ratio_statistic(self, columns: Sequence[int]) -> float:
+        rows = np.eye(self.design.width)[list(columns)]
+        return self._profile.rise(rows, np.zeros(len(rows))) if len(rows) else 0.0
+
+    @property
+    def _profile(self) -> Profile:
+        return Profile(self.likelihood, self.best, self.dispersion)
+
+    @property
+    def _has_no_unit(self) -> bool:
+        """Precision weights, and shares without their trials, leave the size of the variance open."""
+        return bool(self.design.formula.weights) or not self.totals.is_counted
+
+    @property
+    def _is_overdispersed(self) -> bool:
+        return self.excess_p_value < _EXCESS_P and self.pearson_dispersion > 1
+
+    @property
+    def _is_measured(self) -> bool:
+        is_asked = not self.is_textbook or not self.totals.is_counted
+        return is_asked and self.needs_sandwich and self.df_residual > 0
+
+    @cached_property
+    def _excess(self) -> float:
+        if self.totals.is_yes_or_no or not (self.totals.is_counted and self.needs_sandwich):
+            return 0.0
+        drawn = self.dataset.select(self.design.formula.variables)
+        rows = joined_rows(self._rows_of(drawn.take(drawn.sample_positions(_SAMPLE_ROWS))))
+        return self.likelihood.distribution.excess(rows, self.design.width)
+
+    @cached_property
+    def _squares(self) -> tuple[float, float]:
+        """Of the events about their fitted values, and about their mean."""
+        origin, sums = self.design.numbers[self.design.formula.response.variable].mean, np.zeros(4)
+        for events, sizes, weights, means in self.scan():
+            gaps = events - origin
+            sums += weights @ (events - sizes * means) ** 2, weights @ gaps**2, weights @ gaps, weights.sum()
+        return float(sums[0]), float(sums[1] - sums[2] ** 2 / sums[3])
+
+    def _rows_of(self, dataset: Dataset) -> Iterator[EventRows]:
+        for block in model_blocks(dataset, self.design):
+            yield self.likelihood.rows(block, self.design.matrix(block) @ self.parameters)
+
+
+def fit_logistic(dataset: Dataset, formula: Formula) -> FittedModel:
+    return _fit(dataset, formula, BINOMIAL)
+
+
+def fit_count(dataset: Dataset, formula: Formula) -> FittedModel:
+    return _fit(dataset, formula, POISSON)
+
+
+def _fit(dataset: Dataset, formula: Formula, distribution: Distribution) -> GeneralisedLinearModel:
+    totals = _totals(dataset, formula, distribution)
+    design = build_design(dataset, formula)
+    # The response is never centred: its model works on the link's scale.
+    design = replace(
+        design, standardisations={**design.standardisations, formula.response: Standardisation(0, 1)}
+    )
+    likelihood = Likelihood(dataset, design, distribution)
+    best, separation = likelihood.maximise(_start(likelihood))
+    if separation:
+        likelihood, best, working = _firth(likelihood, likelihood.start())
+    else:
+        # One more step costs a small table nothing, and settles the last digits of its standard errors.
+        best = likelihood.iterate(best.fit.coefficients) if len(dataset) <= _SAMPLE_ROWS else best
+        working = best.fit
+    scale = distribution.scale.for_mean(totals.mean, formula.size is not None, totals.is_counted)
+    return GeneralisedLinearModel(likelihood, best, working, separation, totals, scale)
+
+
+def _start(likelihood: Likelihood) -> Array:
+    """A large table starts from a sample's fit, and so takes few passes."""
+    dataset = likelihood.dataset.select(likelihood.design.formula.variables)
+    if len(dataset) > 3 * _SAMPLE_ROWS:
+        drawn = replace(likelihood, dataset=dataset.take(dataset.sample_positions(_SAMPLE_ROWS)))
+        with suppress(ModelError):  # the sample lacks a level, or the table is refused below as well
+            best, separation = drawn.maximise(drawn.start())
+            if separation is None:
+                return best.at
+    return likelihood.start()
+
+
+def _firth(plain: Likelihood, start: Array) -> tuple[Likelihood, Iterate, LeastSquares]:
+    likelihood = replace(plain, is_penalised=True)
+    best = likelihood.maximise(start)[0]
+    return likelihood, best, likelihood.working(best.at, likelihood.working(best.at))
+
+
+def _totals(dataset: Dataset, formula: Formula, distribution: Distribution) -> EventTotals:
+    name = formula.response.variable
+
+    def runs() -> Iterator[tuple[Array, Array, Array]]:
+        for block in dataset.blocks(filter(None, [name, formula.size, formula.weights]), 1 << 16):
+            sizes, weights = (
+                block[n] if n else np.ones(len(block[name])) for n in (formula.size, formula.weights)
+            )
+            yield block[name], sizes, weights
+
+    sums, is_counted = np.zeros(4), True
+    for events, sizes, weights in runs():
+        sums += events.sum(), sizes.sum(), weights @ events, weights @ sizes
+        is_counted &= np.array_equal(events, events.round())
+    events_in_all, size, weighted_events, weighted_size = sums.tolist()
+    rarer = min(events_in_all, size * distribution.ceiling - events_in_all)
+    if not rarer > 0:
+        found = Message("only events") if events_in_all else Message("no events")
+        message = Message(
+            "'{name}' has {found} in the {rows:,} rows used, so there is nothing to compare. "
+            "Check the rows that are kept, and which value is the event.",
+            name=name,
+            found=found,
+            rows=len(dataset),
+        )
+        raise ModelError(message, ("response",))
+    mean = weighted_events / weighted_size
+    null = sum(float(w @ distribution.deviances(y, sizes, np.array(mean))) for y, sizes, w in runs())
+    is_yes_or_no = is_counted and size * distribution.ceiling == len(dataset)
+    return EventTotals(events_in_all, size, rarer, mean, null, is_counted, is_yes_or_no)
