@@ -22,7 +22,8 @@ class StructuralBreakExplanation(SeriousExplanation[StructuralBreak]):
         return self.say("headline.structural_break", when=self._when)
 
     def caveat(self) -> str | None:
-        if self.finding.consequence == "little" and self.voice.plan.focus != self.evidence.time:
+        is_unmoved = self.finding.refit and self.finding.consequence == "little"
+        if is_unmoved and self.voice.plan.focus != self.evidence.time:
             return None
         return self.say("caveat.structural_break", when=self._when)
 

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.transforms import Bbox
 
 from reportgen.data.store import Array
-from reportgen.document.chart import Line, Points, Tags
+from reportgen.document.chart import Line, Points, Ranges, Tags
 from reportgen.output.charts import theme
 from reportgen.output.charts.canvas import Canvas
 from reportgen.output.charts.frame import Frame
@@ -18,11 +18,12 @@ _DISTANCES = (5.0, 16.0, 28.0)  # past the first, a thin line leads to the point
 
 def draw_tags(canvas: Canvas, frame: Frame, tags: Tags, accent: str) -> None:
     """A label with no free place is left out; the text names those rows too."""
-    scatters = [layer for layer in frame.chart.layers if isinstance(layer, Points)]
+    scatters = [one for one in frame.chart.layers if isinstance(one, Points) and one.tone != "faint"]
     dots = np.vstack([np.empty((0, 2)), *(np.column_stack([frame.x(s.x), frame.y(s.y)]) for s in scatters)])
     dots = np.vstack([dots, *(_along(frame, one) for one in frame.chart.layers if isinstance(one, Line))])
     anchors = [(float(frame.x(x)), float(frame.y(y))) for x, y, _ in tags.items]
     taken = [Bbox.from_bounds(x - 3, y - 3, 6, 6) for x, y in anchors]
+    taken += [box for one in frame.chart.layers if isinstance(one, Ranges) for box in _whiskers(frame, one)]
     for i, ((x, y), (_, _, text)) in enumerate(zip(anchors, tags.items, strict=True)):
         is_essential = i < len(tags.essential)
         colour = theme.style_of(tags.essential[i] if is_essential else tags.tone, accent).colour
@@ -54,6 +55,14 @@ def _along(frame: Frame, line: Line) -> Array:
     lengths = np.append(0.0, np.cumsum(np.hypot(np.diff(x), np.diff(y))))
     places = np.linspace(0, lengths[-1], int(min(np.nan_to_num(lengths[-1]), 2000) / 8) + 1)
     return np.column_stack([np.interp(places, lengths, x), np.interp(places, lengths, y)])
+
+
+def _whiskers(frame: Frame, ranges: Ranges) -> list[Bbox]:
+    """No label may cover an estimate or its range."""
+    along, across = (frame.y, frame.x) if ranges.upright else (frame.x, frame.y)
+    at, way = across(ranges.at), slice(None, None, -1 if ranges.upright else 1)
+    corners = np.transpose([(along(ranges.low), at)[way], (along(ranges.high), at)[way]], (2, 0, 1))
+    return [Bbox(pair).padded(3) for pair in corners if np.isfinite(pair).all()]
 
 
 def _is_inside(box: Bbox, frame: Bbox) -> bool:
