@@ -27,13 +27,13 @@ def draw_tags(canvas: Canvas, frame: Frame, tags: Tags, accent: str) -> None:
     for i, ((x, y), (_, _, text)) in enumerate(zip(anchors, tags.items, strict=True)):
         is_essential = i < len(tags.essential)
         colour = theme.style_of(tags.essential[i] if is_essential else tags.tone, accent).colour
-        lines = wrap(text, 0.7 * frame.box.width, 1)
-        width = width_of("".join(lines))
+        lines = wrap(text, 0.7 * frame.box.width, 2 if is_essential else 1)
+        width, height = max(map(width_of, lines), default=0.0), LINE_HEIGHT * len(lines)
         options: list[tuple[float, int, float, int, int, Bbox]] = []
         for distance in _DISTANCES:
             for dx, dy in _DIRECTIONS:
-                centre = (x + dx * (distance + width / 2), y + dy * (distance + LINE_HEIGHT / 2))
-                box = Bbox.from_bounds(centre[0] - width / 2, centre[1] - LINE_HEIGHT / 2, width, LINE_HEIGHT)
+                centre = (x + dx * (distance + width / 2), y + dy * (distance + height / 2))
+                box = Bbox.from_bounds(centre[0] - width / 2, centre[1] - height / 2, width, height)
                 if _is_inside(box, frame.box) and not box.count_overlaps(taken):
                     covered = box.padded(2).count_contains(dots)
                     options.append((covered + distance / 20, len(options), distance, dx, dy, box))
