@@ -4,6 +4,7 @@ from reportgen.analyses.analysis import Analysis
 from reportgen.analyses.ancova.compute import ANCOVA
 from reportgen.analyses.arms.compute import ARMS
 from reportgen.analyses.course.compute import COURSE
+from reportgen.analyses.event_course.compute import EVENT_COURSE
 from reportgen.analyses.retest.compute import RETEST
 
-ANALYSES: tuple[Analysis, ...] = (ANCOVA, RETEST, COURSE, ARMS)
+ANALYSES: tuple[Analysis, ...] = (ANCOVA, RETEST, COURSE, ARMS, EVENT_COURSE)

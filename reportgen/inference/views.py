@@ -83,6 +83,13 @@ class ModelView:
         expected = self._inference.model.predict({name: self.dataset[name] for name in shown}).values
         return self.scale.to_response(expected + self.offset + self.residuals)
 
+    def observed_by(self, name: str) -> dict[float, float]:
+        """The raw chance or rate at each value of a column that has few, in the reader's unit."""
+        values, groups = np.unique(self.dataset[name], return_inverse=True)
+        sizes = np.bincount(groups, self.dataset[self.formula.size] if self.formula.size else None)
+        rates = np.bincount(groups, self.dataset[self.formula.response.variable]) / sizes
+        return dict(zip(values.tolist(), self.scale.to_response(rates).tolist(), strict=True))
+
     @cached_property
     def fitted(self) -> Array:
         """In the response's own unit."""

@@ -145,3 +145,22 @@ def test_init_proposes_the_family_and_the_event(tmp_path, monkeypatch):
     assert main(["init", "d.csv", "--response", "fate", "--out", "s.yaml"]) == 0
     model = reportgen.build("s.yaml").to_dict()["model"]
     assert "family: logistic" in Path("s.yaml").read_text("utf-8") and model["event"] == "died"
+
+
+def test_the_working_leads_from_the_overall_chance_to_the_answer(tmp_path):
+    found = build("yes_or_no", output={"length": "course"})
+    working, text = found.to_dict()["event_working"], found.save(tmp_path / "r.html").read_text("utf-8")
+    assert working["linked_mean"] == pytest.approx(np.log(working["mean"] / (1 - working["mean"])))
+    assert "odds ratio" in text and f"= {working['deviance_gained']:.1f}" in text
+
+
+def test_a_batch_compares_its_groups_chances(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pl.DataFrame(SCENARIOS["yes_or_no"](np.random.default_rng(7))[0]).write_csv("d.csv")
+    Path("s.yaml").write_text(
+        "data: d.csv\nresponse: y\npredictors: [x]\neach: g\n"
+        "output: {formats: [html, docx, junit], folder: out}"
+    )
+    assert main(["run", "s.yaml"]) == 0
+    index = Path("out/index.html").read_text("utf-8")
+    assert "percentage points" in index and "Monthly" in index and "Yearly" in index

@@ -49,6 +49,8 @@ def table():
             "fans": 30 + (1 + g) * x + 2 * noise,
             "weighed": 30 + 2 * x + 3 * noise / np.sqrt(w),
             "uneven": 60 + 2 * x + x * noise,
+            "happened": (x - 6 + 4 * noise > 0).astype(int),
+            "events": np.round(np.exp(0.2 * x + 0.5 * noise)),
         }
     )
 
@@ -97,6 +99,23 @@ def test_the_panels_numbers_are_predicts(browser, response, predictors, inputs, 
         notes = page.inner_text("#panel-notes")
         assert "No prediction" in notes if expected["withheld"] else bool(notes) == expected["extrapolation"]
     assert not page.locator("#panel img").count()
+    page.close()
+
+
+@pytest.mark.parametrize(
+    ("response", "model", "per"), [("happened", {}, 100), ("events", {"exposure": "w"}, 1)]
+)
+def test_the_panel_gives_predicts_chances_and_rates(browser, response, model, per, tmp_path):  # noqa: F811
+    spec = {"response": response, "predictors": ["x"], "model": model, "predict": [{"x": 4.5}]}
+    report = reportgen.build(spec, table().select(response, "x", "w"))
+    page = opened(browser, report, tmp_path)
+    enter(page, [4.5])
+    (expected,) = report.to_dict()["predictions"]
+    for name, key in list(FIGURES.items())[:3]:
+        assert float(page.get_attribute(f"#panel-{name}", "value")) == pytest.approx(
+            per * expected[key], rel=1e-6
+        )
+    assert not page.locator("#panel-single-low").count()
     page.close()
 
 

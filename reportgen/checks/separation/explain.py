@@ -7,6 +7,9 @@ from reportgen.document.appendix.figures import column_label
 from reportgen.document.blocks import Block, Grid
 from reportgen.document.chart import Chart
 from reportgen.document.explanations.finding import Advice, CautionExplanation, Proof
+from reportgen.document.pictures.groups import groups_of
+from reportgen.document.pictures.layers import MOST_BARS
+from reportgen.document.pictures.overview import bars_chart
 from reportgen.document.pictures.relation import relation_picture
 from reportgen.inference.estimates import wald_p_value
 from reportgen.language.words import sentences
@@ -32,6 +35,20 @@ class SeparationExplanation(CautionExplanation[Separated]):
 
     def proof(self, height: float) -> Proof:
         effect = self.result.effects[self.finding.variables[0]]
+        groups = groups_of(self.voice, self.result, effect.variable)
+        if groups and len(self.finding.variables) == 1:
+            observed = sorted(
+                self.result.model.observed_by(effect.variable).items(), key=lambda item: item[1]
+            )
+            ends = (
+                observed
+                if len(observed) <= MOST_BARS
+                else observed[: MOST_BARS // 2] + observed[-MOST_BARS // 2 :]
+            )
+            named = [(f"{groups[value]}: {self.voice.response.value(rate)}", rate) for value, rate in ends]
+            return Proof(
+                bars_chart(self.voice, self.voice.response.axis_label, named), self.say("caption.separation")
+            )
         picture = relation_picture(self.voice, self.result, effect, height)
         assert isinstance(picture.chart, Chart)
         return Proof(picture.chart, picture.caption)

@@ -129,6 +129,9 @@ def _basis(voice: Voice, result: Result) -> str:
         basis = voice.say(
             f"basis.{'period' if is_calendar else 'order'}", used=used, period=period, time=voice.label(time)
         )
+    if voice.formula.trials and result.model.events:
+        size = voice.words.integer(round(result.model.events.totals.size))
+        basis = sentences(basis, voice.say("basis.trials", size=size, name=voice.label(voice.formula.trials)))
     counts = dict.fromkeys(("missing", "excluded"), 0)
     for dropped in table.dropped:
         if dropped.reason in counts:

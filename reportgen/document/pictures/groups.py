@@ -95,7 +95,9 @@ def _means(voice: Voice, result: Result, name: str, codes: Array, is_marked: boo
         layers += marked_gap(value[ends].tolist(), ends[1] - 0.45, voice.amounts.signed(pair.estimate))
     if len(codes) <= _MOST_LEVELS_WITH_ROWS:
         texts = [voice.amounts.expected(mean).value for mean in result.model.expected({name: codes})]
-        texts = [voice.amounts.bare(text) if voice.scale.is_averaged else text for text in texts]
+        if voice.scale.is_averaged:  # all to the same digits, and without the axis's unit
+            reach = float(np.median(high - low)) / 2
+            texts = [voice.amounts.bare(voice.amounts.level(one, reach)) for one in value.tolist()]
         tones: list[Tone] = ["accent"] * len(texts)
         layers.append(Tags(tuple(zip(high, at, texts, strict=True)), essential=tuple(tones)))
     return layers
