@@ -167,3 +167,14 @@ def test_a_single_count_gets_the_negative_binomials_range():
     (found,) = reportgen.build(spec, data=frame).to_dict()["predictions"]
     expected = stats.nbinom.ppf([0.025, 0.975], 2, 2 / (2 + np.exp(2)))
     assert [found["pi_low"], found["pi_high"]] == pytest.approx(expected, abs=1)
+
+
+def test_units_that_agree_only_faintly_still_widen_a_chances_range():
+    rng, site = np.random.default_rng(0), np.repeat(np.arange(40), 8)
+    x, level = rng.normal(size=(2, 40))[:, site]
+    frame = pl.DataFrame(
+        {"site": [f"s{i}" for i in site], "x": x, "y": rng.binomial(1, special.expit(0.5 * level))}
+    )
+    plain, automatic = (estimated(frame, ["x"], {"standard_errors": kind}) for kind in ("classical", "auto"))
+    assert automatic.inference.covariance_type.clusters == ("site",)
+    assert automatic.focus.overall.estimate.half_width > plain.focus.overall.estimate.half_width

@@ -1,5 +1,6 @@
 """`standard_errors: auto`: classical while that is sound, and otherwise the widest of the forms that fit."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -23,6 +24,7 @@ SPREAD_P = 0.05
 LEAST_SPREAD_RATIO = 1.25
 LEAST_DF = 10  # robust errors from fewer are worse than the fault
 _MOST_CLUSTERS = 3  # each costs two passes in every refit
+_MANY_UNITS, _HINT_P = 15, 0.25
 _LEAST_PERIODS = 10
 _RIVAL_P, _RIVAL_PERIODS = 0.002, 20  # to be weighed against clustering, which is the steadier
 _FOCUS_Z, _OTHER_Z = 2.0, 2.5
@@ -38,7 +40,7 @@ def choose_covariance(
         return infer(model, named, options.confidence)
     if fit.df_residual < LEAST_DF or not fit.ss_residual:
         return infer(model, CovarianceType("classical", True), options.confidence)
-    dependent = _dependent_types(plan, dependence)
+    dependent = _dependent_types(plan, dependence, _units_to_heed(dependence) if model.events else ())
     if model.events:
         is_robust = model.events.needs_sandwich
     else:
@@ -58,10 +60,21 @@ def is_uneven(spread: Spread | None) -> bool:
     return spread is not None and spread.p_value < SPREAD_P and spread.ratio >= LEAST_SPREAD_RATIO
 
 
-def _dependent_types(plan: Plan, dependence: Dependence) -> list[CovarianceType]:
+def _units_to_heed(dependence: Dependence) -> list[str]:
+    """Events show their units' agreement faintly, and a sandwich of them runs small, so a hint is enough."""
+    return [
+        one.column
+        for one in dependence.groupings
+        if one.column in dependence.unit_like and one.units >= _MANY_UNITS and one.p_value < _HINT_P
+    ]
+
+
+def _dependent_types(plan: Plan, dependence: Dependence, heeded: Collection[str]) -> list[CovarianceType]:
     unit, units = plan.spec.study.unit, dependence.units
     groupings = [
-        one for one in dependence.groupings if one.column == unit or _needs_clustering(one, dependence)
+        one
+        for one in dependence.groupings
+        if one.column in (unit, *heeded) or _needs_clustering(one, dependence)
     ]
     is_clustered = units in groupings
     carries_over = _carries_over(dependence, units.column if units and is_clustered else None)
@@ -74,7 +87,7 @@ def _dependent_types(plan: Plan, dependence: Dependence) -> list[CovarianceType]
             "cluster",
             True,
             cluster=one.column,
-            is_declared=one.column == unit,
+            is_declared=one.column in (unit, *heeded),
             are_units=one.column in dependence.unit_like,
         )
         for one in (*groupings[: _MOST_CLUSTERS - 1], *others[:1])

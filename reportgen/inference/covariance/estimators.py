@@ -41,7 +41,7 @@ class CovarianceType:
     lags: int | None = None
     time: str | None = None  # rows that share a time count as one period
     cluster: str | None = None
-    is_declared: bool = False  # the cluster is the spec's `study.unit`
+    is_declared: bool = False  # the cluster is the spec's `study.unit`, or is heeded as if it were
     are_units: bool = True  # false for a column that only makes some coefficient's range too narrow
     rivals: tuple["CovarianceType", ...] = ()  # each figure takes the widest of the ranges
 
