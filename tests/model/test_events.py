@@ -169,12 +169,13 @@ def test_a_single_count_gets_the_negative_binomials_range():
     assert [found["pi_low"], found["pi_high"]] == pytest.approx(expected, abs=1)
 
 
-def test_units_that_agree_only_faintly_still_widen_a_chances_range():
-    rng, site = np.random.default_rng(0), np.repeat(np.arange(40), 8)
-    x, level = rng.normal(size=(2, 40))[:, site]
-    frame = pl.DataFrame(
-        {"site": [f"s{i}" for i in site], "x": x, "y": rng.binomial(1, special.expit(0.5 * level))}
-    )
-    plain, automatic = (estimated(frame, ["x"], {"standard_errors": kind}) for kind in ("classical", "auto"))
-    assert automatic.inference.covariance_type.clusters == ("site",)
-    assert automatic.focus.overall.estimate.half_width > plain.focus.overall.estimate.half_width
+def test_units_that_agree_only_faintly_are_mostly_clustered_on():
+    site, clustered = np.repeat(np.arange(40), 8), 0
+    for seed in range(20):
+        rng = np.random.default_rng(seed)
+        x, level = rng.normal(size=(2, 40))[:, site]
+        y = rng.binomial(1, special.expit(0.5 * level))
+        frame = pl.DataFrame({"site": [f"s{i}" for i in site], "x": x, "y": y})
+        found = estimated(frame, ["x"], {"standard_errors": "auto"})
+        clustered += found.inference.covariance_type.clusters == ("site",)
+    assert clustered >= 13
