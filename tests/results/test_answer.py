@@ -59,7 +59,7 @@ def test_the_spec_can_choose_two_values_of_a_number_inside_the_data():
     table, _ = line()
     found = results(table, study={"compare": [2, 8]})
     assert found["answer"]["estimate"] == pytest.approx(6 * np.polyfit(table.x, table.y, 1)[0])
-    assert found["headline"].startswith("Where x is 8, y is about 11.9")
+    assert found["headline"].startswith("y is about 11.9 higher where x is 8")
     with pytest.raises(reportgen.SpecError, match="outside the values"):
         results(table, study={"compare": [2, 80]})
 

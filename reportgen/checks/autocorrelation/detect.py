@@ -51,7 +51,8 @@ def detect(context: CheckContext) -> Detection | None:
     own = context.working.rows.residuals / context.working.rows.root_weights
     remedy = partial(with_columns, context.searched, previous_error=np.where(previous == 0, own, previous))
     # A unit's last error holds its level and any bend in the link, and so would seem to explain them.
-    return Detection(finding, gain, remedy, spares=("grouped_rows", "curvature") if serial.unit else ())
+    spares: tuple[FindingCode, ...] = ("grouped_rows",) if serial.unit else ()
+    return Detection(finding, gain, remedy, spares=spares, spares_bends=bool(spares))
 
 
 def _previous_errors(fit: LeastSquares, time: str, unit: str | None) -> Array:

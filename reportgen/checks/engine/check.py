@@ -39,6 +39,7 @@ class Detection:
     remedy: Remedy | None = None  # the searched model with the problem dealt with
     covers: tuple[FindingCode, ...] = ()  # problems that are part of this one, with no need to look again
     spares: tuple[FindingCode, ...] = ()  # problems that its remedy hides but does not answer
+    spares_bends: bool = False  # likewise any finding that asks for another form of a predictor
     priority: Priority = Priority.PATTERN
     is_allowed_for: bool = (
         False  # by the ranges: it is heard as a warning, to explain others, and told as a note

@@ -54,9 +54,9 @@ class _Ranking:
     def demote_explained(self, lead: Detection, remaining: Detections) -> None:
         for code in (code for code in self.pending if code not in remaining):
             self._settled.append(code)
-            if code in lead.spares:
-                continue
             shown = self._shown[code]
+            if code in lead.spares or (lead.spares_bends and shown.amendment and shown.amendment.forms):
+                continue
             # Wider ranges do not mend an answer that hangs on a handful of rows.
             if lead.is_allowed_for and shown.severity == "serious" and 0 < len(shown.rows) <= _HANDFUL:
                 self._shown[code] = replace(shown, severity="caution")
