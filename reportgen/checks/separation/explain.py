@@ -1,5 +1,6 @@
 """The finding in words, with its proof and its advice."""
 
+import math
 from collections.abc import Iterator
 
 from reportgen.checks.separation.detect import Separated
@@ -59,7 +60,11 @@ class SeparationExplanation(CautionExplanation[Separated]):
             (row.estimate, column_label(voice, parts))
             for row, parts in zip(self.result.coefficients, self.result.model.parts, strict=True)
             if any(part.factor.variable in self.finding.variables for part in parts)
+            # A coefficient that was not profiled has only Wald's p-value.
+            and not math.isclose(row.estimate.p_value, wald_p_value(row.estimate))
         ]
+        if not involved:
+            return
         involved.sort(key=lambda entry: -entry[0].half_width)
         rows = tuple(
             (

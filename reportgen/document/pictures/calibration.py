@@ -24,5 +24,7 @@ def calibration_chart(voice: Voice, result: Result, height: float) -> Chart:
 def calibration_picture(voice: Voice, result: Result) -> Picture:
     found = result.model.calibration
     assert found is not None
-    title = voice.say("picture.calibration", gap=voice.amounts.rough(found.gap))
+    # A model with a term for every group fits each of them exactly.
+    key = "picture.calibration" + ".exact" * np.allclose(found.expected, found.observed)
+    title = voice.say(key, gap=voice.amounts.rough(found.gap))
     return Picture(title, voice.say("caption.calibration"), title, calibration_chart(voice, result, _HEIGHT))
