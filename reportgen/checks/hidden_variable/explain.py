@@ -8,6 +8,7 @@ from reportgen.document.explanations.finding import Advice, Proof, SeriousExplan
 from reportgen.document.pictures.layers import MOST_SERIES, Curve, even_steps, response_chart
 from reportgen.document.pictures.refits import two_estimates
 from reportgen.document.pictures.relation import series_layers
+from reportgen.document.sentences.effects import is_linked
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
@@ -47,7 +48,9 @@ class HiddenVariableExplanation(SeriousExplanation[HiddenVariable]):
         return self.say("headline.hidden_variable", clause=self._once_allowed_for())
 
     def caveat(self) -> str | None:
-        if self.evidence.kinship:
+        # The rows that have the column may show a link that the headline does not claim.
+        is_moot = self.finding.consequence != "appears" and not is_linked(self.result, self.result.focus)
+        if self.evidence.kinship or is_moot:
             return None
         return self.say("caveat.hidden_variable", clause=self._once_allowed_for())
 

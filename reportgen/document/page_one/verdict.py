@@ -54,7 +54,8 @@ def verdict_reason(voice: Voice, result: Result) -> str:
 
 def next_step(voice: Voice, result: Result) -> str:
     if result.remedy:
-        return voice.say("next.adopt")
+        is_qualified = any(one.caveat() for one in explain_warnings(*answering(voice, result)))
+        return next_step(*answering(voice, result)) if is_qualified else voice.say("next.adopt")
     if warnings := explain_warnings(voice, result):
         # One that qualifies the answer itself matters more than one about another predictor.
         pressing = (one for one in warnings if one.finding.severity == "serious" or one.caveat())

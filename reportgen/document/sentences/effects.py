@@ -214,7 +214,9 @@ def _pace(voice: Voice, result: Result, effect: Effect) -> str:
         return ""
     way, where = "up" if heights[-1] > heights[0] else "down", ("low", "middle", "high")[int(steps.argmax())]
     when = ".time" if voice.quantity(effect.variable).is_time else ""
-    return voice.say(f"pace.{way}", where=voice.say(f"pace.{where}{when}", x=voice.label(effect.variable)))
+    x = voice.label(effect.variable)
+    stops = voice.say("pace.stops", where=voice.say(f"pace.high{when}", x=x)) if steps[-1] <= 0 else None
+    return sentences(voice.say(f"pace.{way}", where=voice.say(f"pace.{where}{when}", x=x)), stops)
 
 
 def _interaction(voice: Voice, result: Result, effect: Effect, moderation: Moderation) -> Statement:
