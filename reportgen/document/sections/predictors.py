@@ -94,7 +94,7 @@ def _comparisons(voice: Voice, result: Result, effect: Effect) -> Iterator[Block
         for c in (listed if crossed else listed[:_MOST_LEVELS_IN_TABLE])
     )
     note = sentences(
-        say("table.all_pairs") if listed[0].contrast.among > 2 else None,
+        say("table.all_pairs" + ".planned" * effect.is_chosen) if listed[0].contrast.among > 2 else None,
         say("table.rest_in_appendix") if len(rows) < len(listed) else None,
     )
     head = (say("head.comparison"), say("head.difference"), say("head.range"))
