@@ -91,15 +91,7 @@ class Tags:
     essential: tuple[Tone, ...] = ()  # the tones of the first few, which are placed however crowded it is
 
 
-@dataclass(frozen=True, eq=False)
-class Heatmap:
-    """A matrix of values from −1 to 1, with cell (i, j) at x = j, y = i; NaN is left blank."""
-
-    values: Array
-    texts: tuple[tuple[int, int, str], ...]
-
-
-Layer = Points | Density | Line | Band | Ranges | Bars | Tags | Heatmap
+Layer = Points | Density | Line | Band | Ranges | Bars | Tags
 
 
 @dataclass(frozen=True, eq=False)

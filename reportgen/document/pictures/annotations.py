@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen.document.blocks import Picture
-from reportgen.document.chart import Chart, Heatmap, Layer, Line, Points, Ranges, Tags
+from reportgen.document.chart import Chart, Layer, Line, Points, Ranges, Tags
 
 _MOST_LABELLED = 5
 _ALONG = (0.93, 0.8, 0.88, 0.72, 0.97)  # where each line gets its label, so that close lines do not clash
@@ -37,9 +37,7 @@ def labelled_directly(picture: Picture) -> Picture:
         (item, tone) for layer in tags for item, tone in zip(layer.items, layer.essential, strict=False)
     ]
     if len(named) <= _MOST_LABELLED:
-        layers = [
-            layer if isinstance(layer, Heatmap | Tags) else replace(layer, label=None) for layer in layers
-        ]
+        layers = [layer if isinstance(layer, Tags) else replace(layer, label=None) for layer in layers]
         for along, (label, layer) in zip(_ALONG, named.items(), strict=False):
             essential.append(((*_anchor(layer, along), label), layer.tone))
     items = (

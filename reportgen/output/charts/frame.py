@@ -7,7 +7,7 @@ from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
 from reportgen.data.store import Array
-from reportgen.document.chart import Axis, Chart, Heatmap, Layer, Tags
+from reportgen.document.chart import Axis, Chart, Layer, Tags
 from reportgen.output.charts import theme
 from reportgen.output.charts.canvas import Canvas
 from reportgen.output.charts.lettering import width_of, wrap
@@ -67,7 +67,7 @@ def _legend(canvas: Canvas, chart: Chart, width: float) -> tuple[list[tuple[Laye
     places: dict[str, tuple[float, float]] = {}  # layers with one label share one key
     x, y = 1.0, chart.height - LINE_HEIGHT / 2 - 1
     for layer in chart.layers:
-        if isinstance(layer, Tags | Heatmap) or layer.label is None:
+        if isinstance(layer, Tags) or layer.label is None:
             continue
         if layer.label not in places:
             lines = wrap(layer.label, min(width - KEY_WIDTH - 8, 215), 1)
@@ -88,11 +88,10 @@ def _x_ticks(canvas: Canvas, frame: Frame, width: float) -> None:
     places = frame.x([at for at, _ in axis.ticks])
     if axis.grid:
         canvas.segments((places, box.y0), (places, box.y1), Style(theme.GRID), 0.6)
-    if not isinstance(frame.chart.layers[0], Heatmap):
-        start, end = (np.append(places, box.x0), box.y0), np.append(places, box.x1)
-        canvas.segments(
-            start, (end, np.append(np.full(len(places), box.y0 - 3), box.y0)), Style(theme.FAINT), 0.7
-        )
+    start, end = (np.append(places, box.x0), box.y0), np.append(places, box.x1)
+    canvas.segments(
+        start, (end, np.append(np.full(len(places), box.y0 - 3), box.y0)), Style(theme.FAINT), 0.7
+    )
     widest = max(width_of(text) for _, text in axis.ticks)
     every = int((widest + 6) // abs(places[1] - places[0])) + 1 if len(places) > 1 else 1
     for place, (_, text) in list(zip(places, axis.ticks, strict=True))[::every]:

@@ -6,8 +6,7 @@ import numpy as np
 from matplotlib.colors import to_rgb
 
 from reportgen.data.store import Array
-from reportgen.document.chart import Band, Bars, Density, Heatmap, Layer, Line, Points, Ranges, Tags
-from reportgen.output.charts import theme
+from reportgen.document.chart import Band, Bars, Density, Layer, Line, Points, Ranges, Tags
 from reportgen.output.charts.canvas import Canvas
 from reportgen.output.charts.frame import KEY_WIDTH, Frame
 from reportgen.output.charts.tags import draw_tags
@@ -17,9 +16,6 @@ _DENSITY_CELL = 2.5  # points
 
 
 def draw_layer(canvas: Canvas, frame: Frame, layer: Layer, accent: str) -> None:
-    if isinstance(layer, Heatmap):
-        _cells(canvas, frame, layer, accent)
-        return
     style, box = style_of(layer.tone, accent), frame.box
     match layer:
         case Points():
@@ -46,7 +42,6 @@ def draw_layer(canvas: Canvas, frame: Frame, layer: Layer, accent: str) -> None:
 
 
 def draw_key(canvas: Canvas, layer: Layer, left: float, height: float, accent: str) -> None:
-    assert not isinstance(layer, Heatmap)
     style = style_of(layer.tone, accent)
     x, y = np.array([left, left + KEY_WIDTH]), np.full(2, height)
     middle = (x.mean(keepdims=True), y[:1])
@@ -98,12 +93,3 @@ def _density(canvas: Canvas, frame: Frame, layer: Density, style: Style) -> None
     # A lone row must stay visible beside a cell of thousands.
     pixels[..., 3] = (counts > 0) * (50 + 150 * np.sqrt((counts - 1).clip(0) / max(counts.max() - 1, 1)))
     canvas.image(pixels, box)
-
-
-def _cells(canvas: Canvas, frame: Frame, layer: Heatmap, accent: str) -> None:
-    for i, j in np.argwhere(~np.isnan(layer.values)):
-        value = float(layer.values[i, j])
-        corners = (frame.x(j - 0.48), frame.y(i - 0.46), frame.x(j + 0.48), frame.y(i + 0.46))
-        canvas.boxes(*corners, accent if value >= 0 else theme.ALERT, 0.04 + 0.5 * abs(value))
-    for row, column, text in layer.texts:
-        canvas.text(float(frame.x(column)), float(frame.y(row)), [text], theme.INK, "center")
