@@ -103,7 +103,7 @@ class Words:
         if value == 0:
             return "0"
         if magnitude(value) not in _PROSE_EXPONENTS:
-            mantissa, exponent = self._scientific(value, 2).split("e")
+            mantissa, exponent = self.scientific(value, 2).split("e")
             return f"{mantissa}\u00a0×\u00a010{superscript(exponent)}"
         if round(value, places) == 0:
             places = -magnitude(value)
@@ -119,7 +119,7 @@ class Words:
         if value is None or not math.isfinite(value):
             return NOTHING
         if value and magnitude(value) not in _TABLE_EXPONENTS:
-            return self._scientific(value, digits)
+            return self.scientific(value, digits)
         return self.fixed(value, max(places_for(value, digits), 0))
 
     def percent(self, share: float, places: int = 0) -> str:
@@ -147,7 +147,7 @@ class Words:
         """A date as a dataset stores it."""
         return self.date(to_datetime(days), style)
 
-    def _scientific(self, value: float, digits: int) -> str:
+    def scientific(self, value: float, digits: int) -> str:
         mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
         return f"{mantissa}e{int(exponent)}".translate(self._marks)
 

@@ -34,7 +34,7 @@ def column(
     def text(value: float) -> str:
         if not math.isfinite(value):
             return NOTHING
-        return _with_power(words, value, digits) if is_wide else decimals(words, value, places)
+        return words.scientific(value, min(digits, 4)) if is_wide else decimals(words, value, places)
 
     return ["" if value is None else text(value) for value in cells]
 
@@ -42,11 +42,6 @@ def column(
 def decimals(words: Words, value: float, places: int) -> str:
     """With exactly so many, even if they are all zero."""
     return words.fixed(value, places) if round(value, places) else words.fixed(1, places).replace("1", "0")
-
-
-def _with_power(words: Words, value: float, digits: int) -> str:
-    mantissa, exponent = f"{value:.{min(digits, 4) - 1}e}".split("e")
-    return f"{decimals(words, float(mantissa), min(digits, 4) - 1)}e{words.integer(int(exponent))}"
 
 
 def side_by_side(*columns: Sequence[str]) -> tuple[tuple[str, ...], ...]:

@@ -28,11 +28,12 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     if result.remedy:
         codes = {one.finding.code for one in warnings}
         warnings += [w for w in explain_warnings(*answering(voice, result)) if w.finding.code not in codes]
+    step = next_step(voice, result)
     for warning in warnings:
         is_pictured = pictured is not None and warning.finding is pictured.finding
         heading, *further = _warning(warning, warning.finding in alerted, is_pictured)
         # Page one has said it all where only its own next step would follow.
-        if [getattr(block, "text", None) for block in further] != [next_step(voice, result)]:
+        if [getattr(block, "text", None) for block in further] != [step]:
             yield from (heading, *further)
     if notes := [one for one in told if one.finding.severity == "note"]:
         if warnings:
