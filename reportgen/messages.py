@@ -101,10 +101,10 @@ def translate(text: str, language: str | None) -> str:
     return _Translator(base).render(text) if read_twins(base) else text
 
 
-def catalogue_path(language: str) -> Path:
+def catalogue_folder(language: str) -> Path:
     from reportgen.assets import TEMPLATES
 
-    return TEMPLATES / "locales" / language / "errors.po"
+    return TEMPLATES / "locales" / language / "errors"
 
 
 @cache
@@ -112,10 +112,11 @@ def read_twins(language: str) -> Mapping[str, str]:
     """A language's wording for each English template."""
     from babel.messages.pofile import read_po
 
-    if not (path := catalogue_path(language)).is_file():
-        return {}
-    with path.open("rb") as file:
-        return {str(entry.id): str(entry.string) for entry in read_po(file) if entry.id}
+    twins: dict[str, str] = {}
+    for path in sorted(catalogue_folder(language).glob("*.po")):
+        with path.open("rb") as file:
+            twins |= {str(entry.id): str(entry.string) for entry in read_po(file) if entry.id}
+    return twins
 
 
 class _Translator(Formatter):

@@ -12,7 +12,7 @@ from babel.messages.pofile import PoFileError, read_po
 from reportgen.assets import TEMPLATES
 from reportgen.errors import SpecError, suggest
 from reportgen.language.grammar import GRAMMAR, Grammar
-from reportgen.messages import Message, catalogue_path
+from reportgen.messages import Message, catalogue_folder
 
 ELISION = "elision."
 # {name}, {name:form} or {name|singular|plural}, with the word before it.
@@ -51,7 +51,8 @@ def load_catalogue(language: str, overrides: Path | None = None) -> Catalogue:
     # A regional language, such as en_GB, needs only the wording that differs.
     names = dict.fromkeys([language.partition("_")[0], language]) if language.isidentifier() else {}
     files = [file for name in names for folder in folders for file in sorted((folder / name).rglob("*.po"))]
-    files = [file for file in files if file != catalogue_path(file.parent.name)]  # errors load when shown
+    # Errors load when they are shown.
+    files = [file for file in files if file.parent != catalogue_folder(file.parent.parent.name)]
     if not files:
         known = {path.parent.name for folder in folders for path in folder.glob("*/*.po")}
         raise SpecError(

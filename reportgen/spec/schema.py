@@ -10,6 +10,8 @@ Format = Literal["html", "pdf", "json", "md", "docx", "junit"]
 Verdict = Literal["usable", "caution", "unreliable"]
 Family = Literal["linear", "logistic", "count"]
 EVERY_FAMILY: tuple[Family, ...] = get_args(Family)
+Goal = Literal["explain", "rank", "predict"]
+WeightKind = Literal["precision", "sampling", "frequency"]
 ErrorKind = Literal["classical", "hc3", "hac", "cluster"]
 Field = Literal["social", "psychology", "medicine", "business", "economics", "time_series", "engineering"]
 FindingCode = Literal[
@@ -67,8 +69,8 @@ class SpecSection(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_
 fields_of = cache(msgspec.structs.fields)
 
 
-class DataSource(SpecSection, frozen=True):
-    """Where the data is and, if that cannot be told from the file, how to read it."""
+class DataFile(SpecSection, frozen=True):
+    """Where a file is and, if that cannot be told from it, how to read it."""
 
     path: Annotated[str | None, _doc("A file, or a folder of Parquet files, relative to the spec.")] = None
     sheet: Annotated[Text | None, _doc("The sheet of a workbook, by name or by number from 1.")] = None
@@ -82,8 +84,18 @@ class DataSource(SpecSection, frozen=True):
     totals: Annotated[
         Literal["auto", "none"], _doc("`auto` sets total rows aside; `none` says that every row is data.")
     ] = "auto"
+
+
+class DataSource(DataFile, frozen=True):
+    """The data: a file, a query over files, or a database."""
+
     url: Annotated[str | None, _doc("A database address; `${NAME}` comes from the environment.")] = None
-    query: Annotated[str | None, _doc("The SQL query that gives the table.")] = None
+    query: Annotated[
+        str | None, _doc("The SQL query that gives the table: of the database, or of `data` and `tables`.")
+    ] = None
+    tables: Annotated[
+        dict[str, str | DataFile], _doc("Further files for the query, each under its table's name.")
+    ] = {}
 
 
 class Unit(SpecSection, frozen=True):
@@ -160,9 +172,15 @@ class Study(SpecSection, frozen=True):
     """What you know about how the data came to be."""
 
     design: Annotated[
-        Literal["observational", "experiment", "test_retest"],
-        _doc("`experiment` means that the focus was assigned at random, and allows causal words."),
+        Literal["observational", "experiment", "test_retest", "rollout"],
+        _doc(
+            "`experiment`: the focus was assigned at random. `rollout`: it turned on for some units at some "
+            "dates. Both allow causal words."
+        ),
     ] = "observational"
+    goal: Annotated[
+        Goal, _doc("What page one answers: the focus's link, what matters most, or how well it predicts.")
+    ] = "explain"
     sampling: Annotated[
         Literal["random", "convenience", "census"] | None, _doc("How the rows were chosen.")
     ] = None
@@ -197,7 +215,44 @@ class ModelOptions(SpecSection, frozen=True):
     ] = "auto"
     lags: Annotated[Annotated[int, Meta(ge=0)] | None, _doc("For `hac`: the number of lags.")] = None
     cluster: Annotated[Text | None, _doc("For `cluster`: the column that groups the rows.")] = None
-    weights: Annotated[Text | None, _doc("A column of precision weights.")] = None
+    weights: Annotated[Text | None, _doc("A column of weights.")] = None
+    weights_are: Annotated[
+        WeightKind,
+        _doc("How exact a row is, how many of a population it stands for, or how many times it was seen."),
+    ] = "precision"
+    within: Annotated[
+        tuple[Text, ...],
+        Meta(max_length=3),
+        _doc("Up to three columns. Rows are compared only with others of the same level."),
+    ] = ()
+    random: Annotated[Text | None, _doc("A column of units, each with a random intercept.")] = None
+    missing: Annotated[
+        Literal["drop", "impute"], _doc("Whether a row that lacks a predictor is left out or filled in.")
+    ] = "drop"
+
+
+class ForecastOptions(SpecSection, frozen=True):
+    """The periods to come."""
+
+    periods: Annotated[Count, _doc("How many periods to forecast.")]
+    future: Annotated[
+        str | DataFile | None, _doc("A file with the predictors that time alone does not give.")
+    ] = None
+
+
+class Mail(SpecSection, frozen=True):
+    """Who gets the report when a run has `--send`."""
+
+    to: Annotated[
+        tuple[str, ...] | dict[str, tuple[str, ...]],
+        _doc("The addresses; with `each`, they may be given for each group."),
+    ]
+    sender: Annotated[str, _doc("The address that it comes from.")] = field(name="from")
+    when: Annotated[
+        Literal["always", "changed", "failed"],
+        _doc("`changed` needs a `history`; `failed` mails only a report that fails a gate."),
+    ] = "always"
+    attach: Annotated[tuple[Format, ...], _doc("The formats to attach.")] = ()
 
 
 class Gates(SpecSection, frozen=True):
@@ -210,6 +265,8 @@ class Gates(SpecSection, frozen=True):
     signs: Annotated[
         dict[str, Literal["positive", "negative"]], _doc("The direction expected of each predictor.")
     ] = {}
+    max_age: Annotated[Text | None, _doc("How old the latest `time` may be, such as `10 days`.")] = None
+    new_data: Annotated[bool, _doc("Whether the data must differ from the last run's.")] = False
 
 
 class Output(SpecSection, frozen=True):
@@ -225,6 +282,9 @@ class Output(SpecSection, frozen=True):
         Literal["brief", "full", "course"],
         _doc("`brief` is page one and a page of tables; `course` adds the working, step by step."),
     ] = "full"
+    extremes: Annotated[
+        Count | None, _doc("How many of the rows furthest above and below expectation to list.")
+    ] = None
     paper: Annotated[Literal["A4", "Letter"], _doc("The page size.")] = "A4"
     logo: Annotated[str | None, _doc("A PNG, JPEG or SVG image for page one.")] = None
     colour: Annotated[
@@ -243,6 +303,7 @@ class Spec(SpecSection, frozen=True):
         _doc("Each a column, `log(x)`, `sqrt(x)`, `poly(x, 2)`, `spline(x)` or `a * b`."),
     ]
     data: Annotated[str | DataSource | None, _doc("The data file, relative to the spec.")] = None
+    columns: Annotated[dict[str, Text], _doc("New columns, each a SQL expression on one row.")] = {}
     title: Annotated[Text | None, _doc("The report's title; a question is made if left out.")] = None
     author: Annotated[Text | None, _doc("Who the report is from.")] = None
     data_credit: Annotated[Text | None, _doc("Where the data comes from, in words for the reader.")] = field(
@@ -262,12 +323,14 @@ class Spec(SpecSection, frozen=True):
     predict: Annotated[
         tuple[dict[str, Text], ...], _doc("Cases to predict, each with a value for every predictor.")
     ] = ()
+    forecast: ForecastOptions | None = None
     acknowledge: Annotated[
         dict[FindingCode, Text], _doc("Cautions that you accept, each with the reason.")
     ] = {}
     gates: Gates = Gates()
     each: Annotated[Text | None, _doc("A column: one report for each of its values.")] = None
     history: Annotated[str | None, _doc("A folder of earlier results to compare with and add to.")] = None
+    send: Mail | None = None
     output: Output = Output()
 
     @property

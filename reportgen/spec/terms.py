@@ -7,6 +7,7 @@ from reportgen import limits
 from reportgen.errors import Key, SpecError
 from reportgen.messages import Message
 from reportgen.spec.header import Header
+from reportgen.spec.schema import WeightKind
 from reportgen.spec.transforms import IDENTITY, LINE, TRANSFORMS, Basis, Polynomial, Spline, Transform
 
 _TRANSFORMED = re.compile(rf"({'|'.join(TRANSFORMS)})\s*\((.+)\)", re.IGNORECASE | re.DOTALL | re.ASCII)
@@ -62,6 +63,14 @@ class Formula:
     weights: str | None = None
     trials: str | None = None
     exposure: str | None = None
+    within: tuple[str, ...] = ()  # each level of these columns has an intercept of its own
+    random: str | None = None  # and of this one, a random intercept
+    weights_are: WeightKind = "precision"
+
+    @property
+    def units(self) -> tuple[str, ...]:
+        """The columns whose levels have intercepts."""
+        return (self.random,) if self.random else self.within
 
     @property
     def size(self) -> str | None:
@@ -76,13 +85,14 @@ class Formula:
     @property
     def variables(self) -> tuple[str, ...]:
         """Every column that a fit reads."""
-        others = filter(None, [self.weights, self.size])
+        others = filter(None, [self.weights, self.size, *self.units])
         return tuple(dict.fromkeys([self.response.variable, *self.predictors, *others]))
 
     @property
     def inputs(self) -> tuple[str, ...]:
         """What a new case gives: the predictors and, unless events are counted out of a size, any weight."""
-        return self.predictors if self.size else self.variables[1:]
+        weights = self.weights if self.weights_are == "precision" and not self.size else None
+        return tuple(dict.fromkeys([*self.predictors, *filter(None, [weights])]))
 
     def factors_of(self, variable: str) -> tuple[Factor, ...]:
         """The forms in which a column stands as a term of its own."""

@@ -1,4 +1,7 @@
-"""The table of keys in docs/spec.md, from the JSON Schema. Run this file to print it."""
+"""The table of keys in docs/spec.md, from the JSON Schema. Run this file to renew it."""
+
+import re
+from pathlib import Path
 
 from reportgen.spec.schema import json_schema
 
@@ -23,8 +26,9 @@ def rows(section=SCHEMA["$defs"]["Spec"], prefix=""):
                 (option, ""),
                 *((value, ".COLUMN") for value in values.get("anyOf", [values])),
             ):
-                if "$ref" in inner:
-                    yield from rows(SCHEMA["$defs"][inner["$ref"].split("/")[-1]], f"{prefix}{name}{path}.")
+                nested = inner.get("$ref", "").split("/")[-1]
+                if nested not in ("", "DataFile"):  # a file's keys stand once, under `data`
+                    yield from rows(SCHEMA["$defs"][nested], f"{prefix}{name}{path}.")
 
 
 def table():
@@ -32,4 +36,6 @@ def table():
 
 
 if __name__ == "__main__":
-    print(table())  # noqa: T201
+    page = Path(__file__).parents[2] / "docs/spec.md"
+    text = re.sub(r"\| Key \| Meaning \|(\n\|.*)+", lambda _: table(), page.read_text("utf-8"), count=1)
+    page.write_text(text, "utf-8")

@@ -15,7 +15,7 @@ from tests.docs import reference
 from tests.report.scenarios import build
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "examples/README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # These need a server, or are the set-up that CI itself runs.
 NOT_RUN = re.compile(r"--scheduler|^dask |pip install|bootstrap\.py|benchmarks|\.ci/run")
 
