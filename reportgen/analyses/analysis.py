@@ -2,10 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from reportgen.data.table import Table
+from reportgen.inference.estimates import Estimate
 from reportgen.inference.estimation import Estimation
 from reportgen.spec.schema import Family
+
+
+@dataclass(frozen=True)
+class OwnEffect:
+    """What the focus does to the response, on the model's scale, where its coefficient is not the answer."""
+
+    estimate: Estimate
+    expected: tuple[float, float]  # the two responses that it lies between
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,6 +24,13 @@ class Analysis:
     families: tuple[Family, ...]
     suits: Callable[[Table], bool]  # it raises `SpecError` where the spec asks for it in vain
     compute: Callable[[Estimation], object]
+    # Set for one that answers the report's question, and so is computed for a remedy that answers too.
+    # From its figures, what stands in for the focus's slope: `no_effect` where nothing does.
+    answer: Callable[[Any], OwnEffect | None] | None = None
 
     def applies(self, table: Table) -> bool:
         return self.suits(table) and table.plan.family in self.families
+
+
+def no_effect(_: object) -> None:
+    """The `answer` of an analysis whose question is not about the focus."""

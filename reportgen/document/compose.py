@@ -6,7 +6,7 @@ from reportgen.document.appendix import brief
 from reportgen.document.appendix import contents as appendix
 from reportgen.document.authorship import long_commentary, metadata, signed
 from reportgen.document.blocks import Block, Document, Section
-from reportgen.document.explanations.analysis import analysis_blocks
+from reportgen.document.explanations.analysis import analysis_blocks, leading_presentation
 from reportgen.document.glossary import glossary
 from reportgen.document.narrator import answering
 from reportgen.document.page_one.headline import title
@@ -17,6 +17,7 @@ from reportgen.document.sections.history import history_section
 from reportgen.language.voice import Voice
 from reportgen.results.result import Result
 
+_OWN_SECTIONS = ("agreement", "importance", "validation", "rollout", "forecast")  # of analyses that answer
 _FRAME_WORDS = ("report", "answer", "warnings", "logo", "contents", "index")
 
 
@@ -49,8 +50,8 @@ def compose(voice: Voice, result: Result) -> Document:
 
 
 def _body(voice: Voice, result: Result, history: Section | None) -> Mapping[str, Iterable[Block]]:
-    return {
-        "agreement": analysis_blocks(voice, result, "agreement"),
+    sections = {
+        **{key: analysis_blocks(voice, result, key) for key in _OWN_SECTIONS},
         "predictors": predictors.blocks(voice, result),
         "fit": fit.blocks(*answering(voice, result)),
         "predictions": predictions.blocks(voice, result),
@@ -60,3 +61,5 @@ def _body(voice: Voice, result: Result, history: Section | None) -> Mapping[str,
         "working": analysis_blocks(voice, result, "working"),
         "appendix": appendix.blocks(voice, result),
     }
+    leading = leading_presentation(voice, result)
+    return {key: blocks for key, blocks in sections.items() if not (leading and key in leading.omits)}

@@ -120,6 +120,12 @@ def group_index(words: Words, date: datetime, entries: Sequence[Entry]) -> Index
     assert spec.each is not None
     each = voice.label(spec.each)
     index = plain_index(words, spec.title or voice.say("index.title", each=each), date, entries)
+    index = replace(
+        index, byline=byline(voice), metadata=metadata(voice), commentary=with_lead(voice, commentary(voice))
+    )
+    if not all(synopsis.is_about_focus for synopsis in synopses.values()):
+        head = (capitalised(voice.quantity(spec.each).label), *index.head[1:])
+        return replace(index, head=head)
     common = _on_one_scale(synopses, synopses[group])
     estimates = common or {name: synopsis.estimate for name, synopsis in synopses.items()}
     lines = tuple(
@@ -139,11 +145,8 @@ def group_index(words: Words, date: datetime, entries: Sequence[Entry]) -> Index
     answer, test = groups_answer(voice, synopses, common, per)
     return replace(
         index,
-        byline=byline(voice),
-        metadata=metadata(voice),
         answer=answer,
         test=test,
-        commentary=with_lead(voice, commentary(voice)),
         cause=groups_cause(voice),
         head=(
             capitalised(voice.quantity(spec.each).label),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from reportgen.document.blocks import Alert
+from reportgen.document.explanations.analysis import own_answer
 from reportgen.document.explanations.finding import explain_warnings
 from reportgen.document.page_one.gates import failure_text
 from reportgen.document.page_one.headline import headline
@@ -26,6 +27,7 @@ class Synopsis:
     question: Question  # what the headline's figure answers
     per: str  # the same in words
     estimate: Estimate
+    is_about_focus: bool  # otherwise only the headline can be set beside other reports'
     status: Status | None
     news: str | None
     failed_gates: tuple[tuple[str, str], ...]  # each one's name, and why
@@ -39,15 +41,18 @@ def synopsis(voice: Voice, result: Result) -> Synopsis:
     named = filter(
         None, [voice.formula.response.variable, voice.plan.focus, voice.spec.each, voice.formula.size]
     )
-    news = changes_paragraph(voice, result)
+    news, own = changes_paragraph(voice, result), own_answer(voice, result)
+    # A remedy's figure may be on another scale, so the index keeps to the model as specified.
+    effect = result.own_effect
     return Synopsis(
         headline=headline(discreet, result),
         verdict=result.judgement.verdict,
         verdict_label=words(f"verdict.{result.judgement.verdict}"),
         rows=result.model.n,
         question=question_of(focus, focus.overall.contrast, result.model.categories),
-        per=step_phrase(voice, focus),
-        estimate=focus.overall.estimate,
+        per=(own and own.per) or step_phrase(voice, focus),
+        estimate=effect.estimate if effect else focus.overall.estimate,
+        is_about_focus=not result.leader or effect is not None,
         status=result.changes.status if result.changes else None,
         news=sentences(news.lead, news.text) if news else None,
         failed_gates=tuple((gate.name, failure_text(voice, gate)) for gate in result.failed_gates),

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from msgspec.structs import asdict, replace
 
+from reportgen.analyses.analysis import OwnEffect
 from reportgen.data.store import Array
 from reportgen.data.table import Table
 from reportgen.design.summaries import NumberSummary
@@ -42,6 +43,8 @@ class Result:
     analyses: Mapping[str, object | None]  # each one's figures by its name; None where it does not apply
     judgement: Judgement
     answer: Answer | None
+    leader: str | None = None  # the analysis that answers the question, where the focus's slope does not
+    own_effect: OwnEffect | None = None  # what that analysis puts in the slope's place, for this very model
     suggestion: "Suggestion | None" = None
     gates: tuple[Gate, ...] = ()
     changes: Changes | None = None  # None with no earlier run

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from scipy import special
 
-from reportgen.analyses.analysis import Analysis
+from reportgen.analyses.analysis import Analysis, no_effect
 from reportgen.data.table import Table
 from reportgen.errors import SpecError
 from reportgen.inference.estimates import Estimate
@@ -75,4 +75,4 @@ def _icc(
     return icc, (low, high)
 
 
-RETEST = Analysis("retest", ("linear",), _suits, _compute)
+RETEST = Analysis("retest", ("linear",), _suits, _compute, no_effect)

@@ -32,6 +32,7 @@ class RetestPresentation(Presentation[Retest]):
             self.say("cause.retest"),
             self.say("next.retest"),
             picture,
+            caveat=lambda _: None,  # the checks are of a line, which the agreement does not rest on
         )
 
     def json(self) -> Json:

@@ -4,9 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from importlib import import_module
-from typing import Any, ClassVar, Generic, TypeVar, cast
+from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
 
-from reportgen.document.blocks import Block, Paragraph, Picture
+from reportgen.document.blocks import Block, KeyFigure, Paragraph, Picture
+from reportgen.document.explanations.finding import CautionExplanation, SeriousExplanation
+from reportgen.document.narrator import answering
 from reportgen.language.voice import Voice
 from reportgen.results.figures import Json
 from reportgen.results.result import Result
@@ -16,19 +18,35 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, eq=False)
 class OwnAnswer:
-    """For an analysis that answers the report's question in place of the focus's slope."""
+    """For an analysis that answers the report's question in place of the focus's slope.
+
+    What is left at None stays as in any report. It is asked for often, so it holds only words.
+    """
 
     headline: str
     detail: str
     cause: str
-    next_step: str
+    next_step: str  # where no warning has one
     picture: Callable[[float], Picture]  # for a height
+    doubt: str = ""  # the range, which goes wherever the headline goes
+    title: str | None = None  # unless the spec has one
+    figure: KeyFigure | None = None
+    per: str | None = None  # what the result's `answer` is the difference for, as a batch's index says it
+    predictor_lines: Literal["others", "all", "none"] = "others"  # than the focus
+    fit: Paragraph | None = None
+    verdict_reason: str | None = None  # a corrected model keeps the usual one
+    # What a warning adds to the headline, where its own caveat, about the focus, does not suit.
+    caveat: Callable[[CautionExplanation[Any]], str | None] | None = None
+    # The headline under a serious finding, in place of the finding's own.
+    spoiled: Callable[[SeriousExplanation[Any]], str] | None = None
+    always_stands: bool = False  # it is true of a faulty model too, so a serious finding only qualifies it
 
 
 class Presentation(ABC, Generic[T]):
     json_key: ClassVar[str]
     section: ClassVar[str]  # the key of the section that takes its blocks
     glossary: ClassVar[tuple[str, ...]] = ()
+    omits: ClassVar[tuple[str, ...]] = ()  # the sections that have nothing to add when it answers
 
     def __init__(self, voice: Voice, result: Result, figures: object) -> None:
         self.voice, self.result, self.say, self.figures = voice, result, voice.say, cast(T, figures)
@@ -41,7 +59,7 @@ class Presentation(ABC, Generic[T]):
 
     @abstractmethod
     def answer(self) -> OwnAnswer | None:
-        """None to leave page one to the focus."""
+        """Asked only of an analysis that has an `answer` of its own. The others give None."""
 
     def lines(self) -> Iterable[Paragraph]:
         """For page one, ahead of the other predictors'."""
@@ -70,14 +88,32 @@ def presentations(voice: Voice, result: Result) -> list[Presentation[Any]]:
     return [presentation_of(name)(voice, result, figures) for name, figures in applying.items()]
 
 
+def told_presentations(voice: Voice, result: Result) -> list[Presentation[Any]]:
+    """Where a remedy answers, its analyses stand in for those of the model as specified."""
+    mended = {type(one): one for one in presentations(*answering(voice, result))}
+    return [mended.get(type(one), one) for one in presentations(voice, result)]
+
+
 def analysis_blocks(voice: Voice, result: Result, section: str) -> Iterator[Block]:
-    for presentation in presentations(voice, result):
+    for presentation in told_presentations(voice, result):
         if presentation.section == section:
             yield from presentation.blocks()
 
 
+def leading_presentation(voice: Voice, result: Result) -> Presentation[Any] | None:
+    voice, told = answering(voice, result)
+    return presentation_of(told.leader)(voice, told, told.analyses[told.leader]) if told.leader else None
+
+
 def own_answer(voice: Voice, result: Result) -> OwnAnswer | None:
-    return next(filter(None, (one.answer() for one in presentations(voice, result))), None)
+    leading = leading_presentation(voice, result)
+    return leading.answer() if leading else None
+
+
+def standing_answer(voice: Voice, result: Result) -> OwnAnswer | None:
+    """The same, unless a serious finding spoils it."""
+    own = own_answer(voice, result)
+    return own if own and (own.always_stands or not (result.remedy or result).is_unreliable) else None
 
 
 def compared_category(voice: Voice, result: Result) -> str | None:

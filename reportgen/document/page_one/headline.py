@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from reportgen.document.explanations.analysis import own_answer
+from reportgen.document.explanations.analysis import OwnAnswer, own_answer, standing_answer
 from reportgen.document.explanations.finding import (
+    CautionExplanation,
     SeriousExplanation,
     adopted_rival,
     explain_serious,
@@ -20,7 +21,8 @@ from reportgen.results.result import Result
 
 def title(voice: Voice, result: Result) -> str:
     design = voice.spec.study.design
-    question = voice.spec.title or voice.say(f"question.{design}")
+    own = own_answer(voice, result)
+    question = voice.spec.title or (own and own.title) or voice.say(f"question.{design}")
     group = result.table.group
     return question if group is None else voice.say("title.group", title=question, group=group)
 
@@ -28,21 +30,26 @@ def title(voice: Voice, result: Result) -> str:
 def answer_statement(voice: Voice, result: Result) -> Statement:
     """`sentence` and `doubt` make the headline. It travels alone, so it carries any caveat."""
     told_in, told = answering(voice, result)
-    if serious := explain_serious(told_in, told):
-        return Statement(serious.headline(), _refit_sentence(told_in, told, serious))
-    if own := own_answer(voice, result):
-        return Statement(own.headline, further=own.detail)
-    said = statement(told_in, told, told.focus)
-    caveats = (warning.caveat() for warning in explain_warnings(told_in, told))
-    doubt = sentences(
-        said.doubt,
-        held_equal(told_in, told, told.focus),
+    own = own_answer(voice, result)
+    if not standing_answer(voice, result) and (serious := explain_serious(told_in, told)):
+        sentence = own.spoiled(serious) if own and own.spoiled else serious.headline()
+        return Statement(sentence, _refit_sentence(told_in, told, serious))
+    caveats = (caveat_of(own, warning) for warning in explain_warnings(told_in, told))
+    qualifiers = sentences(
         next(filter(None, caveats), None),
         voice.say("headline.from_remedy", changes=remedy_changes(voice, result)) if result.remedy else None,
     )
+    if own:
+        return Statement(own.headline, sentences(own.doubt, qualifiers), own.detail)
+    said = statement(told_in, told, told.focus)
+    doubt = sentences(said.doubt, held_equal(told_in, told, told.focus), qualifiers)
     if (rival := adopted_rival(voice, result)) and not said.is_clear:
         said = replace(said, sentence=rival.headline())
     return replace(said, doubt=doubt)
+
+
+def caveat_of(own: OwnAnswer | None, warning: CautionExplanation[Any]) -> str | None:
+    return own.caveat(warning) if own and own.caveat else warning.caveat()
 
 
 def headline(voice: Voice, result: Result) -> str:

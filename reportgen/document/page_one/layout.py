@@ -4,16 +4,15 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reportgen.document.blocks import Alert, KeyFigure, PageOne, Paragraph, Picture
-from reportgen.document.explanations.analysis import own_answer, presentations
-from reportgen.document.explanations.finding import CautionExplanation, adopted_rival, pictured_warning
+from reportgen.document.blocks import Alert, KeyFigure, PageOne, Paragraph
+from reportgen.document.explanations.analysis import own_answer, standing_answer, told_presentations
+from reportgen.document.explanations.finding import CautionExplanation
 from reportgen.document.narrator import answering
 from reportgen.document.page_one.gates import failed_gates_paragraph
 from reportgen.document.page_one.headline import answer_statement, title
 from reportgen.document.page_one.lines import prediction_lines, predictor_lines
+from reportgen.document.page_one.picture import lead_picture
 from reportgen.document.page_one.verdict import MOST_ALERTS, next_step, page_warnings, verdict_reason
-from reportgen.document.pictures.annotations import labelled_directly
-from reportgen.document.pictures.relation import relation_picture
 from reportgen.document.sections.cause import cause_sentence
 from reportgen.document.sections.fit import fit_sentences, has_only_arms
 from reportgen.document.sections.history import changes_paragraph
@@ -32,14 +31,15 @@ def page_one(voice: Voice, result: Result) -> PageOne:
     said, warnings = answer_statement(voice, result), page_warnings(voice, result)
     alerts = tuple(_alert(result, one) for one in warnings[:MOST_ALERTS])
     rest = [one.name for one in warnings[MOST_ALERTS:]]
-    detail = sentences(said.doubt, said.further, _coverage(told_in, told))
+    own, standing = own_answer(voice, result), standing_answer(voice, result)
+    detail = sentences(said.doubt, said.further, None if own else _coverage(told_in, told))
     gates, changes = failed_gates_paragraph(voice, result), changes_paragraph(voice, result)
     lines = (
-        *(line for one in presentations(voice, result) for line in one.lines()),
+        *(line for one in told_presentations(voice, result) for line in one.lines()),
         *predictor_lines(told_in, told, result),
         *prediction_lines(told_in, told),
     )
-    fit = Paragraph(
+    fit = (own and own.fit) or Paragraph(
         sentences(*fit_sentences(told_in, told)),
         told_in.say("summary.overall" if has_only_arms(told_in, told) else "summary.fit"),
     )
@@ -57,7 +57,7 @@ def page_one(voice: Voice, result: Result) -> PageOne:
         headline=said.sentence,
         figure=KeyFigure(told_in.amounts.signed(said.estimate), said.figure_for, said.is_clear)
         if said.estimate
-        else None,
+        else (standing.figure if standing else None),
         detail=detail,
         verdict=result.judgement.verdict,
         verdict_label=voice.say(
@@ -67,7 +67,7 @@ def page_one(voice: Voice, result: Result) -> PageOne:
         verdict_reason=reason,
         failed_gates=gates,
         changes=changes,
-        picture=_picture(voice, result, height),
+        picture=lead_picture(voice, result, height),
         lines=lines,
         fit=fit,
         alerts=alerts,
@@ -105,16 +105,6 @@ def _picture_height(
     words += sum(height(sentences(line.lead, line.text), 104, 14) + 3 for line in lines)
     room = _ROOM[output.paper] - _LOGO_HEIGHT * bool(output.logo) - words
     return min(max(room, _PICTURE_HEIGHTS[0]), _PICTURE_HEIGHTS[1])
-
-
-def _picture(voice: Voice, result: Result, height: float) -> Picture:
-    told_in, told = answering(voice, result)
-    warning = adopted_rival(voice, result) or pictured_warning(told_in, told)
-    if warning and (picture := warning.picture(height)):
-        return labelled_directly(picture)
-    if answer := own_answer(voice, result):
-        return labelled_directly(answer.picture(height))
-    return labelled_directly(relation_picture(told_in, told, told.focus, height))
 
 
 def _basis(voice: Voice, result: Result) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from reportgen.document.blocks import Paragraph
+from reportgen.document.explanations.analysis import own_answer
 from reportgen.document.sections.predictions import short_prediction
 from reportgen.document.sentences.effects import short_statement
 from reportgen.inference.effects import Effect
@@ -15,9 +16,11 @@ MOST_LINES = 6
 MOST_PREDICTIONS = 3
 
 
-def lined_up(result: Result, specified: Result) -> list[Effect]:
+def lined_up(voice: Voice, result: Result, specified: Result) -> list[Effect]:
     """The other predictors that get a line on page one: all of them, or the clearest."""
-    if result.is_unreliable:
+    own = own_answer(voice, result)
+    wanted = own.predictor_lines if own else "others"
+    if result.is_unreliable or wanted == "none":
         return []
     crossed = [
         one.variable for one in result.focus.moderations if result.answer and result.answer.interaction is one
@@ -26,7 +29,7 @@ def lined_up(result: Result, specified: Result) -> list[Effect]:
     others = [
         e
         for name, e in result.effects.items()
-        if name in specified.effects and e is not result.focus and name not in crossed
+        if name in specified.effects and (wanted == "all" or e is not result.focus) and name not in crossed
     ]
     if len(others) <= MOST_LINES:
         return others
@@ -36,10 +39,12 @@ def lined_up(result: Result, specified: Result) -> list[Effect]:
 
 
 def predictor_lines(voice: Voice, result: Result, specified: Result) -> Iterator[Paragraph]:
-    shown = lined_up(result, specified)
+    shown = lined_up(voice, result, specified)
     for effect in shown:
         yield Paragraph(short_statement(voice, result, effect))
-    if len(shown) == MOST_LINES - 1 and (left := len(specified.effects) - 1 - len(shown)) > 1:
+    own = own_answer(voice, result)
+    is_focus_told = not own or own.predictor_lines == "others"
+    if len(shown) == MOST_LINES - 1 and (left := len(specified.effects) - is_focus_told - len(shown)) > 1:
         yield Paragraph(voice.say("summary.more_predictors", left))
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from reportgen.document.explanations.analysis import own_answer
 from reportgen.document.explanations.finding import CautionExplanation, explain_warnings, finding_name
 from reportgen.document.narrator import answering
+from reportgen.document.page_one.headline import caveat_of
 from reportgen.document.sections.cause import cause_kind
 from reportgen.document.sentences.effects import is_linked, is_negligible
 from reportgen.language.voice import Voice
@@ -41,6 +42,8 @@ def verdict_reason(voice: Voice, result: Result) -> str:
             "verdict.remedied.but" if left else "verdict.remedied", names=voice.words.listed(left, 3)
         )
         return sentences(state, voice.say(f"verdict.remedied.{judgement.verdict}"), note)
+    if (own := own_answer(voice, result)) and own.verdict_reason:
+        return sentences(own.verdict_reason, note)
     if not judgement.warnings:
         return sentences(
             voice.say("verdict.usable.why.otherwise" if accepted else "verdict.usable.why"), note
@@ -53,14 +56,15 @@ def verdict_reason(voice: Voice, result: Result) -> str:
 
 
 def next_step(voice: Voice, result: Result) -> str:
+    own = own_answer(voice, result)
     if result.remedy:
-        is_qualified = any(one.caveat() for one in explain_warnings(*answering(voice, result)))
+        is_qualified = any(caveat_of(own, one) for one in explain_warnings(*answering(voice, result)))
         return next_step(*answering(voice, result)) if is_qualified else voice.say("next.adopt")
     if warnings := explain_warnings(voice, result):
         # One that qualifies the answer itself matters more than one about another predictor.
-        pressing = (one for one in warnings if one.finding.severity == "serious" or one.caveat())
+        pressing = (one for one in warnings if one.finding.severity == "serious" or caveat_of(own, one))
         return next(pressing, warnings[0]).next_step()
-    if own := own_answer(voice, result):
+    if own:
         return own.next_step
     if is_negligible(voice, result, result.focus):
         return voice.say("next.negligible")

@@ -32,7 +32,7 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
         yield Paragraph(opening)
     halves = [effect for effect in effects[1:_MOST_PICTURED] if _fits_half(voice, result, effect)]
     halves = halves[len(halves) % 2 :]
-    drawn = set() if pictured_warning(voice, result) else {_together(voice, result.focus)}
+    drawn = set() if result.leader or pictured_warning(voice, result) else {_together(voice, result.focus)}
     for effect in effects[:_MOST_PICTURED]:
         if effect not in halves and (together := _together(voice, effect)) not in drawn:
             drawn.add(together)
@@ -64,7 +64,7 @@ def _together(voice: Voice, effect: Effect) -> frozenset[str]:
 def _picture(voice: Voice, result: Result, effect: Effect, half: bool) -> Picture:
     """Its title is the predictor's sentence, unless page one has that."""
     picture = relation_picture(voice, result, effect, half=half)
-    is_told = effect is result.focus or effect in lined_up(result, result)
+    is_told = (effect is result.focus and not result.leader) or effect in lined_up(voice, result, result)
     return picture if is_told else replace(picture, title=picture.alt)
 
 

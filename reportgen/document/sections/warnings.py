@@ -7,13 +7,12 @@ from reportgen.checks.engine.finding import Refit
 from reportgen.document.blocks import Block, Bullets, Grid, Heading, Paragraph
 from reportgen.document.explanations.finding import (
     CautionExplanation,
-    adopted_rival,
     explain_all,
     explain_warning,
     explain_warnings,
-    pictured_warning,
 )
 from reportgen.document.narrator import answering
+from reportgen.document.page_one.picture import warning_in_picture
 from reportgen.document.page_one.verdict import MOST_ALERTS, next_step, page_warnings
 from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences
@@ -22,7 +21,7 @@ from reportgen.results.result import Result
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     told = [one for one in explain_all(voice, result) if not one.is_about_equation]
-    pictured = adopted_rival(voice, result) or pictured_warning(*answering(voice, result))
+    pictured = warning_in_picture(voice, result)
     alerted = [one.finding for one in page_warnings(voice, result)[:MOST_ALERTS]]
     warnings = [explain_warning(voice, result, one.finding) for one in told if one.finding.severity != "note"]
     if result.remedy:

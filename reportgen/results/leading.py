@@ -1,0 +1,24 @@
+"""Adding the analyses to a result. One of them may answer the question, in place of the focus's slope."""
+
+from dataclasses import replace
+from typing import Literal
+
+from reportgen.analyses.registry import ANALYSES
+from reportgen.inference.estimation import Estimation
+from reportgen.results.answer import Answer
+from reportgen.results.result import Result
+
+
+def with_analyses(result: Result, estimation: Estimation, source: Literal["model", "refit"]) -> Result:
+    """A remedy gets only those that answer. Where several do, the first in the registry leads."""
+    wanted = [one for one in ANALYSES if source == "model" or one.answer]
+    figures = {one.name: one.compute(estimation) if one.applies(result.table) else None for one in wanted}
+    for one in wanted:
+        if one.answer and figures[one.name] is not None:
+            effect = one.answer(figures[one.name])
+            contrast, response = result.focus.overall.contrast, result.table.plan.formula.response
+            answer = None
+            if effect and not result.is_unreliable:
+                answer = Answer(source, effect.estimate, contrast, effect.expected, response)
+            return replace(result, analyses=figures, leader=one.name, own_effect=effect, answer=answer)
+    return replace(result, analyses=figures)
