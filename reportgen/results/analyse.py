@@ -8,7 +8,6 @@ from typing import Literal
 import numpy as np
 from msgspec.structs import replace
 
-from reportgen.analyses.registry import ANALYSES
 from reportgen.checks.engine.consequence import MISLEADING
 from reportgen.data.table import Table
 from reportgen.design.summaries import NumberSummary, summarise
@@ -19,6 +18,7 @@ from reportgen.results.gates import check_gates
 from reportgen.results.history.changes import compare
 from reportgen.results.history.snapshot import History, take_snapshot
 from reportgen.results.judge import judge
+from reportgen.results.leading import with_analyses
 from reportgen.results.result import Result, Suggestion
 from reportgen.results.suggestion.search import Judged, remedied
 from reportgen.results.validation import validate
@@ -34,10 +34,10 @@ def analyse_table(table: Table, history: History | None, date: datetime) -> Resu
         snapshot = replace(take_snapshot(estimation, specified.judgement, date), spec_file=history.spec_file)
         changes = compare(snapshot, estimation.inference, history)
         snapshot = replace(snapshot, status=changes.status if changes else None)
-    result, suggestion = _result(specified, date, "model"), _suggestion(specified, date)
+    result = with_analyses(_result(specified, date, "model"), estimation, "model")
+    suggestion = _suggestion(specified, date)
     return dataclasses.replace(
         result,
-        analyses={one.name: one.compute(estimation) if one.applies(table) else None for one in ANALYSES},
         answer=suggestion.result.answer if suggestion and suggestion.answers else result.answer,
         suggestion=suggestion,
         gates=tuple(check_gates(estimation, specified.judgement.verdict)),
@@ -67,7 +67,10 @@ def _suggestion(specified: Judged, date: datetime) -> Suggestion | None:
         misleads = plan.spec.model.family == "auto" or specified.judgement.verdict == "unreliable"
     is_sound = mended.judgement.verdict != "unreliable"
     answers = misleads and is_changed and is_sound
-    return Suggestion(_result(mended, date, "refit"), because, answers, plan.spec)
+    result = _result(mended, date, "refit")
+    if answers:
+        result = with_analyses(result, mended.estimation, "refit")
+    return Suggestion(result, because, answers, plan.spec)
 
 
 def _result(judged: Judged, date: datetime, source: Literal["model", "refit"]) -> Result:

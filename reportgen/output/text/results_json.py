@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from reportgen.checks.engine.finding import Finding
-from reportgen.document.explanations.analysis import own_answer, presentation_of, presentations
+from reportgen.document.explanations.analysis import presentation_of, presentations
 from reportgen.document.explanations.finding import explain
 from reportgen.document.narrator import voice_for
 from reportgen.document.page_one.headline import headline
@@ -165,7 +165,7 @@ def _cell(voice: Voice, name: str, value: float | str) -> float | str:
 
 def _answer(voice: Voice, result: Result) -> Json | None:
     answer = result.answer
-    if answer is None or own_answer(voice, result):
+    if answer is None:
         return None
     voice, contrast = voice_for(result.remedy or result, voice.words), answer.contrast
     return {
