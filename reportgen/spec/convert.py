@@ -1,6 +1,7 @@
 """From plain mappings, lists and text to a typed `Spec`, with the place of whatever is wrong."""
 
 import math
+import re
 from collections.abc import Mapping
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -23,9 +24,18 @@ _HINTS: Mapping[str | int, str] = {
 
 
 def to_spec(tree: object) -> Spec:
-    spec: Spec = _convert(tree, Spec, ())
+    spec: Spec = _convert(_with_case_listed(_mapping(tree, ())), Spec, ())
     _check_combinations(spec)
     return spec
+
+
+def _with_case_listed(keys: dict[str, object]) -> dict[str, object]:
+    """A mapping under `predict` is one case, unless it has a `path` and that is no predictor."""
+    given = keys.get("predict")
+    if not isinstance(given, Mapping):
+        return keys
+    is_file = "path" in given and not re.search(r"\bpath\b", str(keys.get("predictors")))
+    return keys if is_file else keys | {"predict": [given]}
 
 
 def to_output(tree: object) -> Output:
@@ -47,6 +57,8 @@ def _convert(value: object, annotation: Any, key: Key) -> Any:
     if origin in (Union, UnionType):
         options = [option for option in get_args(kind) if option is not NoneType]
         fitting = [option for option in options if _is_section(option) == isinstance(value, Mapping)]
+        if str in options and not isinstance(value, Mapping | list | tuple):
+            fitting = [str]
         if Percentage in options and str(value).endswith("%"):
             fitting = [Percentage]
         return _convert(value, (fitting or options)[0], key)
