@@ -67,7 +67,7 @@ def _less_what_no_longer_fits(table: Table) -> Table:
 
     spec, predictors = table.plan.spec, set(table.plan.formula.predictors)
     cases = (
-        c for c in spec.predict if predictors <= c.keys() and trying(check_cases, replace(spec, predict=(c,)))
+        c for c in spec.cases if predictors <= c.keys() and trying(check_cases, replace(spec, predict=(c,)))
     )
     signs = {
         name: sign
@@ -75,8 +75,9 @@ def _less_what_no_longer_fits(table: Table) -> Table:
         if trying(validate_gates, replace(spec, gates=Gates(signs={name: sign})))
     }
     study = spec.study if trying(chosen_contrast, spec) else replace(spec.study, compare=None)
+    predict = spec.predict if spec.predict_file else tuple(cases)
     return _with_spec(
-        table, replace(spec, predict=tuple(cases), gates=replace(spec.gates, signs=signs), study=study)
+        table, replace(spec, predict=predict, gates=replace(spec.gates, signs=signs), study=study)
     )
 
 
