@@ -11,11 +11,13 @@ import numpy as np
 from reportgen.data.dataset import Column
 from reportgen.data.notation.days import MICROSECONDS_A_DAY, read_moment
 from reportgen.data.notation.levels import level_identity
+from reportgen.data.notation.seasons import LEVELS, days_of_years, place_in, place_named
 from reportgen.data.notation.timing import Timing
 from reportgen.errors import Key, SpecError, suggest
 from reportgen.messages import Message
 from reportgen.spec.convert import to_number
 from reportgen.spec.header import tidy
+from reportgen.spec.time_terms import Season
 
 _EPOCH = date(1970, 1, 1)
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
@@ -28,11 +30,26 @@ def parse_value(column: Column, text: str, key: Key) -> float:
         return parse_span(column, text, key)[0]
     if matches := matching_levels(column, text):
         return matches[0]
+    if isinstance(column.derived, Season) and (level := _season_level(column.derived, text, key)):
+        if level in column.levels:
+            return column.levels.index(level)
+        text = level
     nearest = suggest(text, islice(column.levels, _MOST_LEVELS_SEARCHED))
     raise SpecError(
         Message("'{name}' has no value '{text}'. {nearest}", name=column.name, text=text, nearest=nearest),
         key,
     )
+
+
+def _season_level(season: Season, text: str, key: Key) -> str | None:
+    """The season that a text names, or that its date falls in."""
+    assert season.cycle
+    place = place_named(season.cycle, text)
+    if place is None and re.fullmatch(r"[12][0-9]{3}(\.[0-9]+)?", text.strip()):
+        place = place_in(season.cycle, days_of_years(np.array([float(text)])))[0]
+    elif place is None and read_moment(text):
+        place = place_in(season.cycle, np.array(parse_span(Column(season.source, "date"), text, key)))[0]
+    return None if place is None else LEVELS[season.cycle][place]
 
 
 def matching_levels(column: Column, text: str) -> list[int]:

@@ -1,6 +1,10 @@
-"""The closed grammar of terms: a column, a transform or a curve of it, and `a * b`. Nothing is evaluated."""
+"""The closed grammar of terms: a column or its season, lag or change, a transform or curve, `a * b`.
+
+Nothing is evaluated.
+"""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from reportgen import limits
@@ -8,12 +12,19 @@ from reportgen.errors import Key, SpecError
 from reportgen.messages import Message
 from reportgen.spec.header import Header
 from reportgen.spec.schema import WeightKind
-from reportgen.spec.transforms import IDENTITY, LINE, TRANSFORMS, Basis, Polynomial, Spline, Transform
+from reportgen.spec.time_terms import CYCLES, Season, SeasonCycle, Shift, TimeTerm, as_argument
+from reportgen.spec.transforms import IDENTITY, LINE, LOG, TRANSFORMS, Basis, Polynomial, Spline, Transform
 
-_TRANSFORMED = re.compile(rf"({'|'.join(TRANSFORMS)})\s*\((.+)\)", re.IGNORECASE | re.DOTALL | re.ASCII)
+_FLAGS = re.IGNORECASE | re.DOTALL | re.ASCII
+_CALL = re.compile(rf"({'|'.join(TRANSFORMS)}|season|lag|change)\s*\((.+)\)", _FLAGS)
+_TIME_CALL = re.compile(r"(season|lag|change)\s*\(.+\)", _FLAGS)
+_ARGUMENT = re.compile(r"(.+),([^,()`]*)", re.DOTALL)
+_DEEPEST_FORM = 3  # as in lag(change(log(x)), 1)
 _POLY = re.compile(r"poly\s*\((.+),\s*([0-9]{1,9})\s*\)", re.IGNORECASE | re.DOTALL)
 _SPLINE = re.compile(r"spline\s*\((.+?)(?:,\s*([0-9]{1,9})\s*)?\)", re.IGNORECASE | re.DOTALL)
-_FORMS = Message("A term is a column, log(x), sqrt(x), poly(x, 2), spline(x) or a * b.")
+_FORMS = Message(
+    "A term is a column, log(x), sqrt(x), poly(x, 2), spline(x), season(date), lag(x, 1), change(x) or a * b."
+)
 
 
 @dataclass(frozen=True)
@@ -41,8 +52,8 @@ class Factor:
     @property
     def entry(self) -> str:
         """As a spec would write it inside a form."""
-        needs_quotes = set(self.variable) & set("*(),")
-        return replace(self, variable=f"`{self.variable}`").name if needs_quotes else self.name
+        is_made = _TIME_CALL.fullmatch(self.variable)
+        return self.name if is_made else replace(self, variable=as_argument(self.variable)).name
 
 
 Term = tuple[Factor, ...]
@@ -209,9 +220,73 @@ def _parse_factor(text: str, header: Header, key: Key) -> Factor:
 
 
 def _parse_transformed(text: str, header: Header, key: Key) -> Factor:
-    call = None if header.find(text, key) else _TRANSFORMED.fullmatch(text)
-    name = call[2].strip() if call else text
-    if len(name) > 2 and name[0] == name[-1] == "`" and not header.find(name, key):
-        name = name[1:-1]
-    hint = _FORMS if set(name) & set("(+^:/") else ""
-    return Factor(header.require(name, key, hint), TRANSFORMS[call[1].lower()] if call else IDENTITY)
+    column, transform = _parse_column(text, header, key)
+    return Factor(column if isinstance(column, str) else column.name, transform)
+
+
+def _parse_column(text: str, header: Header, key: Key, depth: int = 0) -> tuple[str | TimeTerm, Transform]:
+    """A column of the file or one made from time, and the transform of its values."""
+    call = None if header.find(text, key) or depth > _DEEPEST_FORM else _CALL.fullmatch(text)
+    if call is None:
+        if len(text) > 2 and text[0] == text[-1] == "`" and not header.find(text, key):
+            text = text[1:-1]
+        return header.require(text, key, _FORMS if set(text) & set("(+^:/") else ""), IDENTITY
+    form, inner, argument = call[1].lower(), call[2].strip(), None
+    if form not in TRANSFORMS and not header.find(inner, key) and (split := _ARGUMENT.fullmatch(inner)):
+        inner, argument = split[1].strip(), split[2].strip()
+    column, transform = _parse_column(inner, header, key, depth + 1)
+    if form in TRANSFORMS and transform == IDENTITY and not isinstance(column, Season):
+        return column, TRANSFORMS[form]
+    if form == "season" and transform == IDENTITY and isinstance(column, str):
+        return Season(column, _cycle(argument, text, key)), IDENTITY
+    shift = Shift(column) if isinstance(column, str) else column
+    if form == "lag" and isinstance(shift, Shift):
+        return replace(shift, lag=shift.lag + _periods(argument, text, key)), transform
+    if form == "change" and isinstance(shift, Shift) and not shift.span and transform in (IDENTITY, LOG):
+        return replace(shift, span=_periods(argument, text, key), is_logged=transform == LOG), IDENTITY
+    raise SpecError(
+        Message("'{text}' joins forms that do not go together. {forms}", text=text, forms=_FORMS), key
+    )
+
+
+def _cycle(argument: str | None, text: str, key: Key) -> SeasonCycle | None:
+    cycle = next((cycle for cycle in CYCLES if cycle == (argument or "").lower()), None)
+    if argument is not None and cycle is None:
+        raise SpecError(
+            Message("The cycle in '{text}' must be month, quarter, weekday or hour.", text=text), key
+        )
+    return cycle
+
+
+def _periods(argument: str | None, text: str, key: Key) -> int:
+    if argument is not None and not re.fullmatch("[1-9][0-9]{0,4}", argument):
+        raise SpecError(
+            Message("The number of periods in '{text}' must be a whole number from 1.", text=text), key
+        )
+    return int(argument or 1)
+
+
+def column_or_term(text: str, header: Header, derived: Collection[str], key: Key) -> str:
+    """The column that a key such as `variables` names: one of the file, or one of those made from time."""
+    if not header.find(text, key) and _TIME_CALL.fullmatch(text.strip()):
+        factor = _parse_transformed(text.strip(), header, key)
+        if factor.is_plain and factor.variable in derived:
+            return factor.variable
+    return header.require(text, key)
+
+
+def time_terms_of(formula: Formula, header: Header, time: str | None) -> dict[str, TimeTerm]:
+    """How each of a formula's columns that the file lacks is made."""
+    found = {}
+    for name in (formula.response.variable, *formula.predictors):
+        key = ("response",) if name == formula.response.variable else ("predictors",)
+        term = _parse_column(name, header, key)[0]
+        if isinstance(term, str):
+            continue
+        if key == ("response",) and (isinstance(term, Season) or term.lag):
+            raise SpecError(Message("{term} can be a predictor, but not the response.", term=name), key)
+        if isinstance(term, Shift) and time is None:
+            message = Message("{term} needs to know the order of time. Add `time: COLUMN`.", term=name)
+            raise SpecError(message, key)
+        found[name] = term
+    return found

@@ -14,14 +14,15 @@ from reportgen.data.store import Array
 
 
 class Fate(IntEnum):
-    """What becomes of a row. Only a question can give it the second or the third."""
+    """What becomes of a row. Only a question can give it the second, third or fourth."""
 
     USED = 0
     ZERO_WEIGHT = 1
-    MISSING = 2
-    NOT_KEPT = 3
-    TOTAL = 4
-    EXCLUDED = 5  # and upwards: one for each of the spec's exclusions
+    NO_EARLIER = 2  # a lag or a change finds no row to look back to
+    MISSING = 3
+    NOT_KEPT = 4
+    TOTAL = 5
+    EXCLUDED = 6  # and upwards: one for each of the spec's exclusions
 
 
 @dataclass(frozen=True, eq=False)
