@@ -1,6 +1,6 @@
 """The contract of an analysis. Its `explain` module, which `document` finds by name, presents the figures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,9 @@ class Analysis:
     # Set for one that answers the report's question, and so is computed for a remedy that answers too.
     # From its figures, what stands in for the focus's slope: `no_effect` where nothing does.
     answer: Callable[[Any], OwnEffect | None] | None = None
+    # What the history follows when it answers, in place of the slopes: by name, the headline's first.
+    tracked: Callable[[Any], Mapping[str, Estimate]] | None = None
+    follows_remedy: bool = False  # it does not answer, but belongs with the model that does
 
     def applies(self, table: Table) -> bool:
         return self.suits(table) and table.plan.family in self.families

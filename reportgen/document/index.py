@@ -11,7 +11,7 @@ import numpy as np
 from reportgen.document.authorship import byline, commentary, metadata, with_lead
 from reportgen.document.blocks import Paragraph, Picture
 from reportgen.document.chart import Axis, Band, Chart, Layer, Points, Ranges, Tags, Tone
-from reportgen.document.index_answer import groups_answer, groups_cause
+from reportgen.document.index_answer import groups_answer, groups_cause, own_groups_answer
 from reportgen.document.pictures.axes import height_for, name_axis, number_axis
 from reportgen.document.pictures.layers import level_line
 from reportgen.document.pictures.overview import plotted
@@ -125,7 +125,8 @@ def group_index(words: Words, date: datetime, entries: Sequence[Entry]) -> Index
     )
     if not all(synopsis.is_about_focus for synopsis in synopses.values()):
         head = (capitalised(voice.quantity(spec.each).label), *index.head[1:])
-        return replace(index, head=head)
+        answer, cause = own_groups_answer(voice, synopses) or (None, None)
+        return replace(index, head=head, answer=answer, cause=cause)
     common = _on_one_scale(synopses, synopses[group])
     estimates = common or {name: synopsis.estimate for name, synopsis in synopses.items()}
     lines = tuple(

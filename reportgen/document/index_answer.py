@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from reportgen.document.blocks import Paragraph
+from reportgen.document.explanations.analysis import presentation_of
 from reportgen.document.synopsis import Synopsis
 from reportgen.inference.estimates import Estimate, FTest
 from reportgen.inference.heterogeneity import heterogeneity
@@ -47,6 +48,13 @@ def groups_answer(
         "index.test", len(names), f=voice.words.figure(test.f, 3), p=voice.words.p_statement(test.p_value)
     )
     return answer, Paragraph(method, small=True)
+
+
+def own_groups_answer(voice: Voice, synopses: Mapping[str, Synopsis]) -> tuple[Paragraph, Paragraph] | None:
+    """The answer and the word on cause, where an analysis answers each group's question."""
+    leader = next(filter(None, (one.leader for one in synopses.values())))
+    digests = {name: one.digest for name, one in synopses.items() if one.digest is not None}
+    return presentation_of(leader).index_answer(voice, digests) if digests else None
 
 
 def _tally(voice: Voice, estimates: Sequence[Estimate]) -> str:

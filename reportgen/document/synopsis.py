@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from reportgen.document.blocks import Alert
-from reportgen.document.explanations.analysis import own_answer
+from reportgen.document.explanations.analysis import leading_presentation, own_answer
 from reportgen.document.explanations.finding import explain_warnings
 from reportgen.document.page_one.gates import failure_text
 from reportgen.document.page_one.headline import headline
@@ -28,6 +28,8 @@ class Synopsis:
     per: str  # the same in words
     estimate: Estimate
     is_about_focus: bool  # otherwise only the headline can be set beside other reports'
+    leader: str | None  # the analysis that answers, if any
+    digest: object  # what it has to say to an index
     status: Status | None
     news: str | None
     failed_gates: tuple[tuple[str, str], ...]  # each one's name, and why
@@ -43,7 +45,7 @@ def synopsis(voice: Voice, result: Result) -> Synopsis:
     )
     news, own = changes_paragraph(voice, result), own_answer(voice, result)
     # A remedy's figure may be on another scale, so the index keeps to the model as specified.
-    effect = result.own_effect
+    effect, leading = result.own_effect, leading_presentation(voice, result)
     return Synopsis(
         headline=headline(discreet, result),
         verdict=result.judgement.verdict,
@@ -53,6 +55,8 @@ def synopsis(voice: Voice, result: Result) -> Synopsis:
         per=(own and own.per) or step_phrase(voice, focus),
         estimate=effect.estimate if effect else focus.overall.estimate,
         is_about_focus=not result.leader or effect is not None,
+        leader=result.leader,
+        digest=leading.digest() if leading else None,
         status=result.changes.status if result.changes else None,
         news=sentences(news.lead, news.text) if news else None,
         failed_gates=tuple((gate.name, failure_text(voice, gate)) for gate in result.failed_gates),

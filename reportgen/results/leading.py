@@ -10,8 +10,8 @@ from reportgen.results.result import Result
 
 
 def with_analyses(result: Result, estimation: Estimation, source: Literal["model", "refit"]) -> Result:
-    """A remedy gets only those that answer. Where several do, the first in the registry leads."""
-    wanted = [one for one in ANALYSES if source == "model" or one.answer]
+    """A remedy gets only those that ask for it. Where several answer, the first in the registry leads."""
+    wanted = [one for one in ANALYSES if source == "model" or one.answer or one.follows_remedy]
     figures = {one.name: one.compute(estimation) if one.applies(result.table) else None for one in wanted}
     for one in wanted:
         if one.answer and figures[one.name] is not None:
@@ -20,5 +20,8 @@ def with_analyses(result: Result, estimation: Estimation, source: Literal["model
             answer = None
             if effect and not result.is_unreliable:
                 answer = Answer(source, effect.estimate, contrast, effect.expected, response)
-            return replace(result, analyses=figures, leader=one.name, own_effect=effect, answer=answer)
+            tracked = one.tracked(figures[one.name]) if one.tracked else {}
+            return replace(
+                result, analyses=figures, leader=one.name, own_effect=effect, tracked=tracked, answer=answer
+            )
     return replace(result, analyses=figures)

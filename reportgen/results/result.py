@@ -1,7 +1,7 @@
 """Everything that is known about one run. Every output is made from this and nothing else."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from msgspec.structs import asdict, replace
@@ -12,7 +12,7 @@ from reportgen.data.table import Table
 from reportgen.design.summaries import NumberSummary
 from reportgen.inference.correlation import Correlations
 from reportgen.inference.effects import Effect
-from reportgen.inference.estimates import FTest
+from reportgen.inference.estimates import Estimate, FTest
 from reportgen.inference.prediction import Prediction
 from reportgen.inference.residuals.diagnostics import Diagnostics
 from reportgen.inference.tables import Coefficient, TermTest
@@ -45,6 +45,7 @@ class Result:
     answer: Answer | None
     leader: str | None = None  # the analysis that answers the question, where the focus's slope does not
     own_effect: OwnEffect | None = None  # what that analysis puts in the slope's place, for this very model
+    tracked: Mapping[str, Estimate] = field(default_factory=dict)  # and what it has the history follow
     suggestion: "Suggestion | None" = None
     gates: tuple[Gate, ...] = ()
     changes: Changes | None = None  # None with no earlier run

@@ -1,14 +1,17 @@
 """The contract of an analysis's `explain` module, which holds its `PRESENTATION`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
 
+from reportgen.data.store import Array
 from reportgen.document.blocks import Block, KeyFigure, Paragraph, Picture
 from reportgen.document.explanations.finding import CautionExplanation, SeriousExplanation
 from reportgen.document.narrator import answering
+from reportgen.document.pictures.overview import plotted
+from reportgen.inference.estimates import Estimate
 from reportgen.language.voice import Voice
 from reportgen.results.figures import Json
 from reportgen.results.result import Result
@@ -64,6 +67,27 @@ class Presentation(ABC, Generic[T]):
     def lines(self) -> Iterable[Paragraph]:
         """For page one, ahead of the other predictors'."""
         return ()
+
+    def tracked_name(self, key: str) -> str:
+        """One of the figures that its analysis has the history follow, as the subject of a sentence."""
+        return key
+
+    def tracked_text(self, estimate: Estimate) -> tuple[str, str]:
+        """Such a figure, and its range."""
+        return self.voice.amounts.signed(estimate), self.voice.amounts.signed_range(estimate)
+
+    def tracked_points(self, estimates: list[Estimate]) -> tuple[Array, str]:
+        """Their values, lows and highs as a chart has them, and a label for its axis."""
+        return plotted(self.voice, estimates)
+
+    def digest(self) -> object:
+        """Plain data, from which `index_answer` compares the groups of a batch. None leaves this one out."""
+        return None
+
+    @staticmethod
+    def index_answer(voice: Voice, digests: Mapping[str, Any]) -> tuple[Paragraph, Paragraph] | None:
+        """What the groups say together, its lead as the headline; and a word on cause."""
+        return None
 
     def compared_category(self) -> str | None:
         """A predictor whose levels its tables compare, so that other parts leave them to it."""
