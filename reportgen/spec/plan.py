@@ -103,7 +103,7 @@ def bind(spec: Spec, names: Sequence[str]) -> Plan:
             trials=formula.trials,
             exposure=formula.exposure,
         ),
-        predict=tuple(by_column(case, "predict", i) for i, case in enumerate(spec.predict)),
+        predict=tuple(by_column(case, "predict", i) for i, case in enumerate(spec.cases)) or spec.predict,
         gates=replace(spec.gates, signs=signs),
     )
     _check_roles(bound, formula)
@@ -160,7 +160,7 @@ def _check_roles(spec: Spec, formula: Formula) -> None:
             Message("'{unit}' is {other}, so it cannot be the unit too.", unit=spec.study.unit, other=other),
             ("study", "unit"),
         )
-    for i, case in enumerate(spec.predict):
+    for i, case in enumerate(spec.cases):
         for name in case:
             if name not in formula.predictors and name not in (formula.weights, formula.size):
                 message = Message(

@@ -321,7 +321,8 @@ class Spec(SpecSection, frozen=True):
     study: Study = Study()
     model: ModelOptions = ModelOptions()
     predict: Annotated[
-        tuple[dict[str, Text], ...], _doc("Cases to predict, each with a value for every predictor.")
+        tuple[dict[str, Text], ...] | str | DataFile,
+        _doc("Cases to predict, each with a value for every predictor; or a file of them to score."),
     ] = ()
     forecast: ForecastOptions | None = None
     acknowledge: Annotated[
@@ -332,6 +333,22 @@ class Spec(SpecSection, frozen=True):
     history: Annotated[str | None, _doc("A folder of earlier results to compare with and add to.")] = None
     send: Mail | None = None
     output: Output = Output()
+    questions: Annotated[
+        tuple["Spec", ...],
+        _doc("One report for each. A question holds any keys that differ from those above."),
+    ] = ()
+
+    @property
+    def cases(self) -> tuple[dict[str, str], ...]:
+        """Those that `predict` lists."""
+        return self.predict if isinstance(self.predict, tuple) else ()
+
+    @property
+    def predict_file(self) -> DataFile | None:
+        """The file that `predict` names, in its long form."""
+        if isinstance(self.predict, tuple):
+            return None
+        return DataFile(path=self.predict) if isinstance(self.predict, str) else self.predict
 
     @property
     def source(self) -> DataSource:
@@ -344,7 +361,17 @@ class Spec(SpecSection, frozen=True):
 
 def json_schema() -> dict[str, Any]:
     """The JSON Schema of a spec, for editors."""
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **_widen(msgspec.json.schema(Spec))}
+    schema = _widen(msgspec.json.schema(Spec))
+    spec = schema["$defs"]["Spec"]
+    # A question gives only the keys that differ, and may give those that the spec then leaves out.
+    keys = {name: {"anyOf": [one, {"type": "null"}]} for name, one in spec["properties"].items()}
+    keys |= {
+        name: {"type": ["object", "null"]} for name in ("variables", "study", "model", "send", "forecast")
+    }
+    del keys["questions"]
+    spec["properties"]["questions"]["items"] = {"properties": keys, "additionalProperties": False}
+    spec["anyOf"] = [{"required": spec.pop("required")}, {"required": ["questions"]}]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
 def _widen(node: Any) -> Any:
