@@ -37,6 +37,7 @@ class Table:
     sha256: str  # of the values that the model uses, however the file stored them
     group: str | None = None  # the value of `each` that these rows share
     group_spec: Spec | None = None  # the spec, less what it says of other groups
+    new_rows: "Table | None" = None  # those of the `predict` file, as they were read: with gaps, and in order
 
     @property
     def shown_spec(self) -> Spec:
