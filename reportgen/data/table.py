@@ -9,7 +9,7 @@ from reportgen.data.provenance import Places, Reading
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import Spec
 
-DropReason = Literal["total", "not_kept", "excluded", "missing", "zero_weight"]
+DropReason = Literal["total", "not_kept", "excluded", "missing", "no_earlier", "zero_weight"]
 
 
 @dataclass(frozen=True)
