@@ -1,0 +1,1 @@
+"""Each predictor's share of what a model explains."""

@@ -1,0 +1,72 @@
+"""The shares of a model of any family, by way of the least-squares fit that stands for it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.data.dataset import Column, Dataset
+from reportgen.data.store import Array
+from reportgen.inference.shares.products import Products
+from reportgen.models.protocol import FittedModel
+from reportgen.models.registry import fit_model
+from reportgen.spec.terms import Factor, Formula
+
+_RATE, _WEIGHT = "\0rate", "\0weight"
+_QUICK = 3e6  # in the units of `Products.cost`
+_MOST_ORDERS = 20_000
+_PLAIN_SWING = 0.1  # of what is explained
+
+
+def straight_products(dataset: Dataset, formula: Formula) -> Products:
+    """Of the same terms as a linear model. Events out of a size become a rate, weighted by that size."""
+    if formula.size:
+        sizes = dataset[formula.size]
+        weights = sizes * dataset[formula.weights] if formula.weights else sizes
+        dataset = dataset.with_column(Column(_RATE, "number"), dataset[formula.response.variable] / sizes)
+        dataset = dataset.with_column(Column(_WEIGHT, "number"), weights)
+        formula = replace(formula, response=Factor(_RATE), weights=_WEIGHT, weights_are="precision")
+    formula = replace(formula, trials=None, exposure=None, random=None)
+    return Products(fit_model(dataset, formula, "linear").working)
+
+
+def products_of(model: FittedModel) -> Products:
+    formula = model.design.formula
+    is_straight = model.family == "linear" and not formula.random
+    return Products(model.working) if is_straight else straight_products(model.dataset, formula)
+
+
+def affordable_orders(products: Products, budget: float) -> int | None:
+    """None where every set can be had. Otherwise whole Latin squares, if there is room for one."""
+    if products.cost(None) <= max(budget, products.cost(2)):
+        return None
+    square, count = 2 * len(products.predictors), min(int(budget / products.cost(1)), _MOST_ORDERS)
+    return count // square * square or max(count // 2 * 2, 2)
+
+
+def quick_shares(products: Products) -> dict[str, float]:
+    shares: Array = products.shares(products.whole[np.newaxis], affordable_orders(products, _QUICK))[0]
+    return dict(zip(products.predictors, shares.tolist(), strict=True))
+
+
+def predictor_shares(model: FittedModel) -> Mapping[str, float]:
+    """Near enough to compare a refit's order with the model's, in a few hundredths of a second."""
+    return quick_shares(products_of(model))
+
+
+def order_changes(
+    before: Mapping[str, float], after: Mapping[str, float], rows: int
+) -> list[tuple[str, str]]:
+    """The pairs that trade places by more than near ties do, the new higher one first and the plainest first.
+
+    Each side is taken as parts of what the predictors common to both explain.
+    """
+    names = sorted(before.keys() & after.keys())
+    then, now = (np.array([shares[name] for name in names]) for shares in (before, after))
+    if not min(then.sum(), now.sum()) > 0:
+        return []
+    noise = 2 * np.sqrt((then[:, None] + then) * max(1 - then.sum(), 0) / rows) / then.sum()
+    gap_then, gap_now = ((shares[:, None] - shares) / shares.sum() for shares in (then, now))
+    swing = (gap_now - gap_then) * ((gap_now > 0) & (gap_then < 0))
+    pairs = np.argwhere(swing > np.maximum(_PLAIN_SWING, 2 * noise)).tolist()
+    return [(names[i], names[j]) for i, j in sorted(pairs, key=lambda pair: -swing[tuple(pair)])]
