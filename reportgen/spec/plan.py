@@ -1,6 +1,6 @@
 """A spec bound to a table: every name in it is now a real column, and its terms are parsed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -10,7 +10,8 @@ from reportgen.errors import Key, SpecError, suggest
 from reportgen.messages import Message
 from reportgen.spec.header import Header
 from reportgen.spec.schema import Family, Spec
-from reportgen.spec.terms import Formula, parse_entry
+from reportgen.spec.terms import Formula, column_or_term, parse_entry, time_terms_of
+from reportgen.spec.time_terms import TimeTerm, with_seasons
 from reportgen.spec.transforms import LINE
 
 T = TypeVar("T")
@@ -21,6 +22,7 @@ class Plan:
     spec: Spec
     formula: Formula
     focus: str
+    derived: Mapping[str, TimeTerm] = field(default_factory=dict)  # the seasons, lags and changes, by name
     # These three are settled once the rows are known.
     family: Family = "linear"
     events: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by column: the values read as 1
@@ -41,18 +43,25 @@ class Plan:
         """The columns whose values the spec lets a report show."""
         spec = self.spec
         named = (spec.rows.label, spec.each)
-        return frozenset([*self.required, *spec.study.confounders, *filter(None, named)])
+        sources = self.sources(self.required)
+        return frozenset([*self.required, *sources, *spec.study.confounders, *filter(None, named)])
+
+    def sources(self, names: Iterable[str]) -> tuple[str, ...]:
+        """The file's own columns that these are, or are made from."""
+        return tuple(dict.fromkeys(self.derived[n].source if n in self.derived else n for n in names))
 
 
 def bind(spec: Spec, names: Sequence[str]) -> Plan:
     header = Header(names)
     formula = _formula(spec, header)
+    derived = time_terms_of(formula, header, spec.time)
 
     def column(name: str | None, *key: str | int) -> str | None:
         return None if name is None else header.require(name, key)
 
     def by_column(mapping: Mapping[str, T], *key: str | int) -> dict[str, T]:
-        bound = {header.require(name, (*key, name)): value for name, value in mapping.items()}
+        known = () if key[0] == "rows" else derived
+        bound = {column_or_term(name, header, known, (*key, name)): value for name, value in mapping.items()}
         if len(bound) < len(mapping):
             raise SpecError(Message("Two of these names are the same column. Keep one."), key)
         return bound
@@ -103,12 +112,16 @@ def bind(spec: Spec, names: Sequence[str]) -> Plan:
             trials=formula.trials,
             exposure=formula.exposure,
         ),
-        predict=tuple(by_column(case, "predict", i) for i, case in enumerate(spec.cases)) or spec.predict,
+        predict=tuple(
+            with_seasons(by_column(case, "predict", i), derived, formula.predictors)
+            for i, case in enumerate(spec.cases)
+        )
+        or spec.predict,
         gates=replace(spec.gates, signs=signs),
     )
     _check_roles(bound, formula)
     _check_family(bound, formula)
-    return Plan(bound, formula, focus)
+    return Plan(bound, formula, focus, derived)
 
 
 def _formula(spec: Spec, header: Header) -> Formula:
