@@ -45,10 +45,10 @@ def read_outcomes(dataset: Dataset, plan: Plan, is_used: Array) -> tuple[Dataset
         is_yes_or_no = name == response and len(order or present) <= 2 and variable.type != "number"
         if variable.event or is_yes_or_no:
             events[name] = _events(column, variable.event, present)
-            dataset = _as_numbers(dataset, column, {level: level in events[name] for level in column.levels})
+            dataset = as_numbers(dataset, column, {level: level in events[name] for level in column.levels})
         elif name == response or variable.type == "number":
             scores[name] = order or _usual_scale(column, present, plan)
-            dataset = _as_numbers(dataset, column, scores[name])
+            dataset = as_numbers(dataset, column, scores[name])
         elif order:
             dataset = _reordered(dataset, column, list(order))
     family = _family(dataset, plan, response in events, is_used)
@@ -198,7 +198,7 @@ def _usual_scale(column: Column, present: Sequence[str], plan: Plan) -> dict[str
     )
 
 
-def _as_numbers(dataset: Dataset, column: Column, numbers: Mapping[str, float]) -> Dataset:
+def as_numbers(dataset: Dataset, column: Column, numbers: Mapping[str, float]) -> Dataset:
     table = np.array([*(numbers.get(level, np.nan) for level in column.levels), np.nan], float)
     return dataset.with_column(
         Column(column.name, "number", label=column.label), _mapped(dataset, column, table)

@@ -1,0 +1,125 @@
+"""A second file with some of the data's columns, such as a plan. Each is read as it is in the data."""
+
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from msgspec import structs
+
+from reportgen.data.bind.outcomes import as_numbers
+from reportgen.data.cleaning.decimal_mark import LateClue
+from reportgen.data.cleaning.parse import parse
+from reportgen.data.cleaning.request import HIDDEN, ColumnRequest
+from reportgen.data.cleaning.typed_rows import TypedRows
+from reportgen.data.dataset import Column, Dataset
+from reportgen.data.notation.levels import level_identity
+from reportgen.data.prepare.ledger import Fate, prepare
+from reportgen.data.prepare.rules import RowRules
+from reportgen.data.provenance import Reading
+from reportgen.data.readers.choose import open_source
+from reportgen.data.readers.source import SourceRequest
+from reportgen.errors import InputError, Key, SpecError
+from reportgen.messages import Message
+from reportgen.spec.header import Header
+from reportgen.spec.plan import Plan
+from reportgen.spec.schema import DataFile, DataSource
+
+
+def read_second_file(
+    file: str | DataFile,
+    folder: Path,
+    key: Key,
+    plan: Plan,
+    like: Sequence[Column],
+    required: Collection[str],
+    reading: Reading,
+) -> Dataset:
+    """Those of the columns in `like` that the file has, under their names. Categories keep their own levels.
+
+    `reading` is the data's: where the file's dates could go either way, they go the same way.
+    """
+    options = DataSource(path=file) if isinstance(file, str) else DataSource(**structs.asdict(file))
+    if not options.path:
+        raise SpecError(Message("This needs a file. Add `path: FILE`."), key)
+    options = structs.replace(options, dates=options.dates or reading.dates)
+
+    def fits(names: Sequence[str]) -> bool:
+        return all(Header(names).find(name, key) for name in required)
+
+    def read(options: DataSource) -> TypedRows:
+        with ExitStack() as resources:
+            source = open_source(SourceRequest(options, fits, resources), folder, None)
+            header = Header(source.names)
+            found = {name: column for column in like if (name := header.find(column.name, key))}
+            if absent := [name for name in required if not header.find(name, key)]:
+                message = Message(
+                    "{title} has no column '{name}'. Add it.", title=source.title, name=absent[0]
+                )
+                raise SpecError(message, key)
+            requests = [
+                _request(found[name], plan, index, key)
+                if name in found
+                else ColumnRequest(f"{HIDDEN}{index}", name, index)
+                for index, name in enumerate(source.names)
+            ]
+            return parse(source, requests, options)
+
+    try:
+        try:
+            rows = read(options)
+        except LateClue as clue:
+            rows = read(structs.replace(options, decimal=clue.mark))
+    except InputError as error:
+        error.key = error.key and key  # the readers point at `data`
+        raise
+    return _checked(rows, [column for column in like if column.name in rows.dataset.columns], plan, options)
+
+
+def _request(column: Column, plan: Plan, index: int, key: Key) -> ColumnRequest:
+    name = column.name
+    is_words = column.kind == "category" or name in plan.events or name in plan.scores
+    is_time = name == plan.spec.time or column.kind == "date"
+    return ColumnRequest(
+        name,
+        name,
+        index,
+        "category" if is_words else "ordered" if is_time else "number",
+        is_needed=True,
+        is_analysed=True,
+        is_time=is_time,
+        is_amount=column.kind == "number" and not is_words,
+        may_be_category=is_words,
+        unit=column.timing.unit if column.timing else None,
+        asked_at=key,
+    )
+
+
+def _checked(rows: TypedRows, like: Sequence[Column], plan: Plan, options: DataSource) -> Dataset:
+    """Without its total rows, and with words scored as they are in the data."""
+    names = frozenset(column.name for column in like)
+    ledger = prepare(rows, RowRules({}, (), None, options.totals != "none", names, names, names))
+    is_data = ledger.fates != Fate.TOTAL
+    for flaw in ledger.flaws:
+        if (flaw.column is None or flaw.column in names) and is_data[flaw.positions].any():
+            first = int(is_data[flaw.positions].argmax())
+            raise rows.error_at(flaw.positions[first], flaw.message(first))
+    dataset = ledger.rows.dataset.select(column.name for column in like).take(is_data)
+    for column in like:
+        own = dataset.columns[column.name]
+        if column.name in plan.events:
+            events = set(map(level_identity, plan.events[column.name]))
+            dataset = as_numbers(dataset, own, {one: level_identity(one) in events for one in own.levels})
+        elif column.name in plan.scores:
+            dataset = as_numbers(dataset, own, plan.scores[column.name])
+        elif own.kind != column.kind:
+            if own.is_missing(dataset[own.name]).all():
+                dataset = dataset.with_column(replace(own, kind=column.kind), np.full(len(dataset), np.nan))
+                continue
+            message = Message(
+                "'{name}' holds dates in one of the two files and numbers in the other. Write both alike.",
+                name=column.name,
+            )
+            raise rows.error_at(0, message)
+    return dataset
