@@ -8,6 +8,7 @@ import numpy as np
 from reportgen.data.bind.missing_codes import undeclared_codes
 from reportgen.data.bind.outcomes import impossible_outcomes, read_outcomes
 from reportgen.data.bind.requests import needed_keys
+from reportgen.data.bind.time_terms import with_time_terms
 from reportgen.data.cleaning.typed_rows import TypedRows
 from reportgen.data.dataset import ROW, Dataset
 from reportgen.data.flaws import Flaw
@@ -61,6 +62,7 @@ class BoundRows:
             ("not_kept", Fate.NOT_KEPT, None),
             *(("excluded", Fate.EXCLUDED + i, rule.why) for i, rule in enumerate(exclusions)),
             ("missing", Fate.MISSING, None),
+            ("no_earlier", Fate.NO_EARLIER, None),
             ("zero_weight", Fate.ZERO_WEIGHT, None),
         ]
         for reason, fate, why in entries:
@@ -82,7 +84,9 @@ class BoundRows:
 
 def bind_rows(ledger: Ledger, plan: Plan) -> BoundRows:
     """The ledger is left as it was, for the next question."""
-    dataset, fates, flaws = ledger.rows.dataset, ledger.fates.copy(), list(ledger.flaws)
+    derived = with_time_terms(ledger, plan)
+    dataset, fates, flaws = derived.dataset, ledger.fates.copy(), [*ledger.flaws, *derived.flaws]
+    fates[derived.lacks_past & (fates == Fate.USED)] = Fate.NO_EARLIER
     for name in plan.required:
         for run, values in dataset.runs(name):
             fates[run][dataset.columns[name].is_missing(values) & (fates[run] == Fate.USED)] = Fate.MISSING
@@ -92,7 +96,11 @@ def bind_rows(ledger: Ledger, plan: Plan) -> BoundRows:
         flaws.append(_negative_weights(weighted_by, weights))
     for name in plan.required:
         column = dataset.columns[name]
-        if column.kind == "number" and not column.timing and plan.spec.variable(name).type != "number":
+        if (
+            column.kind == "number"
+            and not (column.timing or column.derived)
+            and plan.spec.variable(name).type != "number"
+        ):
             flaws += filter(None, [undeclared_codes(dataset, name, fates == Fate.USED)])
     recoded, plan = read_outcomes(dataset, plan, fates == Fate.USED)
     flaws += impossible_outcomes(recoded, plan)

@@ -11,6 +11,7 @@ from reportgen.errors import Key, SpecError
 from reportgen.messages import Message
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import Range
+from reportgen.spec.time_terms import Season, Shift
 from reportgen.spec.transforms import IDENTITY
 
 _BY_STRICTNESS: tuple[Wanted, ...] = ("any", "ordered", "number", "category")
@@ -30,9 +31,9 @@ def row_rules(plans: Sequence[Plan]) -> RowRules:
         spec.rows.exclude,
         spec.each,
         finds_totals=spec.source.totals != "none",
-        analysed=frozenset(name for plan in plans for name in plan.formula.variables),
-        compared=frozenset(name for plan in plans for name in plan.formula.predictors),
-        required=frozenset(name for plan in plans for name in plan.required),
+        analysed=frozenset(name for plan in plans for name in plan.sources(plan.formula.variables)),
+        compared=frozenset(name for plan in plans for name in plan.sources(plan.formula.predictors)),
+        required=frozenset(name for plan in plans for name in plan.sources(plan.required)),
     )
 
 
@@ -46,7 +47,7 @@ def needed_keys(plan: Plan) -> frozenset[str]:
 def _requests(plan: Plan, names: Sequence[str]) -> Iterator[ColumnRequest]:
     spec, formula = plan.spec, plan.formula
     needed, counts = needed_keys(plan), Counter(names)
-    compared = {*plan.required, *spec.study.confounders, spec.each}
+    compared = {*plan.sources(plan.required), *spec.study.confounders, spec.each}
     factors = [factor for term in formula.terms for factor in term]
     numbers = {
         formula.response.variable,
@@ -55,7 +56,12 @@ def _requests(plan: Plan, names: Sequence[str]) -> Iterator[ColumnRequest]:
         *(f.variable for f in factors if not f.is_plain),
     }
     transformed = {factor.variable for factor in factors if factor.transform != IDENTITY}
-    variables = set(formula.variables)
+    dated = {term.source for term in plan.derived.values() if isinstance(term, Season)}
+    for name, term in plan.derived.items():
+        if isinstance(term, Shift) and (term.span or name in numbers):
+            transformed.add(term.source)
+    numbers |= dated | transformed
+    variables = set(plan.sources(formula.variables))
     # A filter or a group may leave few enough of a column's levels.
     limited = set(() if spec.rows.keep or spec.each else formula.predictors)
 
@@ -69,7 +75,7 @@ def _requests(plan: Plan, names: Sequence[str]) -> Iterator[ColumnRequest]:
             is_needed=key in needed,
             is_analysed=name in variables,
             names_rows=key == name and name in needed and name not in compared,
-            is_time=name == spec.time,
+            is_time=name == spec.time or name in dated,
             is_amount=variable.type == "number" or wanted == "number" or name in transformed,
             is_declared_number=variable.type == "number",
             may_be_category=key == name and name not in numbers and name != spec.time,
@@ -159,7 +165,8 @@ def _wanted(plan: Plan, name: str, numbers: set[str | None]) -> Wanted:
     if name == spec.time:
         return "number" if variable.type == "number" or name == plan.formula.response.variable else "ordered"
     if is_category or (
-        name in (spec.rows.label, spec.model.cluster, spec.study.unit) and name not in plan.formula.variables
+        name in (spec.rows.label, spec.model.cluster, spec.study.unit)
+        and name not in plan.sources(plan.formula.variables)
     ):
         return "category"
     if variable.type == "number" or name in (
