@@ -155,9 +155,7 @@ class UnitCovariance(Covariance):
         return self._support(unit_length(direction[None])[0][0])
 
     def can_permute(self, support: Support, confidence: float) -> bool:
-        others = self.units - len(support.carriers)
-        ways = math.comb(others, len(support.carriers))
-        return others >= _LEAST_OTHERS and (ways + 1) * (1 - confidence) >= 1
+        return can_permute(self.units - len(support.carriers), len(support.carriers), confidence)
 
     def _support(self, direction: Array) -> Support:
         along = direction @ self.axes
@@ -213,16 +211,22 @@ class UnitCovariance(Covariance):
         """How many standard errors the figure reaches when other units stand in for those that carry it."""
         if not len(support.carriers) or not self.can_permute(support, confidence):
             return None
-        others = np.sort(np.delete(self.deviates, support.carriers))
-        reached = others
-        if len(support.carriers) == 2:
-            others = others[
-                np.linspace(0, len(others) - 1, min(len(others), _MOST_OTHERS)).round().astype(int)
-            ]
-            pulls = self.loadings[support.carriers] @ direction
-            first, second = unit_length(pulls[None])[0][0]
-            reached = (first * others[:, None] + second * others)[~np.eye(len(others), dtype=bool)]
-        return float(np.quantile(np.abs(reached), confidence, method="weibull"))
+        others = np.delete(self.deviates, support.carriers)
+        return permuted_reach(others, self.loadings[support.carriers] @ direction, confidence)
+
+
+def can_permute(others: int, carriers: int, confidence: float) -> bool:
+    return others >= _LEAST_OTHERS and (math.comb(others, carriers) + 1) * (1 - confidence) >= 1
+
+
+def permuted_reach(deviates: Array, pulls: Array, confidence: float) -> float:
+    """How far the other units' deviates reach, in place of one unit or of two that pull so hard."""
+    reached = others = np.sort(deviates)
+    if len(pulls) == 2:
+        others = others[np.linspace(0, len(others) - 1, min(len(others), _MOST_OTHERS)).round().astype(int)]
+        first, second = unit_length(pulls[None])[0][0]
+        reached = (first * others[:, None] + second * others)[~np.eye(len(others), dtype=bool)]
+    return float(np.quantile(np.abs(reached), confidence, method="weibull"))
 
 
 def unit_covariance(
