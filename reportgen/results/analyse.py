@@ -40,7 +40,7 @@ def analyse_table(table: Table, history: History | None, date: datetime) -> Resu
         result,
         answer=suggestion.result.answer if suggestion and suggestion.answers else result.answer,
         suggestion=suggestion,
-        gates=tuple(check_gates(estimation, specified.judgement.verdict)),
+        gates=tuple(check_gates(estimation, specified.judgement.verdict, result.own_effect, changes, date)),
         changes=changes,
         snapshot=snapshot,
     )
