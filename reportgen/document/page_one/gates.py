@@ -1,12 +1,16 @@
 """The gates, in words."""
 
+import math
+
 from reportgen.document.blocks import Paragraph
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.gates import Gate
 from reportgen.results.result import Result
+from reportgen.spec.age import parse_age
 
 _MOST_PLACES = 8
+_IN_A_DAY = {"minute": 1_440, "hour": 24, "day": 1}
 
 
 def failed_gates_paragraph(voice: Voice, result: Result) -> Paragraph | None:
@@ -30,9 +34,25 @@ def failure_text(voice: Voice, gate: Gate) -> str:
             return voice.say("gates.max_missing", None, **_shares(voice, gate))
         case "min_r_squared":
             return voice.say("gates.min_r_squared", None, **_shares(voice, gate))
+        case "max_age":
+            return _too_old(voice, gate)
+        case "new_data":
+            return voice.say("gates.new_data", date=words.day(gate.since or 0))
         case "signs":
             assert gate.variable is not None
             return voice.say(f"gates.signs.{gate.required}", name=voice.label(gate.variable))
+
+
+def _too_old(voice: Voice, gate: Gate) -> str:
+    words, age = voice.words, parse_age(voice.spec.gates.max_age or "", ())
+    unit = age.unit if age.unit in _IN_A_DAY and float(gate.found) < 3 * float(gate.required) + 1 else "day"
+    found = math.ceil(float(gate.found) * _IN_A_DAY[unit] - 1e-3)
+    return voice.say(
+        "gates.max_age",
+        date=words.day(gate.since or 0, "day" if unit == "day" else "minute"),
+        found=words(f"gates.age.{unit}", found),
+        required=words(f"gates.age.{age.unit}", age.count),
+    )
 
 
 def _shares(voice: Voice, gate: Gate) -> dict[str, str]:
