@@ -6,7 +6,7 @@ from reportgen.errors import DataError, InputError, MachineError, ModelError, Re
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
-    from reportgen.run.api import Report, build
+    from reportgen.run.api import Report, build, build_all
 
 __all__ = [
     "DataError",
@@ -18,12 +18,13 @@ __all__ = [
     "SpecError",
     "__version__",
     "build",
+    "build_all",
 ]
 
 
 def __getattr__(name: str) -> object:
     # Loaded on first use, so that `reportgen --help` does not wait for numpy.
-    if name in ("Report", "build"):
+    if name in ("Report", "build", "build_all"):
         from reportgen.run import api
 
         return getattr(api, name)

@@ -3,11 +3,13 @@
 import math
 import re
 from dataclasses import replace
+from typing import Protocol
 
 from reportgen.document.blocks import PageOne, Paragraph
 from reportgen.document.chart import Chart
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
+from reportgen.spec.schema import Spec
 
 _MOST_CHARACTERS_ON_PAGE_ONE = 900
 _MOST_PARAGRAPHS_ON_PAGE_ONE = 3
@@ -16,14 +18,23 @@ _CHARACTERS_PER_LINE = 100
 _LINE_HEIGHT, _PARAGRAPH_GAP, _LOWEST_PICTURE = 14.7, 10, 140
 
 
-def byline(voice: Voice) -> str:
+class Author(Protocol):
+    """A `Voice`, or as much of one as there is where no model was fitted."""
+
+    @property
+    def spec(self) -> Spec: ...
+
+    def say(self, key: str, count: int | None = None, /, **values: str) -> str: ...
+
+
+def byline(voice: Author) -> str:
     credits = {"author": _one_line(voice.spec.author), "source": _one_line(voice.spec.data_credit)}
     return sentences(
         *(voice.say(f"byline.{key}", name=name.removesuffix(".")) for key, name in credits.items() if name)
     )
 
 
-def metadata(voice: Voice) -> dict[str, str]:
+def metadata(voice: Author) -> dict[str, str]:
     spec = voice.spec
     given = {"author": spec.author, "dcterms.source": spec.data_credit, "description": spec.commentary}
     return {name: line for name, text in given.items() if (line := _one_line(text))}
@@ -33,7 +44,7 @@ def _one_line(text: str | None) -> str:
     return " ".join((text or "").split())
 
 
-def commentary(voice: Voice) -> tuple[Paragraph, ...]:
+def commentary(voice: Author) -> tuple[Paragraph, ...]:
     """An empty line starts a paragraph, and so does a line that opens with a dash or a bullet."""
     texts = re.split(r"\n\s*\n|\n(?=\s*[-–•*] )", voice.spec.commentary or "")
     return tuple(Paragraph(_one_line(text)) for text in texts if text.strip())
@@ -49,7 +60,7 @@ def long_commentary(voice: Voice) -> tuple[Paragraph, ...]:
     return () if fits else paragraphs
 
 
-def with_lead(voice: Voice, paragraphs: tuple[Paragraph, ...]) -> tuple[Paragraph, ...]:
+def with_lead(voice: Author, paragraphs: tuple[Paragraph, ...]) -> tuple[Paragraph, ...]:
     """Marked as the author's, so that nobody takes them for findings."""
     return (*(replace(first, lead=voice.say("commentary.lead")) for first in paragraphs[:1]), *paragraphs[1:])
 

@@ -40,13 +40,13 @@ class Prediction:
 
 def check_cases(table: Table) -> None:
     """Refuse a case that cannot be read, before any time is spent on the fit."""
-    for index in range(len(table.plan.spec.predict)):
+    for index in range(len(table.plan.spec.cases)):
         _read_case(table.dataset, table.plan.formula, table.plan.spec, index)
 
 
 def predict(inference: Inference, spec: Spec, max_leverage: float) -> tuple[Prediction, ...]:
-    limit = leverage_limit(inference, max_leverage) if spec.predict else max_leverage
-    return tuple(_predict_case(inference, spec, i, limit) for i in range(len(spec.predict)))
+    limit = leverage_limit(inference, max_leverage) if spec.cases else max_leverage
+    return tuple(_predict_case(inference, spec, i, limit) for i in range(len(spec.cases)))
 
 
 def _predict_case(inference: Inference, spec: Spec, index: int, max_leverage: float) -> Prediction:
@@ -106,7 +106,7 @@ def _read_case(
     """The case as a reader would see it, and as the dataset would store it."""
     shown: dict[str, float | str] = {}
     stored = {}
-    for name, text in spec.predict[index].items():
+    for name, text in spec.cases[index].items():
         column, key = dataset.columns[name], ("predict", index, name)
         value = stored[name] = parse_value(column, text, key)
         shown[name] = column.levels[int(value)] if column.kind == "category" else value

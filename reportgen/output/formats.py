@@ -20,6 +20,7 @@ from reportgen.spec.schema import Format
 from reportgen.version import __version__
 
 if TYPE_CHECKING:
+    from reportgen.output.pages.booklet import FirstPage
     from reportgen.output.pages.typeset import Typeset
 
 FILE_NAMES: Mapping[Format, str] = {
@@ -30,7 +31,14 @@ FILE_NAMES: Mapping[Format, str] = {
     "json": "results.json",
     "junit": "junit.xml",
 }
-INDEX_PAGE, INDEX_MARKDOWN = "index.html", "index.md"
+INDEX_NAMES: Mapping[Format, str] = {
+    "html": "index.html",
+    "pdf": "index.pdf",
+    "docx": "index.docx",
+    "md": "index.md",
+    "junit": "junit.xml",
+}
+INDEX_PAGE = INDEX_NAMES["html"]
 
 
 class Renderer:
@@ -45,6 +53,7 @@ class Renderer:
     ) -> None:
         self._voice, self._result, self._look = voice, result, look
         self._name, self._processes, self._index_link = name, processes, index_link
+        self._page_one_scale = 1.0
 
     @cached_property
     def fingerprint(self) -> str:
@@ -58,9 +67,10 @@ class Renderer:
             case "html":
                 return self._processes.page(partial(self._typeset.html, self._index_link))
             case "pdf":
-                return self._processes.pdf(
+                content, self._page_one_scale = self._processes.pdf(
                     partial(self._typeset.pdf, incidental_characters(self._result.table))
                 )
+                return content
             case "json":
                 return to_json(self.results())
             case "md":
@@ -75,6 +85,14 @@ class Renderer:
                 from reportgen.output.text.junit import report_junit
 
                 return report_junit(self._voice, self._result, self._name)
+
+    def first_page(self) -> "FirstPage":
+        """For the index of a batch. Ask for it after the PDF, which finds the scale at which it fits."""
+        from reportgen.document.booklet import only_page_one
+        from reportgen.output.pages.booklet import FirstPage
+
+        typeset = self._drawn(only_page_one(self.document))
+        return FirstPage(typeset, self._page_one_scale, incidental_characters(self._result.table))
 
     def results(self) -> dict[str, Any]:
         """What results.json holds."""
@@ -103,10 +121,13 @@ class Renderer:
 
     @cached_property
     def _typeset(self) -> "Typeset":
+        return self._drawn(self.document)
+
+    def _drawn(self, document: Document) -> "Typeset":
         from reportgen.output.pages.typeset import typeset
 
         return self._processes.page(
-            partial(typeset, self.document, self._look, self.results() if self._look.templates else {})
+            partial(typeset, document, self._look, self.results() if self._look.templates else {})
         )
 
 

@@ -1,32 +1,77 @@
 """The files that list a batch."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property, partial
 from pathlib import PurePath
 
+from reportgen.document.booklet import MOST_PAGES, bound_in
 from reportgen.document.index import Index
+from reportgen.language.words import Words
 from reportgen.output.fingerprints import NO_ANALYSIS, with_fingerprint
-from reportgen.output.formats import INDEX_MARKDOWN, INDEX_PAGE
+from reportgen.output.formats import INDEX_NAMES
 from reportgen.output.look import Look
-from reportgen.output.pages.html import render_page
+from reportgen.output.pages.booklet import FirstPage, booklet_pdf
+from reportgen.output.pages.html import Drawings, draw, render_template
+from reportgen.output.pages.processes import RenderProcesses
 from reportgen.output.text.junit import index_junit
 from reportgen.output.text.markdown import index_markdown
 from reportgen.spec.schema import Format
 
 
-def index_files(
-    index: Index, look: Look, formats: Collection[Format], name: str, date: datetime
-) -> dict[str, bytes]:
-    pictures = [index.picture] if index.picture else []
-    files = {
-        INDEX_PAGE: render_page(
-            "index.html.j2", look, pictures, index=index, language=index.language
-        ).encode()
-    }
-    if "md" in formats:
-        files[INDEX_MARKDOWN] = index_markdown(index).encode()
-    if "junit" in formats:
-        files["junit.xml"] = index_junit(index, name, date)
-    return {
-        name: with_fingerprint(content, PurePath(name).suffix, NO_ANALYSIS) for name, content in files.items()
-    }
+@dataclass(frozen=True, eq=False)
+class IndexRenderer:
+    index: Index
+    words: Words
+    look: Look
+    name: str
+    date: datetime
+    first_pages: Mapping[str, FirstPage]  # by the link to their report
+    processes: RenderProcesses
+
+    def formats_among(self, wanted: Collection[Format]) -> list[Format]:
+        """The page is always written. With no report there is nothing to bind, and perhaps no library."""
+        kept = {"html", *wanted} - (set() if self.index.lines else {"pdf", "docx"})
+        return [format for format in INDEX_NAMES if format in kept]
+
+    def render(self, format: Format) -> bytes:
+        return with_fingerprint(self._content(format), PurePath(INDEX_NAMES[format]).suffix, NO_ANALYSIS)
+
+    def _content(self, format: Format) -> bytes:
+        index = self.index
+        context = {"index": index, "language": index.language, "logo_label": self.words("frame.logo")}
+        match format:
+            case "pdf":
+                # A name that no font has may be why its report failed, and must not stop the others'.
+                names = frozenset("".join(gap.name + gap.why for gap in (*index.failures, *index.gone)))
+                context["cut_short"] = self._cut_short
+                return self.processes.pdf(
+                    partial(booklet_pdf, self.look, self._drawings, self._pages, names, context)
+                )
+            case "docx":
+                from reportgen.output.word.index import index_word_file
+
+                documents = [page.typeset.document for page in self._pages.values()]
+                return index_word_file(index, documents, self._cut_short, self.words, self.look, self.date)
+            case "md":
+                return index_markdown(index).encode()
+            case "junit":
+                return index_junit(index, self.name, self.date)
+        page = render_template("index.html.j2", self.look, self._drawings, False, (), anchors={}, **context)
+        return page.encode()
+
+    @cached_property
+    def _drawings(self) -> Drawings:
+        return draw(filter(None, [self.index.picture]), self.look)
+
+    @cached_property
+    def _pages(self) -> dict[str, FirstPage]:
+        """In the order of the index's table."""
+        links = [line.link for line in self.index.lines if line.link and line.link in self.first_pages]
+        pages = ((link, self.first_pages[link]) for link in links[:MOST_PAGES])
+        return {link: page.with_document(bound_in(page.typeset.document, self.index)) for link, page in pages}
+
+    @property
+    def _cut_short(self) -> str | None:
+        return self.words("index.first_pages", MOST_PAGES) if len(self.first_pages) > MOST_PAGES else None

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from threadpoolctl import ThreadpoolController
 
 from reportgen.data.table import Table
 from reportgen.document.narrator import voice_for
+from reportgen.document.page_one.headline import title
 from reportgen.document.synopsis import Synopsis, synopsis
 from reportgen.errors import InputError, MachineError
 from reportgen.language.words import Words
@@ -25,6 +26,9 @@ from reportgen.results.analyse import analyse_table
 from reportgen.results.history.snapshot import History, Snapshot
 from reportgen.results.result import Result
 from reportgen.spec.schema import Format, Spec
+
+if TYPE_CHECKING:
+    from reportgen.output.pages.booklet import FirstPage
 
 Stage = Literal["read", "analyse"] | Format
 
@@ -45,6 +49,7 @@ class Job:
     date: datetime
     wants_job_summary: bool = False
     index_link: str | None = None  # from the report to the index of its batch
+    wants_first_page: bool = False  # for an index to bind in
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +62,8 @@ class Product:
     synopsis: Synopsis
     snapshot: Snapshot | None
     job_summary: str | None  # Markdown that names no row
+    title: str
+    first_page: "FirstPage | None"
 
 
 def run_date() -> datetime:
@@ -103,7 +110,16 @@ def produce(
             if job.wants_job_summary
             else None
         )
-        return Product(files, unmade, renderer.fingerprint, synopsis(voice, result), result.snapshot, summary)
+        return Product(
+            files,
+            unmade,
+            renderer.fingerprint,
+            synopsis(voice, result),
+            result.snapshot,
+            summary,
+            title(voice, result),
+            renderer.first_page() if job.wants_first_page else None,
+        )
 
 
 def deliver(product: Product, folder: OutputFolder, history: Path | None) -> Delivery:

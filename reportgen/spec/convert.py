@@ -24,9 +24,34 @@ _HINTS: Mapping[str | int, str] = {
 
 
 def to_spec(tree: object) -> Spec:
-    spec: Spec = _convert(_with_case_listed(_mapping(tree, ())), Spec, ())
+    spec = to_sections(tree)
     _check_combinations(spec)
     return spec
+
+
+def to_sections(tree: object) -> Spec:
+    """With each key checked alone."""
+    spec: Spec = _convert(_with_case_listed(_mapping(tree, ())), Spec, ())
+    return spec
+
+
+def questions_in(tree: object) -> tuple[dict[str, object], list[dict[str, object]]]:
+    """The keys above the questions, and each question's own."""
+    top = _mapping(tree, ())
+    if "questions" not in top:
+        return top, []
+    given = top.pop("questions")
+    if not isinstance(given, list | tuple) or not given:
+        message = Message("'questions' must be a list, with a line such as `- title: …` for each question.")
+        raise SpecError(message, ("questions",))
+    questions = [_mapping(question, ("questions", i)) for i, question in enumerate(given)]
+    for i, question in enumerate(questions):
+        output = question.get("output")
+        if "questions" in question or (isinstance(output, Mapping) and "folder" in output):
+            key = ("questions",) if "questions" in question else ("output", "folder")
+            message = Message("{key} belongs above the questions. Move it there.", key=_name(key))
+            raise SpecError(message, ("questions", i, *key))
+    return top, questions
 
 
 def _with_case_listed(keys: dict[str, object]) -> dict[str, object]:

@@ -8,14 +8,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
 from ruamel.yaml import YAML, MappingNode, SequenceNode
 from ruamel.yaml.error import YAMLError
 
 from reportgen import limits
 from reportgen.encoding import detect_encoding
-from reportgen.errors import InputError, Key, SpecError, errors_in
+from reportgen.errors import InputError, Key, ModelError, SpecError, errors_in
 from reportgen.messages import Message, from_library, joined
-from reportgen.spec.convert import to_output, to_spec
+from reportgen.spec.convert import questions_in, to_output, to_sections, to_spec
+from reportgen.spec.questions import inherited, lines_of
 from reportgen.spec.schema import Output, Spec
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta", ".sas7bdat", ".gz")
@@ -29,6 +31,7 @@ class Origin:
     path: Path | None = None
     lines: Mapping[Key, int] = field(default_factory=dict)
     language: str | None = None  # of its errors
+    question: int | None = None  # among the spec's, from 0
 
     @property
     def folder(self) -> Path:
@@ -42,11 +45,23 @@ class Origin:
             try:
                 yield
             except InputError as error:
-                if self.path is None or error.key is None:
+                place = self._place_of(error)
+                if place is None:
                     raise
-                known = (error.key[:depth] for depth in range(len(error.key), 0, -1))
-                line = next((self.lines[key] for key in known if key in self.lines), None)
-                raise type(error)(joined(": ", [_place(self.path, line), error.message])) from None
+                raise type(error)(joined(": ", [place, error.message])) from None
+
+    def _place_of(self, error: InputError) -> str | None:
+        key = error.key
+        if self.question is not None and (key is not None or isinstance(error, ModelError)):
+            if self.path is None:
+                return Message("Question {number}", number=self.question + 1)
+            own, above = lines_of(self.lines, self.question, key or ())
+            place = _place(self.path, own)
+            return Message("{place}, which inherits line {line}", place=place, line=above) if above else place
+        if self.path is None or key is None:
+            return None
+        known = (key[:depth] for depth in range(len(key), 0, -1))
+        return _place(self.path, next((self.lines[key] for key in known if key in self.lines), None))
 
 
 def load_spec(
@@ -56,7 +71,7 @@ def load_spec(
     if isinstance(source, Mapping):
         origin = Origin(language=language or str(source.get("language", "en")))
         with origin.locating_errors():
-            return to_spec(source), origin
+            return _with_questions(source, origin), origin
     lines: dict[Key, int] = {}
     path = Path(source)
     origin = Origin(path, lines, language)
@@ -65,9 +80,24 @@ def load_spec(
     written = _LANGUAGE_LINE.search(text)
     with replace(origin, language=language or (written[1] if written else None)).locating_errors():
         node = _parse(text, path)
-    with replace(origin, language=language or _language_of(node)).locating_errors():
-        spec = to_spec(_Tree(lines).build(node, ()))
+    origin = replace(origin, language=language or _language_of(node))
+    with origin.locating_errors():
+        spec = _with_questions(_Tree(lines).build(node, ()), origin)
     return spec, replace(origin, language=language or spec.language)
+
+
+def _with_questions(tree: object, origin: Origin) -> Spec:
+    """Each question is a whole spec. The one above them need not be: it is never fitted."""
+    top, listed = questions_in(tree)
+    if not listed:
+        return to_spec(top)
+    frame = to_sections({"response": "", "predictors": [""]} | top)
+    questions = []
+    for number, own in enumerate(listed):
+        with replace(origin, question=number).locating_errors():
+            question = to_spec(inherited(top, own))
+        questions.append(structs.replace(question, output=structs.replace(question.output, folder=None)))
+    return structs.replace(frame, questions=tuple(questions))
 
 
 def load_output(source: Path | Mapping[str, Any]) -> Output:

@@ -35,8 +35,10 @@ class HistoryFolder:
         return f"{self.spec_place}-{_hashed(file_name)}"
 
 
-def history_folder(spec: Spec, origin: Origin, group: str | None) -> HistoryFolder | None:
-    """None if the spec keeps no history. A group's subfolder depends only on its own name."""
+def history_folder(
+    spec: Spec, origin: Origin, group: str | None, question: str | None = None
+) -> HistoryFolder | None:
+    """None if the spec keeps no history. The subfolder of a question or a group depends only on its name."""
     if spec.history is None:
         return None
     root, folder = origin.folder / spec.history, Path(os.path.realpath(origin.folder))
@@ -44,7 +46,7 @@ def history_folder(spec: Spec, origin: Origin, group: str | None) -> HistoryFold
     place = (
         folder.name if Path(spec.history).is_absolute() else os.path.relpath(folder, os.path.realpath(root))
     )
-    path = root / ("" if group is None else hashed_name(group))
+    path = root.joinpath(*(hashed_name(name) for name in (question, group) if name is not None))
     return HistoryFolder(path, origin.path, _hashed(Path(place).as_posix()))
 
 

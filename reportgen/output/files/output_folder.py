@@ -13,10 +13,11 @@ from reportgen.output.files.inputs import Inputs
 from reportgen.output.files.names import EARLIER
 from reportgen.output.files.writing import locking_folders, write_files
 from reportgen.output.fingerprints import read_fingerprint
-from reportgen.output.formats import FILE_NAMES, INDEX_MARKDOWN, INDEX_PAGE
+from reportgen.output.formats import FILE_NAMES, INDEX_NAMES
 from reportgen.results.history.snapshot import Snapshot
 
-_OUR_NAMES = (*FILE_NAMES.values(), INDEX_PAGE, INDEX_MARKDOWN)
+_OUR_NAMES = tuple(dict.fromkeys([*FILE_NAMES.values(), *INDEX_NAMES.values()]))
+_COMMON_NAMES = ("index.html", "index.pdf", "index.docx")  # a user may well have a file of their own so named
 _MOST_BYTES_READ = 50_000_000
 
 
@@ -36,17 +37,17 @@ class OutputFolder:
     inputs: Inputs
 
     def check(self, names: Collection[str]) -> None:
-        """Refuse to replace an input, or an index page that reportgen did not write."""
+        """Refuse to replace an input, or a file with a common name that reportgen did not write."""
         self.inputs.refuse_to_replace(self.path / name for name in names)
-        page = self.path / INDEX_PAGE
-        if INDEX_PAGE in names and os.path.isfile(page) and not self.holds_ours(INDEX_PAGE):  # noqa: PTH113
-            raise InputError(
-                Message(
-                    "'{page}' was not written by reportgen, and the index would replace it. Move it, or "
-                    "write the reports somewhere else.",
-                    page=page,
+        for path in (self.path / name for name in _COMMON_NAMES if name in names):
+            if os.path.isfile(path) and not self.holds_ours(path.name):  # noqa: PTH113
+                raise InputError(
+                    Message(
+                        "'{path}' was not written by reportgen, and this run would replace it. Move it, or "
+                        "write the reports somewhere else.",
+                        path=path,
+                    )
                 )
-            )
 
     def holds_ours(self, name: str) -> bool:
         """Whether the folder has a file of this name that reportgen wrote."""

@@ -31,11 +31,6 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return attr != "chart" and super().is_safe_attribute(obj, attr, value)
 
 
-def render_page(name: str, look: Look, pictures: Iterable[Picture], **context: Any) -> str:
-    """A self-contained page for a browser."""
-    return render_template(name, look, draw(pictures, look), for_print=False, **context)
-
-
 def draw(pictures: Iterable[Picture], look: Look) -> Drawings:
     return {picture: _element(picture, look, for_phone=False) for picture in pictures}
 

@@ -8,7 +8,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from reportgen.assets import FONT_FILES
 from reportgen.errors import MachineError, SpecError, needs_temporary_space
@@ -27,18 +27,23 @@ _PANGO_HINT = Message(
 _MACOS_LIBRARIES = "/opt/homebrew/lib:/usr/local/lib:/usr/lib"
 
 
+class Pdf(NamedTuple):
+    content: bytes
+    scale: float  # of page one
+
+
 def to_pdf(
     html_at: PageAtScales,
     scales: Sequence[float],
     look: Look,
     incidental: frozenset[str],
     most_pages: float,
-) -> bytes:
+) -> Pdf:
     """At the first scale at which the pages fit. An `incidental` character with no glyph becomes "?"."""
-    content, missing = _typeset(html_at, scales, look, most_pages)
+    pdf, missing = _typeset(html_at, scales, look, most_pages)
     if missing and missing <= incidental:
         marks = dict.fromkeys(map(ord, missing), "?")
-        content, missing = _typeset(
+        pdf, missing = _typeset(
             lambda first, later: html_at(first, later).translate(marks), scales, look, most_pages
         )
     if missing:
@@ -51,12 +56,13 @@ def to_pdf(
                 code=ord(character),
             )
         )
-    return content
+
+    return pdf
 
 
 def _typeset(
     html_at: PageAtScales, scales: Sequence[float], look: Look, most_pages: float
-) -> tuple[bytes, set[str]]:
+) -> tuple[Pdf, set[str]]:
     """The PDF, and the characters that no font has."""
     weasyprint = load_weasyprint()
     try:
@@ -78,7 +84,7 @@ def _typeset(
                     later.pop(0)
                 else:
                     break
-            return bytes(document.write_pdf(pdf_variant="pdf/ua-1")), missing
+            return Pdf(bytes(document.write_pdf(pdf_variant="pdf/ua-1")), first[0]), missing
     except weasyprint.urls.FatalURLFetchingError as error:
         raise SpecError(
             Message(

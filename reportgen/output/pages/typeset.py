@@ -9,7 +9,7 @@ from typing import Any
 from reportgen.document.blocks import Document
 from reportgen.output.look import Look
 from reportgen.output.pages.html import Drawings, draw, render_template
-from reportgen.output.pages.pdf import to_pdf
+from reportgen.output.pages.pdf import Pdf, to_pdf
 
 # Very long names can overfill page one. It is then set again, smaller, as is a brief report's second page.
 _PAGE_ONE_SCALES = (1.0, 0.9, 0.8, 0.68)
@@ -26,7 +26,7 @@ class Typeset:
     def html(self, index_link: str | None) -> bytes:
         return self._page(for_print=False, scale=1.0, later_scale=1.0, index_link=index_link).encode()
 
-    def pdf(self, incidental: frozenset[str]) -> bytes:
+    def pdf(self, incidental: frozenset[str]) -> Pdf:
         # What a user's template adds has no limit.
         most_pages = _BRIEF_PAGES if self.document.is_brief and not self.look.templates else math.inf
         return to_pdf(partial(self._page, True), _PAGE_ONE_SCALES, self.look, incidental, most_pages)

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from reportgen.document.blocks import (
@@ -15,6 +15,7 @@ from reportgen.document.blocks import (
     Gallery,
     Grid,
     Heading,
+    PageOne,
     Paragraph,
     Picture,
 )
@@ -45,38 +46,58 @@ _MOST_ROWS_KEPT_TOGETHER = 8
 
 
 def word_file(document: Document, look: Look, date: datetime, identifier: str) -> bytes:
-    writer = _Writer(document, look, date, identifier)
-    writer.page_one()
-    for number, section in enumerate(document.sections.values()):
-        writer.paragraph(section.title, "Heading 1").paragraph_format.page_break_before = number == 0 or None
-        for block in section.blocks:
-            writer.block(block)
+    writer = WordWriter(document.title, document.language, document.metadata, look, date, identifier)
+    writer.report(document)
     return writer.content()
 
 
-class _Writer:
-    def __init__(self, document: Document, look: Look, date: datetime, identifier: str) -> None:
-        self._document, self._look = document, look
+class WordWriter:
+    def __init__(
+        self,
+        title: str,
+        language: str,
+        metadata: Mapping[str, str],
+        look: Look,
+        date: datetime,
+        identifier: str,
+    ) -> None:
+        self._look = look
         self._file = docx.Document()
-        define_styles(self._file, look.colour, document.language)
+        define_styles(self._file, look.colour, language)
         # Asked for by name, python-docx searches every style on each use.
         self._style_ids = {style.name: style.style_id for style in self._file.styles}
         self._width = Mm(_PAPER_MM[look.paper][0] - 2 * _MARGIN_MM)
-        self._set_page()
+        self._set_page(title)
         about = self._file.core_properties
-        about.title, about.language = xml_text(document.title)[:_LONGEST_PROPERTY], document.language
-        metadata = {name: xml_text(text)[:_LONGEST_PROPERTY] for name, text in document.metadata.items()}
+        about.title, about.language = xml_text(title)[:_LONGEST_PROPERTY], language
+        metadata = {name: xml_text(text)[:_LONGEST_PROPERTY] for name, text in metadata.items()}
         about.author, about.last_modified_by = metadata.get("author", "reportgen"), "reportgen"
         about.subject = metadata.get("dcterms.source", "")
         about.created = about.modified = date
         about.identifier = identifier
         about.comments = metadata.get("description", "")
 
-    def page_one(self) -> None:
-        document, summary = self._document, self._document.summary
-        self._logo()
-        self.paragraph(f"{document.labels['report']} · {document.date}", "Masthead")
-        self.paragraph(document.title, "Title")
+    def report(self, document: Document, is_bound_in: bool = False) -> None:
+        """Behind an index, it starts a page, and its title has a place in the outline."""
+        opening = self.masthead(f"{document.labels['report']} · {document.date}", document.labels["logo"])
+        title = self.paragraph(document.title, "Title")
+        if is_bound_in:
+            opening.paragraph_format.page_break_before = True
+            title._p.get_or_add_pPr().append(OxmlElement("w:outlineLvl", {qn("w:val"): "0"}))
+        self._page_one(document.summary)
+        for number, section in enumerate(document.sections.values()):
+            self.paragraph(section.title, "Heading 1").paragraph_format.page_break_before = (
+                number == 0 or None
+            )
+            for block in section.blocks:
+                self.block(block)
+
+    def masthead(self, text: str, logo_label: str) -> WordParagraph:
+        """It returns the first of its paragraphs."""
+        logo, line = self._logo(logo_label), self.paragraph(text, "Masthead")
+        return logo or line
+
+    def _page_one(self, summary: PageOne) -> None:
         styles = {"basis": "Subtitle", "gates": panel("unreliable"), "verdict": panel(summary.verdict_tone)}
         for part in summary.parts:
             match content := part.content:
@@ -109,7 +130,7 @@ class _Writer:
             case Equations():
                 self.paragraph("\n".join(block.lines), "Equations")
             case Grid():
-                self._table(block)
+                self.table(block, column_widths(block))
             case Picture():
                 self._picture(block, [self._file.add_paragraph() for _ in range(3)])
             case Gallery():
@@ -137,13 +158,13 @@ class _Writer:
             paragraph.add_run(xml_text(text))
         return paragraph
 
-    def _set_page(self) -> None:
+    def _set_page(self, title: str) -> None:
         page = self._file.sections[0]
         page.page_width, page.page_height = map(Mm, _PAPER_MM[self._look.paper])
         page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(_MARGIN_MM)
         page.header_distance = page.footer_distance = Mm(_MARGIN_MM / 2)
         page.different_first_page_header_footer = True
-        self._fill(page.header.paragraphs[0], self._document.title, "Header")
+        self._fill(page.header.paragraphs[0], title, "Header")
         number = OxmlElement("w:fldSimple", {qn("w:instr"): "PAGE"})
         footer = self._fill(page.footer.paragraphs[0], "2", "Footer")
         number.append(footer.runs[0]._r)
@@ -155,20 +176,20 @@ class _Writer:
             if relation.reltype.endswith("/thumbnail"):
                 del self._file.part.package.rels[relation.rId]
 
-    def _logo(self) -> None:
+    def _logo(self, label: str) -> WordParagraph | None:
         from PIL import Image
 
         logo = self._look.logo
         if logo is None or logo.media_type == "image/svg+xml":  # python-docx takes no SVG
-            return
+            return None
         # It also refuses JPEG files that lack the usual header.
         png = io.BytesIO()
         with Image.open(io.BytesIO(logo.data)) as image:
             image.convert("RGBA").save(png, "PNG")
             width = Mm(min(_LOGO_MM[0], _LOGO_MM[1] * image.width / image.height))
-        _finish_picture(
-            self.paragraph("", "Picture").add_run().add_picture(png, width), self._document.labels["logo"]
-        )
+        paragraph = self.paragraph("", "Picture")
+        _finish_picture(paragraph.add_run().add_picture(png, width), label)
+        return paragraph
 
     def _picture(self, picture: Picture, places: Sequence[WordParagraph]) -> None:
         title, frame, caption = places
@@ -192,11 +213,11 @@ class _Writer:
                 for place in places:
                     place.paragraph_format.keep_with_next = False
 
-    def _table(self, grid: Grid) -> None:
+    def table(self, grid: Grid, widths: Sequence[float]) -> None:
         self.paragraph(grid.caption, "Caption")
         table = self._file.add_table(0, len(grid.head), TABLE)
         table.autofit = False
-        for column, share in zip(table.columns, column_widths(grid), strict=True):
+        for column, share in zip(table.columns, widths, strict=True):
             column.width = Emu(int(self._width * share / 100))
         for number, texts in enumerate([grid.head, *grid.rows]):
             row = table.add_row()._tr

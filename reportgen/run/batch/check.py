@@ -6,12 +6,12 @@ from reportgen.output.files.history import read_history
 from reportgen.run import pipeline
 from reportgen.run.batch.events import Checked, Event, damage_notices
 from reportgen.run.batch.request import BatchRequest
-from reportgen.run.batch.specs import load_specs
+from reportgen.run.batch.specs import load_specs, reports_of
 from reportgen.run.batch.tasks import Task, task_lists
 
 
 def check(request: BatchRequest) -> Iterator[Event]:
-    for item in task_lists(load_specs(request)):
+    for item in task_lists([one for loaded in load_specs(request) for one in reports_of(loaded)]):
         if isinstance(item, list):
             for task in item:
                 yield from _check(task)
@@ -29,4 +29,12 @@ def _check(task: Task) -> Iterator[Event]:
     language = task.loaded.spec.language
     yield from damage_notices(history, task.history, language)
     failed_gates = tuple(gate.name for gate in analysis.failed_gates)
-    yield Checked(task.loaded.name, task.group, len(table.dataset), table.rows_read, failed_gates, language)
+    yield Checked(
+        task.loaded.name,
+        task.group,
+        len(table.dataset),
+        table.rows_read,
+        failed_gates,
+        language,
+        task.loaded.question,
+    )

@@ -3,12 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reportgen.document.synopsis import Synopsis
 from reportgen.messages import Message
 from reportgen.output.files.history import HistoryFolder
 from reportgen.output.files.output_folder import Delivery
 from reportgen.results.history.snapshot import History
+
+if TYPE_CHECKING:
+    from reportgen.document.index import Index
+    from reportgen.output.pages.booklet import FirstPage
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,9 @@ class Written:
     synopsis: Synopsis
     job_summary: str | None
     language: str
+    question: str | None  # its name, for a spec with `questions`
+    title: str
+    first_page: "FirstPage | None"  # where an index will bind it in
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,7 @@ class Checked:
     rows_read: int
     failed_gates: tuple[str, ...]
     language: str
+    question: str | None
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,7 @@ class Failed:
     error: Exception
     cause: str | None = None  # what a forwarded index may say of it
     wants_junit: bool = False  # whether its folder should get a junit.xml that it does not have yet
+    question: str | None = None
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,8 @@ class Indexed:
     delivery: Delivery
     job_summary: str | None
     language: str
+    index: "Index"
+    question: str | None  # for the index of one question's groups
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ def record_failure(failure: Failed, inputs: Inputs, date: datetime | None = None
         index = plain_index(
             _words_for(failure.error), None, date, [Entry("report", None, failure.error, failure.cause)]
         )
-        suite = ".".join(filter(None, [failure.spec, failure.group]))
+        suite = ".".join(filter(None, [failure.spec, failure.question, failure.group]))
         with suppress(ReportgenError):  # the folder may be what failed, and that is being reported
             folder.replace_one(name, index_junit(index, suite, date))
 

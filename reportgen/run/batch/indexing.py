@@ -1,58 +1,108 @@
-"""Writing the index of a spec's groups, or of several specs that share an output folder."""
+"""Writing the index of a spec's groups or questions, or of several specs that share an output folder."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from reportgen.document.booklet import questions_index
 from reportgen.document.index import Entry, Index, group_index, plain_index
+from reportgen.errors import MachineError
 from reportgen.output.files.names import EARLIER
-from reportgen.output.files.output_folder import Delivery, OutputFolder
-from reportgen.output.formats import FILE_NAMES, INDEX_PAGE
-from reportgen.output.index import index_files
+from reportgen.output.files.output_folder import OutputFolder
+from reportgen.output.formats import FILE_NAMES, INDEX_NAMES, INDEX_PAGE
+from reportgen.output.index import IndexRenderer
+from reportgen.output.pages.processes import RenderProcesses
 from reportgen.output.text.markdown import index_markdown
 from reportgen.run.batch.events import Failed, Indexed, Written
 from reportgen.run.batch.specs import LoadedSpec
 from reportgen.run.batch.tasks import Task
+from reportgen.spec.schema import Format
 
 Outcome = Written | Failed
 
 
-def index_groups(tasks: Sequence[Task], outcomes: Sequence[Outcome], date: datetime) -> Indexed:
-    """Write the index of one spec's groups."""
-    loaded = tasks[0].loaded
-    by_group = {outcome.group: outcome for outcome in outcomes}
-    entries = [_entry(str(task.group), by_group[task.group], loaded.folder) for task in tasks]
-    entries += _stale_entries(loaded.folder, {task.folder for task in tasks})
-    if any(isinstance(outcome, Written) for outcome in outcomes):
-        index = group_index(loaded.words, date, entries)
-    else:
-        index = plain_index(loaded.words, loaded.spec.title, date, entries)
-    return Indexed(
-        loaded.name,
-        _write(index, loaded, loaded.folder, loaded.name, date),
-        index_markdown(index),
-        index.language,
-    )
+@dataclass(frozen=True, eq=False)
+class Indexer:
+    """Each method yields the index once it is written, and then raises if a format could not be made."""
 
+    loaded: LoadedSpec  # it lends its language and look
+    outcomes: Sequence[Outcome]
+    date: datetime
+    processes: RenderProcesses
 
-def index_specs(
-    folder: Path, first_valid: LoadedSpec, outcomes: Sequence[Outcome], date: datetime
-) -> Indexed:
-    """Write the index of several specs, in the language and look of the first valid one."""
-    named = [(", ".join(filter(None, [outcome.spec, outcome.group])), outcome) for outcome in outcomes]
-    entries = [_entry(name, outcome, folder) for name, outcome in named]
-    ours = {outcome.folder for outcome in outcomes}
-    entries += _stale_entries(folder, ours | {path.parent for path in ours})
-    index = plain_index(first_valid.words, None, date, entries)
-    return Indexed(None, _write(index, first_valid, folder, "reportgen", date), None, index.language)
+    def of_groups(self, tasks: Sequence[Task]) -> Iterator[Indexed]:
+        loaded, by_group = self.loaded, {outcome.group: outcome for outcome in self.outcomes}
+        entries = [_entry(str(task.group), by_group[task.group], loaded.folder) for task in tasks]
+        entries += _stale_entries(loaded.folder, {task.folder for task in tasks})
+        if any(isinstance(outcome, Written) for outcome in self.outcomes):
+            index = group_index(loaded.words, self.date, entries)
+        else:
+            index = plain_index(loaded.words, loaded.spec.title, self.date, entries)
+        return self._write(index, loaded.folder, loaded.name, loaded.spec.output.formats, is_summed_up=True)
+
+    def of_questions(self) -> Iterator[Indexed]:
+        loaded = self.loaded
+        titles = {question.question: question.spec.title for question in loaded.questions}
+
+        def title(outcome: Outcome) -> str:
+            if isinstance(outcome, Written):
+                return outcome.title
+            return ", ".join(filter(None, [titles[outcome.question] or outcome.question, outcome.group]))
+
+        in_order = sorted(self.outcomes, key=lambda outcome: list(titles).index(outcome.question))
+        entries = [_entry(title(outcome), outcome, loaded.folder) for outcome in in_order]
+        entries += _stale_entries(loaded.folder, {question.folder for question in loaded.questions})
+        index = questions_index(loaded.words, loaded.spec, self.date, entries)
+        return self._write(index, loaded.folder, loaded.name, loaded.spec.output.formats)
+
+    def of_specs(self, folder: Path, formats: Collection[Format]) -> Iterator[Indexed]:
+        entries = [
+            _entry(", ".join(filter(None, [one.spec, one.question, one.group])), one, folder)
+            for one in self.outcomes
+        ]
+        ours = {folder / outcome.folder.relative_to(folder).parts[0] for outcome in self.outcomes}
+        index = plain_index(self.loaded.words, None, self.date, entries + _stale_entries(folder, ours))
+        return self._write(index, folder, None, formats)
+
+    def _write(
+        self,
+        index: Index,
+        folder: Path,
+        name: str | None,
+        formats: Collection[Format],
+        is_summed_up: bool = False,
+    ) -> Iterator[Indexed]:
+        loaded = self.loaded
+        written = (outcome for outcome in self.outcomes if isinstance(outcome, Written))
+        pages = {_link(one, folder): one.first_page for one in written if one.first_page}
+        renderer = IndexRenderer(
+            index, loaded.words, loaded.look, name or "reportgen", self.date, pages, self.processes
+        )
+        contents, unmade = {}, []
+        with loaded.origin.locating_errors():
+            for format in renderer.formats_among(formats):
+                try:
+                    contents[INDEX_NAMES[format]] = renderer.render(format)
+                except MachineError as error:
+                    unmade.append(error)
+            delivery = OutputFolder(folder, loaded.inputs).publish(contents)
+            summary = index_markdown(index) if is_summed_up else None
+            yield Indexed(name, delivery, summary, index.language, index, name and loaded.question)
+            if unmade:
+                raise unmade[0]
 
 
 def _entry(name: str, outcome: Outcome, base: Path) -> Entry:
     if isinstance(outcome, Failed):
         return Entry(name, _old_report(outcome.folder, base), outcome.error, outcome.cause)
-    best = min(outcome.delivery.written, key=lambda path: list(FILE_NAMES.values()).index(path.name))
-    return Entry(name, best.relative_to(base).as_posix(), outcome.synopsis)
+    return Entry(name, _link(outcome, base), outcome.synopsis)
+
+
+def _link(outcome: Written, base: Path) -> str:
+    written = {path.name: path for path in outcome.delivery.written}
+    return next(written[name] for name in FILE_NAMES.values() if name in written).relative_to(base).as_posix()
 
 
 def _stale_entries(base: Path, current: Collection[Path]) -> list[Entry]:
@@ -69,9 +119,3 @@ def _old_report(folder: Path, base: Path) -> str | None:
     """A link, relative to `base`, to a report that an earlier run left in this folder."""
     paths = (folder / name for name in (INDEX_PAGE, *FILE_NAMES.values()) if name != FILE_NAMES["junit"])
     return next((path.relative_to(base).as_posix() for path in paths if os.path.isfile(path)), None)  # noqa: PTH113
-
-
-def _write(index: Index, loaded: LoadedSpec, folder: Path, name: str, date: datetime) -> Delivery:
-    with loaded.origin.locating_errors():
-        contents = index_files(index, loaded.look, loaded.spec.output.formats, name, date)
-    return OutputFolder(folder, loaded.inputs).publish(contents)

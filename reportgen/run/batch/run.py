@@ -1,10 +1,11 @@
 """Making every report that was asked for. One failure does not stop the rest."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from typing import TYPE_CHECKING
 
 from reportgen.errors import errors_in
 from reportgen.output.files.history import read_history
@@ -12,13 +13,17 @@ from reportgen.output.files.output_folder import OutputFolder
 from reportgen.output.formats import INDEX_PAGE
 from reportgen.output.pages.processes import RenderProcesses
 from reportgen.run import pipeline
-from reportgen.run.batch.events import Event, Failed, Written, damage_notices
+from reportgen.run.batch.events import Event, Failed, Indexed, Written, damage_notices
 from reportgen.run.batch.executors import Workers
 from reportgen.run.batch.failures import record_failure, record_stopped_run
 from reportgen.run.batch.request import BatchRequest
-from reportgen.run.batch.specs import LoadedSpec, load_specs, request_inputs
+from reportgen.run.batch.specs import LoadedSpec, index_names, load_specs, request_inputs
 from reportgen.run.batch.tasks import Task, task_lists
 from reportgen.run.pipeline import Job, Product, Stage
+from reportgen.spec.schema import Format
+
+if TYPE_CHECKING:
+    from reportgen.run.batch.indexing import Indexer
 
 _QUEUED_PER_WORKER = 3  # enough to keep them busy, and few enough to keep memory flat
 _MOST_CELLS_SENT = 16_000_000  # a larger table is on disk here, and would have to fit in a worker's memory
@@ -40,48 +45,64 @@ class Batch:
         first_valid = next((loaded for loaded in specs if isinstance(loaded, LoadedSpec)), None)
         inputs = first_valid.inputs if first_valid else request_inputs(request)
         shared = request.out if len(specs) > 1 else None
+        formats = {
+            format for one in specs if isinstance(one, LoadedSpec) for format in one.spec.output.formats
+        }
         if shared:
-            OutputFolder(shared, inputs).check([INDEX_PAGE])
+            OutputFolder(shared, inputs).check(index_names(formats))
         outcomes: list[Written | Failed] = []
-        for event in _collecting_outcomes(self._run_specs(specs, has_index=bool(shared)), outcomes):
+        for event in _collecting_outcomes(self._run_specs(specs, formats if shared else ()), outcomes):
             if isinstance(event, Failed):
                 record_failure(event, inputs, self.date)
             yield event
         if shared and first_valid:
-            from reportgen.run.batch.indexing import index_specs
-
-            yield index_specs(shared, first_valid, outcomes, self.date)
+            yield from self._indexer(first_valid, outcomes).of_specs(shared, formats)
         elif shared and isinstance(first := specs[0], Failed):
             record_stopped_run(request, first.error)
 
-    def _run_specs(self, specs: Sequence[LoadedSpec | Failed], has_index: bool) -> Iterator[Event]:
-        for item in task_lists(specs):
+    def _run_specs(
+        self, specs: Sequence[LoadedSpec | Failed], indexed_as: Collection[Format]
+    ) -> Iterator[Event]:
+        """`indexed_as` has the formats of the indexes that will list these reports, if any will."""
+        asking = [loaded for loaded in specs if isinstance(loaded, LoadedSpec) and loaded.questions]
+        for item in task_lists([loaded for loaded in specs if loaded not in asking]):
             if not isinstance(item, list):
                 yield item
             elif item[0].group is None:
-                yield from self._make(item, has_index)
+                yield from self._make(item, indexed_as)
             else:
-                yield from self._make_groups(item)
+                yield from self._make_groups(item, indexed_as)
+        for loaded in asking:
+            events = self._run_specs(loaded.questions, {*indexed_as, *loaded.spec.output.formats})
+            yield from self._with_index(loaded, events, lambda indexer: indexer.of_questions())
 
-    def _make_groups(self, tasks: Sequence[Task]) -> Iterator[Event]:
-        outcomes: list[Written | Failed] = []
-        yield from _collecting_outcomes(self._make(tasks, has_index=True), outcomes)
-        from reportgen.run.batch.indexing import index_groups
-
+    def _make_groups(self, tasks: Sequence[Task], indexed_as: Collection[Format]) -> Iterator[Event]:
         loaded = tasks[0].loaded
+        events = self._make(tasks, {*indexed_as, *loaded.spec.output.formats})
+        return self._with_index(loaded, events, lambda indexer: indexer.of_groups(tasks))
+
+    def _with_index(
+        self, loaded: LoadedSpec, events: Iterator[Event], write: Callable[["Indexer"], Iterator[Indexed]]
+    ) -> Iterator[Event]:
+        outcomes: list[Written | Failed] = []
+        yield from _collecting_outcomes(events, outcomes)
         try:
             with errors_in(loaded.spec.language):
-                indexed = index_groups(tasks, outcomes, self.date)
-            yield indexed
+                yield from write(self._indexer(loaded, outcomes))
         except Exception as error:
-            yield Failed(loaded.name, None, loaded.folder, error, wants_junit=loaded.wants_junit)
+            yield loaded.failed(error)
 
-    def _make(self, tasks: Sequence[Task], has_index: bool) -> Iterator[Event]:
+    def _indexer(self, loaded: LoadedSpec, outcomes: Sequence[Written | Failed]) -> "Indexer":
+        from reportgen.run.batch.indexing import Indexer
+
+        return Indexer(loaded, outcomes, self.date, self.processes)
+
+    def _make(self, tasks: Sequence[Task], indexed_as: Collection[Format]) -> Iterator[Event]:
         """Make these reports. Events come in the tasks' order, so that every run's log reads the same."""
         queue: deque[tuple[Task, Callable[[], Product]]] = deque()
         for task in tasks:
             try:
-                job = self._job(task, has_index)
+                job = self._job(task, indexed_as)
                 is_sent = self._is_worth_sending(job, len(tasks))
                 result = (
                     self.workers.send(partial(pipeline.produce, job))
@@ -99,11 +120,11 @@ class Batch:
         while queue:
             yield self._finish(*queue.popleft())
 
-    def _job(self, task: Task, has_index: bool) -> Job:
+    def _job(self, task: Task, indexed_as: Collection[Format]) -> Job:
         loaded = task.loaded
         self.on_stage("read")
         return Job(
-            name=loaded.name,
+            name=".".join(filter(None, [loaded.name, loaded.question])),
             table=task.load(),
             words=loaded.words,
             look=loaded.look,
@@ -111,7 +132,8 @@ class Batch:
             history=read_history(task.history),
             date=self.date,
             wants_job_summary=self.wants_job_summary and task.group is None,  # for groups, the index is it
-            index_link=f"../{INDEX_PAGE}" if has_index else None,
+            index_link=f"../{INDEX_PAGE}" if indexed_as else None,
+            wants_first_page="pdf" in indexed_as or "docx" in indexed_as,
         )
 
     def _is_worth_sending(self, job: Job, tasks: int) -> bool:
@@ -133,6 +155,9 @@ class Batch:
             product.synopsis,
             product.job_summary,
             task.loaded.spec.language,
+            task.loaded.question,
+            product.title,
+            product.first_page,
         )
 
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
@@ -10,6 +10,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from reportgen.data.load import Groups
+from reportgen.data.table import Table
 from reportgen.errors import InputError, ReportgenError, SpecError
 from reportgen.language.words import Words
 from reportgen.messages import Message, joined
@@ -17,13 +19,15 @@ from reportgen.output.files.inputs import Inputs, named_inputs, spec_inputs
 from reportgen.output.files.names import folder_names
 from reportgen.output.files.output_folder import OutputFolder
 from reportgen.output.files.writing import real_path
-from reportgen.output.formats import FILE_NAMES, INDEX_PAGE
+from reportgen.output.formats import FILE_NAMES, INDEX_NAMES
 from reportgen.output.look import Look
 from reportgen.run.batch.events import Failed
 from reportgen.run.batch.request import BatchRequest, SpecSource
 from reportgen.run.pipeline import load_style
+from reportgen.run.reading import SharedReading
 from reportgen.spec.load import Origin, load_output, load_spec
-from reportgen.spec.schema import Output, Spec
+from reportgen.spec.questions import question_names
+from reportgen.spec.schema import Format, Output, Spec
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +42,18 @@ class LoadedSpec:
     words: Words
     look: Look
     inputs: Inputs  # of every spec in the request
+    reading: SharedReading
+    questions: tuple["LoadedSpec", ...] = ()  # with any, it has only an index of its own
+    question: str | None = None  # its name, if it is one
+
+    def table(self) -> Table:
+        return self.reading.table(self.origin.question or 0)
+
+    def groups(self) -> Groups:
+        return self.reading.groups(self.origin.question or 0)
+
+    def failed(self, error: Exception) -> Failed:
+        return Failed(self.name, None, self.folder, error, None, self.wants_junit, self.question)
 
     @property
     def wants_junit(self) -> bool:
@@ -57,11 +73,20 @@ def load_specs(request: BatchRequest) -> list[LoadedSpec | Failed]:
     )
     owners: dict[Path, str] = {}
     return [
-        _with_folder_checked(dataclasses.replace(loaded, inputs=inputs), owners)
+        _with_folder_checked(_protecting(loaded, inputs), owners)
         if isinstance(loaded, LoadedSpec)
         else loaded
         for loaded in specs
     ]
+
+
+def reports_of(loaded: LoadedSpec | Failed) -> Sequence[LoadedSpec | Failed]:
+    """Its questions, or else itself."""
+    return loaded.questions if isinstance(loaded, LoadedSpec) and loaded.questions else [loaded]
+
+
+def index_names(formats: Collection[Format]) -> list[str]:
+    return [name for format, name in INDEX_NAMES.items() if format in ("html", *formats)]
 
 
 def all_failed(request: BatchRequest, error: Exception) -> list[Failed]:
@@ -104,17 +129,45 @@ def _distinct_names(request: BatchRequest) -> dict[str, SpecSource]:
 
 def _load(request: BatchRequest, name: str, source: SpecSource, out: Path | None) -> LoadedSpec:
     spec, origin = load_spec(source, request.language)
+    spec = _with_options(spec, request)
+    reading = SharedReading(spec.questions or [spec], origin.folder, request.data)
+    folder = out or _own_folder(name, source, spec.output)
+
+    def loaded(spec: Spec, origin: Origin, folder: Path, question: str | None = None) -> LoadedSpec:
+        words, look = _style(spec, origin, request)
+        inputs = spec_inputs(spec, origin, look)
+        return LoadedSpec(
+            name, spec, origin, request.data, folder, words, look, inputs, reading, (), question
+        )
+
+    whole = loaded(spec, origin, folder)
+    questions = tuple(
+        loaded(spec.questions[i], dataclasses.replace(origin, question=i), folder / subfolder, question)
+        for i, (question, subfolder) in enumerate(folder_names(question_names(spec.questions)).items())
+    )
+    inputs = reduce(or_, (question.inputs for question in questions), whole.inputs)
+    return dataclasses.replace(whole, questions=questions, inputs=inputs)
+
+
+def _with_options(spec: Spec, request: BatchRequest) -> Spec:
     output = replace(spec.output, formats=tuple(dict.fromkeys(request.formats or spec.output.formats)))
-    spec = replace(spec, language=request.language or spec.language, output=output)
+    questions = tuple(_with_options(question, request) for question in spec.questions)
+    return replace(spec, language=request.language or spec.language, output=output, questions=questions)
+
+
+def _protecting(loaded: LoadedSpec, inputs: Inputs) -> LoadedSpec:
+    questions = tuple(_protecting(question, inputs) for question in loaded.questions)
+    return dataclasses.replace(loaded, inputs=inputs, questions=questions)
+
+
+def _style(spec: Spec, origin: Origin, request: BatchRequest) -> tuple[Words, Look]:
     with origin.locating_errors():
         try:
-            words, look = load_style(spec, origin.folder)
+            return load_style(spec, origin.folder)
         except SpecError as error:
             if request.language and error.key == ("language",):
                 raise InputError(joined(": ", ["--language", error.message])) from None
             raise
-    folder = out or _own_folder(name, source, output)
-    return LoadedSpec(name, spec, origin, request.data, folder, words, look, spec_inputs(spec, origin, look))
 
 
 def _failed(
@@ -133,8 +186,6 @@ def _own_folder(name: str, source: SpecSource, output: Output) -> Path:
 
 def _with_folder_checked(loaded: LoadedSpec, owners: dict[Path, str]) -> LoadedSpec | Failed:
     """The spec, or a failure if another uses its folder or it would replace a protected file."""
-    formats = loaded.spec.output.formats
-    names = [INDEX_PAGE] if loaded.spec.each else [FILE_NAMES[format] for format in formats]
     try:
         with loaded.origin.locating_errors():
             owner = owners.setdefault(real_path(loaded.folder), loaded.name)
@@ -145,7 +196,13 @@ def _with_folder_checked(loaded: LoadedSpec, owners: dict[Path, str]) -> LoadedS
                     folder=loaded.folder,
                 )
                 raise SpecError(message, ("output", "folder"))
-            OutputFolder(loaded.folder, loaded.inputs).check(names)
+            for one in (loaded, *loaded.questions):
+                OutputFolder(one.folder, one.inputs).check(_file_names(one.spec))
     except ReportgenError as error:
-        return Failed(loaded.name, None, loaded.folder, error, wants_junit=loaded.wants_junit)
+        return loaded.failed(error)
     return loaded
+
+
+def _file_names(spec: Spec) -> list[str]:
+    formats = spec.output.formats
+    return index_names(formats) if spec.each or spec.questions else [FILE_NAMES[format] for format in formats]

@@ -1,30 +1,42 @@
 """`reportgen suggest`: one spec, with its remedies applied."""
 
+import textwrap
+
 from msgspec.structs import replace
 
 from reportgen.data.bind.groups import Groups
-from reportgen.data.load import load, load_groups
 from reportgen.data.table import Table
 from reportgen.document.narrator import voice_for
 from reportgen.document.suggested_spec import suggested_yaml
 from reportgen.run import pipeline
 from reportgen.run.batch.events import Failed
 from reportgen.run.batch.request import BatchRequest
-from reportgen.run.batch.specs import load_specs
+from reportgen.run.batch.specs import LoadedSpec, load_specs
+from reportgen.spec.record import as_plain_data
+from reportgen.spec.schema import AUTHORS_KEYS
+from reportgen.spec.write import as_yaml
+
+_KEYS_OF_AN_INDEX = ("title", *AUTHORS_KEYS, "language", "send", "output")
 
 
 def suggest_spec(request: BatchRequest) -> str:
-    """For a spec with `each`, the remedies are those of its largest group."""
+    """With `each`, the remedies are those of its largest group. A question is written out whole."""
     (loaded,) = load_specs(request)
     if isinstance(loaded, Failed):
         raise loaded.error
-    spec, folder = loaded.spec, loaded.origin.folder
+    if not loaded.questions:
+        return _suggested(loaded)
+    above = as_plain_data(loaded.spec)
+    lines = [f"{key}: {as_yaml(above[key])}" for key in _KEYS_OF_AN_INDEX if key in above]
+    questions = (f"  -\n{textwrap.indent(_suggested(question), '    ')}" for question in loaded.questions)
+    return "\n".join([*lines, "questions:", *questions])
+
+
+def _suggested(loaded: LoadedSpec) -> str:
     with loaded.origin.locating_errors():
-        table = (
-            _largest(load_groups(spec, folder, loaded.data)) if spec.each else load(spec, folder, loaded.data)
-        )
+        table = _largest(loaded.groups()) if loaded.spec.each else loaded.table()
         result = pipeline.analyse(table, None, pipeline.run_date())
-        whole = replace(table.plan.spec, data=str(loaded.data) if loaded.data else spec.data)
+        whole = replace(table.plan.spec, data=str(loaded.data) if loaded.data else loaded.spec.data)
         return suggested_yaml(voice_for(result, loaded.words), result, whole)
 
 

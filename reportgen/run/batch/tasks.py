@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from reportgen.data.load import load, load_groups
 from reportgen.data.table import Table
 from reportgen.errors import ModelError
 from reportgen.messages import Message
@@ -27,7 +26,7 @@ class Task:
 
     @property
     def history(self) -> HistoryFolder | None:
-        return history_folder(self.loaded.spec, self.loaded.origin, self.group)
+        return history_folder(self.loaded.spec, self.loaded.origin, self.group, self.loaded.question)
 
     def failed(self, error: Exception) -> Failed:
         """The event for this error, with the spec's file and line in its message."""
@@ -40,7 +39,9 @@ class Task:
             # The error is kept for the index, and its frames must not keep the table.
             traceback.clear_frames(error.__traceback__)
             wants_junit = self.group is None and self.loaded.wants_junit  # the index covers a group
-            return Failed(self.loaded.name, self.group, self.folder, located, cause, wants_junit)
+            return Failed(
+                self.loaded.name, self.group, self.folder, located, cause, wants_junit, self.loaded.question
+            )
 
 
 def task_lists(specs: Sequence[LoadedSpec | Failed]) -> Iterator[list[Task] | Failed | Notice | Started]:
@@ -49,7 +50,7 @@ def task_lists(specs: Sequence[LoadedSpec | Failed]) -> Iterator[list[Task] | Fa
     valid = [loaded for loaded in specs if isinstance(loaded, LoadedSpec)]
     if singles := [loaded for loaded in valid if loaded.spec.each is None]:
         yield Started(len(singles))
-        yield [Task(o, None, o.folder, partial(load, o.spec, o.origin.folder, o.data)) for o in singles]
+        yield [Task(o, None, o.folder, o.table) for o in singles]
     for loaded in valid:
         if loaded.spec.each is not None:
             yield from _group_tasks(loaded)
@@ -58,14 +59,14 @@ def task_lists(specs: Sequence[LoadedSpec | Failed]) -> Iterator[list[Task] | Fa
 def _group_tasks(loaded: LoadedSpec) -> Iterator[list[Task] | Failed | Notice | Started]:
     try:
         with loaded.origin.locating_errors():
-            groups = load_groups(loaded.spec, loaded.origin.folder, loaded.data)
+            groups = loaded.groups()
     except Exception as error:
-        yield Failed(loaded.name, None, loaded.folder, error, wants_junit=loaded.wants_junit)
+        yield loaded.failed(error)
         return
     if groups.ungrouped:
         message = Message(
             "{spec}: rows in no report, as '{each}' is empty: {count:,}.",
-            spec=loaded.name,
+            spec=loaded.question or loaded.name,
             each=loaded.spec.each,
             count=groups.ungrouped,
         )

@@ -1,0 +1,62 @@
+"""The index of a batch as a PDF, with each report's page one behind it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from markupsafe import Markup
+
+from reportgen.document.blocks import Document
+from reportgen.output.look import Look
+from reportgen.output.pages.html import Drawings, render_template
+from reportgen.output.pages.pdf import to_pdf
+from reportgen.output.pages.typeset import Typeset
+
+
+@dataclass(frozen=True, eq=False)
+class FirstPage:
+    """A report's page one, already drawn, so that an index has only to set it."""
+
+    typeset: Typeset
+    scale: float  # at which it fitted its own PDF
+    incidental: frozenset[str]  # the characters that it can do without
+
+    def with_document(self, document: Document) -> "FirstPage":
+        return replace(self, typeset=replace(self.typeset, document=document))
+
+    def html(self) -> Markup:
+        typeset, document = self.typeset, self.typeset.document
+        page = render_template(
+            "sections/first_page.html.j2",
+            typeset.look,
+            typeset.drawings,
+            for_print=True,
+            document=document,
+            language=document.language,
+            results=typeset.results,
+            scale=self.scale,
+            later_scale=1.0,
+        )
+        return Markup(page)
+
+
+def booklet_pdf(
+    look: Look,
+    drawings: Drawings,
+    pages: Mapping[str, FirstPage],
+    incidental: frozenset[str],
+    context: Mapping[str, Any],
+) -> bytes:
+    """`pages` go by the link to their report."""
+    html = render_template(
+        "booklet.html.j2",
+        look,
+        drawings,
+        for_print=True,
+        pages=[page.html() for page in pages.values()],
+        anchors={link: f"report-{number}" for number, link in enumerate(pages, 1)},
+        **context,
+    )
+    incidental = incidental.union(*(page.incidental for page in pages.values()))
+    return to_pdf(lambda *_: html, [1.0], look, incidental, math.inf).content
