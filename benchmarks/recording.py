@@ -16,13 +16,14 @@ import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import reportgen
 from tests.report import scenarios
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 DIGITS = 9  # the order of a sum may change the last few
-GROUPS = {"weekly": "South"}
+CHOSEN: dict[str, dict[str, Any]] = {"weekly": {"group": "South"}, "questions": {"question": 2}}
 WITH_WORD_FILE = ("tv", "house_prices", "outliers")  # it is slow to draw, and shares the others' content
 
 Builder = Callable[[], reportgen.Report]
@@ -30,7 +31,7 @@ Builder = Callable[[], reportgen.Report]
 
 def builders() -> Iterator[tuple[str, Builder]]:
     for spec in sorted(EXAMPLES.glob("*/spec.yaml")):
-        yield spec.parent.name, partial(reportgen.build, spec, group=GROUPS.get(spec.parent.name))
+        yield spec.parent.name, partial(reportgen.build, spec, **CHOSEN.get(spec.parent.name, {}))
     for name in scenarios.SCENARIOS:
         for language in ("en", "it"):
             yield f"scenario.{name}.{language}", partial(scenarios.build, name, language)

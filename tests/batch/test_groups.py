@@ -9,8 +9,7 @@ import polars as pl
 import pytest
 
 from reportgen.results import analyse
-from reportgen.run import pipeline
-from reportgen.run.batch import tasks
+from reportgen.run import pipeline, reading
 from tests.runs.support import contents, groups, out, project, reportgen, results, rows
 
 
@@ -28,8 +27,8 @@ def links(markup):
 
 
 def test_each_group_gets_a_report_from_one_reading_of_the_data(tmp_path, monkeypatch):
-    readings, load_groups = [], tasks.load_groups
-    monkeypatch.setattr(tasks, "load_groups", lambda *args: readings.append(args) or load_groups(*args))
+    readings, load_groups = [], reading.load_groups
+    monkeypatch.setattr(reading, "load_groups", lambda *args: readings.append(args) or load_groups(*args))
     frame = groups("North", "South").vstack(rows(2).with_columns(region=pl.lit(None, pl.String)))
     done = run(spec := project(tmp_path, frame, each="region"))
     assert (done.returncode, len(readings)) == (0, 1)

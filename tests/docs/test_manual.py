@@ -60,9 +60,9 @@ def test_specs(page, checkout):
     """A whole spec must build, and a part of one must be valid."""
     for block in blocks(page, "yaml"):
         keys = YAML(typ="base").load(block)
-        if "response" in keys:
+        if "response" in keys or "questions" in keys:
             Path("spec.yaml").write_text(block, encoding="utf-8")
-            assert reportgen.build("spec.yaml").headline
+            assert all(report.headline for report in reportgen.build_all("spec.yaml"))
         else:
             assert load_spec({"response": "y", "predictors": ["x"]} | keys)
 

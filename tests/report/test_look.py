@@ -27,7 +27,9 @@ def with_template(folder, text, name="report.html.j2", **more):
 
 
 @pytest.mark.parametrize(
-    "spec", [spec for spec in EXAMPLES if "each:" not in spec.read_text("utf-8")], ids=lambda p: p.parent.name
+    "spec",
+    [spec for spec in EXAMPLES if not re.search("(?m)^(each|questions):", spec.read_text("utf-8"))],
+    ids=lambda p: p.parent.name,
 )
 def test_every_example_builds_with_page_one_on_one_page(spec, tmp_path):
     first, second, *_ = pdf_pages(saved(reportgen.build(spec), tmp_path, "pdf"))
