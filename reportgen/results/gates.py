@@ -63,9 +63,9 @@ def validate_gates(table: Table) -> None:
 def check_gates(
     estimation: Estimation,
     verdict: Verdict,
-    own_effect: OwnEffect | None = None,
-    changes: Changes | None = None,
-    date: datetime = _EPOCH,
+    own_effect: OwnEffect | None,
+    changes: Changes | None,
+    date: datetime,
 ) -> Iterator[Gate]:
     table, fit = estimation.table, ModelView(estimation.inference)
     gates = table.plan.spec.gates
