@@ -35,6 +35,7 @@ def compose(voice: Voice, result: Result) -> Document:
         for key, content in contents.items()
         if (blocks := tuple(content))
     }
+    leading = leading_presentation(voice, result)
     return Document(
         voice.words.language,
         title(voice, result),
@@ -45,7 +46,7 @@ def compose(voice: Voice, result: Result) -> Document:
         glossary(voice, result),
         metadata(voice),
         is_brief,
-        panel(voice, result),
+        None if leading and "panel" in leading.omits else panel(voice, result),
     )
 
 
