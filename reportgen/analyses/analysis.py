@@ -30,6 +30,12 @@ class Analysis:
     # What the history follows when it answers, in place of the slopes: by name, the headline's first.
     tracked: Callable[[Any], Mapping[str, Estimate]] | None = None
     follows_remedy: bool = False  # it does not answer, but belongs with the model that does
+    leads: Callable[[Table], bool] = lambda _: (
+        True
+    )  # for one that answers only some of the specs that it suits
+
+    def answers(self, table: Table) -> bool:
+        return self.answer is not None and self.leads(table)
 
     def applies(self, table: Table) -> bool:
         return self.suits(table) and table.plan.family in self.families

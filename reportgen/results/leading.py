@@ -11,10 +11,10 @@ from reportgen.results.result import Result
 
 def with_analyses(result: Result, estimation: Estimation, source: Literal["model", "refit"]) -> Result:
     """A remedy gets only those that ask for it. Where several answer, the first in the registry leads."""
-    wanted = [one for one in ANALYSES if source == "model" or one.answer or one.follows_remedy]
+    wanted = [one for one in ANALYSES if source == "model" or one.answers(result.table) or one.follows_remedy]
     figures = {one.name: one.compute(estimation) if one.applies(result.table) else None for one in wanted}
     for one in wanted:
-        if one.answer and figures[one.name] is not None:
+        if one.answer and figures[one.name] is not None and one.answers(result.table):
             effect = one.answer(figures[one.name])
             contrast, response = result.focus.overall.contrast, result.table.plan.formula.response
             answer = None
