@@ -24,6 +24,7 @@ _REASONS = {
     "not_kept": Message("are not among those that 'rows.keep' keeps"),
     "excluded": Message("are excluded"),
     "missing": Message("lack a value in"),
+    "no_earlier": Message("have no earlier period for a lag or a change"),
     "zero_weight": Message("have a weight of zero"),
 }
 
@@ -71,7 +72,7 @@ def assemble(
     if group is None:
         _check_references(dataset.columns, used, plan.formula.predictors)
     places = rows.places if group is None else rows.places.around(dataset[ROW])
-    reading = rows.reading_of(plan.required, needed_keys(plan))
+    reading = rows.reading_of(plan.sources(plan.required), needed_keys(plan))
     sha256 = values_sha256(used, plan.required)
     return Table(plan, used, incomplete, len(fates), dropped, reading, places, sha256, group)
 
