@@ -38,6 +38,7 @@ class Table:
     group: str | None = None  # the value of `each` that these rows share
     group_spec: Spec | None = None  # the spec, less what it says of other groups
     new_rows: "Table | None" = None  # those of the `predict` file, as they were read: with gaps, and in order
+    future: Dataset | None = None  # the rows of `forecast.future`; its categories have levels of their own
 
     @property
     def shown_spec(self) -> Spec:
