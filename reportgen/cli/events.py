@@ -25,7 +25,9 @@ def print_events(events: Iterable[Event], console: Console, progress: Progress, 
                 _print_files(event, console)
             case _:
                 progress.finish_one()
-                subject = ", ".join(filter(None, [event.spec if names_specs else None, event.group]))
+                subject = ", ".join(
+                    filter(None, [event.spec if names_specs else None, event.question, event.group])
+                )
                 _print_outcome(event, subject, console)
 
 
