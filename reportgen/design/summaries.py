@@ -69,7 +69,10 @@ def count_levels(dataset: Dataset, name: str) -> Levels:
 
 def describe(dataset: Dataset, formula: Formula) -> tuple[Mapping[str, NumberSummary], Mapping[str, Levels]]:
     """A summary of each numeric column of the model, and the levels of each category."""
-    is_category = {name: dataset.columns[name].kind == "category" for name in formula.variables}
+    described = (
+        name for name in formula.variables if name not in formula.units or name in formula.predictors
+    )
+    is_category = {name: dataset.columns[name].kind == "category" for name in described}
     return (
         {name: summarise(dataset, Factor(name)) for name, category in is_category.items() if not category},
         {name: count_levels(dataset, name) for name, category in is_category.items() if category},

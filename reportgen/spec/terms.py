@@ -79,6 +79,11 @@ class Formula:
     weights_are: WeightKind = "precision"
 
     @property
+    def is_survey(self) -> bool:
+        """Whether each row stands for some number of a population."""
+        return bool(self.weights) and self.weights_are == "sampling"
+
+    @property
     def units(self) -> tuple[str, ...]:
         """The columns whose levels have intercepts."""
         return (self.random,) if self.random else self.within

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import reduce
 
 from reportgen.data.cleaning.request import HIDDEN, ColumnRequest, Wanted, range_key
+from reportgen.data.column_names import mentions_time
 from reportgen.data.prepare.rules import RowRules
 from reportgen.errors import Key, SpecError
 from reportgen.messages import Message
@@ -164,6 +165,8 @@ def _wanted(plan: Plan, name: str, numbers: set[str | None]) -> Wanted:
         )
     if name == spec.time:
         return "number" if variable.type == "number" or name == plan.formula.response.variable else "ordered"
+    if name in plan.formula.units and not is_category:
+        return "any" if mentions_time(name) else "category"
     if is_category or (
         name in (spec.rows.label, spec.model.cluster, spec.study.unit)
         and name not in plan.sources(plan.formula.variables)
