@@ -68,6 +68,8 @@ class Amendment:
     forms: tuple[Factor, ...] = ()  # for columns of the model, unless a search of all forms finds better
     unit: str | None = None  # for `study.unit`
     time: str | None = None
+    within: tuple[str, ...] = ()  # further columns for `model.within`, in place of any `model.random`
+    random: str | None = None
     family: Family | None = None
 
 
