@@ -38,6 +38,14 @@ _LABEL = (
 _AMOUNT = "n|num|number|count|total|per|of|size|doses?|age|children|kids|numero|età|figli"
 
 
+_SHARE = "share|rate|ratio|proportion|fraction|percent|percentage|pct|quota|tasso|percentuale"
+_LEVEL = (
+    r"price|index|cpi|level|temp\w*|score|rating|average|avg|mean|median|per|balance|stock|inventory|close"
+    "|population|pop|headcount|staff|employees|subscribers|members|users|unemploy\\w*|humidity|pressure|speed"
+    "|weight|concentration|prezzo|indice|livello|punteggio|medi[ao]|saldo|scorte|popolazione|dipendenti|abbonati"
+)
+
+
 def name_words(name: str) -> str:
     """A column's name in lower case, with a space between its words: "OrderDate_2" is "order date"."""
     return " ".join(re.findall(r"[^\W\d_]+", _BETWEEN_WORDS.sub(" ", name))).lower()
@@ -154,3 +162,13 @@ def is_outcome_name(name: str) -> bool:
 def is_bookkeeping_name(name: str) -> bool:
     """Its numbers name or count off the rows, as in "provnum", "ccode", "store" and "#"."""
     return is_row_counter_name(name) or is_unit_name(name) or _is(r"\w+(code?|num|nr)", name)
+
+
+def is_share_name(name: str) -> bool:
+    """As in "market share" and "conversion rate"."""
+    return _has(_SHARE, name)
+
+
+def is_level_name(name: str) -> bool:
+    """It is read off at a moment, as a price or a temperature is, so a sum over periods means nothing."""
+    return _has(f"{_SHARE}|{_LEVEL}", name)

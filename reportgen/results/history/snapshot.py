@@ -55,6 +55,11 @@ class Figure(Struct, frozen=True):
     unit_variance: _Positive  # its variance if the errors were independent, with variance 1
 
 
+class StoredForecast(Struct, frozen=True):
+    measure: str  # what its figures are of; they are checked only by a run that agrees on this
+    periods: tuple[tuple[float, float, float, float], ...]  # the time, the estimate and its range
+
+
 class Snapshot(Struct, frozen=True):
     version: int
     date: Annotated[datetime, Meta(tz=True)]
@@ -73,6 +78,7 @@ class Snapshot(Struct, frozen=True):
     counts: dict[str, dict[str, int]]
     figures: Annotated[tuple[Figure, ...], Meta(min_length=1)]  # the headline's comes first
     spec_file: str | None = None  # a hash of where its spec is; None where that is not known
+    forecast: StoredForecast | None = None
 
 
 class History(Struct, frozen=True):

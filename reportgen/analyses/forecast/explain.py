@@ -1,0 +1,353 @@
+"""The forecast in words: its total, how it would have done in the past, and what it takes for granted."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reportgen.analyses.forecast.compute import Forecast, Outturn
+from reportgen.analyses.forecast.future import written_times
+from reportgen.analyses.forecast.pictures import forecast_chart
+from reportgen.analyses.forecast.scales import Bounded
+from reportgen.data.store import Array
+from reportgen.document.blocks import Block, Grid, KeyFigure, Paragraph, Picture
+from reportgen.document.explanations.analysis import OwnAnswer, Presentation
+from reportgen.document.sentences.forecast import ForecastWords
+from reportgen.language.voice import Voice
+from reportgen.language.words import sentences
+from reportgen.results.figures import Json
+from reportgen.results.result import Result
+
+_MOST_ROWS, _MOST_OUTTURNS = 36, 8
+_FEW_ORIGINS = 8
+_CHART_HEIGHT = 190.0
+
+
+@dataclass(frozen=True)
+class ForecastDigest:
+    value: float
+    text: str
+
+
+class ForecastPresentation(Presentation[Forecast]):
+    json_key = section = "forecast"
+    omits = (
+        "predictors",
+        "fit",
+        "cause",
+        "panel",
+    )  # they tell of one straight trend, which it does not follow
+
+    def __init__(self, voice: Voice, result: Result, figures: object) -> None:
+        super().__init__(voice, result, figures)
+        self.told, self.leads = ForecastWords(voice, self.figures), result.leader == self.section
+        forecast = self.figures
+        self.kind = "one" if len(forecast.times) == 1 else "total" if forecast.is_additive else "average"
+        self.overall = forecast.total if forecast.is_additive else forecast.average
+
+    def answer(self) -> OwnAnswer:
+        say, forecast = self.say, self.figures
+        figure, skill = self.told.of(self.overall)["value"], forecast.backtest.skill
+        is_thin = forecast.backtest.origins < _FEW_ORIGINS
+        state = "warned" if self.result.judgement.warnings else "thin" if is_thin else skill
+        return OwnAnswer(
+            self._headline(),
+            sentences(self._against_last_year(), say("forecast.recent")),
+            say("forecast.cause"),
+            say("forecast.next.check" if forecast.latest != "usual" else f"forecast.next.{skill}"),
+            self._picture,
+            doubt=sentences(self._range(), *self._caveats()),
+            title=say("forecast.title"),
+            figure=KeyFigure(figure, say(f"forecast.figure.{self.kind}", span=self._span()), True),
+            predictor_lines="none",
+            fit=Paragraph(self._backtest(), say("forecast.backtest.lead")),
+            verdict_reason=None
+            if state == "warned"
+            else say(f"forecast.verdict.{state}", baseline=self._baseline()),
+            caveat=lambda warning: None if forecast.latest != "usual" else warning.caveat(),
+            always_stands=True,
+        )
+
+    def lines(self) -> Iterator[Paragraph]:
+        if self.leads:
+            yield from map(Paragraph, self._landmarks())
+        else:
+            backtest = self.figures.backtest
+            trust = self._comparison("short") if backtest.skill == "better" else None
+            text = sentences(self._headline(), self._range(), trust, *self._caveats())
+            yield Paragraph(text, self.say("forecast.lead"))
+        if outturn := self._last_outturn():
+            yield Paragraph(outturn, self.say("forecast.outturn.lead"))
+
+    def blocks(self) -> Iterator[Block]:
+        say = self.say
+        if not self.leads:
+            yield self._picture(_CHART_HEIGHT)
+        yield self._table()
+        if not self.leads:
+            allows = say("forecast.allows") if self.result.judgement.warnings else None
+            yield Paragraph(sentences(self._backtest(), allows), say("forecast.backtest.lead"))
+        yield Paragraph(sentences(*self._method()), say("forecast.method.lead"))
+        if len(self.figures.outturns) > 1:
+            yield self._outturn_table()
+
+    def json(self) -> Json:
+        forecast, backtest, periods = self.figures, self.figures.backtest, self.figures.periods
+        start, end = self._written(np.array([backtest.start, backtest.end]))
+        outturns = forecast.outturns
+        return {
+            "periods": [
+                {"time": time, **_ranged(periods, i)} for i, time in enumerate(self._written(forecast.times))
+            ],
+            "total": _ranged(forecast.total, 0),
+            "average": _ranged(forecast.average, 0),
+            "covers": forecast.covers,
+            "latest": forecast.latest,
+            "backtest": {
+                "origins": backtest.origins,
+                "horizon": backtest.horizon,
+                "from": start,
+                "to": end,
+                "mae": backtest.miss,
+                "baseline": backtest.baseline,
+                "baseline_mae": backtest.baseline_miss,
+                "skill": backtest.skill,
+            },
+            "earlier": [
+                {
+                    "time": time,
+                    "made": one.made.isoformat(),
+                    "estimate": one.estimate,
+                    "pi_low": one.low,
+                    "pi_high": one.high,
+                    "actual": one.actual,
+                }
+                for time, one in zip(
+                    self._written(np.array([one.time for one in outturns])), outturns, strict=True
+                )
+            ],
+        }
+
+    def digest(self) -> ForecastDigest:
+        return ForecastDigest(float(self.figures.average.estimate[0]), self.told.of(self.overall)["value"])
+
+    @staticmethod
+    def index_answer(voice: Voice, digests: Mapping[str, Any]) -> tuple[Paragraph, Paragraph] | None:
+        if len(digests) < 2:
+            return None
+        first, last = (pick(digests, key=lambda name: digests[name].value) for pick in (max, min))
+        names = {"first": voice.words("level", name=first), "last": voice.words("level", name=last)}
+        detail = voice.say(
+            "forecast.index.figures", None, highest=digests[first].text, lowest=digests[last].text, **names
+        )
+        cause = Paragraph(voice.say("forecast.cause"), voice.say("summary.cause"))
+        return Paragraph(detail, voice.say("forecast.index", None, **names)), cause
+
+    def _written(self, times: Array) -> list[str | float]:
+        return (
+            written_times(self.told.time.column, times, self.figures.calendar.tick == "second")
+            if len(times)
+            else []
+        )
+
+    def _span(self) -> str:
+        return self.told.span(self.figures.times[0], self.figures.times[-1])
+
+    def _headline(self) -> str:
+        told, forecast = self.told, self.figures
+        return self.say(
+            f"forecast.headline.{self.kind}",
+            value=told.of(self.overall)["value"],
+            coming=told.coming(),
+            when=told.named(forecast.times[0]),
+        )
+
+    def _range(self) -> str:
+        forecast = self.figures
+        covers = None
+        if forecast.covers != "row" and not (
+            forecast.covers == "average" and self.voice.scale.wordings[1:2] == ("chance",)
+        ):
+            unit = self.voice.label(forecast.unit) if forecast.unit else ""
+            covers = self.say(f"forecast.covers.{forecast.covers}", forecast.units, unit=unit)
+        return sentences(self.say("forecast.range", range=self.told.of(self.overall)["range"]), covers)
+
+    def _caveats(self) -> Iterator[str]:
+        """All that a reader of the figure alone must know."""
+        say, told, forecast, backtest = self.say, self.told, self.figures, self.figures.backtest
+        if forecast.latest != "usual":
+            yield say(f"forecast.latest.{forecast.latest}", when=told.named(forecast.past_times[-1]))
+        if backtest.origins < _FEW_ORIGINS or 2 * backtest.horizon < len(forecast.times):
+            yield say("forecast.untested", ahead=told.length(backtest.horizon))
+        if backtest.skill != "better":
+            yield self._comparison("short")
+        if forecast.lacks_a_year:
+            yield say("forecast.lacks_a_year")
+        if forecast.beyond:
+            yield say("forecast.beyond", names=self.voice.labels(forecast.beyond))
+
+    def _against_last_year(self) -> str | None:
+        forecast = self.figures
+        before = forecast.year_before.mean()
+        if not before > 0 or not forecast.is_additive or forecast.past_values.min() < 0:
+            return None
+        change = float(forecast.average.estimate[0] / before - 1)
+        key = "same" if abs(change) < 0.005 else "more" if change > 0 else "less"
+        return (
+            self.say(f"forecast.year.{key}", share=self.voice.words.percent(abs(change)))
+            if change < 9
+            else None
+        )
+
+    def _landmarks(self) -> Iterator[str]:
+        """The first period, and the highest and the lowest where they are others."""
+        forecast, estimates = self.figures, self.figures.periods.estimate
+        marks = {int(estimates.argmin()): "lowest", int(estimates.argmax()): "highest", 0: "first"}
+        if np.ptp(estimates) < 0.25 * np.median(forecast.periods.high - forecast.periods.low):
+            marks = {0: "first", len(estimates) - 1: "first"}
+        for index in sorted(marks) if len(estimates) > 1 else ():
+            when = self.told.named(forecast.times[index])
+            yield self.say(
+                f"forecast.line.{marks[index]}", None, when=when, **self.told.of(forecast.periods, index)
+            )
+
+    def _baseline(self) -> str:
+        return self.say(f"forecast.baseline.{self.figures.backtest.baseline}")
+
+    def _comparison(self, length: str) -> str:
+        backtest = self.figures.backtest
+        return self.say(
+            f"forecast.{length}.{backtest.skill}",
+            baseline=self._baseline(),
+            miss=self.told.size(backtest.baseline_miss),
+            share=self.voice.words.percent(min(abs(1 - backtest.ratio), 0.99)),
+        )
+
+    def _backtest(self) -> str:
+        told, backtest = self.told, self.figures.backtest
+        miss = told.size(backtest.miss)
+        if backtest.relative_miss and not self.voice.scale.is_averaged and backtest.relative_miss < 1:
+            miss = f"{miss} ({self.voice.words.percent(backtest.relative_miss)})"
+        tried = self.say(
+            "forecast.backtest", backtest.origins, ahead=told.length(backtest.horizon), miss=miss
+        )
+        known = self.say("forecast.backtest.known") if self.figures.planned else None
+        return sentences(tried, self._comparison("compared"), known)
+
+    def _method(self) -> Iterator[str]:
+        say, forecast = self.say, self.figures
+        yield say("forecast.method")
+        if forecast.planned:
+            yield say("forecast.planned", names=self.voice.labels(forecast.planned))
+        if len(forecast.discounted):
+            names = self.voice.words.listed(map(self.told.when, forecast.discounted[::-1]), 4)
+            yield say("forecast.discounted", len(forecast.discounted), names=names)
+
+    def _picture(self, height: float) -> Picture:
+        told, forecast = self.told, self.figures
+        title = self.say(f"forecast.picture.{self.kind}", None, span=self._span(), **told.of(self.overall))
+        odd = self.say("forecast.caption.discounted") if len(forecast.discounted) else None
+        chart = forecast_chart(told, height)
+        is_marked = any(getattr(layer, "marked", False) for layer in chart.layers)
+        caption = sentences(self.say("forecast.caption"), odd if is_marked else None)
+        return Picture(title, caption, sentences(self._headline(), self._range()), chart)
+
+    def _table(self) -> Grid:
+        say, told, forecast = self.say, self.told, self.figures
+        count = len(forecast.times)
+        listed = min(count, _MOST_ROWS) if count > 1.5 * _MOST_ROWS else count
+        before = forecast.year_before
+        columns = [
+            np.append(getattr(forecast.periods, part)[:listed], getattr(self.overall, part))
+            for part in ("estimate", "low", "high")
+        ]
+        if has_before := not np.isnan(before[:listed]).all():
+            columns.append(
+                np.append(before[:listed], before.sum() if forecast.is_additive else before.mean())
+            )
+        names = [
+            *map(told.when, forecast.times[:listed]),
+            say(
+                "forecast.row.total" if forecast.is_additive else "forecast.row.average",
+                length=told.length(count),
+            ),
+        ]
+        rows = tuple(zip(names, *map(told.cells, columns), strict=True))[: listed + (count > 1)]
+        head = ("estimate", "low", "high", *["before"] * has_before)
+        note = sentences(
+            say("forecast.table.note") if count > 1 else None,
+            say("forecast.table.rest", count - listed) if count > listed else None,
+        )
+        return Grid(
+            say("forecast.table", name=self.voice.response.axis_label),
+            (say("forecast.column.period"), *(say(f"forecast.column.{name}") for name in head)),
+            rows,
+            note=note or None,
+            marks={listed: "total"} if count > 1 else {},
+        )
+
+    def _last_outturn(self) -> str | None:
+        """Of the latest forecast that has any period behind it."""
+        told, outturns = self.told, self.figures.outturns
+        if not (last := [one for one in outturns if one.made == outturns[-1].made]):
+            return None
+        one, date = last[-1], self.voice.words.date(last[-1].made)
+        if len(last) == 1:
+            figures = told.figures(one.estimate, one.low, one.high)
+            return self.say(
+                f"forecast.outturn.{_side(one)}",
+                date=date,
+                when=told.named(one.time),
+                value=figures.value,
+                range=self.voice.amounts.range_of(figures),
+                actual=told.exactly(one.actual),
+            )
+        combined = np.sum if self.figures.is_additive else np.mean
+        expected, actual = combined([(one.estimate, one.actual) for one in last], axis=0).tolist()
+        return self.say(
+            "forecast.outturn.total" if self.figures.is_additive else "forecast.outturn.average",
+            date=date,
+            length=told.length(len(last)),
+            value=told.exactly(expected),
+            actual=told.exactly(actual),
+            held=self.voice.words.integer(sum(_side(one) == "within" for one in last)),
+            periods=self.voice.words.integer(len(last)),
+        )
+
+    def _outturn_table(self) -> Grid:
+        say, told, outturns = self.say, self.told, self.figures.outturns
+        recent = outturns[::-1][:_MOST_OUTTURNS]
+        rows = tuple(
+            (
+                told.when(one.time),
+                say(f"forecast.side.{_side(one)}"),
+                *told.cells(np.array([one.estimate, one.low, one.high, one.actual])),
+            )
+            for one in recent
+        )
+        head = ("period", "side", "estimate", "low", "high", "actual")
+        held = self.voice.words.integer(sum(_side(one) == "within" for one in outturns))
+        return Grid(
+            say("forecast.outturns"),
+            tuple(say(f"forecast.column.{name}") for name in head),
+            rows,
+            text_columns=2,
+            note=say("forecast.outturns.note", len(outturns), held=held),
+            marks={i: "doubtful" for i, one in enumerate(recent) if _side(one) != "within"},
+        )
+
+
+def _side(outturn: Outturn) -> str:
+    return "below" if outturn.actual < outturn.low else "above" if outturn.actual > outturn.high else "within"
+
+
+def _ranged(bounded: Bounded, index: int) -> Json:
+    return {
+        "estimate": float(bounded.estimate[index]),
+        "pi_low": float(bounded.low[index]),
+        "pi_high": float(bounded.high[index]),
+    }
+
+
+PRESENTATION = ForecastPresentation
