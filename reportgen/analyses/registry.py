@@ -5,6 +5,7 @@ from reportgen.analyses.ancova.compute import ANCOVA
 from reportgen.analyses.arms.compute import ARMS
 from reportgen.analyses.course.compute import COURSE
 from reportgen.analyses.event_course.compute import EVENT_COURSE
+from reportgen.analyses.forecast.compute import FORECAST
 from reportgen.analyses.retest.compute import RETEST
 
-ANALYSES: tuple[Analysis, ...] = (ANCOVA, RETEST, COURSE, ARMS, EVENT_COURSE)
+ANALYSES: tuple[Analysis, ...] = (ANCOVA, RETEST, FORECAST, COURSE, ARMS, EVENT_COURSE)

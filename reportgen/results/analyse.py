@@ -16,6 +16,7 @@ from reportgen.inference.views import ModelView
 from reportgen.results.answer import answer_of
 from reportgen.results.gates import check_gates
 from reportgen.results.history.changes import compare
+from reportgen.results.history.forecasts import with_track_record
 from reportgen.results.history.snapshot import History, take_snapshot
 from reportgen.results.judge import judge
 from reportgen.results.leading import with_analyses
@@ -36,7 +37,7 @@ def analyse_table(table: Table, history: History | None, date: datetime) -> Resu
         snapshot = replace(snapshot, status=changes.status if changes else None)
     result = with_analyses(_result(specified, date, "model"), estimation, "model")
     suggestion = _suggestion(specified, date)
-    return dataclasses.replace(
+    result = dataclasses.replace(
         result,
         answer=suggestion.result.answer if suggestion and suggestion.answers else result.answer,
         suggestion=suggestion,
@@ -44,6 +45,7 @@ def analyse_table(table: Table, history: History | None, date: datetime) -> Resu
         changes=changes,
         snapshot=snapshot,
     )
+    return with_track_record(result, history)
 
 
 def _suggestion(specified: Judged, date: datetime) -> Suggestion | None:
