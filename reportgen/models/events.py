@@ -74,6 +74,9 @@ class EventModel(Protocol):
     def case_limits(self, mean: float, error: float, size: float, confidence: float) -> tuple[float, float]:
         """For the events in one new row, given the chance or rate and its standard error."""
 
+    def are_within_case_limits(self, rows: EventRows, link_error: float, confidence: float) -> Array:
+        """The same for many rows, whose means have about this standard error on the link's scale."""
+
     def profile_limits(self, rows: Array, confidence: float) -> dict[int, tuple[float, float, float]]:
         """The low and high limit and the p-value of those combinations that Wald's range would misjudge."""
 

@@ -54,7 +54,8 @@ def _suggestion(specified: Judged, date: datetime) -> Suggestion | None:
     mended, because = found
     plan = specified.estimation.table.plan
     in_headline = {plan.focus, *plan.formula.moderators_of(plan.focus)}
-    misleads = any(
+    # Under another goal, every warning is one that bears on its answer.
+    misleads = plan.spec.study.goal != "explain" or any(
         finding.severity == "serious"
         or finding.consequence in MISLEADING
         or not in_headline.isdisjoint(finding.variables)

@@ -1,14 +1,14 @@
 """The contract of a check: what it declares, and what it gives back."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, get_args
 
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity
 from reportgen.inference.inference import Inference
-from reportgen.spec.schema import Family, FindingCode
+from reportgen.spec.schema import Family, FindingCode, Goal
 
 AssumptionName = Literal[
     "linear", "measured_exactly", "quantities", "variation", "distinct_predictors", "errors", "random_sample"
@@ -46,9 +46,13 @@ class Detection:
     )
 
 
+Weighing = Callable[[CheckContext, Detection], Detection]
+"""It grades a finding again, for a goal other than the focus's figure."""
+
+
 @dataclass(frozen=True, eq=False)
 class Check:
-    """No field has a default, so that a new check has to answer every question."""
+    """Only what concerns other goals has a default, so that a new check has to answer every question."""
 
     code: FindingCode
     families: tuple[Family, ...]
@@ -60,6 +64,9 @@ class Check:
     bears_on: Callable[[Finding], Bearing]
     spoils_predictions: bool  # even where it leaves the answer standing
     thresholds: Mapping[str, float]  # the main ones, for a report's appendix
+    # Without one, a pattern counts by what its refit does to that goal's answer, and a fact stays as found.
+    weighings: Mapping[Goal, Weighing] = field(default_factory=dict)
+    only_for: Goal | None = None
 
 
 def refutes(assumption: AssumptionName, from_severity: Severity = "caution") -> Callable[[Finding], Bearing]:

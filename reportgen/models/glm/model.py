@@ -172,6 +172,16 @@ class GeneralisedLinearModel:
         low, high = (distribution.quantile(share, size, mean, excess) for share in (tail, 1 - tail))
         return low, high
 
+    def are_within_case_limits(self, rows: EventRows, link_error: float, confidence: float) -> Array:
+        distribution, tail = self.likelihood.distribution, (1 - confidence) / 2
+        mean = np.median(rows.means)
+        doubt = distribution.doubt(float(mean), link_error * float(distribution.variance(np.asarray(mean))))
+        excess = (0.0 if self.is_textbook else self._excess) + doubt
+        below, up_to = (
+            distribution.up_to(rows.events - less, rows.sizes, rows.means, excess) for less in (1, 0)
+        )
+        return np.asarray((up_to >= tail) & (below < 1 - tail))
+
     def profile_limits(self, rows: Array, confidence: float) -> dict[int, tuple[float, float, float]]:
         if self.separation is None or self.dispersion > _MOST_PROFILED_DISPERSION * self.likelihood.unit:
             return {}
