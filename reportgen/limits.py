@@ -17,3 +17,6 @@ JSON_CELLS_A_BYTE = 3  # and this in JSON
 TABLE_COLUMNS = 100_000
 LINE_BYTES = 32 * 1024**2
 JSON_LINE_BYTES = 512 * 1024**2  # a whole document is often one line
+
+
+COUNTED_CASES = 20_000_000  # under frequency weights, each of which becomes a row

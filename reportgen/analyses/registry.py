@@ -7,5 +7,16 @@ from reportgen.analyses.course.compute import COURSE
 from reportgen.analyses.event_course.compute import EVENT_COURSE
 from reportgen.analyses.forecast.compute import FORECAST
 from reportgen.analyses.retest.compute import RETEST
+from reportgen.analyses.units.compute import UNITS
+from reportgen.analyses.weighting.compute import WEIGHTING
 
-ANALYSES: tuple[Analysis, ...] = (ANCOVA, RETEST, FORECAST, COURSE, ARMS, EVENT_COURSE)
+ANALYSES: tuple[Analysis, ...] = (
+    ANCOVA,
+    RETEST,
+    FORECAST,
+    COURSE,
+    ARMS,
+    EVENT_COURSE,
+    UNITS,
+    WEIGHTING,
+)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from reportgen.checks.autocorrelation.detect import AUTOCORRELATION
 from reportgen.checks.coded_category.detect import CODED_CATEGORY
 from reportgen.checks.collinearity.detect import COLLINEARITY
+from reportgen.checks.common_periods.detect import COMMON_PERIODS
 from reportgen.checks.curvature.detect import CURVATURE
 from reportgen.checks.engine.check import Check
 from reportgen.checks.excess_zeros.detect import EXCESS_ZEROS
@@ -29,6 +30,7 @@ from reportgen.checks.shared_trend.detect import SHARED_TREND
 from reportgen.checks.structural_break.detect import STRUCTURAL_BREAK
 from reportgen.checks.unequal_slopes.detect import UNEQUAL_SLOPES
 from reportgen.checks.uneven_spread.detect import UNEVEN_SPREAD
+from reportgen.checks.within_between.detect import WITHIN_BETWEEN
 from reportgen.spec.schema import FindingCode
 
 CHECKS: Mapping[FindingCode, Check] = {
@@ -58,6 +60,8 @@ CHECKS: Mapping[FindingCode, Check] = {
         MISSING_ROWS,
         FEW_ROWS,
         FEW_UNITS,
+        WITHIN_BETWEEN,
+        COMMON_PERIODS,
         EXTRAPOLATION,
         INTERCEPT_OUTSIDE_DATA,
     )

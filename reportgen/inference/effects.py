@@ -27,12 +27,14 @@ from reportgen.inference.estimates import Contrast, Estimate, FTest
 from reportgen.inference.inference import Inference
 from reportgen.inference.turning_points import TurningPoint, turning_points
 from reportgen.messages import Message
+from reportgen.models.unit_levels import in_average_unit
 from reportgen.spec.terms import Factor
 from reportgen.spec.transforms import LINE, LOG
 
 # "line": the same difference for every step. "ratio": the same for every multiplication (a log).
 Shape = Literal["line", "ratio", "curve", "category"]
 
+_FEW_VALUES = 20
 _RANGE_FOR_DOUBLING = 8  # a column whose top is this many times its bottom is quoted per doubling
 
 _LEAST_TURN = 0.15  # of a curve's whole rise; a smaller turn is a flattening
@@ -169,19 +171,28 @@ def _contrasts(
         return "line", summary.high - summary.low, [Contrast(variable, summary.low, summary.high)]
     factor, *more = design.formula.factors_of(variable)
     straight, is_local = factor.basis == LINE and not more, inference.model.scale.is_averaged
+    spread, ends = summary.sd, (summary.low, summary.high)
+    if (
+        straight
+        and design.formula.within
+        and np.ptp(moved := in_average_unit(sample, design.formula, factor))
+    ):
+        # The fit has seen only the differences within units, so the one quoted is of their size.
+        spread, ends = float(moved.std()), (moved.min(), moved.max())
+        values = moved.clip(summary.low, summary.high) if len(np.unique(values)) > _FEW_VALUES else values
     if straight and is_local and step is None:
         # One small step about the middle could miss most of a chance's rise, so low is set against high.
         low, high = low_and_high(values) if np.ptp(values) else (summary.low, summary.high)
         shape: Shape = "ratio" if factor.transform == LOG else "line"
         return shape, high / low if shape == "ratio" else high - low, [Contrast(variable, low, high)]
     if straight and factor.transform == LOG and step is None:
-        ratio = 2.0 if summary.high >= _RANGE_FOR_DOUBLING * summary.low else 1.1
+        ratio = 2.0 if ends[1] >= _RANGE_FOR_DOUBLING * ends[0] else 1.1
         # From a usual value, which in a skewed column lies well under the mean.
         start = float(np.median(values)) if ratio == 2 else summary.mean
         return "ratio", ratio, [Contrast(variable, start, start * ratio)]
     is_date = sample.columns[variable].kind == "date"
     if straight and factor.is_plain:
-        step = step or round_step(values, summary.sd, is_date)
+        step = step or round_step(sample[variable], spread, is_date)
         start = usual_step_start(values, step) if is_local else summary.mean - step / 2
         return "line", step, [Contrast(variable, start, start + step)]
     low, high = usual_ends(values)

@@ -19,7 +19,7 @@ from reportgen.inference.residuals.scatter import measure_scatter
 from reportgen.inference.residuals.spread import Spread, measure_spread
 from reportgen.inference.residuals.structure import find_structure
 from reportgen.inference.sample import Sample, draw_rows, infer_sample
-from reportgen.models.least_squares import LeastSquares
+from reportgen.models.least_squares import LeastSquares, unweighted
 from reportgen.models.registry import fit_model
 
 
@@ -60,14 +60,18 @@ def estimate(table: Table) -> Estimation:
     by_chance = (
         working if on_sample is model else replace(working, dataset=on_sample.working.dataset.take(~added))
     )
-    spread = measure_spread(by_chance, formula.predictors)
+    # Sampling weights say nothing of how far a row strays.
+    errors = unweighted(by_chance) if formula.is_survey and not model.events else by_chance
+    spread = measure_spread(errors, formula.predictors)
     roles = {
-        name: role_of(table.dataset, name) for name in table.dataset.columns if name not in plan.required
+        name: role_of(table.dataset, name)
+        for name in table.dataset.columns
+        if name not in (*plan.required, spec.model.weights)
     }
     dependence = measure_dependence(working, plan, find_structure(working, by_chance, plan, roles))
     inference = choose_covariance(model, plan, by_chance, spread, dependence)
     if spec.model.standard_errors != "classical" and not model.events:
-        scatter = measure_scatter(model, by_chance, spread if is_uneven(spread) else None, spec)
+        scatter = measure_scatter(model, errors, spread if is_uneven(spread) else None, spec)
         inference = replace(inference, measured_scatter=scatter)
     sample = infer_sample(inference, on_sample, added)
     inflation, chosen = variance_inflation(working), chosen_contrast(table)

@@ -10,6 +10,7 @@ from reportgen.data.dataset import Dataset
 from reportgen.errors import ModelError
 from reportgen.models.least_squares import FULL_LEVERAGE, LeastSquares
 from reportgen.models.protocol import FittedModel
+from reportgen.models.units.sampling import sample_positions
 from reportgen.spec.terms import Factor, Formula
 from reportgen.spec.transforms import IDENTITY, LOG, SOUND_CURVES, SQRT, Transform
 
@@ -43,7 +44,7 @@ def best_forms(whole: FittedModel, bent: Collection[str]) -> Formula:
     With none bent, only logs of long-tailed columns are tried: a curve could be drawn through any far row.
     """
     dataset, specified = whole.dataset.select(whole.design.formula.variables), whole.design.formula
-    search = _Search(whole, dataset.take(dataset.sample_positions(_MOST_ROWS)))
+    search = _Search(whole, dataset.take(sample_positions(dataset, specified, _MOST_ROWS)))
     numbers = (name for name in specified.predictors if name in whole.design.numbers)
     single = (name for name in numbers if len(specified.factors_of(name)) == 1)
     names = sorted(single, key=lambda name: name not in bent)[:_MOST_RESHAPED]
@@ -112,14 +113,18 @@ class _Search:
             return -fit.deviance / self._whole.dispersion / 2 - fit.k
         rows = fit.rows
         # A row that only a level of its own can fit tells nothing about any form.
-        free = np.where(rows.leverage < FULL_LEVERAGE, 1 - rows.leverage, np.inf)
+        free = np.where(rows.freedom > 1 - FULL_LEVERAGE, rows.freedom, np.inf)
         squares = (rows.residuals / free) ** 2
         variance = float(squares.mean()) or math.ulp(1)
         for _ in range(12):
             variance = float(np.mean(squares * (_TAIL_DF + 1) / (_TAIL_DF + squares / variance))) or variance
         tails = (_TAIL_DF + 1) * float(np.log1p(squares / variance / _TAIL_DF).sum())
         jacobian = formula.response.transform.log_slope(self._rows[formula.response.variable])
-        return float(jacobian.sum()) - (len(free) * math.log(variance) + tails) / 2
+        # Random levels leave each unit's mean less sure, and fixed ones leave it out of the likelihood.
+        share, units = 1 - fit.df_absorbed / fit.n, 0.0
+        if fit.absorbed and fit.absorbed.ratio:
+            units = float(np.log1p(fit.absorbed.totals[0] * fit.absorbed.ratio.value).sum())
+        return share * (float(jacobian.sum()) - (len(free) * math.log(variance) + tails + units) / 2)
 
 
 def _cost(formula: Formula) -> float:

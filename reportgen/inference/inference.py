@@ -19,6 +19,7 @@ from reportgen.inference.residuals.scatter import Scatter, textbook_scatter
 from reportgen.inference.studentized_range import among_levels
 from reportgen.models.least_squares import LeastSquares
 from reportgen.models.protocol import FittedModel
+from reportgen.models.unit_levels import case_levels
 from reportgen.spec.terms import Formula
 
 _VANISHED = 1e-6  # of the classical error: a robust one this small is rounding, left by rows fitted exactly
@@ -76,7 +77,10 @@ class Inference:
         """The low and the high limit for one new case at each of these values, in the response's own unit."""
         found = self.model.predict(at)
         means = found.values + self.model.offset
-        gaps = self.scatter.gaps(self.design.rows(at), self.half_widths(found.jacobian), weight)
+        units = np.sqrt(found.unit_doubt + found.unit_scatter) * self._critical_for_units
+        gaps = self.scatter.gaps(
+            self.design.rows(at), np.hypot(self.half_widths(found.jacobian), units), weight
+        )
         return self.scatter.bounded(*self.model.scale.to_response([means, *(means + gaps)]))
 
     def combinations(self, rows: Array, offsets: Array | float = 0.0) -> list[Estimate]:
@@ -86,11 +90,17 @@ class Inference:
     def expected(self, at: Mapping[str, ArrayLike]) -> list[Estimate]:
         """The expected response on the model's scale, where some predictors have these values."""
         found = self.model.predict(at)
-        means = self._estimates(found.values + self.model.offset, found.jacobian)
+        means = self._estimates(found.values + self.model.offset, found.jacobian, further=found.unit_doubt)
         if not self.model.scale.is_averaged:
             return means
         lows, highs = self.model.scale.limits(found.values, np.array([mean.half_width for mean in means]))
         return [replace(mean, low=float(lows[i]), high=float(highs[i])) for i, mean in enumerate(means)]
+
+    def unit_levels(self, at: Mapping[str, ArrayLike]) -> list[Estimate]:
+        """Of the units that `at` names, against the average one."""
+        found = case_levels(self.working, at, self.model.dispersion)
+        assert found is not None
+        return self._estimates(found.shift, found.jacobian, further=found.doubt)
 
     def coefficients(self, rows: Array, offsets: Array) -> list[Estimate]:
         """As `combinations`, but with profile ranges under separation, unless a sandwich's is wider."""
@@ -152,7 +162,9 @@ class Inference:
             # Wald's test would find nothing in the very predictor that decides the outcome.
             rise = events.ratio_statistic([*columns, *allowing_for]) - events.ratio_statistic(allowing_for)
             return self._f_test(rise, len(columns))
-        if self.covariance_type.automatic and self.covariance_type.kind != "classical":
+        if self.design.formula.random or (
+            self.covariance_type.automatic and self.covariance_type.kind != "classical"
+        ):
             return self._test_by_direction(columns, allowing_for)
         both = wald(self.model.parameters, self.covariance, [*columns, *allowing_for])
         return self._f_test(both - wald(self.model.parameters, self.covariance, allowing_for), len(columns))
@@ -167,6 +179,11 @@ class Inference:
     def classical(self) -> "Inference":
         """The same fit, as if its errors were independent and of one size."""
         return infer(self.model, CovarianceType(), self.confidence)
+
+    @cached_property
+    def _critical_for_units(self) -> float:
+        units = self.working.absorbed.counts if self.working.absorbed else (2,)
+        return float(special.stdtrit(max(max(units) - 1, 1), (1 + self.confidence) / 2))
 
     def _f_test(self, statistic: float, df: int) -> FTest:
         f = max(statistic, 0.0) / df
@@ -204,8 +221,12 @@ class Inference:
         largest = np.linalg.norm(self.working.to_basis(jacobian), axis=1) * math.sqrt(self.working.ss_total)
         return np.where(np.abs(differences) > _ROUNDING * largest, differences, 0.0)
 
-    def _estimates(self, values: Array, jacobian: Array, together: int = 1) -> list[Estimate]:
+    def _estimates(
+        self, values: Array, jacobian: Array, together: int = 1, further: Array | float = 0.0
+    ) -> list[Estimate]:
+        """`further` is variance that does not come from the parameters."""
         errors, df = self.uncertainty(jacobian)
+        errors = np.hypot(errors, np.sqrt(further))
         t = np.divide(values, errors, out=np.full(len(values), np.nan), where=errors > 0)
         p_values, critical = 2 * special.stdtr(df, -np.abs(t)), special.stdtrit(df, (1 + self.confidence) / 2)
         if together > 1:

@@ -38,6 +38,8 @@ def portable_model(inference: Inference, spec: Spec, max_leverage: float) -> Jso
     transforms = {factor.transform.name for term in (*formula.terms, (formula.response,)) for factor in term}
     if fit.k > _MOST_COLUMNS or not transforms <= _TRANSFORMS or not all(map(all, terms)):
         return None
+    if fit.absorbed and inference.model.events:
+        return None
     covariances = [_covariance(rival, inference) for one in inference.covariances for rival in _rivals(one)]
     scale, has_several = inference.model.scale, len(formula.predictors) > 1
     return {
@@ -51,7 +53,7 @@ def portable_model(inference: Inference, spec: Spec, max_leverage: float) -> Jso
         "plausible": None if scale.is_averaged else spec.variable(formula.response.variable).plausible,
         "to_basis": _short(fit.to_basis(np.eye(fit.k)).T, 13),
         "max_leverage": leverage_limit(inference, max_leverage) if has_several else None,
-        "covariances": covariances if all(covariances) else None,
+        "covariances": covariances if all(covariances) and not fit.absorbed else None,
         "classical_half_width": math.sqrt(inference.model.dispersion)
         * _critical(inference, inference.model.df_dispersion),
         "t": _critical_series(inference),

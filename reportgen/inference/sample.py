@@ -11,6 +11,7 @@ from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.inference import Inference, infer
 from reportgen.inference.residuals.diagnostics import Diagnostics
 from reportgen.models.protocol import FittedModel
+from reportgen.models.units.sampling import sample_positions
 
 SAMPLE_ROWS = 20_000
 _SAMPLE_CELLS = 2_000_000  # a wide model gets fewer rows,
@@ -31,7 +32,7 @@ def draw_rows(whole: FittedModel, diagnostics: Diagnostics) -> tuple[FittedModel
     size = max(min(SAMPLE_ROWS, _SAMPLE_CELLS // width), _ROWS_PER_COLUMN * width)
     extreme = [row.position for row in diagnostics.unusual_rows]
     while size < count:
-        drawn = whole.dataset.sample_positions(size)
+        drawn = sample_positions(whole.dataset, whole.design.formula, size)
         positions = np.unique(np.concatenate([drawn, extreme, *_of_rare_levels(whole, size)]))
         try:
             return whole.refit(whole.dataset.take(positions), whole.design.formula), ~np.isin(

@@ -19,8 +19,10 @@ from reportgen.inference.portable import Json, portable_model
 from reportgen.inference.residuals.diagnostics import influence
 from reportgen.inference.tables import raw_estimates
 from reportgen.models.events import EventRows, joined_rows
+from reportgen.models.unit_levels import in_average_unit
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import Factor
+from reportgen.spec.transforms import LINE
 
 
 class ModelView:
@@ -47,6 +49,20 @@ class ModelView:
             self.mean_weight, self.rmse, self.baseline_sd = 1.0, math.nan, math.nan
             self.ss_model = self.ss_total = math.nan
         self.adj_r_squared = math.nan if self.events else working.adj_r_squared
+
+    @cached_property
+    def overall_r_squared(self) -> float:
+        """With the units' own levels, which `r_squared` leaves out of a least-squares fit."""
+        fit = self._working
+        if self.events or not fit.absorbed:
+            return self.r_squared
+        left, products = fit.ss_residual, fit.absorbed.pooled_products
+        if self.formula.random:
+            gaps = (
+                (fit.design.response(block) - rows.fitted) * rows.root_weights for block, rows in fit.scan()
+            )
+            left = sum(float(own @ own) for own in gaps)
+        return float(1 - left / (products[-1, -1] - products[0, -1] ** 2 / products[0, 0]))
 
     @cached_property
     def calibration(self) -> Calibration | None:
@@ -78,10 +94,23 @@ class ModelView:
         """
         if self._event_rows:
             return self.scale.to_response(binned_response(self._inference.model, self._event_rows, shown))
-        if set(self.formula.predictors) <= set(shown):
+        if set(self.formula.predictors) <= set(shown) and not self.formula.within:
             return self.scale.to_response(values_of(self.formula.response, self.dataset))
         expected = self._inference.model.predict({name: self.dataset[name] for name in shown}).values
         return self.scale.to_response(expected + self.offset + self.residuals)
+
+    def points(self, name: str, partner: str | None) -> tuple[Array, Array]:
+        """Each row's value of a number, and its adjusted response.
+
+        Within units, a row is moved along its line to where it would stand in an average unit. Otherwise
+        the differences between units, which the fit ignores, would seem to be its evidence.
+        """
+        factor, *others = self.formula.factors_of(name)
+        if partner or others or factor.basis != LINE or self.events or not self.formula.within:
+            return self.dataset[name], self.adjusted_response(list(filter(None, [name, partner])))
+        values = in_average_unit(self.dataset, self.formula, factor)
+        expected = self._inference.model.predict({name: values}).values
+        return values, self.scale.to_response(expected + self.offset + self.residuals)
 
     def observed_by(self, name: str) -> dict[float, float]:
         """The raw chance or rate at each value of a column that has few, in the reader's unit."""
@@ -99,6 +128,14 @@ class ModelView:
     @cached_property
     def residuals(self) -> Array:
         """Observed less fitted, on the model's scale and unweighted. For events, the quantile residuals."""
+        if self.formula.random:  # a random level is part of a row's error
+            fit = self._working
+            return np.asarray(
+                fit.design.response({name: self.dataset[name] for name in self.formula.variables})
+                - fit.rows.fitted
+                + fit.levels_of(self.dataset)
+            )
+
         residuals: Array = self.weighted_residuals / (1 if self.events else self._working.rows.root_weights)
         return residuals
 

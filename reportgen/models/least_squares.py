@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,12 +11,16 @@ from reportgen.data.dataset import Block, Dataset
 from reportgen.data.store import Array
 from reportgen.design import refusals
 from reportgen.design.matrix import Design, build_design
+from reportgen.models.units.absorption import Absorption, Sweep, add_up
+from reportgen.models.units.fitting import absorb
+from reportgen.models.units.refusals import absorbed_columns
 from reportgen.spec.terms import Formula, Term
 
 BLOCK_CELLS = 1 << 17  # about a megabyte, so that a block stays in the processor's cache
 FULL_LEVERAGE = 1 - 1e-9  # such a row is fitted exactly whatever its value, so its residual says nothing
 _PEARSON_OVER_DEVIANCE = 2.0
 _DEPENDENT = 1e-10  # the share of a column's length left once the earlier columns are taken out
+_ABSORBED = 1e-8  # the same, once the levels are taken out as well, which is done less exactly
 _ROUNDING = 1e-14  # residuals this small beside the response are rounding, not error
 
 
@@ -26,9 +30,10 @@ class FittedRows:
 
     basis: Array  # the weighted design with orthonormal columns (Q)
     root_weights: Array
-    fitted: Array  # on the model's scale, less `Design.offset`
+    fitted: Array  # on the model's scale, less `Design.offset`; with the level of the row's own unit
     residuals: Array  # times `root_weights`
-    leverage: Array
+    leverage: Array  # through the design's columns
+    freedom: Array  # the share of its error's variance that a row's residual keeps; units' levels take some
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,7 @@ class LeastSquares:
     design: Design
     _triangle: Array  # R of the weighted [design | response]
     linearisation: Linearisation | None = None  # with one, the residuals are Pearson's
+    absorbed: Absorption | None = None  # with one, the factors are those of the rows less their units' part
 
     @property
     def formula(self) -> Formula:
@@ -65,7 +71,32 @@ class LeastSquares:
 
     @property
     def df_residual(self) -> int:
-        return self.n - self.k
+        return self.n - self.k - self.df_absorbed
+
+    @property
+    def df_absorbed(self) -> int:
+        return sum(self.absorbed.ranks) if self.absorbed else 0
+
+    def absorbs(self, column: str) -> bool:
+        return column in self.formula.within
+
+    @cached_property
+    def levels(self) -> list[Array]:
+        """For each column of units and each of its slots, the intercept less that of the average unit."""
+        return self.absorbed.levels(self.coefficients) if self.absorbed else []
+
+    def levels_of(self, block: Block | Dataset) -> Array | float:
+        """What their own units add to some of the fitted rows."""
+        return add_up(self.levels, self.absorbed.columns.codes(block)) if self.absorbed else 0.0
+
+    @cached_property
+    def sweep(self) -> Sweep | None:
+        """For samples and small tables."""
+        if not self.absorbed:
+            return None
+        return Sweep(
+            self.absorbed.columns.projection(self.dataset, self.rows.root_weights**2), self.absorbed.ratio
+        )
 
     @cached_property
     def _inverse(self) -> Array:
@@ -106,7 +137,10 @@ class LeastSquares:
 
     def checked(self) -> "LeastSquares":
         """It refuses columns that follow from one another."""
-        _check_rank(self.dataset, self.design, self._triangle[:-1, :-1])
+        triangle = self._triangle[:-1, :-1]
+        if self.absorbed and self.formula.within:
+            _check_absorbed(self.dataset, self.design, triangle, self.absorbed.pooled_products[:-1, :-1])
+        _check_rank(self.dataset, self.design, triangle)
         return self
 
     @cached_property
@@ -138,7 +172,8 @@ class LeastSquares:
     @cached_property
     def ss_residual(self) -> float:
         squares = float(self._triangle[-1, -1] ** 2)
-        return squares if squares > _ROUNDING**2 * self.ss_model else 0.0
+        is_rounding = self.absorbed and squares <= _ABSORBED**3 * self.absorbed.pooled_products[-1, -1]
+        return squares if squares > _ROUNDING**2 * self.ss_model and not is_rounding else 0.0
 
     @property
     def ss_total(self) -> float:
@@ -164,7 +199,7 @@ class LeastSquares:
     @property
     def baseline_sd(self) -> float:
         """The typical miss with no predictors at all."""
-        return float(np.sqrt(self.ss_total / (self.n - self.formula.intercept)))
+        return float(np.sqrt(self.ss_total / (self.n - self.formula.intercept - self.df_absorbed)))
 
     @property
     def mean_weight(self) -> float:
@@ -184,14 +219,18 @@ class LeastSquares:
         """Another pass over the rows, with any further columns that the caller needs."""
         for block in model_blocks(self.dataset, self.design, extra):
             matrix, response, root_weights = _problem(self.design, block, self.linearisation)
-            fitted = matrix @ self.coefficients
+            fitted = swept = matrix @ self.coefficients
+            freedom: Array | float = 1.0
+            if self.absorbed:
+                codes = self.absorbed.columns.codes(block)
+                matrix, response = _swept(matrix, response, self.absorbed.taken_from(codes))
+                fitted, swept = fitted + add_up(self.levels, codes), matrix @ self.coefficients
+                freedom = 1 - self.absorbed.leverage(codes, root_weights**2)
             basis = (self._inverse.T @ matrix.T).T
             basis *= root_weights[:, None]
-            residuals = (response - fitted) * root_weights * (self.ss_residual > 0)
-            yield (
-                block,
-                FittedRows(basis, root_weights, fitted, residuals, np.einsum("ij,ij->i", basis, basis)),
-            )
+            residuals = (response - swept) * root_weights * (self.ss_residual > 0)
+            leverage = np.einsum("ij,ij->i", basis, basis)
+            yield block, FittedRows(basis, root_weights, fitted, residuals, leverage, freedom - leverage)
 
     @cached_property
     def rows(self) -> FittedRows:
@@ -203,14 +242,32 @@ class LeastSquares:
 
 
 def fit_least_squares(dataset: Dataset, formula: Formula) -> LeastSquares:
-    return factor(dataset, build_design(dataset, formula)).checked()
+    design = build_design(dataset, formula)
+    if formula.random:  # its variances cannot be estimated from columns that follow from one another
+        factor(dataset, without_units(design)).checked()
+    return factor(dataset, design).checked()
+
+
+def unweighted(fit: LeastSquares) -> LeastSquares:
+    """In the same basis."""
+    return factor(fit.dataset, replace(fit.design, formula=replace(fit.formula, weights=None)))
+
+
+def without_units(design: Design) -> Design:
+    return replace(design, formula=replace(design.formula, within=(), random=None))
 
 
 def factor(dataset: Dataset, design: Design, linearisation: Linearisation | None = None) -> LeastSquares:
-    """One pass over the rows."""
+    """One pass over the rows, and one more for any units."""
+
+    def problem() -> Iterator[tuple[Block, Array, Array, Array]]:
+        return ((block, *_problem(design, block, linearisation)) for block in model_blocks(dataset, design))
+
+    absorbed = absorb(dataset, design, problem()) if design.formula.units else None
     triangle = np.zeros((0, design.width + 1))
-    for block in model_blocks(dataset, design):
-        matrix, response, root_weights = _problem(design, block, linearisation)
+    for block, matrix, response, root_weights in problem():
+        if absorbed:
+            matrix, response = _swept(matrix, response, absorbed.taken_from(absorbed.columns.codes(block)))
         done = len(triangle)
         stacked = np.empty((done + len(root_weights), design.width + 1), order="F")
         stacked[:done] = triangle
@@ -219,7 +276,11 @@ def factor(dataset: Dataset, design: Design, linearisation: Linearisation | None
         triangle = _upper_factor(stacked)
     if len(triangle) == design.width:  # no row is left over for a residual
         triangle = np.vstack([triangle, np.zeros(design.width + 1)])
-    return LeastSquares(dataset, design, triangle, linearisation)
+    return LeastSquares(dataset, design, triangle, linearisation, absorbed)
+
+
+def _swept(matrix: Array, response: Array, taken: Array) -> tuple[Array, Array]:
+    return (matrix.T - taken.T[:-1]).T, response - taken[:, -1]
 
 
 def _upper_factor(matrix: Array) -> Array:
@@ -241,13 +302,26 @@ def _problem(design: Design, block: Block, linearisation: Linearisation | None) 
 
 
 def _check_rank(dataset: Dataset, design: Design, triangle: Array) -> None:
-    lengths = np.linalg.norm(triangle, axis=0)
-    dependent = np.flatnonzero(np.abs(triangle.diagonal()) <= _DEPENDENT * lengths)
+    if found := _first_dependent(design, triangle, np.linalg.norm(triangle, axis=0), _DEPENDENT):
+        raise refusals.dependent_columns(dataset, design.categories, *found, design.formula.intercept)
+
+
+def _check_absorbed(dataset: Dataset, design: Design, triangle: Array, pooled_products: Array) -> None:
+    if found := _first_dependent(design, triangle, np.sqrt(pooled_products.diagonal()), _ABSORBED):
+        factor(dataset, without_units(design)).checked()  # the units may have no part in it
+        raise absorbed_columns(dataset, design.formula.within, found[1])
+
+
+def _first_dependent(
+    design: Design, triangle: Array, lengths: Array, bar: float
+) -> tuple[Term, list[str]] | None:
+    """The term of the first column that follows from the earlier ones, and the variables involved."""
+    dependent = np.flatnonzero(np.abs(triangle.diagonal()) <= bar * lengths)
     if not len(dependent):
-        return
+        return None
     last = int(dependent[0])
     shares = np.abs(np.linalg.solve(triangle[:last, :last], triangle[:last, last])) * lengths[:last]
     involved = [design.parts[i] for i in (*np.flatnonzero(shares > 1e-6 * lengths[last]), last)]
     variables = list(dict.fromkeys(part.factor.variable for parts in involved for part in parts))
     term = next(term for term, span in design.spans.items() if span.start <= last < span.stop)
-    raise refusals.dependent_columns(dataset, design.categories, term, variables, design.formula.intercept)
+    return term, variables

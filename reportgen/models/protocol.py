@@ -22,6 +22,10 @@ class Expected:
 
     values: Array
     jacobian: Array  # a row for each value: its derivatives by the parameters
+    # In a model with units, further variances: of each value, from its own unit's estimated level; and of a
+    # single case about it, on the link's scale, from a unit that is not known.
+    unit_doubt: Array | float = 0.0
+    unit_scatter: Array | float = 0.0
 
 
 class FittedModel(Protocol):
@@ -76,7 +80,10 @@ class FittedModel(Protocol):
         """Left out of `predict`, so that the difference of two large values keeps its digits."""
 
     def predict(self, at: Mapping[str, ArrayLike]) -> Expected:
-        """For each of these values of some predictors, with the other predictors as they typically are."""
+        """For each of these values of some predictors, with the other predictors as they typically are.
+
+        `at` may name units too. One that was not fitted, or is not named, is an average unit.
+        """
 
     def unadjusted(self, variable: str, start: float, end: float) -> float:
         """The difference between two values of a predictor, in a model that has no other."""

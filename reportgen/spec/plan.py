@@ -13,6 +13,7 @@ from reportgen.spec.schema import Family, Spec
 from reportgen.spec.terms import Formula, column_or_term, parse_entry, time_terms_of
 from reportgen.spec.time_terms import TimeTerm, with_seasons
 from reportgen.spec.transforms import LINE
+from reportgen.spec.units import check_units, unit_columns
 
 T = TypeVar("T")
 
@@ -31,6 +32,11 @@ class Plan:
     @property
     def is_experiment(self) -> bool:
         return self.spec.study.design == "experiment"
+
+    @property
+    def repeats_rows(self) -> bool:
+        """Whether each row stands in the table as many times as its weight says."""
+        return bool(self.spec.model.weights) and self.spec.model.weights_are == "frequency"
 
     @property
     def required(self) -> tuple[str, ...]:
@@ -111,6 +117,8 @@ def bind(spec: Spec, names: Sequence[str]) -> Plan:
             weights=formula.weights,
             trials=formula.trials,
             exposure=formula.exposure,
+            within=tuple(header.require(name, ("model", "within")) for name in spec.model.within),
+            random=formula.random,
         ),
         predict=tuple(
             with_seasons(by_column(case, "predict", i), derived, formula.predictors)
@@ -121,6 +129,7 @@ def bind(spec: Spec, names: Sequence[str]) -> Plan:
     )
     _check_roles(bound, formula)
     _check_family(bound, formula)
+    check_units(bound, formula)
     return Plan(bound, formula, focus, derived)
 
 
@@ -132,7 +141,18 @@ def _formula(spec: Spec, header: Header) -> Formula:
         header.require(name, ("model", key)) if (name := getattr(spec.model, key)) else None
         for key in ("weights", "trials", "exposure")
     )
-    formula = Formula(response[0], (), spec.model.intercept, weights, trials, exposure)
+    within, random = unit_columns(spec, header)
+    formula = Formula(
+        response[0],
+        (),
+        spec.model.intercept,
+        weights,
+        trials,
+        exposure,
+        within,
+        random,
+        spec.model.weights_are,
+    )
     for i, entry in enumerate(spec.predictors):
         key: Key = ("predictors", i)
         factors = parse_entry(entry, header, key)
@@ -175,7 +195,7 @@ def _check_roles(spec: Spec, formula: Formula) -> None:
         )
     for i, case in enumerate(spec.cases):
         for name in case:
-            if name not in formula.predictors and name not in (formula.weights, formula.size):
+            if name not in formula.predictors and name not in (formula.weights, formula.size, *formula.units):
                 message = Message(
                     "'{name}' is not a predictor. {hint}", name=name, hint=suggest(name, formula.predictors)
                 )

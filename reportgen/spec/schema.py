@@ -25,6 +25,8 @@ FindingCode = Literal[
     "autocorrelation",
     "grouped_rows",
     "few_units",
+    "within_between",
+    "common_periods",
     "structural_break",
     "shared_trend",
     "hidden_variable",
@@ -284,6 +286,9 @@ class Output(SpecSection, frozen=True):
     ] = "full"
     extremes: Annotated[
         Count | None, _doc("How many of the rows furthest above and below expectation to list.")
+    ] = None
+    rank_units: Annotated[
+        Count | None, _doc("Under `model.random`: how many of the highest and of the lowest units to name.")
     ] = None
     paper: Annotated[Literal["A4", "Letter"], _doc("The page size.")] = "A4"
     logo: Annotated[str | None, _doc("A PNG, JPEG or SVG image for page one.")] = None

@@ -10,6 +10,7 @@ from reportgen.checks.engine import thresholds
 from reportgen.data.store import Array
 from reportgen.inference.estimates import Contrast
 from reportgen.models.least_squares import LeastSquares
+from reportgen.models.units.absorption import Sweep
 
 _NOTHING_NEW = 1e-9  # the share of a column's sum of squares below which it adds nothing
 _LEAST_LEFT = 1e-12
@@ -37,6 +38,7 @@ class AddedVariableTest:
     direction: Array  # the headline figure as a combination of the basis
     headline: float
     most_noise: float = math.inf  # a row, on average
+    sweep: Sweep | None = None
 
     @staticmethod
     def of(fit: LeastSquares, contrast: Contrast) -> "AddedVariableTest":
@@ -48,7 +50,13 @@ class AddedVariableTest:
             fit.to_basis(row),
             float(row @ fit.coefficients),
             fit.ss_noise / fit.n if fit.ss_noise < fit.ss_residual else math.inf,
+            fit.sweep,
         )
+
+    @property
+    def _used(self) -> int:
+        """The degrees of freedom that the fit has taken."""
+        return int(self.basis.shape[1]) + (self.sweep.rank if self.sweep else 0)
 
     @property
     def _noise(self) -> float:
@@ -58,26 +66,25 @@ class AddedVariableTest:
         """The same model fitted to the rows under a mask."""
         if kept.all():
             return self
-        basis = self.basis[kept]
+        basis, residuals, roots = self.basis[kept], self.residuals[kept], self.root_weights[kept]
+        sweep = self.sweep and self.sweep.on(kept)
+        if sweep and sweep.rank:  # the levels are those of the rows that stay
+            swept = sweep.apply(np.vstack([basis.T, residuals]) / roots) * roots
+            basis, residuals = swept[:-1].T, swept[-1]
         whitening = inverse_root(basis.T @ basis)
         basis, direction = basis @ whitening, self.direction @ whitening
-        change = self.residuals[kept] @ basis
-        residuals = self.residuals[kept] - basis @ change
+        change = residuals @ basis
+        headline = self.headline + direction @ change
         return AddedVariableTest(
-            basis,
-            residuals,
-            self.root_weights[kept],
-            direction,
-            self.headline + direction @ change,
-            self.most_noise,
+            basis, residuals - basis @ change, roots, direction, headline, self.most_noise, sweep
         )
 
     def adding(self, columns: Array) -> Addition | None:
         """`columns` has one row for each. None if they add nothing, or leave too few degrees of freedom."""
-        n, k = self.basis.shape
-        columns = columns * self.root_weights
+        n, k = len(self.basis), self._used
+        lengths = np.linalg.norm(columns * self.root_weights, axis=1)
+        columns = (self.sweep.apply(columns) if self.sweep else columns) * self.root_weights
         products, shared = columns @ columns.T, columns @ self.basis
-        lengths = np.sqrt(products.diagonal())
         lengths[lengths == 0] = 1.0
         whitening = (
             inverse_root((products - shared @ shared.T) / np.outer(lengths, lengths)) / lengths[:, None]
@@ -97,14 +104,14 @@ class AddedVariableTest:
         With it comes the p-value of its shift where the levels are random units, as in Hausman's test.
         None also where the headline figure does not vary within levels.
         """
-        (n, k), total = self.basis.shape, self._noise
+        (n, k), total, used = self.basis.shape, self._noise, self._used
         shared, levels, sizes = sums_by_level(self.basis, self.residuals, self.root_weights, codes)
         within = np.eye(k) - shared.T @ shared
         whitening = inverse_root(within)
         inverse, df = whitening @ whitening.T, len(sizes) - k + whitening.shape[1]
         direction, variance = inverse @ self.direction, float(self.direction @ self.direction)
         is_estimable = np.linalg.norm(within @ direction - self.direction) < _LOST * math.sqrt(variance)
-        if not (df and total and is_estimable) or n - k - df < thresholds.LEAST_DF_TO_SEARCH - 1:
+        if not (df and total and is_estimable) or n - used - df < thresholds.LEAST_DF_TO_SEARCH - 1:
             return None
         pull = -levels @ shared
         share = float(levels @ levels + pull @ inverse @ pull) / total
@@ -117,7 +124,7 @@ class AddedVariableTest:
             codes, basis @ direction * residuals - self.basis @ self.direction * self.residuals
         )
         t = abs(shift) / (float(np.linalg.norm(parts)) or math.inf)
-        addition = _addition(n, df, n - k - df, share, shift, link, total * variance)
+        addition = _addition(n, df, n - used - df, share, shift, link, total * variance)
         return addition, 2 * float(special.stdtr(max(len(sizes) - 2, 1), -t))
 
 

@@ -14,7 +14,7 @@ from reportgen.checks.engine.candidates import Candidates, find_candidates
 from reportgen.checks.engine.finding import Refit
 from reportgen.checks.engine.normality import ErrorShape, find_shape
 from reportgen.checks.engine.refits import Alteration, Refits
-from reportgen.checks.engine.remedies import without_rows
+from reportgen.checks.engine.remedies import try_refit, without_rows
 from reportgen.checks.engine.rows.claims import Claim, claims_of, remove_from_table
 from reportgen.checks.engine.rows.resistant import Deletion, bonferroni_bar, find_outliers
 from reportgen.data.dataset import ROW
@@ -181,7 +181,7 @@ class CheckContext:
         formula, own = after.design.formula, self.specified.design
         recoded = tuple(name for name in after.design.categories if name in own.numbers)
         alteration = Alteration(formula, recoded)
-        if not self.is_sampled:
+        if not (self.is_sampled or self.plan.formula.is_survey):
             self.refits.keep(alteration, after)
         return self.refit(alteration)
 
@@ -215,6 +215,9 @@ def open_context(estimation: Estimation) -> CheckContext:
     own = estimation.sample.inference
     if not estimation.sample.is_whole:
         own = without_rows(own, _overstated(estimation)) or own
+    if own.design.formula.is_survey:
+        # A row that stands for many is no more exact, so patterns are sought without the weights.
+        own = try_refit(own, formula=replace(own.design.formula, weights=None)) or own
     return CheckContext(estimation, own, own, Refits(estimation.inference))
 
 

@@ -35,7 +35,7 @@ def find_shape(fit: LeastSquares, outliers: Deletion | None) -> ErrorShape | Non
     holds_outliers = False
     if outliers:
         usable[outliers.positions] = False
-        rest = outliers.residuals[usable] / np.sqrt(1 - fit.rows.leverage[usable])
+        rest = outliers.residuals[usable] / np.sqrt(fit.rows.freedom[usable])
         rest_straight, rest_p_value = shapiro_francia(rest)
         if rest_p_value >= thresholds.NORMALITY_REST_P or rest_straight >= thresholds.NORMALITY_REST_FIT:
             return None

@@ -1,6 +1,6 @@
 """Refits of the user's model on every row of the table, however large. Each is made once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,13 +34,16 @@ class Alteration:
 
     def apply(self, inference: Inference) -> Inference | None:
         """None where the result cannot be estimated."""
-        dataset = inference.model.dataset
+        dataset, own = inference.model.dataset, inference.design.formula
+        formula = (
+            replace(self.formula, weights=own.weights) if self.formula and own.is_survey else self.formula
+        )
         kept = self.kept(dataset)
-        if kept.all() and not self.categories and self.formula in (None, inference.design.formula):
+        if kept.all() and not self.categories and formula in (None, own):
             return inference
         for name in self.categories:
             dataset = as_category(dataset, name)
-        return try_refit(inference, dataset if kept.all() else dataset.where(kept), self.formula)
+        return try_refit(inference, dataset if kept.all() else dataset.where(kept), formula)
 
 
 def marked(dataset: Dataset, rows: tuple[int, ...]) -> Array:

@@ -12,9 +12,11 @@ from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Finding, Refit, Severity
 from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.remedies import with_columns
+from reportgen.checks.engine.unit_remedies import compared_within, with_random_levels
 from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.inference import Inference, infer
 from reportgen.inference.residuals.grouping import LEAST_DESIGN_EFFECT, UnitCorrelation
+from reportgen.models.units.refusals import is_constant_within
 from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 from reportgen.spec.terms import Factor
 
@@ -41,9 +43,12 @@ class GroupedRows:
 def detect(context: CheckContext) -> Detection | None:
     dependence, covariance_type = context.dependence, context.estimation.inference.covariance_type
     found = dependence.units
-    if found is None or not context.is_searchable or found.column in context.plan.formula.predictors:
+    if found is None or not context.is_searchable or found.column in context.plan.formula.variables:
         return None
     column, spec = found.column, context.plan.spec
+    is_panel = context.plan.formula.within and dependence.time
+    if is_panel and is_constant_within(context.working.dataset, column, dependence.time or ""):
+        return None  # it only names the period
     if column not in dependence.unit_like and not _widens(found.design_effect):
         return None
     is_plain = found.p_value * dependence.structure.tried < thresholds.GROUPING_P
@@ -57,7 +62,8 @@ def detect(context: CheckContext) -> Detection | None:
     are_blocks = found.focus.design_effect < LEAST_DESIGN_EFFECT and found.focus.between < _MOSTLY_WITHIN
     are_units = column in dependence.unit_like
     refit, amendment = _within_units(context, found) if are_blocks and matters and are_units else (None, None)
-    if amendment is None and dependence.is_named(column) and not (spec.study.unit or spec.model.cluster):
+    is_undeclared = dependence.is_named(column) and not (spec.study.unit or spec.model.cluster)
+    if amendment is None and is_undeclared:
         amendment = Amendment(unit=column)
     is_rough = found.units < GROUPING_FEW_UNITS and (
         are_units or (is_exposed and found.focus.between > _MOSTLY_WITHIN)
@@ -70,6 +76,8 @@ def detect(context: CheckContext) -> Detection | None:
     severity: Severity = (
         "caution" if matters and (is_rough or is_ignored or hides_link) and not is_answered else "note"
     )
+    if severity == "caution" and refit is None and are_units and with_random_levels(context, column):
+        amendment = Amendment(random=column)
     finding = Finding(
         GroupedRows(column, found.units, found.agreement, are_blocks, _widens(found.design_effect)),
         severity,
@@ -86,14 +94,17 @@ def _widens(design_effect: float) -> bool:
 
 
 def _within_units(context: CheckContext, found: UnitCorrelation) -> tuple[Refit | None, Amendment | None]:
-    """With the unit as a category or, where that cannot be fitted, as `study.unit`. From every row."""
+    """With a level for each unit: fixed, random or a category. Failing those, as `study.unit`."""
     whole, column = context.estimation.inference, found.column
     if not context.estimation.sample.is_whole and context.estimation.focus.overall.estimate.is_clear:
         return None, None
-    kind, term = whole.model.dataset.columns[column].kind, Factor(column)
-    categories, refit = () if kind == "category" else (column,), None
-    amendment = Amendment(categories, ((term,),))
-    if found.units <= _MOST_LEVELS:
+    refit, amendment = compared_within(context, column), Amendment(within=(column,))
+    if refit is None:
+        refit, amendment = with_random_levels(context, column), Amendment(random=column)
+    if refit is None and found.units <= _MOST_LEVELS:
+        term = Factor(column)
+        categories = () if whole.model.dataset.columns[column].kind == "category" else (column,)
+        amendment = Amendment(categories, ((term,),))
         refit = context.refit(
             Alteration(whole.design.formula.adding(term), categories, complete_in=(column,))
         )

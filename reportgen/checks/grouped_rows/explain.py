@@ -60,16 +60,27 @@ class GroupedRowsExplanation(CautionExplanation[GroupedRows]):
 
     def advice(self) -> Advice:
         column, amendment = as_yaml(self.evidence.column), self.finding.amendment
+        other, own = self.voice.label(self.evidence.column), None
+        if amendment and amendment.within:
+            own = f"model: {{within: {as_yaml([*self.voice.spec.model.within, *amendment.within])}}}"
+        elif amendment and amendment.random:
+            own = f"model: {{random: {column}}}"
         if self.finding.refit and amendment:
             typed = f"\nvariables: {{{column}: {{type: category}}}}" if amendment.categories else ""
             lines = (
                 f"{self.refitted_predictors()}{typed}" if amendment.terms else f"study: {{unit: {column}}}"
             )
-            other = self.voice.label(self.evidence.column)
-            return Advice(self.say("finding.grouped_rows.advice.blocks", other=other), lines)
+            return Advice(self.say("finding.grouped_rows.advice.blocks", other=other), own or lines)
         covariance_type = self.result.model.covariance_type
         if self.evidence.column not in covariance_type.clusters and not covariance_type.automatic:
             return self.covariance_advice(f"standard_errors: cluster, cluster: {column}")
+        if own:
+            return Advice(
+                sentences(
+                    self.usual_advice().text, self.say("finding.grouped_rows.advice.random", other=other)
+                ),
+                own,
+            )
         return self.usual_advice()
 
 

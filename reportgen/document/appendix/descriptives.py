@@ -13,7 +13,8 @@ _MOST_DESCRIBED_IN_WORDS = 6
 def descriptives(voice: Voice, result: Result, most: int | None = None) -> Grid:
     """A line for each number. Dates and categories, which have no such figures, are in the note."""
     model, say, words = result.model, voice.say, voice.words
-    names = [n for n in model.formula.variables if n in model.numbers and not _is_date(voice, n)]
+    variables = [name for name in model.formula.variables if name not in model.formula.units]
+    names = [n for n in variables if n in model.numbers and not _is_date(voice, n)]
     shown = [model.numbers[name] for name in names[:most]]
     # Each variable has a scale of its own, so the decimals go by row.
     rows = tuple(
@@ -25,7 +26,7 @@ def descriptives(voice: Voice, result: Result, most: int | None = None) -> Grid:
         )
         for name, summary in zip(names, shown, strict=False)
     )
-    others = [name for name in model.formula.variables if name not in names]
+    others = [name for name in variables if name not in names]
     described = others[:_MOST_DESCRIBED_IN_WORDS] if most else others
     left_out = len(names) - len(shown) + len(others) - len(described)
     note = sentences(

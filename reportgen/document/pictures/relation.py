@@ -46,7 +46,7 @@ def relation_picture(
     else:
         partner = partner if others and len(others) <= MOST_SERIES else None
         chart, caption = group_chart(voice, result, name, partner, height, half)
-    is_adjusted = len(voice.formula.predictors) > 1 + bool(partner) and not half
+    is_adjusted = len(voice.formula.predictors) + len(voice.formula.within) > 1 + bool(partner) and not half
     caption = sentences(caption, voice.say("caption.adjusted") if is_adjusted else None)
     return Picture(_title(voice, result, effect), caption, short_statement(voice, result, effect), chart)
 
@@ -86,9 +86,8 @@ def _against_number(
     voice: Voice, result: Result, name: str, partner: str | None, height: float, half: bool
 ) -> tuple[Chart, str]:
     model, sample = result.model, result.sample
-    x, y = sample.dataset[name], sample.adjusted_response(list(filter(None, [name, partner])))
-    summary = result.model.numbers[name]
-    curve = Curve(model, name, even_steps([summary.low, summary.high]), {})
+    (x, y), summary = sample.points(name, partner), result.model.numbers[name]
+    curve = Curve(model, name, even_steps(x if model.formula.within else [summary.low, summary.high]), {})
     layers: list[Layer]
     if partner in result.model.categories:
         layers, caption = (
@@ -107,7 +106,11 @@ def _against_number(
         middle = voice.scale.centre
         layers, caption = (
             [
-                *([] if model.events else [curve.band(voice.say("legend.cases"), for_cases=True)]),
+                *(
+                    []
+                    if model.events or model.formula.within
+                    else [curve.band(voice.say("legend.cases"), for_cases=True)]
+                ),
                 curve.band(voice.say(f"legend.mean_range.{middle}")),
                 cloud(x, y),
                 curve.line("ink", None),
@@ -173,7 +176,7 @@ def _predictions(voice: Voice, result: Result, curve: Curve) -> list[Layer]:
     cases = [
         p for p in result.predictions if p.estimate is not None and p.case_range and not curve.model.events
     ]
-    if not cases or len(voice.formula.predictors) > 1:
+    if not cases or len(voice.formula.predictors) > 1 or voice.formula.units:
         return []
     at = np.array([case.at[curve.variable] for case in cases], float)
     low, high = np.array([case.case_range for case in cases]).T

@@ -24,6 +24,7 @@ SPREAD_P = 0.05
 LEAST_SPREAD_RATIO = 1.25
 LEAST_DF = 10  # robust errors from fewer are worse than the fault
 _MOST_CLUSTERS = 3  # each costs two passes in every refit
+_LEAST_OWN_UNITS = 5  # a sandwich of fewer says little but that they are few
 _MANY_UNITS, _HINT_P = 15, 0.25
 _LEAST_PERIODS = 10
 _RIVAL_P, _RIVAL_PERIODS = 0.002, 20  # to be weighed against clustering, which is the steadier
@@ -38,26 +39,59 @@ def choose_covariance(
         kind = "cluster" if options.standard_errors == "auto" else options.standard_errors
         named = CovarianceType(kind, lags=options.lags, time=plan.spec.time, cluster=options.cluster)
         return infer(model, named, options.confidence)
-    if fit.df_residual < LEAST_DF or not fit.ss_residual:
+    if not fit.ss_residual or (fit.df_residual < LEAST_DF and not plan.formula.is_survey):
         return infer(model, CovarianceType("classical", True), options.confidence)
-    dependent = _dependent_types(plan, dependence, _units_to_heed(dependence) if model.events else ())
-    if model.events:
+    own = _of_own_units(fit, plan)
+    found = _dependent_types(plan, dependence, _units_to_heed(dependence) if model.events else ())
+    # Blocks that hold each arm once leave nothing within them to cluster.
+    settled = {member.cluster for member in own} if own else set(fit.formula.units)
+    dependent = [*own, *(member for member in found if member.cluster not in settled)]
+    if plan.formula.is_survey:
+        is_robust = True
+    elif model.events:
         is_robust = model.events.needs_sandwich
     else:
         is_robust = is_uneven(spread) or _spread_meets_slope(sample, plan.focus)
     # Only the spec's own unit may make a range narrower than independent rows would.
-    may_narrow = any(
-        one.column == plan.spec.study.unit and one.p_value < DEPENDENCE_P for one in dependence.groupings
-    ) and any(member.is_declared for member in dependent)
+    may_narrow = (
+        not (fit.absorbed or plan.formula.is_survey)
+        and any(
+            one.column == plan.spec.study.unit and one.p_value < DEPENDENCE_P for one in dependence.groupings
+        )
+        and any(member.is_declared for member in dependent)
+    )
     members = (
         dependent if may_narrow else [*dependent, CovarianceType("hc3" if is_robust else "classical", True)]
     )
+    if fit.formula.random:  # the model allows for its units, and a sandwich only guards that
+        members = [CovarianceType("classical", True), *(one for one in members if one.kind != "classical")]
+        return infer(model, replace(members[0], rivals=tuple(members[1:])), options.confidence)
     inference = infer(model, replace(members[0], rivals=tuple(members[1:])), options.confidence)
     return _led_by_widest(inference, len(dependent), plan.focus)
 
 
+def with_own_units(inference: Inference, plan: Plan) -> Inference:
+    """A refit that has just been given units, with the errors that `auto` gives any such model."""
+    kind, fit = inference.covariance_type, inference.working
+    if not kind.automatic:
+        return inference
+    rest = [member for member in kind.members if member.cluster not in fit.formula.units]
+    members = [*_of_own_units(fit, plan), *(rest or [CovarianceType("classical", True)])]
+    return infer(inference.model, replace(members[0], rivals=tuple(members[1:])), inference.confidence)
+
+
 def is_uneven(spread: Spread | None) -> bool:
     return spread is not None and spread.p_value < SPREAD_P and spread.ratio >= LEAST_SPREAD_RATIO
+
+
+def _of_own_units(fit: LeastSquares, plan: Plan) -> list[CovarianceType]:
+    """A unit's level does not take out errors that run on within it, or a slope of its own."""
+    if not fit.absorbed or fit.absorbed.counts[0] < _LEAST_OWN_UNITS:
+        return []
+    arms = len(fit.design.categories.get(plan.focus, "ab"))
+    if plan.is_experiment and fit.formula.within and fit.n <= fit.absorbed.counts[0] * max(arms, fit.k):
+        return []
+    return [CovarianceType("cluster", True, cluster=fit.formula.units[0], is_declared=not fit.absorbed.ratio)]
 
 
 def _units_to_heed(dependence: Dependence) -> list[str]:

@@ -20,6 +20,8 @@ from reportgen.inference.residuals.periods import (
 from reportgen.messages import Message
 from reportgen.models.least_squares import FULL_LEVERAGE, LeastSquares
 from reportgen.models.protocol import FittedModel
+from reportgen.models.units.refusals import is_constant_within
+from reportgen.models.units.reml import VarianceRatio
 from reportgen.spec.schema import ErrorKind
 
 LEAST_EFFECTIVE_DF = 4  # with fewer, a range is too wide to say anything
@@ -91,13 +93,30 @@ class SeriesCovariance(Covariance):
         return widest([own, self.autoregressive.uncertainty(directions, confidence)], confidence)
 
 
+@dataclass(frozen=True, eq=False)
+class MixedCovariance(Covariance):
+    """Under random intercepts. A figure between units has fewer degrees of freedom than one within them."""
+
+    ratio: VarianceRatio
+    to_basis: Array
+
+    def uncertainty(self, directions: Array, confidence: float) -> Uncertainty:
+        df = self.ratio.satterthwaite(directions @ self.to_basis.T, np.sum(directions**2, axis=1))
+        return Uncertainty(np.sqrt(self.variances(directions)), df.clip(1, self.df))
+
+
 def estimate_covariances(model: FittedModel, covariance_type: CovarianceType) -> tuple[Covariance, ...]:
     """One for each of the type's members."""
     return tuple(_estimate(model, member) for member in covariance_type.members)
 
 
 def classical_covariance(model: FittedModel) -> Covariance:
-    return Covariance(np.eye(model.working.k) * model.dispersion, model.df_dispersion)
+    fit, identity = model.working, np.eye(model.working.k)
+    if fit.absorbed and (ratio := fit.absorbed.ratio):
+        return MixedCovariance(
+            identity * model.dispersion, model.df_dispersion, ratio, fit.to_basis(identity)
+        )
+    return Covariance(identity * model.dispersion, model.df_dispersion)
 
 
 def _estimate(model: FittedModel, covariance_type: CovarianceType) -> Covariance:
@@ -111,7 +130,7 @@ def _estimate(model: FittedModel, covariance_type: CovarianceType) -> Covariance
             found = _hc3(model)
             if not covariance_type.automatic:
                 return Covariance(found.matrix, found.df)
-            is_crowded = fit.k > _CROWDED * fit.n
+            is_crowded = fit.n - fit.df_residual > _CROWDED * fit.n
             return replace(found, matrix=found.matrix * fit.df_residual / fit.n) if is_crowded else found
         case "hac":
             return _newey_west(in_time_order(fit, covariance_type.time), covariance_type)
@@ -133,7 +152,7 @@ def _hc3(model: FittedModel) -> RowCovariance:
     most = min(_MOST_HEAVY_ROWS, _HEAVY_CELLS // fit.k)
     for _, rows in fit.scan():
         residuals = np.full(len(rows.residuals), fit.residual_sd)
-        np.divide(rows.residuals, 1 - rows.leverage, out=residuals, where=rows.leverage < FULL_LEVERAGE)
+        np.divide(rows.residuals, rows.freedom, out=residuals, where=rows.freedom > 1 - FULL_LEVERAGE)
         scores = rows.basis * residuals[:, None]
         meat += scores.T @ scores
         is_heavy = rows.leverage > (leverage.min() if len(leverage) == most else -1.0)
@@ -151,7 +170,10 @@ def _cr1(fit: LeastSquares, cluster: str) -> Covariance:
             Message("Clustered errors need '{cluster}' to have two values or more.", cluster=cluster),
             ("model", "cluster"),
         )
-    correction = clusters / (clusters - 1) * (fit.n - 1) / fit.df_residual
+    # Levels that lie inside the clusters cost the sandwich nothing.
+    ranks = zip(fit.formula.within, fit.absorbed.ranks if fit.absorbed else (), strict=False)
+    nested = sum(rank for name, rank in ranks if is_constant_within(fit.dataset, cluster, name))
+    correction = clusters / (clusters - 1) * (fit.n - 1) / (fit.df_residual + nested)
     return Covariance(scores.T @ scores * correction, clusters - 1)
 
 

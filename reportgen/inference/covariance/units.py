@@ -14,14 +14,16 @@ from scipy import special
 
 from reportgen.data.store import Array
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty, unit_length, widest
-from reportgen.inference.residuals.grouping import LEAST_DESIGN_EFFECT, UnitIndex, coefficient_directions
+from reportgen.inference.residuals.grouping import LEAST_DESIGN_EFFECT, coefficient_directions
 from reportgen.models.least_squares import LeastSquares
+from reportgen.models.units.index import UnitIndex
 
 FEW_UNITS_DF = 2.05  # two units against any number of others give at most 2
 
 # Only the units of most leverage are decomposed. The others barely differ from having none.
 _MOST_HEAVY, _LEAST_HEAVY, _HEAVY_CELLS, _LIGHT = 500, 8, 500_000, 1e-3
 _FITTED_EXACTLY = 1 - 1e-5
+_TAKEN_OUT = 1e-10  # of the residual sum of squares: so little lies between units that have their own levels
 _LEAST_SEEN = 0.75  # of a figure's variance; the rest is in units that are fitted exactly
 _BETWEEN = 0.3  # of a figure's weight, for it to be a comparison between units
 _SECOND_CARRIER = 0.1  # of the first one's weight
@@ -88,6 +90,8 @@ def _random_effects(fit: LeastSquares, sums: UnitSums) -> RandomEffects:
     in_means = in_all - float(exposure.trace() - np.sum(exposure * between_share))
     squares = float(sums.errors @ (sums.errors / sums.sizes))
     between, within = 0.0, fit.residual_sd**2
+    if fit.absorbed and squares <= _TAKEN_OUT * fit.ss_residual:
+        return RandomEffects(between, within, 0.0, fit.df_residual, exposure, between_share)
     determinant = in_means * fit.df_residual - in_all * df_between
     if df_between >= 1 and df_within >= 1 and determinant > 0:
         between = max((squares * fit.df_residual - fit.ss_residual * df_between) / determinant, 0.0)

@@ -46,7 +46,7 @@ class Diagnostics:
 
 def influence(fit: LeastSquares, rows: FittedRows) -> tuple[Array, Array]:
     """Each row's externally studentized residual and Cook's distance; NaN where undefined."""
-    free = np.where(rows.leverage < FULL_LEVERAGE, 1 - rows.leverage, np.nan)
+    free = np.where(rows.freedom > 1 - FULL_LEVERAGE, rows.freedom, np.nan)
     internal = rows.residuals / (np.sqrt(free) * (fit.residual_sd or np.nan))
     left = np.maximum(fit.df_residual - internal**2, 1e-14 * fit.df_residual)
     studentized = internal * np.sqrt((fit.df_residual - 1 or np.nan) / left)
@@ -55,7 +55,8 @@ def influence(fit: LeastSquares, rows: FittedRows) -> tuple[Array, Array]:
 
 def diagnose(fit: LeastSquares) -> Diagnostics:
     spread, bend, extremes = _BreuschPagan(fit), _Reset(fit), _Extremes(fit)
-    steps, previous, has_tests = 0.0, np.empty(0), fit.ss_residual and not fit.linearisation
+    steps, previous = 0.0, np.empty(0)
+    has_tests = fit.ss_residual and not (fit.linearisation or fit.absorbed)
     for block, rows in fit.scan():
         extremes.add(block[ROW], rows)
         if has_tests:

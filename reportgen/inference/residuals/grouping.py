@@ -7,30 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.models.least_squares import FittedRows, LeastSquares
+from reportgen.models.units.index import UnitIndex
 
 LEAST_DESIGN_EFFECT = 1.1  # below it, a range is less than a twentieth too narrow
 
 _NEGLIGIBLE = 1e-12
-
-
-class UnitIndex:
-    """Numbers the values of a column from 0. Rows with a gap count as one more unit."""
-
-    def __init__(self, dataset: Dataset, name: str) -> None:
-        column = dataset.columns[name]
-        self._labels = None if column.kind == "category" else np.unique(dataset[name])
-        self.slots = len(column.levels) + 1 if self._labels is None else len(self._labels)
-
-    @property
-    def ends_with_gaps(self) -> bool:
-        """Whether the last unit is the rows that lack a number."""
-        return self._labels is not None and bool(np.isnan(self._labels[-1]))
-
-    def of(self, values: Array) -> Array:
-        return values + 1 if self._labels is None else np.searchsorted(self._labels, values)
 
 
 @dataclass(frozen=True)
@@ -134,7 +117,7 @@ class UnitTally:
         shares = np.minimum(weights**2 @ (1 / counts), 1.0)
         # A predictor that lies between the units takes its degree of freedom from them.
         df_between = max(units - 1 - float(shares.max()), 1.0)
-        df_within = fit.df_residual - df_between
+        df_within = fit.df_residual - df_between * (not fit.absorbs(self.name))
         if df_within < 1:
             return None
         squares = float(errors @ (errors / counts))

@@ -13,6 +13,7 @@ from reportgen.models.protocol import FittedModel
 from reportgen.spec.schema import Spec
 
 _ROWS_IN_TAIL = 2  # with fewer beyond it, a quantile is little more than the worst row
+_MOST_ABSORBED = 0.25
 _CEILINGS = (1.0, 100.0)  # of shares and of percentages
 
 
@@ -58,10 +59,15 @@ def measure_scatter(model: FittedModel, sample: LeastSquares, spread: Spread | N
         textbook_scatter(model, spec.model.confidence), spread=spread, floor=floor, ceiling=ceiling
     )
     rows, usable = sample.rows, standardised_residuals(sample)[1]
-    if not sample.ss_residual or (usable.sum() + 1) * tail < _ROWS_IN_TAIL:
+    # Residuals about units' own levels are more alike, and more symmetric, than new errors are.
+    if (
+        not sample.ss_residual
+        or sample.df_absorbed > _MOST_ABSORBED * sample.n
+        or (usable.sum() + 1) * tail < _ROWS_IN_TAIL
+    ):
         return scatter
     # A leave-one-out residual, e / (1 − h), less the part of its size that is doubt about the mean.
-    errors = rows.residuals[usable] / np.sqrt(1 - rows.leverage[usable])
+    errors = rows.residuals[usable] / np.sqrt(rows.freedom[usable])
     errors /= scatter.sds(design_matrix(sample)[usable])
     low, high = np.quantile(errors, [tail, 1 - tail], method="weibull").tolist()
     return replace(scatter, quantiles=(low, high), is_empirical=True) if low < 0 < high else scatter

@@ -52,8 +52,8 @@ def design_matrix(fit: LeastSquares) -> Array:
 def standardised_residuals(fit: LeastSquares) -> tuple[Array, Array]:
     """Residuals scaled to a common variance of about 1, and the mask of the rows that have one."""
     rows = fit.rows
-    usable = rows.leverage < _MOST_LEVERAGE
-    errors = rows.residuals[usable] / np.sqrt(1 - rows.leverage[usable])
+    usable = 1 - rows.freedom < _MOST_LEVERAGE
+    errors = rows.residuals[usable] / np.sqrt(rows.freedom[usable])
     return errors / (math.sqrt(errors @ errors / max(len(errors), 1)) or 1.0), usable
 
 
@@ -78,7 +78,7 @@ def measure_spread(fit: LeastSquares, predictors: tuple[str, ...]) -> Spread | N
     evidence, df, along = max(screened, key=lambda found: found[0])
     if special.ndtr(-evidence) > _SCREEN_P:
         return None
-    scale = math.sqrt(np.mean(fit.rows.residuals[usable] ** 2 / (1 - fit.rows.leverage[usable])))
+    scale = math.sqrt(np.mean(fit.rows.residuals[usable] ** 2 / fit.rows.freedom[usable]))
     if along in codes:
         tested = _by_level(codes[along], capped)[codes[along]]
         sizes = np.minimum(sizes, _CAP * tested)

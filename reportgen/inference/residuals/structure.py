@@ -64,10 +64,13 @@ def find_structure(
     """`roles` covers the columns outside the model. `sample` is the same fit on rows drawn by chance."""
     spec, dataset = plan.spec, fit.dataset
     roles = {name: role for name, role in roles.items() if spec.variable(name).role in (None, "id")}
-    candidates = [*fit.formula.predictors, *roles]
-    time = spec.time or _find_time(dataset, candidates)
+    if plan.repeats_rows:  # a row's copies agree in every column, which makes none of them a unit or a time
+        roles = {}
+    candidates = [*fit.formula.predictors, *fit.formula.units, *roles]
+    time = spec.time or (None if plan.repeats_rows else _find_time(dataset, candidates))
     standings: dict[str, Standing] = dict.fromkeys(
-        filter(None, [spec.study.unit, spec.model.cluster]), "declared"
+        filter(None, [spec.study.unit, spec.model.cluster, *(n for n in fit.formula.units if n != time)]),
+        "declared",
     )
     for name, role in {
         **roles,

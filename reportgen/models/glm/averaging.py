@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.data.dataset import Block
 from reportgen.data.store import Array
 from reportgen.models.glm.likelihood import Likelihood
-from reportgen.models.least_squares import BLOCK_CELLS, model_blocks
+from reportgen.models.least_squares import BLOCK_CELLS, LeastSquares, model_blocks
 from reportgen.models.protocol import Expected
 
 _MOST_ROWS_APART = 20_000
@@ -25,15 +25,16 @@ class Population:
     matrix: Array
     moderators: Mapping[str, Array]
     shares: Array
+    level: float  # of their units, on average
 
 
-def population_for(likelihood: Likelihood, parameters: Array, chosen: Collection[str]) -> Population:
-    design, formula = likelihood.design, likelihood.design.formula
+def population_for(likelihood: Likelihood, fit: LeastSquares, chosen: Collection[str]) -> Population:
+    design, formula, parameters = likelihood.design, likelihood.design.formula, fit.coefficients
     kept = [term for term in formula.terms if all(factor.variable not in chosen for factor in term)]
     columns = [0] * formula.intercept + design.columns_of(kept)
     names = sorted({other for name in chosen for other in formula.moderators_of(name)} - set(chosen))
     if not kept:
-        return Population(columns, np.ones((1, len(columns))), {}, np.ones(1))
+        return Population(columns, np.ones((1, len(columns))), {}, np.ones(1), average_level(likelihood, fit))
 
     def keys_of(block: Block, matrix: Array) -> Array:
         keys = np.rint(matrix @ parameters[columns] / _INDEX_STEP).astype(np.int64)
@@ -47,7 +48,9 @@ def population_for(likelihood: Likelihood, parameters: Array, chosen: Collection
         matrix = design.matrix(block)[:, columns]
         rows = likelihood.rows(block, np.zeros(len(matrix)))
         sums = np.vstack([np.ones(len(matrix)), *(block[name] for name in names), matrix.T])
-        parts.append((keys_of(block, matrix), sums * (rows.weights * rows.sizes)))
+        parts.append(
+            (keys_of(block, matrix), sums * (rows.weights * rows.sizes * np.exp(fit.levels_of(block))))
+        )
         if is_pooled:
             parts = [_pooled(np.concatenate([p[0] for p in parts]), np.hstack([p[1] for p in parts]))]
     sums = np.hstack([part[1] for part in parts])
@@ -55,7 +58,18 @@ def population_for(likelihood: Likelihood, parameters: Array, chosen: Collection
     moderators = {
         name: means[i] if name in design.numbers else np.rint(means[i]) for i, name in enumerate(names)
     }
-    return Population(columns, means[len(names) :].T, moderators, sums[0] / sums[0].sum())
+    shares = sums[0] / sums[0].sum()
+    return Population(columns, means[len(names) :].T, moderators, shares, average_level(likelihood, fit))
+
+
+def average_level(likelihood: Likelihood, fit: LeastSquares) -> float:
+    """Under a log link, a unit's level multiplies its rows' share in an average; this makes up their sum."""
+    sums = np.zeros(2)
+    for block in model_blocks(likelihood.dataset, likelihood.design) if fit.absorbed else ():
+        levels = np.asarray(fit.levels_of(block))
+        rows = likelihood.rows(block, levels)
+        sums += rows.weights * rows.sizes @ rows.means, rows.weights @ rows.sizes
+    return float(np.log(sums[0] / sums[1])) if fit.absorbed else 0.0
 
 
 def _pooled(keys: Array, sums: Array) -> tuple[Array, Array]:
@@ -70,7 +84,7 @@ def average(
     design, distribution, shares = likelihood.design, likelihood.distribution, population.shares
     others, shift = population.columns, shift[population.columns]
     own = np.setdiff1d(np.arange(design.width), others)
-    base = population.matrix @ parameters[others] + shift @ parameters[others]
+    base = population.matrix @ parameters[others] + shift @ parameters[others] + population.level
     count = max(map(len, at.values()), default=1)
     at = {name: np.broadcast_to(values, count) for name, values in at.items()}
     values, jacobian = np.empty(count), np.empty((count, design.width))

@@ -10,6 +10,7 @@ from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 from reportgen.models.events import EventRows, Separation
 from reportgen.models.glm.distributions import Distribution
+from reportgen.models.glm.unit_offsets import UnitOffsets, best_offsets
 from reportgen.models.least_squares import LeastSquares, Linearisation, factor, model_blocks
 
 _MOST_STEPS, _MOST_HALVINGS = 60, 12
@@ -66,7 +67,7 @@ class Likelihood:
             decrement, is_last = self._decrement(now, step), steps == _MOST_STEPS - 1
             may_run_off = not self.is_penalised and np.abs(step).max() > _STAYS**0.5
             if may_run_off and (decrement < _NEARLY_SETTLED or is_last):
-                running, is_clean = self._running_off(step)
+                running, is_clean = self._running_off(step, now.fit)
                 if running and (is_clean or is_last or decrement < _SETTLED):
                     return now, Separation(step / np.abs(step).max(), running)
             if decrement < _SETTLED:
@@ -91,13 +92,13 @@ class Likelihood:
         if not self.is_penalised:
             return Iterate(at, plain, plain.deviance)
         # The penalty is half an event and half a miss for each unit of leverage. Counting them damps a step.
-        augmented = Linearisation(partial(self._linearised, at, plain, True))
+        augmented = Linearisation(partial(self._linearised, at, self._offsets(at), plain, True))
         penalty = min(self.unit, 1.0) * plain.log_determinant
         return Iterate(at, factor(self.dataset, self.design, augmented), plain.deviance - penalty)
 
     def working(self, at: Array, plain: LeastSquares | None = None) -> LeastSquares:
         """The least-squares problem at these coefficients; with `plain`, that of Firth's adjusted scores."""
-        sums, rows = np.zeros(2), partial(self._linearised, at, plain, False)
+        sums, rows = np.zeros(2), partial(self._linearised, at, self._offsets(at), plain, False)
         fit = factor(self.dataset, self.design, Linearisation(partial(rows, sums=sums)))
         return replace(fit, linearisation=Linearisation(rows, float(sums[0]), float(sums[1]) / fit.n))
 
@@ -107,16 +108,20 @@ class Likelihood:
         weights = self.design.formula.weights
         return self.design.numbers[weights].mean if weights else 1.0
 
+    def _offsets(self, at: Array) -> UnitOffsets | None:
+        return best_offsets(self.dataset, self.design, at) if self.design.formula.within else None
+
     def _linearised(
         self,
         at: Array,
+        offsets: UnitOffsets | None,
         plain: LeastSquares | None,
         is_augmented: bool,
         block: Block,
         matrix: Array,
         sums: Array | None = None,
     ) -> tuple[Array, Array]:
-        index, distribution = matrix @ at, self.distribution
+        index, distribution = matrix @ at + (offsets.of(block) if offsets else 0.0), self.distribution
         events, sizes, weights, means = self.rows(block, index)
         variances = distribution.variance(means)
         information, scores = (
@@ -152,11 +157,13 @@ class Likelihood:
             step = step / 2
         return after, step
 
-    def _running_off(self, step: Array) -> tuple[int, bool]:
+    def _running_off(self, step: Array, fit: LeastSquares) -> tuple[int, bool]:
         """How many rows a step takes towards their own outcome, and whether it leaves all others alone."""
         running, is_clean = 0, True
         for block in model_blocks(self.dataset, self.design):
             moves = self.design.matrix(block) @ step
+            if fit.absorbed:  # the levels follow the slopes
+                moves -= fit.absorbed.taken_from(fit.absorbed.columns.codes(block))[:, :-1] @ step
             rows = self.rows(block, moves)
             side = (rows.events >= rows.sizes * self.distribution.ceiling) * 1.0 - (rows.events == 0)
             running += int(np.sum(moves * side > _RUNS_OFF))

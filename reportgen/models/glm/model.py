@@ -24,6 +24,9 @@ from reportgen.models.glm.profile import Profile
 from reportgen.models.least_squares import LeastSquares, model_blocks
 from reportgen.models.protocol import Expected, FittedModel
 from reportgen.models.scales import AveragedScale
+from reportgen.models.unit_levels import case_levels, level_variances
+from reportgen.models.units.refusals import check_family
+from reportgen.models.units.sampling import sample_positions
 from reportgen.spec.schema import Family
 from reportgen.spec.terms import Formula
 
@@ -125,12 +128,19 @@ class GeneralisedLinearModel:
         if chosen not in self._populations:
             if len(self._populations) * self.design.width > _MOST_POPULATIONS * 100:
                 self._populations.clear()
-            self._populations[chosen] = population_for(self.likelihood, self.parameters, chosen)
+            self._populations[chosen] = population_for(self.likelihood, self.working, chosen)
         shift = (self.stood_at or self.design).rows({})[0] - self.design.rows({})[0]
-        return average(self.likelihood, self.parameters, self._populations[chosen], block, shift)
+        found = average(self.likelihood, self.parameters, self._populations[chosen], block, shift)
+        if (units := case_levels(self.working, at, self.dispersion)) is None:
+            return found
+        # The average has the mean of every column's levels in it. A known level takes the place of its share.
+        times = np.exp(units.shift - self._populations[chosen].level * self._share_of_level(units.known))
+        values = found.values * times
+        jacobian = found.jacobian * times[:, None] + values[:, None] * units.jacobian
+        return Expected(values, jacobian, values**2 * units.doubt, units.scatter)
 
     def unadjusted(self, variable: str, start: float, end: float) -> float:
-        formula = self.design.formula.keeping(variable)
+        formula = replace(self.design.formula.keeping(variable), within=())
         alone = self if formula == self.design.formula else self.refit(self.dataset, formula)
         return float(np.diff(alone.predict({variable: [start, end]}).values)[0])
 
@@ -165,6 +175,12 @@ class GeneralisedLinearModel:
         )
         drawn = below + np.random.default_rng(_RESIDUAL_SEED).random(len(events)) * (up_to - below)
         return np.asarray(special.ndtri(drawn.clip(_FARTHEST_TAIL, 1 - _FARTHEST_TAIL)))
+
+    def _share_of_level(self, known: Sequence[Array]) -> Array:
+        spreads = np.array(level_variances(self.working, 0.0)) + math.ulp(1)
+        return np.asarray(
+            sum(own * spread for own, spread in zip(known, spreads, strict=True)) / spreads.sum()
+        )
 
     def case_limits(self, mean: float, error: float, size: float, confidence: float) -> tuple[float, float]:
         distribution, tail = self.likelihood.distribution, (1 - confidence) / 2
@@ -216,7 +232,8 @@ class GeneralisedLinearModel:
             return 0.0
         drawn = self.dataset.select(self.design.formula.variables)
         rows = joined_rows(self._rows_of(drawn.take(drawn.sample_positions(_SAMPLE_ROWS))))
-        return self.likelihood.distribution.excess(rows, self.design.width)
+        used = self.design.width + self.working.df_absorbed * len(rows.events) // self.working.n
+        return self.likelihood.distribution.excess(rows, used)
 
     @cached_property
     def _squares(self) -> tuple[float, float]:
@@ -229,7 +246,8 @@ class GeneralisedLinearModel:
 
     def _rows_of(self, dataset: Dataset) -> Iterator[EventRows]:
         for block in model_blocks(dataset, self.design):
-            yield self.likelihood.rows(block, self.design.matrix(block) @ self.parameters)
+            index = self.design.matrix(block) @ self.parameters + self.working.levels_of(block)
+            yield self.likelihood.rows(block, index)
 
 
 def fit_logistic(dataset: Dataset, formula: Formula) -> FittedModel:
@@ -241,6 +259,7 @@ def fit_count(dataset: Dataset, formula: Formula) -> FittedModel:
 
 
 def _fit(dataset: Dataset, formula: Formula, distribution: Distribution) -> GeneralisedLinearModel:
+    check_family(formula, distribution.family)
     totals = _totals(dataset, formula, distribution)
     design = build_design(dataset, formula)
     # The response is never centred: its model works on the link's scale.
@@ -255,6 +274,10 @@ def _fit(dataset: Dataset, formula: Formula, distribution: Distribution) -> Gene
         # One more step costs a small table nothing, and settles the last digits of its standard errors.
         best = likelihood.iterate(best.fit.coefficients) if len(dataset) <= _SAMPLE_ROWS else best
         working = best.fit
+    if formula.within:  # the predictors are measured against the levels alone
+        totals = replace(
+            totals, null_deviance=Likelihood(dataset, design, distribution).working(0 * best.at).deviance
+        )
     scale = distribution.scale.for_mean(totals.mean, formula.size is not None, totals.is_counted)
     return GeneralisedLinearModel(likelihood, best, working, separation, totals, scale)
 
@@ -263,7 +286,8 @@ def _start(likelihood: Likelihood) -> Array:
     """A large table starts from a sample's fit, and so takes few passes."""
     dataset = likelihood.dataset.select(likelihood.design.formula.variables)
     if len(dataset) > 3 * _SAMPLE_ROWS:
-        drawn = replace(likelihood, dataset=dataset.take(dataset.sample_positions(_SAMPLE_ROWS)))
+        positions = sample_positions(dataset, likelihood.design.formula, _SAMPLE_ROWS)
+        drawn = replace(likelihood, dataset=dataset.take(positions))
         with suppress(ModelError):  # the sample lacks a level, or the table is refused below as well
             best, separation = drawn.maximise(drawn.start())
             if separation is None:

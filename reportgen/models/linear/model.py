@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from reportgen.data.dataset import Dataset
@@ -11,6 +12,7 @@ from reportgen.design.matrix import Design
 from reportgen.models.least_squares import LeastSquares, fit_least_squares
 from reportgen.models.protocol import Expected, FittedModel
 from reportgen.models.scales import IdentityScale, LogScale, ResponseScale, SquareRootScale
+from reportgen.models.unit_levels import case_levels
 from reportgen.spec.schema import Family
 from reportgen.spec.terms import Formula
 from reportgen.spec.transforms import IDENTITY, LOG, SQRT
@@ -67,12 +69,20 @@ class LinearModel:
         return self.design.offset
 
     def predict(self, at: Mapping[str, ArrayLike]) -> Expected:
-        rows = self.design.rows(at)
-        return Expected(rows @ self.parameters, rows)
+        rows, units = self.design.rows(at), case_levels(self.working, at, self.dispersion)
+        if units is None:
+            return Expected(rows @ self.parameters, rows)
+        return Expected(
+            rows @ self.parameters + units.shift, rows + units.jacobian, units.doubt, units.scatter
+        )
 
     def unadjusted(self, variable: str, start: float, end: float) -> float:
         own = [(factor,) for factor in self.design.formula.factors_of(variable)]
         rows = self.design.rows({variable: [start, end]})
+        if absorbed := self.working.absorbed:
+            columns, products = [0, *self.design.columns_of(own)], absorbed.pooled_products
+            slopes = np.linalg.lstsq(products[np.ix_(columns, columns)], products[columns, -1], rcond=None)[0]
+            return float((rows[1] - rows[0])[columns] @ slopes)
         return float((rows[1] - rows[0]) @ self.working.with_only(own)[0])
 
     def standing_at(self, design: Design) -> FittedModel:

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from reportgen.analyses.units.compute import Units
 from reportgen.checks.engine.finding import Finding
 from reportgen.document.explanations.analysis import presentation_of, presentations
 from reportgen.document.explanations.finding import explain
@@ -99,7 +100,9 @@ def _model(result: Result) -> Json:
         "dispersion": events.pearson_dispersion if events else fit.dispersion,
         "auc": fit.calibration and fit.calibration.auc,
         "penalised": bool(events and events.is_penalised),
-        "r_squared": fit.r_squared,
+        "r_squared": fit.overall_r_squared,
+        "within_r_squared": fit.r_squared if fit.formula.within and not events else None,
+        "random": _random(result),
         "r_squared_is_centred": fit.formula.intercept or bool(events),
         "adj_r_squared": fit.adj_r_squared,
         "multiple_r": math.sqrt(max(fit.r_squared, 0)),
@@ -139,6 +142,13 @@ def _model(result: Result) -> Json:
         ],
     }
     return figures | dict.fromkeys(_OF_LEAST_SQUARES if events else ())
+
+
+def _random(result: Result) -> Json | None:
+    units = result.analyses.get("units")
+    if not (isinstance(units, Units) and units.share_between):
+        return None
+    return {"column": units.columns[0].name, "sd": units.columns[0].sd, "icc": units.share_between[0]}
 
 
 def _descriptives(voice: Voice, result: Result) -> list[Json]:

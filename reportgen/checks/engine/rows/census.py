@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.context import CheckContext, once_per_context
+from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.remedies import without_rows
 from reportgen.checks.engine.rows.resistant import bonferroni_bar, is_beyond_chance
 from reportgen.data.dataset import ROW
@@ -13,6 +14,7 @@ from reportgen.data.store import Array
 from reportgen.inference.residuals.diagnostics import KEPT_BY_EACH_MEASURE
 from reportgen.models.least_squares import LeastSquares
 
+_LEAST_FREEDOM = 0.5
 _ROUNDING = 1e-9  # of the response's spread: the least typical miss, for a sample that fits exactly
 
 
@@ -41,6 +43,9 @@ def take_census(context: CheckContext) -> Census | None:
     # A remedy may rest on columns that only the sample has.
     is_portable = set(context.working.formula.variables) <= whole.dataset.columns.keys()
     start = context.searched if is_portable else context.specified
+    if whole.absorbed:  # a sample knows the levels of its own units alone
+        resistant = Alteration(without=suspects).apply(context.estimation.inference.classical())
+        return _tally(_misses(resistant.working if resistant else whole, whole, bar), whole)
     resistant = without_rows(start.classical(), suspects) or start
     return _tally(_misses(resistant.working, whole, bar), whole)
 
@@ -53,6 +58,9 @@ def _misses(resistant: LeastSquares, whole: LeastSquares, bar: float) -> Array:
     for block, rows in replace(resistant, dataset=dataset).scan():
         misses = np.abs(design.response(block) - rows.fitted) * rows.root_weights
         scores = np.nan_to_num(misses / (sd * np.sqrt(1 + rows.leverage)))
+        if resistant.absorbed and not resistant.absorbed.ratio:
+            # A row that is not in the fit may have no level there, and one that is has drawn its level near.
+            scores *= (rows.freedom > 0) / np.sqrt(rows.freedom.clip(_LEAST_FREEDOM, 1))
         for name, levels in design.categories.items():
             scores *= np.isin(block[name], levels.codes)
         kept = scores > bar

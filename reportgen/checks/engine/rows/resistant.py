@@ -13,6 +13,7 @@ from reportgen.models.least_squares import LeastSquares
 
 _RIDGE = 1e-12  # leaves a coefficient where it was when every row that bears on it is out
 _UNPREDICTABLE = 1e9  # the leverage that the ridge alone then leaves
+_ECHO = 2.0  # times what the far row alone would do to them
 _TIE = 1e-6
 _CONCENTRATION_STEPS = 3
 _LEAST_LEFT = 1e-12
@@ -60,7 +61,7 @@ def find_outliers(fit: LeastSquares) -> Deletion | None:
     """Set aside the rows that a trimmed fit misses most, then take back all that the rest can predict."""
     if fit.df_residual < _LEAST_DF:
         return None
-    positions = _trimmed(fit)
+    positions = _less_echoes(fit, _trimmed(fit))
     most = len(positions)
     while len(positions):
         deletion = delete(fit, positions)
@@ -78,6 +79,22 @@ def find_outliers(fit: LeastSquares) -> Deletion | None:
         else:
             return None if _is_second_population(fit, deletion, most) else deletion
     return None
+
+
+def _less_echoes(fit: LeastSquares, positions: Array) -> Array:
+    """One far row draws its unit's level along, so that the unit's other rows miss the other way."""
+    misses = fit.rows.residuals[positions]
+    is_echo = np.zeros(len(positions), bool)
+    for codes in fit.sweep.projection.codes if fit.sweep else ():
+        units, order = (
+            np.unique(codes[positions], return_inverse=True)[1],
+            np.argsort(np.abs(misses), kind="stable"),
+        )
+        worst = np.zeros(len(positions))
+        worst[units[order]] = misses[order]
+        others = np.bincount(codes)[codes[positions]] - 1
+        is_echo |= (misses * worst[units] < 0) & (np.abs(misses) * others <= _ECHO * np.abs(worst[units]))
+    return np.asarray(positions[~is_echo])
 
 
 def _is_second_population(fit: LeastSquares, deletion: Deletion, most: int) -> bool:

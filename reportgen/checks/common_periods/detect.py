@@ -1,0 +1,58 @@
+"""Units are compared with themselves, but what moved all of them at once is taken for the focus's doing."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from reportgen.checks.engine.added_variables import p_value_of
+from reportgen.checks.engine.check import Check, Detection, refutes
+from reportgen.checks.engine.consequence import consequence_of, relative_change
+from reportgen.checks.engine.context import CheckContext
+from reportgen.checks.engine.finding import Amendment, Finding
+from reportgen.checks.engine.unit_remedies import compared_within
+from reportgen.spec.schema import FindingCode
+
+PERIODS_P = 0.002
+PERIODS_CHANGE = 0.3  # of the larger figure
+
+
+@dataclass(frozen=True)
+class CommonPeriods:
+    """Its refit gives each period a level too."""
+
+    code: ClassVar[FindingCode] = "common_periods"
+    time: str
+
+
+def detect(context: CheckContext) -> Detection | None:
+    plan, fit, time = context.plan, context.estimation.working, context.estimation.dependence.time
+    if not (plan.formula.within and time and context.is_searchable) or time in (
+        *plan.formula.within,
+        plan.focus,
+    ):
+        return None
+    if (refit := compared_within(context, time)) is None:
+        return None
+    before, after, wide = refit.before, refit.after, refit.inference.working
+    df = fit.df_residual - wide.df_residual
+    if df < 1 or p_value_of(fit.share_gained_by(wide), df, wide.df_residual) >= PERIODS_P:
+        return None
+    # A level for each period costs precision, which alone can move a figure or make it unclear.
+    is_apart = not after.low <= before.value <= after.high and (before.is_clear or after.is_clear)
+    if not is_apart or relative_change(before.value, after.value) < PERIODS_CHANGE:
+        return None
+    amendment = Amendment(within=(time,))
+    return Detection(
+        Finding(CommonPeriods(time), "caution", (), (time,), refit, consequence_of(refit), amendment)
+    )
+
+
+COMMON_PERIODS = Check(
+    code="common_periods",
+    families=("linear", "count"),
+    detect=detect,
+    is_pattern=False,
+    worst="caution",
+    bears_on=refutes("errors"),
+    spoils_predictions=False,
+    thresholds={"p_value": PERIODS_P, "share_of_estimate": PERIODS_CHANGE},
+)

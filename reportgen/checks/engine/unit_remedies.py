@@ -1,0 +1,49 @@
+"""The user's model with a level for each unit, where that keeps every row."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.checks.engine.context import CheckContext
+from reportgen.checks.engine.finding import Refit
+from reportgen.checks.engine.refits import Alteration
+from reportgen.data.bind.units import rows_without_peers
+from reportgen.inference.covariance.automatic import with_own_units
+from reportgen.spec.terms import Formula
+
+_MOST_WITHIN = 3
+
+
+def compared_within(context: CheckContext, column: str) -> Refit | None:
+    plan = context.plan
+    formula = replace(plan.formula, within=(*plan.formula.within, column), random=None)
+    if len(formula.within) > _MOST_WITHIN or not _has_every_row(context, column):
+        return None
+    if rows_without_peers(context.estimation.table.dataset, replace(plan, formula=formula)):
+        return None
+    return _refit(context, formula)
+
+
+def with_random_levels(context: CheckContext, column: str) -> Refit | None:
+    formula = context.plan.formula
+    if formula.units or formula.is_survey or not _has_every_row(context, column):
+        return None
+    return _refit(context, replace(formula, random=column))
+
+
+def _has_every_row(context: CheckContext, column: str) -> bool:
+    dataset, spec = context.estimation.table.dataset, context.plan.spec
+    takes_units = (
+        spec.model.intercept and spec.output.length != "course" and spec.study.design != "test_retest"
+    )
+    return takes_units and not any(
+        np.any(dataset.columns[column].is_missing(run)) for _, run in dataset.runs(column)
+    )
+
+
+def _refit(context: CheckContext, formula: Formula) -> Refit | None:
+    whole, mended = context.estimation.inference, context.refits.of(Alteration(formula))
+    if mended is None:
+        return None
+    mended = with_own_units(mended, context.plan)
+    return Refit.between(whole, mended, whole.compare(context.contrast), mended.compare(context.contrast))

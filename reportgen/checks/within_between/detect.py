@@ -1,0 +1,83 @@
+"""Random intercepts blend the link within units with that between them, which is sound only if they agree."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from reportgen.checks.engine.check import Check, Detection, refutes
+from reportgen.checks.engine.consequence import consequence_of, relative_change
+from reportgen.checks.engine.context import CheckContext
+from reportgen.checks.engine.finding import Amendment, Finding, Refit
+from reportgen.checks.engine.remedies import with_columns
+from reportgen.checks.engine.unit_remedies import compared_within
+from reportgen.data.store import Array
+from reportgen.inference.estimates import Estimate
+from reportgen.inference.inference import Inference
+from reportgen.models.units.absorption import UnitColumns, add_up
+from reportgen.spec.schema import FindingCode
+
+DIFFERENCE_P = 0.005
+DIFFERENCE_SHARE = 1 / 3  # of the larger of the two links
+
+_LEAST_SHARE = 1e-6  # of the focus's variation, on each side, for that side to have a link
+
+
+@dataclass(frozen=True)
+class WithinBetween:
+    """Its refit gives the link within units, by Mundlak's device of adding their means."""
+
+    code: ClassVar[FindingCode] = "within_between"
+    column: str
+    between: Estimate
+
+
+def detect(context: CheckContext) -> Detection | None:
+    whole, column = context.estimation.inference, context.plan.formula.random
+    if not (column and context.is_searchable) or (found := _with_unit_means(context, column)) is None:
+        return None
+    wide, gap = found
+    row = context.contrast.row(wide.design)
+    difference, within, between = wide.combinations(np.array([gap, row, row + gap]))
+    if difference.p_value >= DIFFERENCE_P or relative_change(within.value, between.value) < DIFFERENCE_SHARE:
+        return None
+    refit = Refit.between(whole, wide, whole.compare(context.contrast), wide.compare(context.contrast))
+    finding = Finding(
+        WithinBetween(column, between),
+        "caution",
+        variables=(column,),
+        refit=refit,
+        consequence=consequence_of(refit),
+        amendment=Amendment(within=(column,)) if compared_within(context, column) else None,
+    )
+    return Detection(finding)
+
+
+def _with_unit_means(context: CheckContext, column: str) -> tuple[Inference, Array] | None:
+    """With them comes the combination that gives the headline between units, less that within them."""
+    whole = context.estimation.inference
+    design, dataset, row = whole.design, whole.model.dataset, context.contrast.row(whole.design)
+    own = design.columns_of((factor,) for factor in design.formula.factors_of(context.plan.focus))
+    values = np.concatenate([design.matrix(block)[:, own] for block, _ in whole.working.scan()])
+    projection = UnitColumns.of(dataset, [column]).projection(dataset, np.ones(len(dataset)))
+    means = add_up(projection.effects(projection.sums(values.T)), projection.codes)
+    shares = means.var(axis=0) / values.var(axis=0)
+    kept = np.flatnonzero((shares > _LEAST_SHARE) & (shares < 1 - _LEAST_SHARE))
+    wide = with_columns(whole, **{f"mean {i}": means[:, i] for i in kept}) if len(kept) else None
+    if wide is None:
+        return None
+    added = [name for name in wide.design.formula.predictors if name not in design.formula.predictors]
+    steps = wide.design.rows({name: [0.0, row[own][i]] for name, i in zip(added, kept, strict=True)})
+    return wide, steps[1] - steps[0]
+
+
+WITHIN_BETWEEN = Check(
+    code="within_between",
+    families=("linear",),
+    detect=detect,
+    is_pattern=False,
+    worst="caution",
+    bears_on=refutes("errors"),
+    spoils_predictions=False,
+    thresholds={"p_value": DIFFERENCE_P, "share_apart": DIFFERENCE_SHARE},
+)

@@ -1,0 +1,102 @@
+"""A table as its model needs it: counted rows repeated, and rows with no peers set aside."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen import limits
+from reportgen.data.dataset import ROW, Dataset
+from reportgen.data.store import Array, Spool, StoredColumn
+from reportgen.data.table import Dropped, DropReason, Table
+from reportgen.errors import DataError, ModelError
+from reportgen.messages import Message, joined
+from reportgen.spec.plan import Plan
+
+_ROWS_LISTED = 20
+_ROWS_A_RUN = 1 << 18
+
+
+def settled(table: Table) -> Table:
+    if table.plan.repeats_rows:
+        table = _repeated(table)
+    elif (weights := table.plan.formula.weights) and table.plan.formula.is_survey:
+        # With a mean of 1, the residuals' spread is that of the population.
+        values = table.dataset[weights]
+        table = replace(
+            table, dataset=table.dataset.with_column(table.dataset.columns[weights], values / values.mean())
+        )
+    if not table.plan.spec.model.within:
+        return table
+    lost = rows_without_peers(table.dataset, table.plan)
+    if not lost:
+        return table
+    kept = ~np.logical_or.reduce(list(lost.values()))
+    if not kept.any():
+        message = Message(
+            "No row is left to compare with another of the same {units}. Name the column that groups "
+            "the rows.",
+            units=joined(Message(" and "), (f"'{name}'" for name in table.plan.formula.within)),
+        )
+        raise ModelError(message, ("model", "within"))
+    numbers = {reason: np.unique(table.dataset[ROW][mask]) for reason, mask in lost.items()}
+    dropped = (
+        Dropped(reason, len(own), tuple(own[:_ROWS_LISTED].tolist())) for reason, own in numbers.items()
+    )
+    return replace(table, dataset=table.dataset.reordered(kept), dropped=(*table.dropped, *dropped))
+
+
+def rows_without_peers(dataset: Dataset, plan: Plan) -> dict[DropReason, Array]:
+    """Masks of the rows that their own level fits exactly. Leaving some out can leave others alone."""
+    formula, kept = plan.formula, np.ones(len(dataset), bool)
+    codes = [
+        dataset[name]
+        if dataset.columns[name].kind == "category"
+        else np.unique(dataset[name], return_inverse=True)[1]
+        for name in formula.within
+    ]
+    tallied: dict[DropReason, tuple[Array, int]] = {"alone": (np.ones(len(dataset), bool), 2)}
+    if plan.family == "count":
+        tallied["no_events"] = dataset[formula.response.variable] > 0, 1
+    lost: dict[DropReason, Array] = {}
+    while True:
+        before = int(kept.sum())
+        for reason, (counted, least) in tallied.items():
+            for own in codes:
+                is_thin = np.bincount(own[kept & counted], minlength=int(own.max()) + 1) < least
+                if (going := kept & is_thin[own]).any():
+                    lost[reason], kept = going | lost.get(reason, False), kept & ~going
+        if kept.sum() == before:
+            return lost
+
+
+def _repeated(table: Table) -> Table:
+    plan, dataset = table.plan, table.dataset
+    name = plan.formula.weights or ""
+    counts, key = dataset[name], ("model", "weights")
+    if (is_part := counts % 1 > 0).any():
+        message = Message(
+            "'{name}' counts cases, but data row {row} has {value}. If a row stands for part of a "
+            "population, use `weights_are: sampling`.",
+            name=name,
+            row=int(dataset[ROW][is_part][0]),
+            value=f"{counts[is_part][0]:g}",
+        )
+        raise DataError(message, key)
+    if counts.sum() > limits.COUNTED_CASES:
+        message = Message(
+            "'{name}' counts {cases:,} cases, and the limit is {limit:,}. Give events out of so many under "
+            "`trials`, or the mean of each row with `weights_are: precision`.",
+            name=name,
+            cases=int(counts.sum()),
+            limit=limits.COUNTED_CASES,
+        )
+        raise DataError(message, key)
+    ends, spool = np.cumsum(counts), Spool()
+    once = {own: dataset[own] for own in dataset.values}
+    values = {own: StoredColumn(spool) for own in once}
+    for start in range(0, int(ends[-1]), _ROWS_A_RUN):
+        rows = np.searchsorted(ends, np.arange(start, min(start + _ROWS_A_RUN, ends[-1])), side="right")
+        for own, column in values.items():
+            column.append(once[own][rows])
+    plan = replace(plan, formula=replace(plan.formula, weights=None))
+    return replace(table, plan=plan, dataset=Dataset(dataset.columns, values))

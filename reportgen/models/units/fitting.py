@@ -1,0 +1,40 @@
+"""The first pass over the rows of a model with units: the sums by level, and what follows from them."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from reportgen.data.dataset import Block, Dataset
+from reportgen.data.store import Array
+from reportgen.design.matrix import Design
+from reportgen.models.units import refusals
+from reportgen.models.units.absorption import Absorption, UnitColumns, taken_out
+from reportgen.models.units.reml import estimate_ratio
+
+
+def absorb(
+    dataset: Dataset, design: Design, problem: Iterable[tuple[Block, Array, Array, Array]]
+) -> Absorption:
+    """`problem` gives each block with its design, response and root weights."""
+    formula, width = design.formula, design.width + 1
+    columns, products = UnitColumns.of(dataset, formula.units), np.zeros((width, width))
+    sums, weights, done = [np.zeros((width, slots)) for slots in columns.slots], np.empty(len(dataset)), 0
+    for block, matrix, response, root_weights in problem:
+        rows = np.vstack([matrix.T, response])
+        weighted = rows * root_weights**2
+        products += weighted @ rows.T
+        weights[done : done + len(response)], done = root_weights**2, done + len(response)
+        for totals, codes in zip(sums, columns.codes(block), strict=True):
+            for total, values in zip(totals, weighted, strict=True):
+                np.add.at(total, codes, values)
+    projection, by_level, ratio = columns.projection(dataset, weights), [own.T for own in sums], None
+    if formula.random:
+        sizes = projection.totals[0]
+        refusals.check_random(len(dataset), design, products, by_level[0][sizes > 0], sizes[sizes > 0])
+        ratio = estimate_ratio(
+            products, by_level[0][sizes > 0], sizes[sizes > 0], len(dataset) - design.width
+        )
+    ranks = (0,) if ratio else projection.ranks
+    refusals.check_room(len(dataset), design, sum(ranks))
+    effects = [np.ascontiguousarray(own) for own in taken_out(projection, by_level, ratio)]
+    return Absorption(columns, projection.totals, effects, ranks, products, ratio)

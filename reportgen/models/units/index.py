@@ -1,0 +1,36 @@
+"""The levels of a column of units, numbered from 0."""
+
+import numpy as np
+
+from reportgen.data.dataset import Dataset
+from reportgen.data.store import Array
+
+
+class UnitIndex:
+    """Numbers the values of a column from 0. Rows with a gap count as one more unit."""
+
+    def __init__(self, dataset: Dataset, name: str) -> None:
+        column = dataset.columns[name]
+        # A sample holds few of a large table's levels, and must not pay for the rest.
+        is_coded = column.kind == "category" and len(column.levels) <= len(dataset)
+        self._labels = None if is_coded else np.unique(dataset[name])
+        self.slots = len(column.levels) + 1 if self._labels is None else len(self._labels)
+
+    @property
+    def ends_with_gaps(self) -> bool:
+        """Whether the last unit is the rows that lack a number."""
+        return self._labels is not None and bool(np.isnan(self._labels[-1]))
+
+    @property
+    def values(self) -> Array:
+        """What the dataset holds for each slot."""
+        return np.arange(self.slots) - 1 if self._labels is None else self._labels
+
+    def of(self, values: Array) -> Array:
+        """For values that the dataset holds."""
+        return values.astype(np.intp) + 1 if self._labels is None else np.searchsorted(self._labels, values)
+
+    def find(self, values: Array) -> Array:
+        """For any values; -1 for those that have no slot."""
+        slots = np.searchsorted(self.values, values).clip(max=self.slots - 1)
+        return np.where(self.values[slots] == values, slots, -1)
