@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import structs
 
 from reportgen.data.bind.assemble import whole_table
+from reportgen.data.bind.future import read_future
 from reportgen.data.bind.groups import Groups
 from reportgen.data.bind.question import bind_rows
 from reportgen.data.bind.requests import column_requests, row_rules
@@ -41,7 +42,7 @@ def load_questions(specs: Sequence[Spec], folder: Path, data: object | None = No
     ledger, plans = _prepared(specs, folder, data)
     bound = [bind_rows(ledger, plan) for plan in plans]
     del ledger  # its fates would be held while the tables are sorted
-    return [whole_table(rows) for rows in bound]
+    return [replace(whole_table(rows), future=read_future(rows, folder)) for rows in bound]
 
 
 def load_groups(spec: Spec, folder: Path, data: object | None = None) -> Groups:
@@ -52,7 +53,7 @@ def load_groups(spec: Spec, folder: Path, data: object | None = None) -> Groups:
             Message("One report for each group needs the column that holds the groups. Add `each: COLUMN`."),
             (),
         )
-    return Groups(ledger, plan, plan.spec.each)
+    return Groups(ledger, plan, plan.spec.each, folder)
 
 
 def holds_entries(entries: Sequence[str], names: Sequence[str]) -> bool:

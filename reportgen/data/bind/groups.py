@@ -1,11 +1,13 @@
 """One table for each value of the spec's `each` column."""
 
 import dataclasses
+from pathlib import Path
 
 import numpy as np
 from msgspec.structs import replace
 
 from reportgen.data.bind.assemble import assemble, with_references
+from reportgen.data.bind.future import future_of_group, read_future
 from reportgen.data.bind.question import bind_rows
 from reportgen.data.dataset import ROW, Dataset
 from reportgen.data.prepare.ledger import Fate, Ledger
@@ -23,7 +25,7 @@ _MOST_TINY_GROUPS = 20  # up to this many, each fails with a message of its own
 class Groups:
     """The rows are put in group order once, so that a group's table costs only its own rows."""
 
-    def __init__(self, ledger: Ledger, plan: Plan, each: str) -> None:
+    def __init__(self, ledger: Ledger, plan: Plan, each: str, folder: Path) -> None:
         bound = self._bound = bind_rows(ledger, plan)
         bound.unreadable_columns(among=np.zeros(len(bound.fates), bool))  # a row whose group is in doubt
         dataset = with_references(bound)
@@ -32,6 +34,7 @@ class Groups:
         _refuse_identifier(plan, each, np.array([span.stop - span.start for span in self._spans.values()]))
         self._dataset = dataset.reordered(order)
         self._kept_in = groups_by_kept_value(ledger, each)
+        self._future = read_future(bound, folder)
 
     def table(self, name: str) -> Table:
         bound, span = self._bound, self._spans[name]
@@ -46,6 +49,7 @@ class Groups:
             table,
             dropped=tuple(entry for entry in table.dropped if entry.count),
             group_spec=self._own_spec(name, table, fates),
+            future=future_of_group(self._future, self._each, name),
         )
 
     def _own_spec(self, name: str, table: Table, fates: Array) -> Spec:
