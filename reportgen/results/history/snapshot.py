@@ -102,7 +102,9 @@ def take_snapshot(estimation: Estimation, judgement: Judgement, date: datetime) 
         spec=dict(_fingerprints(table.plan.spec)),
         model=_family(table.plan)
         + f"{formula.response.name} ~ {' + '.join([str(int(formula.intercept)), *terms])}"
-        + (f", weights {formula.weights}" if formula.weights else ""),
+        + (f", weights {formula.weights}" if formula.weights else "")
+        + (f", {formula.weights_are}" if formula.weights_are != "precision" else "")
+        + (f", {'random' if formula.random else 'within'} {sorted(formula.units)}" if formula.units else ""),
         sha256=table.sha256,
         rows=fit.n,
         tally=tally_rows(table.dataset, formula.variables),
