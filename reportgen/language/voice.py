@@ -31,17 +31,29 @@ class Voice:
     def say(self, key: str, count: int | None = None, /, **values: str) -> str:
         """As `Words`, with the placeholders that every sentence may use.
 
-        A variant such as `key@chance` takes the place of `key` where the response is of that kind.
+        A variant such as `key@chance` takes the place of `key` for a model or response of that kind.
         """
-        variants = (f"{key}@{wording}" for wording in self.scale.wordings)
+        variants = (f"{key}@{wording}" for wording in (*self._wordings, *self.scale.wordings))
         return self.words(
             next((one for one in variants if one in self.words), key), count, **(self._always | values)
         )
 
     @cached_property
+    def _wordings(self) -> list[str]:
+        """The kinds of model that have sentences of their own."""
+        kinds = {
+            "within": self.formula.within,
+            "random": self.formula.random,
+            "survey": self.formula.is_survey,
+            "counted": self.plan.repeats_rows,
+        }
+        return [kind for kind, applies in kinds.items() if applies]
+
+    @cached_property
     def _always(self) -> dict[str, str]:
-        confidence = self.spec.model.confidence
+        confidence, units = self.spec.model.confidence, sorted(self.formula.units, key=self.is_clock)
         return {
+            **({"unit": self.label(units[0]).bare} if units else {}),
             "y": self.response.noun,
             "x": self.label(self.plan.focus),
             "row": self.spec.rows.one or self.words("row"),
