@@ -2,9 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from reportgen.data.dataset import Dataset
+from reportgen.data.gaps import gap_mask, gappy
 from reportgen.data.provenance import Places, Reading
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import Spec
@@ -26,8 +28,9 @@ class Dropped:
 @dataclass(frozen=True, eq=False)
 class Table:
     plan: Plan
-    # The rows used, complete in `plan.required`, and in time order if the spec names a time. It holds
-    # every column that the spec names, and the unused ones that could be read; those may have gaps.
+    # The rows used, in time order if the spec names a time. It holds every column that the spec names, and
+    # the unused ones that could be read. Of `plan.required`, only those in `filled` have gaps, and they keep
+    # them: no filled-in value is ever here.
     dataset: Dataset
     incomplete: Dataset  # the rows dropped for missing values, or a sample of them
     rows_read: int
@@ -44,6 +47,17 @@ class Table:
     def shown_spec(self) -> Spec:
         """As much of the spec as this table's report may record."""
         return self.group_spec or self.plan.spec
+
+    @cached_property
+    def filled(self) -> Mapping[str, int]:
+        """Under `missing: impute`, the number of gaps in each predictor that has any, the emptiest first."""
+        names = gappy(self.dataset, self.plan.formula.predictors)
+        counts = {name: int(gap_mask(self.dataset, [name]).sum()) for name in names}
+        return dict(sorted(counts.items(), key=lambda item: -item[1]))
+
+    @cached_property
+    def rows_filled(self) -> int:
+        return int(gap_mask(self.dataset, self.filled).sum()) if self.filled else 0
 
     @property
     def rows_missing(self) -> int:

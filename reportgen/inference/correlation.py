@@ -10,8 +10,12 @@ from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.design.summaries import values_of
 from reportgen.inference.sample import Sample
-from reportgen.models.least_squares import BLOCK_CELLS, LeastSquares
+from reportgen.models.least_squares import BLOCK_CELLS
+from reportgen.models.pooled.model import completed_fits
+from reportgen.models.protocol import FittedModel
 from reportgen.spec.terms import Factor
+
+_MOST_RANKED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +28,14 @@ class Correlations:
     spearman: Array  # from the sample
 
 
-def correlate(fit: LeastSquares, sample: Sample) -> Correlations:
-    factors = tuple(fit.design.standardisations)
-    covariance = _covariance(fit.dataset, factors)
-    drawn = sample.inference.working.dataset
-    ranks = np.array([mean_ranks(drawn[factor.variable][~sample.added]) for factor in factors])
-    return Correlations(factors, covariance, _standardise(covariance), _standardise(np.cov(ranks, ddof=0)))
+def correlate(model: FittedModel, sample: Sample) -> Correlations:
+    """With gaps filled in, from the mean over the completed tables."""
+    factors, tables = tuple(model.design.standardisations), [fit.dataset for fit in completed_fits(model)]
+    covariance = np.mean([_covariance(table, factors) for table in tables], axis=0)
+    ranked = tables[:_MOST_RANKED] if sample.is_whole else [sample.inference.working.dataset]
+    ranks = ([mean_ranks(table[factor.variable][~sample.added]) for factor in factors] for table in ranked)
+    of_ranks = np.mean([np.cov(table, ddof=0) for table in ranks], axis=0)
+    return Correlations(factors, covariance, _standardise(covariance), _standardise(of_ranks))
 
 
 def mean_ranks(values: Array) -> Array:

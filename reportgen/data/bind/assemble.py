@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from reportgen.data.bind.fillable import to_fill
 from reportgen.data.bind.fingerprint import values_sha256
 from reportgen.data.bind.question import BoundRows
 from reportgen.data.bind.requests import needed_keys
 from reportgen.data.cleaning.request import HIDDEN
 from reportgen.data.dataset import ROW, Column, Dataset
+from reportgen.data.gaps import with_gaps_marked
 from reportgen.data.notation.levels import StoredLevels
 from reportgen.data.prepare.ledger import Fate
 from reportgen.data.store import Array, StoredColumn
@@ -73,7 +75,7 @@ def assemble(
         _check_references(dataset.columns, used, plan.formula.predictors)
     places = rows.places if group is None else rows.places.around(dataset[ROW])
     reading = rows.reading_of(plan.sources(plan.required), needed_keys(plan))
-    sha256 = values_sha256(used, plan.required)
+    sha256, used = values_sha256(used, plan.required), with_gaps_marked(used, to_fill(plan))
     return Table(plan, used, incomplete, len(fates), dropped, reading, places, sha256, group)
 
 

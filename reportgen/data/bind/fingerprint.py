@@ -31,10 +31,7 @@ def row_hashes(dataset: Dataset, names: Iterable[str]) -> Array:
     for block in dataset.blocks(names, _BLOCK_ROWS):
         mixed = rows[start : start + len(block[ROW])]
         for name in names:
-            # Adding zero turns −0 into 0.
-            mixed ^= (
-                level_bits[name][block[name]] if name in level_bits else (block[name] + 0.0).view(np.uint64)
-            )
+            mixed ^= level_bits[name][block[name]] if name in level_bits else _number_bits(block[name])
             for _ in range(2):
                 mixed ^= mixed >> _HALF
                 mixed *= _MULTIPLIER
@@ -42,7 +39,13 @@ def row_hashes(dataset: Dataset, names: Iterable[str]) -> Array:
     return rows
 
 
+def _number_bits(values: Array) -> Array:
+    values = values + 0.0  # which turns −0 into 0
+    values[np.isnan(values)] = np.inf  # a NaN can have any of many patterns of bits
+    return values.view(np.uint64)
+
+
 def _bits_of(levels: Sequence[str]) -> Array:
-    return np.frombuffer(
-        b"".join(hashlib.blake2b(level.encode(), digest_size=8).digest() for level in levels), "<u8"
-    )
+    """With one more at the end, for the code of a gap."""
+    digests = b"".join(hashlib.blake2b(level.encode(), digest_size=8).digest() for level in levels)
+    return np.frombuffer(digests + bytes(8), "<u8")
