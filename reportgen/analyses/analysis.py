@@ -30,9 +30,10 @@ class Analysis:
     # What the history follows when it answers, in place of the slopes: by name, the headline's first.
     tracked: Callable[[Any], Mapping[str, Estimate]] | None = None
     follows_remedy: bool = False  # it does not answer, but belongs with the model that does
-    leads: Callable[[Table], bool] = lambda _: (
-        True
-    )  # for one that answers only some of the specs that it suits
+    # For one that answers only some of the specs that it suits.
+    leads: Callable[[Table], bool] = lambda _: True
+    # The predictor that the checks should centre on, where the spec leaves that to the order of its list.
+    focus: Callable[[Table], str] | None = None
 
     def answers(self, table: Table) -> bool:
         return self.answer is not None and self.leads(table)

@@ -1,7 +1,7 @@
 """The technical terms that a report uses, and what they mean."""
 
 from reportgen.document.blocks import Definition
-from reportgen.document.explanations.analysis import presentations
+from reportgen.document.explanations.analysis import presentations, shows_rival_rankings
 from reportgen.language.voice import Voice
 from reportgen.results.result import Result
 
@@ -10,6 +10,7 @@ def glossary(voice: Voice, result: Result) -> tuple[Definition, ...]:
     terms = ["slope", "range", "r_squared", "miss", "p_value", "leverage"]
     terms = [term for term in terms if not (result.model.events and term == "r_squared")]
     terms += ["beta", "vif"][bool(result.model.events) :] * (len(result.terms) > 1)
+    terms = [term for term in terms if term != "beta" or shows_rival_rankings(result)]
     terms += [term for one in presentations(voice, result) for term in one.glossary]
     keys = [f"glossary.{term}" for term in terms] + ["glossary.extrapolation"] * bool(result.predictions)
     # In a report on the slope of roofs, that word is no technical term.

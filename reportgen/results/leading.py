@@ -4,9 +4,20 @@ from dataclasses import replace
 from typing import Literal
 
 from reportgen.analyses.registry import ANALYSES
+from reportgen.data.table import Table
 from reportgen.inference.estimation import Estimation
 from reportgen.results.answer import Answer
 from reportgen.results.result import Result
+
+
+def with_focus(table: Table) -> Table:
+    """An analysis may choose it. In an experiment, or beside `compare`, the first predictor is meant."""
+    plan, study = table.plan, table.plan.spec.study
+    if not (study.focus or study.compare or plan.is_experiment):
+        for one in ANALYSES:
+            if one.focus and one.applies(table):
+                return replace(table, plan=replace(plan, focus=one.focus(table)))
+    return table
 
 
 def with_analyses(result: Result, estimation: Estimation, source: Literal["model", "refit"]) -> Result:

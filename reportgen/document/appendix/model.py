@@ -12,7 +12,7 @@ from reportgen.document.appendix.events import (
 )
 from reportgen.document.appendix.figures import column, column_label, decimals, linear_equation, side_by_side
 from reportgen.document.blocks import Block, Code, Grid, Paragraph
-from reportgen.document.explanations.analysis import presentations
+from reportgen.document.explanations.analysis import presentations, shows_rival_rankings
 from reportgen.document.explanations.finding import explain_all
 from reportgen.inference.estimates import FTest
 from reportgen.inference.inflation import Inflation
@@ -45,7 +45,7 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
         yield tests_of_terms(voice, result)
         return
     yield _sums_of_squares(voice, result)
-    if len(result.correlations.factors) > 1:
+    if len(result.correlations.factors) > 1 and shows_rival_rankings(result):
         yield _correlations(voice, result)
 
 
@@ -76,6 +76,7 @@ def coefficients(voice: Voice, result: Result, most: int | None = None) -> Grid:
     shown = [every[i] for i in sorted(by_need[:most])]
     estimates = [row.estimate for row, _ in shown]
     has_betas = len(result.terms) > 1 and any(row.beta is not None for row, _ in shown)
+    has_betas &= shows_rival_rankings(result)
     has_ratios = result.model.events is not None
     # An estimate, its error and its limits are read together, so they share one format.
     sizes = column(

@@ -49,16 +49,21 @@ class Presentation(ABC, Generic[T]):
     json_key: ClassVar[str]
     section: ClassVar[str]  # the key of the section that takes its blocks
     glossary: ClassVar[tuple[str, ...]] = ()
-    omits: ClassVar[tuple[str, ...]] = ()  # the sections that have nothing to add when it answers
+    omits: ClassVar[
+        tuple[str, ...]
+    ] = ()  # sections that have nothing to add when it answers; "rival_rankings"
 
-    def __init__(self, voice: Voice, result: Result, figures: object) -> None:
+    def __init__(
+        self, voice: Voice, result: Result, figures: object, specified: Result | None = None
+    ) -> None:
         self.voice, self.result, self.say, self.figures = voice, result, voice.say, cast(T, figures)
+        self.specified = specified or result  # the spec's own result, where `result` is a remedy's
 
     @abstractmethod
     def blocks(self) -> Iterator[Block]: ...
 
     @abstractmethod
-    def json(self) -> Json: ...
+    def json(self) -> Json | list[Json]: ...
 
     @abstractmethod
     def answer(self) -> OwnAnswer | None:
@@ -69,7 +74,7 @@ class Presentation(ABC, Generic[T]):
         return ()
 
     def tracked_name(self, key: str) -> str:
-        """One of the figures that its analysis has the history follow, as the subject of a sentence."""
+        """What one of the figures that its analysis has the history follow is of, to stand in brackets."""
         return key
 
     def tracked_text(self, estimate: Estimate) -> tuple[str, str]:
@@ -114,7 +119,10 @@ def presentations(voice: Voice, result: Result) -> list[Presentation[Any]]:
 
 def told_presentations(voice: Voice, result: Result) -> list[Presentation[Any]]:
     """Where a remedy answers, its analyses stand in for those of the model as specified."""
-    mended = {type(one): one for one in presentations(*answering(voice, result))}
+    mended = {
+        type(one): type(one)(one.voice, one.result, one.figures, result)
+        for one in presentations(*answering(voice, result))
+    }
     return [mended.get(type(one), one) for one in presentations(voice, result)]
 
 
@@ -126,7 +134,14 @@ def analysis_blocks(voice: Voice, result: Result, section: str) -> Iterator[Bloc
 
 def leading_presentation(voice: Voice, result: Result) -> Presentation[Any] | None:
     voice, told = answering(voice, result)
-    return presentation_of(told.leader)(voice, told, told.analyses[told.leader]) if told.leader else None
+    return (
+        presentation_of(told.leader)(voice, told, told.analyses[told.leader], result) if told.leader else None
+    )
+
+
+def shows_rival_rankings(result: Result) -> bool:
+    """Betas and correlations, which a reader takes for an order of importance."""
+    return not (result.leader and "rival_rankings" in presentation_of(result.leader).omits)
 
 
 def own_answer(voice: Voice, result: Result) -> OwnAnswer | None:

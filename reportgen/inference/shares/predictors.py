@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from reportgen.data.dataset import Column, Dataset
-from reportgen.data.store import Array
+from reportgen.data.dataset import Column
 from reportgen.inference.shares.products import Products
 from reportgen.models.protocol import FittedModel
 from reportgen.models.registry import fit_model
-from reportgen.spec.terms import Factor, Formula
+from reportgen.spec.terms import Factor
 
 _RATE, _WEIGHT = "\0rate", "\0weight"
 _QUICK = 3e6  # in the units of `Products.cost`
@@ -18,22 +17,24 @@ _MOST_ORDERS = 20_000
 _PLAIN_SWING = 0.1  # of what is explained
 
 
-def straight_products(dataset: Dataset, formula: Formula) -> Products:
-    """Of the same terms as a linear model. Events out of a size become a rate, weighted by that size."""
-    if formula.size:
-        sizes = dataset[formula.size]
-        weights = sizes * dataset[formula.weights] if formula.weights else sizes
-        dataset = dataset.with_column(Column(_RATE, "number"), dataset[formula.response.variable] / sizes)
-        dataset = dataset.with_column(Column(_WEIGHT, "number"), weights)
-        formula = replace(formula, response=Factor(_RATE), weights=_WEIGHT, weights_are="precision")
-    formula = replace(formula, trials=None, exposure=None, random=None)
-    return Products(fit_model(dataset, formula, "linear").working)
+def without_random(model: FittedModel) -> FittedModel:
+    """Random intercepts would play down whatever differs only between units, so shares ignore them."""
+    formula = model.design.formula
+    return model.refit(model.dataset, replace(formula, random=None)) if formula.random else model
 
 
 def products_of(model: FittedModel) -> Products:
-    formula = model.design.formula
-    is_straight = model.family == "linear" and not formula.random
-    return Products(model.working) if is_straight else straight_products(model.dataset, formula)
+    """Of the working fit; for chances, of a straight line through them, which separation cannot upset."""
+    dataset, formula = model.dataset, model.design.formula
+    if model.family != "logistic":
+        return Products(model.working)
+    if formula.trials:
+        trials = dataset[formula.trials]
+        weights = trials * dataset[formula.weights] if formula.weights else trials
+        dataset = dataset.with_column(Column(_RATE, "number"), dataset[formula.response.variable] / trials)
+        dataset = dataset.with_column(Column(_WEIGHT, "number"), weights)
+        formula = replace(formula, response=Factor(_RATE), weights=_WEIGHT, trials=None)
+    return Products(fit_model(dataset, formula, "linear").working)
 
 
 def affordable_orders(products: Products, budget: float) -> int | None:
@@ -44,14 +45,11 @@ def affordable_orders(products: Products, budget: float) -> int | None:
     return count // square * square or max(count // 2 * 2, 2)
 
 
-def quick_shares(products: Products) -> dict[str, float]:
-    shares: Array = products.shares(products.whole[np.newaxis], affordable_orders(products, _QUICK))[0]
-    return dict(zip(products.predictors, shares.tolist(), strict=True))
-
-
 def predictor_shares(model: FittedModel) -> Mapping[str, float]:
     """Near enough to compare a refit's order with the model's, in a few hundredths of a second."""
-    return quick_shares(products_of(model))
+    products = products_of(without_random(model))
+    shares = products.shares(products.whole[np.newaxis], affordable_orders(products, _QUICK))[0]
+    return dict(zip(products.predictors, shares.tolist(), strict=True))
 
 
 def order_changes(

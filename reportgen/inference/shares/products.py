@@ -10,7 +10,6 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.data.dataset import Block
 from reportgen.data.store import Array
 from reportgen.inference.shares.shapley import balanced_orders, from_every_set
 from reportgen.models.least_squares import LeastSquares
@@ -42,12 +41,12 @@ class Products:
         products[-1, -1] += self.fit.ss_residual / self.fit.ss_total
         return products
 
-    def scan(self, *extra: str) -> Iterator[tuple[Block, Array]]:
+    def scan(self) -> Iterator[Array]:
         """The weighted rows whose products those are."""
-        for block, rows in self.fit.scan(*extra):
+        for _, rows in self.fit.scan():
             columns = rows.basis @ self._mixing
             columns[:, -1] += rows.residuals / np.sqrt(self.fit.ss_total)
-            yield block, columns
+            yield columns
 
     def cost(self, orders: int | None) -> float:
         """Of one set of shares, in about a hundred million to the second. No orders: from every set."""
