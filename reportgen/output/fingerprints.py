@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from contextlib import suppress
 
+from reportgen.data.bind.fingerprint import values_sha256
 from reportgen.results.result import Result
 from reportgen.spec.record import recorded
 from reportgen.version import __version__
@@ -32,7 +33,8 @@ def fingerprint(result: Result) -> str:
     table, judgement = result.table, result.judgement
     findings = [(finding.code, finding.severity, finding.acknowledged) for finding in judgement.findings]
     parts = (__version__, recorded(table.shown_spec), table.sha256, table.group, table.dropped, findings)
-    return _PREFIX + hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+    planned = values_sha256(table.future, list(table.future.columns)) if table.future else ""
+    return _PREFIX + hashlib.sha256((repr(parts) + planned).encode()).hexdigest()[:16]
 
 
 def with_fingerprint(content: bytes, suffix: str, fingerprint: str) -> bytes:

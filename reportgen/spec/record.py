@@ -14,15 +14,25 @@ _WITHHELD = "…"
 def recorded(spec: Spec) -> dict[str, Any]:
     """What shapes the analysis, with no folder, database address, query or excluded row's cell."""
     source = replace(spec.source, url=None, query=None)
-    # This kind of path splits at either slash.
-    name = source.path and PureWindowsPath(redact(source.path)).name
+    name = source.path and _file_name(source.path)
     data = name if source == DataSource(path=source.path) else replace(source, path=name)
     exclusions = (
         replace(rule, where=rule.where and dict.fromkeys(rule.where, _WITHHELD)) for rule in spec.rows.exclude
     )
     rows = replace(spec.rows, exclude=tuple(exclusions))
+    if spec.forecast and (future := spec.forecast.future):
+        named = (
+            _file_name(future)
+            if isinstance(future, str)
+            else replace(future, path=_file_name(future.path or ""))
+        )
+        spec = replace(spec, forecast=replace(spec.forecast, future=named))
     record: dict[str, Any] = as_plain_data(replace(spec, data=data, rows=rows, history=None, output=Output()))
     return record
+
+
+def _file_name(path: str) -> str:
+    return PureWindowsPath(redact(path)).name  # this kind of path splits at either slash
 
 
 def as_plain_data(value: Any) -> Any:

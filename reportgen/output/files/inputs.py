@@ -61,6 +61,8 @@ def _named_files(spec: Spec, look: Look) -> Iterator[tuple[str | None, str]]:
     scheme, _, database = os.path.expandvars(spec.source.url or "").partition(":///")
     if scheme.lower().startswith("sqlite"):
         yield database, Message("the data")
+    if spec.forecast and (future := spec.forecast.future):
+        yield future if isinstance(future, str) else future.path, Message("the data")
     yield spec.output.logo, Message("the logo")
     for name, text in look.templates.items():
         # The templates folder may hold the output folder, and with it an earlier report.
