@@ -10,7 +10,7 @@ from reportgen.inference.correlation import Correlations, correlate
 from reportgen.inference.covariance.automatic import choose_covariance, is_uneven
 from reportgen.inference.effects import Effect, chosen_contrast, effect_of
 from reportgen.inference.estimates import FTest
-from reportgen.inference.inference import Inference
+from reportgen.inference.inference import Inference, infer
 from reportgen.inference.inflation import Inflation, variance_inflation
 from reportgen.inference.prediction import Prediction, predict
 from reportgen.inference.residuals.dependence import Dependence, measure_dependence
@@ -20,6 +20,7 @@ from reportgen.inference.residuals.spread import Spread, measure_spread
 from reportgen.inference.residuals.structure import find_structure
 from reportgen.inference.sample import Sample, draw_rows, infer_sample
 from reportgen.models.least_squares import LeastSquares, unweighted
+from reportgen.models.pooled.model import central_fit
 from reportgen.models.registry import fit_model
 
 
@@ -51,8 +52,9 @@ class Estimation:
 
 def estimate(table: Table) -> Estimation:
     plan, spec, formula = table.plan, table.plan.spec, table.plan.formula
-    model = fit_model(table.dataset, formula, plan.family)
-    model = model.textbook(spec.model.standard_errors == "classical")
+    fitted = fit_model(table.dataset, formula, plan.family, spec.study.unit or spec.model.cluster)
+    fitted = fitted.textbook(spec.model.standard_errors == "classical")
+    model = central_fit(fitted)  # with gaps filled in, the residuals are studied in one completed table
     working = model.working
     diagnostics = diagnose(working)
     on_sample, added = draw_rows(model, diagnostics)
@@ -74,7 +76,10 @@ def estimate(table: Table) -> Estimation:
         scatter = measure_scatter(model, errors, spread if is_uneven(spread) else None, spec)
         inference = replace(inference, measured_scatter=scatter)
     sample = infer_sample(inference, on_sample, added)
-    inflation, chosen = variance_inflation(working), chosen_contrast(table)
+    if fitted is not model:
+        pooled = infer(fitted, inference.covariance_type, inference.confidence)
+        inference = replace(pooled, measured_scatter=inference.measured_scatter)
+    inflation, chosen = variance_inflation(inference.working), chosen_contrast(table)
     terms = tables.term_tests(inference, inflation)
     return Estimation(
         table,
@@ -95,7 +100,7 @@ def estimate(table: Table) -> Estimation:
             )
             for name in formula.predictors
         },
-        correlate(working, sample),
+        correlate(fitted, sample),
         predict(inference, spec, diagnostics.max_leverage),
         spread,
         dependence,

@@ -15,6 +15,7 @@ from reportgen.design.matrix import Design
 from reportgen.inference.covariance.estimators import CovarianceType, estimate_covariances
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty, widest
 from reportgen.inference.estimates import Contrast, Estimate, FTest
+from reportgen.inference.pooling import PooledCovariance
 from reportgen.inference.residuals.scatter import Scatter, textbook_scatter
 from reportgen.inference.studentized_range import among_levels
 from reportgen.models.least_squares import LeastSquares
@@ -166,6 +167,8 @@ class Inference:
             self.covariance_type.automatic and self.covariance_type.kind != "classical"
         ):
             return self._test_by_direction(columns, allowing_for)
+        if isinstance(self.covariances[0], PooledCovariance):
+            return self.covariances[0].test(*self._hypothesis(columns, allowing_for))
         both = wald(self.model.parameters, self.covariance, [*columns, *allowing_for])
         return self._f_test(both - wald(self.model.parameters, self.covariance, allowing_for), len(columns))
 
@@ -202,14 +205,18 @@ class Inference:
             np.where(has_vanished, self.model.df_dispersion, found.df),
         )
 
-    def _test_by_direction(self, columns: Sequence[int], allowing_for: Sequence[int]) -> FTest:
-        """The hypothesis as uncorrelated figures, each with its own range, pooled as normal deviates."""
+    def _hypothesis(self, columns: Sequence[int], allowing_for: Sequence[int]) -> tuple[Array, Array]:
+        """Orthogonal directions, and the figures along them that it takes to be zero."""
         picks = self.working.to_basis(np.eye(self.working.k)[[*allowing_for, *columns]])
         axes, triangle = np.linalg.qr(picks.T)
         values = np.linalg.solve(triangle.T, self.model.parameters[[*allowing_for, *columns]])
-        axes, values = axes[:, len(allowing_for) :], values[len(allowing_for) :]
-        turn = np.linalg.eigh(axes.T @ self.covariances[0].matrix @ axes)[1]
-        errors, df = self._uncertainty((axes @ turn).T)
+        return axes.T[len(allowing_for) :], values[len(allowing_for) :]
+
+    def _test_by_direction(self, columns: Sequence[int], allowing_for: Sequence[int]) -> FTest:
+        """The hypothesis as uncorrelated figures, each with its own range, pooled as normal deviates."""
+        axes, values = self._hypothesis(columns, allowing_for)
+        turn = np.linalg.eigh(axes @ self.covariances[0].matrix @ axes.T)[1]
+        errors, df = self._uncertainty(turn.T @ axes)
         if not errors.all():
             return FTest(math.nan, len(columns), math.nan)
         t = values @ turn / errors

@@ -1,7 +1,7 @@
 """Least squares by a QR factorisation that takes the rows a block at a time."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
@@ -134,6 +134,13 @@ class LeastSquares:
     def share_gained_by(self, wider: "LeastSquares") -> float:
         """Of the unexplained variation. Linearised fits differ in weights, so it compares deviances."""
         return (self.deviance - wider.deviance) / self.ss_noise if self.ss_residual else 0.0
+
+    def averaged(self, fits: Sequence["LeastSquares"]) -> "LeastSquares":
+        """On these rows, but with the mean cross products of several fits that share its design."""
+        triangle = _upper_factor(np.vstack([fit._triangle for fit in fits])) / math.sqrt(len(fits))
+        deviance = sum(fit.deviance for fit in fits) / len(fits)
+        linearisation = self.linearisation and replace(self.linearisation, deviance=deviance)
+        return replace(self, _triangle=triangle, linearisation=linearisation)
 
     def checked(self) -> "LeastSquares":
         """It refuses columns that follow from one another."""

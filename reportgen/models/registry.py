@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from reportgen.data.dataset import Dataset
 from reportgen.models.glm.model import fit_count, fit_logistic
 from reportgen.models.linear.model import fit_linear
+from reportgen.models.pooled.model import fit_with_gaps
 from reportgen.models.protocol import FittedModel
 from reportgen.spec.schema import Family
 from reportgen.spec.terms import Formula
@@ -16,5 +17,6 @@ FAMILIES: Mapping[Family, Callable[[Dataset, Formula], FittedModel]] = {
 }
 
 
-def fit_model(dataset: Dataset, formula: Formula, family: Family) -> FittedModel:
-    return FAMILIES[family](dataset, formula)
+def fit_model(dataset: Dataset, formula: Formula, family: Family, unit: str | None = None) -> FittedModel:
+    """Pooled over completed tables, where the dataset marks gaps. `unit` is what its rows are repeats of."""
+    return fit_with_gaps(dataset, formula, family, FAMILIES[family], unit)

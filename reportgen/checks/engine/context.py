@@ -181,7 +181,7 @@ class CheckContext:
         formula, own = after.design.formula, self.specified.design
         recoded = tuple(name for name in after.design.categories if name in own.numbers)
         alteration = Alteration(formula, recoded)
-        if not (self.is_sampled or self.plan.formula.is_survey):
+        if self.specified is self.estimation.inference:
             self.refits.keep(alteration, after)
         return self.refit(alteration)
 

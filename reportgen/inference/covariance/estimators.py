@@ -9,6 +9,7 @@ from reportgen.data.store import Array
 from reportgen.errors import ModelError
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty, unit_length, widest
 from reportgen.inference.covariance.units import sum_by_unit, unit_covariance
+from reportgen.inference.pooling import pool_covariance
 from reportgen.inference.residuals.periods import (
     autoregressive_covariance,
     count_periods,
@@ -19,6 +20,7 @@ from reportgen.inference.residuals.periods import (
 )
 from reportgen.messages import Message
 from reportgen.models.least_squares import FULL_LEVERAGE, LeastSquares
+from reportgen.models.pooled.model import PooledModel
 from reportgen.models.protocol import FittedModel
 from reportgen.models.units.refusals import is_constant_within
 from reportgen.models.units.reml import VarianceRatio
@@ -120,6 +122,8 @@ def classical_covariance(model: FittedModel) -> Covariance:
 
 
 def _estimate(model: FittedModel, covariance_type: CovarianceType) -> Covariance:
+    if isinstance(model, PooledModel):
+        return pool_covariance(model, lambda one: _estimate(one, covariance_type))
     fit, cluster = model.working, covariance_type.cluster
     if not fit.df_residual:
         return classical_covariance(model)  # no residual is left for a sandwich
