@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,6 @@ from reportgen.document.sentences.forecast import ForecastWords
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.figures import Json
-from reportgen.results.result import Result
 
 _MOST_ROWS, _MOST_OUTTURNS = 36, 8
 _FEW_ORIGINS = 8
@@ -39,12 +39,22 @@ class ForecastPresentation(Presentation[Forecast]):
         "panel",
     )  # they tell of one straight trend, which it does not follow
 
-    def __init__(self, voice: Voice, result: Result, figures: object) -> None:
-        super().__init__(voice, result, figures)
-        self.told, self.leads = ForecastWords(voice, self.figures), result.leader == self.section
-        forecast = self.figures
-        self.kind = "one" if len(forecast.times) == 1 else "total" if forecast.is_additive else "average"
-        self.overall = forecast.total if forecast.is_additive else forecast.average
+    @cached_property
+    def told(self) -> ForecastWords:
+        return ForecastWords(self.voice, self.figures)
+
+    @property
+    def leads(self) -> bool:
+        """A serious finding takes page one, and leaves the forecast a line there."""
+        return self.result.leader == self.section and not self.result.is_unreliable
+
+    @property
+    def kind(self) -> str:
+        return "one" if len(self.figures.times) == 1 else "total" if self.figures.is_additive else "average"
+
+    @property
+    def overall(self) -> Bounded:
+        return self.figures.total if self.figures.is_additive else self.figures.average
 
     def answer(self) -> OwnAnswer:
         say, forecast = self.say, self.figures
@@ -65,8 +75,7 @@ class ForecastPresentation(Presentation[Forecast]):
             verdict_reason=None
             if state == "warned"
             else say(f"forecast.verdict.{state}", baseline=self._baseline()),
-            caveat=lambda warning: None if forecast.latest != "usual" else warning.caveat(),
-            always_stands=True,
+            caveat=lambda _: None,
         )
 
     def lines(self) -> Iterator[Paragraph]:
@@ -75,7 +84,7 @@ class ForecastPresentation(Presentation[Forecast]):
         else:
             backtest = self.figures.backtest
             trust = self._comparison("short") if backtest.skill == "better" else None
-            text = sentences(self._headline(), self._range(), trust, *self._caveats())
+            text = sentences(self._headline("brief"), self._covers(), trust, *self._caveats())
             yield Paragraph(text, self.say("forecast.lead"))
         if outturn := self._last_outturn():
             yield Paragraph(outturn, self.say("forecast.outturn.lead"))
@@ -154,24 +163,28 @@ class ForecastPresentation(Presentation[Forecast]):
     def _span(self) -> str:
         return self.told.span(self.figures.times[0], self.figures.times[-1])
 
-    def _headline(self) -> str:
+    def _headline(self, length: str = "headline") -> str:
         told, forecast = self.told, self.figures
         return self.say(
-            f"forecast.headline.{self.kind}",
-            value=told.of(self.overall)["value"],
+            f"forecast.{length}.{self.kind}",
+            None,
             coming=told.coming(),
             when=told.named(forecast.times[0]),
+            **told.of(self.overall),
         )
 
     def _range(self) -> str:
-        forecast = self.figures
-        covers = None
-        if forecast.covers != "row" and not (
-            forecast.covers == "average" and self.voice.scale.wordings[1:2] == ("chance",)
-        ):
-            unit = self.voice.label(forecast.unit) if forecast.unit else ""
-            covers = self.say(f"forecast.covers.{forecast.covers}", forecast.units, unit=unit)
-        return sentences(self.say("forecast.range", range=self.told.of(self.overall)["range"]), covers)
+        return sentences(
+            self.say("forecast.range", range=self.told.of(self.overall)["range"]), self._covers()
+        )
+
+    def _covers(self) -> str | None:
+        """What a period's figure is, where it has several rows. A chance or a rate speaks for itself."""
+        forecast, plan = self.figures, self.voice.plan
+        if forecast.covers == "row" or plan.family == "logistic" or plan.formula.size:
+            return None
+        unit = self.voice.label(forecast.unit) if forecast.unit else ""
+        return self.say(f"forecast.covers.{forecast.covers}", forecast.units, unit=unit)
 
     def _caveats(self) -> Iterator[str]:
         """All that a reader of the figure alone must know."""
