@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal, Protocol
 
+from reportgen.checks.engine.stakes import Stake
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.inference import Inference
 from reportgen.inference.views import ModelView
@@ -89,6 +90,7 @@ class Finding:
     amendment: Amendment | None = None
     explained_by: FindingCode | None = None  # demoted to a note: it goes once that one is dealt with
     acknowledged: str | None = None  # the spec's reason; it keeps its severity but leaves the verdict
+    stake: Stake | None = None  # under a goal other than `explain`
 
     @property
     def code(self) -> FindingCode:

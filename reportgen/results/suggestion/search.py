@@ -8,6 +8,7 @@ from reportgen.errors import ModelError
 from reportgen.inference.estimation import Estimation, estimate
 from reportgen.inference.forms import best_forms
 from reportgen.models.registry import fit_model
+from reportgen.results.goals import serves_goal
 from reportgen.results.judge import judge
 from reportgen.results.judgement import Judgement
 from reportgen.results.suggestion.amend import amend, with_formula
@@ -39,7 +40,9 @@ def remedied(specified: Judged) -> tuple[Judged, tuple[FindingCode, ...]] | None
         left = {finding.code for finding in step.judgement.warnings}
         codes += [f.code for f in current.judgement.warnings if f.amendment or f.code not in left]
         current = step
-    return None if current is specified else (current, tuple(dict.fromkeys(codes)))
+    if current is specified or not serves_goal(specified.estimation, current.estimation):
+        return None
+    return current, tuple(dict.fromkeys(codes))
 
 
 def _next_step(current: Judged, may_search: bool) -> Judged | None:
@@ -59,7 +62,8 @@ def _next_step(current: Judged, may_search: bool) -> Judged | None:
     if forms or (may_search and stand_out):
         searched = _searched(amended, [form.variable for form in forms])
         gone = stand_out - {finding.code for finding in searched.judgement.warnings} if searched else ()
-        if searched and (forms or (searched.gravity, not gone) <= (current.gravity, False)):
+        is_better = searched and (forms or (searched.gravity, not gone) <= (current.gravity, False))
+        if searched and is_better and serves_goal(current.estimation, searched.estimation):
             return searched
     for form in forms:
         amended = with_formula(amended, amended.plan.formula.reshaping(form))
