@@ -19,6 +19,7 @@ from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 AUTOCORRELATION_P = 0.003  # one-sided; it binds only in short series, where 0.4 can be chance
 AUTOCORRELATION_NOTE = 0.2  # below it, classical ranges are at most a fifth too narrow
 
+_MANY_UNITS = 15
 _LEAST_SHARE = 0.1  # of the errors' variance; means of many rows can follow one another and matter to no row
 
 
@@ -52,7 +53,18 @@ def detect(context: CheckContext) -> Detection | None:
     remedy = partial(with_columns, context.searched, previous_error=np.where(previous == 0, own, previous))
     # A unit's last error holds its level and any bend in the link, and so would seem to explain them.
     spares: tuple[FindingCode, ...] = ("grouped_rows",) if serial.unit else ()
-    return Detection(finding, gain, remedy, spares=spares, spares_bends=bool(spares))
+    is_allowed_for = _is_clustered_panel(context, serial.unit)
+    return Detection(
+        finding, gain, remedy, spares=spares, spares_bends=bool(spares), is_allowed_for=is_allowed_for
+    )
+
+
+def _is_clustered_panel(context: CheckContext, unit: str | None) -> bool:
+    """Nearly every panel's errors run on within its units, and clustering on many of them allows for that."""
+    inference = context.estimation.inference
+    fit = inference.working
+    counts = dict(zip(fit.formula.units, fit.absorbed.counts, strict=True)) if fit.absorbed else {}
+    return counts.get(unit or "", 0) >= _MANY_UNITS and unit in inference.covariance_type.clusters
 
 
 def _previous_errors(fit: LeastSquares, time: str, unit: str | None) -> Array:

@@ -12,6 +12,7 @@ from reportgen.document.sentences.comparisons import (
     plausible_range,
     step_phrase,
 )
+from reportgen.document.sentences.units import within_units
 from reportgen.inference.effects import Effect, Moderation
 from reportgen.inference.estimates import Estimate
 from reportgen.language.voice import Voice
@@ -75,8 +76,12 @@ def held_equal(voice: Voice, result: Result, effect: Effect) -> str | None:
     differs = abs(effect.alone - estimate.value) > max(
         _RAW_DIFFERS * max(abs(effect.alone), abs(estimate.value)), estimate.std_error
     )
-    if others and differs and not (effect.moderations or effect.swing):
+    if (others or voice.formula.within) and differs and not (effect.moderations or effect.swing):
         raw = voice.say("held.raw", size=voice.amounts.signed(estimate.moved_to(effect.alone)))
+    if voice.formula.units:
+        return sentences(
+            *within_units(voice, alike), voice.say("held.time") if alike != others else None, raw
+        )
     if not alike:
         return sentences(voice.say("held.time"), raw) if others else None
     key = "held.alike" if len(alike) == len(others) else "held.alike_and_time"

@@ -22,6 +22,10 @@ def remedy_changes(voice: Voice, result: Result) -> str:
     changes = [
         voice.say(f"remedied.{kind}", names=voice.labels(names)) for kind, names in named.items() if names
     ]
+    if added := [name for name in after.formula.within if name not in before.formula.within]:
+        changes.append(voice.say("remedied.within", names=voice.labels(added)))
+    if after.formula.random and not before.formula.random:
+        changes.append(voice.say("remedied.random", names=voice.labels([after.formula.random])))
     if after.family != before.family:
         changes.insert(0, voice.say(f"remedied.{after.family}"))
     for first, second in (term for term in after.formula.terms if len(term) == 2):

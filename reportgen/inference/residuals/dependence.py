@@ -96,7 +96,8 @@ def measure_dependence(fit: LeastSquares, plan: Plan, structure: Structure) -> D
     periods = measured.pop(time, None) if time else None
     serial = _serial(ordered, time, list(measured.values())) if time else None
     is_unchecked = structure.has_unused_dates or bool(time and not serial and not groupings)
-    if not plan.spec.time and (not time or has_ties) and not (serial and (serial.unit or _is_plain(serial))):
+    has_own_order = plan.spec.time or plan.repeats_rows
+    if not has_own_order and (not time or has_ties) and not (serial and (serial.unit or _is_plain(serial))):
         in_file = _in_file_order(fit)
         if _is_plain(in_file) and not any(_explains(one, in_file) for one in (*groupings, periods) if one):
             is_sorted = _is_sorted_by_model(fit)
@@ -130,7 +131,8 @@ def _priority(grouping: UnitCorrelation, structure: Structure) -> tuple[float, .
 
 def _serial(fit: LeastSquares, time: str, groupings: list[UnitCorrelation]) -> SerialCorrelation | None:
     """The plainer of two views: each period's mean, and each unit over time."""
-    views = [means] if (means := _of_periods(fit, time)).pairs >= LEAST_PERIODS else []
+    means = None if fit.absorbs(time) else _of_periods(fit, time)  # a period's own level leaves it no mean
+    views = [means] if means and means.pairs >= LEAST_PERIODS else []
     for unit in groupings:
         if unit.pairs >= max(_ONE_ROW_A_PERIOD * (fit.n - unit.units), LEAST_PERIODS):
             p_value = _p_value(unit.lag_one, unit.pairs)

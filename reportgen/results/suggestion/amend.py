@@ -36,6 +36,12 @@ def amend(table: Table, amendments: Iterable[Amendment]) -> Table:
                 formula = formula.adding(*known)
         if amendment.family:
             family, spec = amendment.family, replace(spec, model=replace(spec.model, family=amendment.family))
+        if amendment.within or amendment.random:
+            within = tuple(dict.fromkeys([*spec.model.within, *amendment.within]))
+            random = None if within else amendment.random
+            formula = dataclasses.replace(formula, within=within, random=random)
+            output = spec.output if random else replace(spec.output, rank_units=None)
+            spec = replace(spec, model=replace(spec.model, within=within, random=random), output=output)
         if amendment.unit and is_complete(amendment.unit) and not spec.study.unit:
             spec = replace(spec, study=replace(spec.study, unit=amendment.unit))
         if amendment.time and is_complete(amendment.time) and not spec.time:
