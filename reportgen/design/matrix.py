@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reportgen.data.dataset import Block, Dataset
+from reportgen.data.gaps import observed
 from reportgen.data.store import Array
 from reportgen.design import refusals
 from reportgen.design.encoders import (
@@ -202,7 +203,7 @@ def _transformed(dataset: Dataset, factor: Factor) -> NumberSummary:
 
 
 def _knots(dataset: Dataset, factor: Factor) -> Array:
-    count, column = factor.basis.width + 1, dataset.select([factor.variable])
+    count, column = factor.basis.width + 1, observed(dataset, factor.variable)
     knots = place_knots(values_of(factor, column.take(column.sample_positions(_ROWS_FOR_KNOTS))), count)
     if len(knots) < count:
         message = Message(

@@ -1,4 +1,4 @@
-"""The first look at the rows: each column's range and centre, and the levels that occur."""
+"""The first look at the rows: each column's range and centre, and the levels that occur, as observed."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.data.dataset import Block, Column, Dataset
+from reportgen.data.gaps import observed
 from reportgen.data.store import Array
 from reportgen.spec.terms import Factor, Formula
 
@@ -46,7 +47,7 @@ def values_of(factor: Factor, block: Block | Dataset) -> Array:
 @np.errstate(over="ignore", invalid="ignore")  # such extreme values are refused once their range is known
 def summarise(dataset: Dataset, factor: Factor) -> NumberSummary:
     count, total, squares, low, high, origin = 0, 0.0, 0.0, np.inf, -np.inf, None
-    for block in dataset.blocks([factor.variable], _BLOCK_ROWS):
+    for block in observed(dataset, factor.variable).blocks([factor.variable], _BLOCK_ROWS):
         values = values_of(factor, block)
         # Summing distances from a value near the mean keeps the digits of data far from zero.
         origin = float(values.sum()) / len(values) if origin is None else origin
@@ -61,7 +62,7 @@ def summarise(dataset: Dataset, factor: Factor) -> NumberSummary:
 
 def count_levels(dataset: Dataset, name: str) -> Levels:
     column = dataset.columns[name]
-    counts = np.bincount(dataset[name], minlength=len(column.levels))
+    counts = np.bincount(observed(dataset, name)[name], minlength=len(column.levels))
     codes = np.flatnonzero(counts)
     codes = codes[np.argsort(codes != column.reference, kind="stable")]
     return Levels(column, codes, counts[codes])

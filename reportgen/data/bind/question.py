@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reportgen.data.bind.fillable import indispensable
 from reportgen.data.bind.missing_codes import undeclared_codes
 from reportgen.data.bind.outcomes import impossible_outcomes, read_outcomes
 from reportgen.data.bind.requests import needed_keys
@@ -77,7 +78,7 @@ class BoundRows:
                         dataset.columns[name].is_missing(dataset.select([name]).take(positions)[name])
                     )
                 )
-                for name in (plan.required if reason == "missing" else ())
+                for name in (indispensable(plan) if reason == "missing" else ())
             }
             yield Dropped(reason, len(positions), first_rows, why, {n: c for n, c in gaps.items() if c})
 
@@ -87,7 +88,7 @@ def bind_rows(ledger: Ledger, plan: Plan) -> BoundRows:
     derived = with_time_terms(ledger, plan)
     dataset, fates, flaws = derived.dataset, ledger.fates.copy(), [*ledger.flaws, *derived.flaws]
     fates[derived.lacks_past & (fates == Fate.USED)] = Fate.NO_EARLIER
-    for name in plan.required:
+    for name in indispensable(plan):
         for run, values in dataset.runs(name):
             fates[run][dataset.columns[name].is_missing(values) & (fates[run] == Fate.USED)] = Fate.MISSING
     if weighted_by := plan.formula.weights:
