@@ -54,6 +54,7 @@ def _body(voice: Voice, result: Result, history: Section | None) -> Mapping[str,
     sections = {
         **{key: analysis_blocks(voice, result, key) for key in _OWN_SECTIONS},
         "predictors": predictors.blocks(voice, result),
+        "units": analysis_blocks(voice, result, "units"),
         "fit": fit.blocks(*answering(voice, result)),
         "predictions": predictions.blocks(voice, result),
         "warnings": warnings.blocks(voice, result),
