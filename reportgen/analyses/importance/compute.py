@@ -24,6 +24,7 @@ from reportgen.inference.shares.predictors import (
 )
 from reportgen.inference.shares.products import Products
 from reportgen.messages import Message
+from reportgen.models.pooled.model import central_fit, completed_fits
 from reportgen.models.registry import fit_model
 
 # In the units of `Products.cost`.
@@ -80,24 +81,24 @@ def _suits(table: Table) -> bool:
 
 
 def _largest(table: Table) -> str:
-    shares = predictor_shares(fit_model(table.dataset, table.plan.formula, table.plan.family))
+    plan = table.plan
+    shares = predictor_shares(fit_model(table.dataset, plan.formula, plan.family))
     return max(shares, key=lambda name: round(shares[name], 12))
 
 
 def _compute(estimation: Estimation) -> Importance:
-    models = [without_random(model) for model in [estimation.inference.model]]
+    models = [without_random(model) for model in completed_fits(estimation.inference.model)]
     tables = [products_of(model) for model in models]
-    first, formula = tables[0], estimation.table.plan.formula
+    first = tables[0]
     is_exact = first.cost(None) * len(tables) <= _EXACT_BUDGET
     least = first.cost(8 * len(first.predictors))
     orders = None if is_exact else affordable_orders(first, max(_SAMPLED_BUDGET / len(tables), least))
     each = np.concatenate([one.shares(one.whole[np.newaxis], orders) for one in tables])
     parts, correction = _as_parts(each.mean(axis=0)), None
     if models[0].events:
-        drawn = models[0] if estimation.sample.is_whole else without_random(estimation.sample.inference.model)
-        correction = corrections(drawn)
+        correction = corrections(without_random(central_fit(estimation.sample.inference.model)))
         parts = parts if correction is None else _as_parts(parts + correction)
-    explained = float(np.mean([max((m.working if formula.within else m).r_squared, 0) for m in models]))
+    explained = float(np.mean([max(model.r_squared, 0) for model in models]))
     bootstraps = (_bootstrap(tables, one) for one in _resamplings(estimation))
     bootstrap = max(bootstraps, key=lambda one: float(np.var(root(one.after), axis=0).sum()))
     scale = explained / (float(each.sum(axis=1).mean()) or 1.0)
