@@ -157,17 +157,26 @@ def _moves(
         (earlier.rows - gone) / min(earlier.rows, now.rows),
         gone == 0 and now.rows > earlier.rows,
     )
-    pairs = list(ask_again(earlier, inference))
+    pairs = _tracked_pairs(earlier, now) if now.tracked else list(ask_again(earlier, inference))
     moves = []
     for before, after in pairs:
         noise = _noise(before, after, min(shared, 1.0))
-        noise = max(noise, _ROUNDING * (abs(before.value) + inference.working.baseline_sd))
+        noise = max(
+            noise, _ROUNDING * (abs(before.value) + (1 if before.name else inference.working.baseline_sd))
+        )
         p_value = 2 * float(special.stdtr(earlier.df, -abs(after.value - before.value) / noise))
-        is_headline = before is earlier.figures[0]
+        is_headline = after is now.tracked[0] if now.tracked else before is earlier.figures[0]
         threshold = alarm[0] if is_headline else alarm[1] / max(len(pairs) - 1, 1)
-        new_rows = _implied(before, after, noise * inference.critical) if is_appended else None
+        new_rows = (
+            _implied(before, after, noise * inference.critical) if is_appended and not before.name else None
+        )
         moves.append(Move(before, after, earlier.date, p_value, is_headline, p_value < threshold, new_rows))
     return tuple(moves)
+
+
+def _tracked_pairs(earlier: Snapshot, now: Snapshot) -> list[tuple[Figure, Figure]]:
+    then = {figure.name: figure for figure in earlier.tracked}
+    return [(then[figure.name], figure) for figure in now.tracked if figure.name in then]
 
 
 def _noise(before: Figure, after: Figure, shared: float) -> float:
@@ -194,6 +203,11 @@ def _implied(before: Figure, after: Figure, reach: float) -> Estimate | None:
 
 def _trail(runs: Sequence[Snapshot]) -> Iterator[TrailPoint]:
     today = runs[-1]
+    if today.tracked:
+        for run in (run for run in runs if run.model == today.model):
+            own = (figure for figure in run.tracked if figure.name == today.tracked[0].name)
+            yield from (TrailPoint(run, figure.value, figure.low, figure.high) for figure in own)
+        return
     wanted = today.figures[0].question
     assert wanted is not None
     for run in runs:

@@ -5,6 +5,7 @@ and any other change needs a new `FORMAT_VERSION` and a conversion from the old 
 """
 
 import hashlib
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -53,6 +54,7 @@ class Figure(Struct, frozen=True):
     low: float
     high: float
     unit_variance: _Positive  # its variance if the errors were independent, with variance 1
+    name: str | None = None  # of one that an analysis has the history follow, which is on its own scale
 
 
 class StoredForecast(Struct, frozen=True):
@@ -79,6 +81,7 @@ class Snapshot(Struct, frozen=True):
     figures: Annotated[tuple[Figure, ...], Meta(min_length=1)]  # the headline's comes first
     spec_file: str | None = None  # a hash of where its spec is; None where that is not known
     forecast: StoredForecast | None = None
+    tracked: tuple[Figure, ...] = ()  # where there are any, runs are compared by these
 
 
 class History(Struct, frozen=True):
@@ -120,6 +123,16 @@ def take_snapshot(estimation: Estimation, judgement: Judgement, date: datetime) 
         },
         figures=tuple(filter(None, (_answer(question, inference, design) for question in questions))),
     )
+
+
+def with_tracked(snapshot: Snapshot, tracked: Mapping[str, Estimate]) -> Snapshot:
+    """An analysis's own figures, whose variance is taken to fall with the number of rows."""
+    figures = (
+        Figure(None, one.value, one.std_error, one.low, one.high, 1 / snapshot.rows, name)
+        for name, one in tracked.items()
+        if all(map(math.isfinite, (one.std_error, *one.figures)))
+    )
+    return msgspec.structs.replace(snapshot, tracked=tuple(figures))
 
 
 def ask_again(earlier: Snapshot, inference: Inference) -> Iterator[tuple[Figure, Figure]]:
