@@ -6,6 +6,7 @@ from reportgen.analyses.arms.compute import ARMS
 from reportgen.analyses.course.compute import COURSE
 from reportgen.analyses.event_course.compute import EVENT_COURSE
 from reportgen.analyses.forecast.compute import FORECAST
+from reportgen.analyses.importance.compute import IMPORTANCE
 from reportgen.analyses.retest.compute import RETEST
 from reportgen.analyses.units.compute import UNITS
 from reportgen.analyses.weighting.compute import WEIGHTING
@@ -13,6 +14,7 @@ from reportgen.analyses.weighting.compute import WEIGHTING
 ANALYSES: tuple[Analysis, ...] = (
     ANCOVA,
     RETEST,
+    IMPORTANCE,
     FORECAST,
     COURSE,
     ARMS,
