@@ -121,8 +121,10 @@ def effect_of(
 
 
 def chosen_contrast(table: Table) -> Contrast | None:
-    """The comparison that `study.compare` asks for."""
+    """The comparison that `study.compare` asks for, or a rollout's from off to on."""
     plan, key = table.plan, ("study", "compare")
+    if plan.switch:
+        return Contrast(plan.focus, *plan.switch)
     if plan.spec.study.compare is None:
         return None
     column = table.dataset.columns[plan.focus]

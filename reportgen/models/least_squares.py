@@ -142,6 +142,14 @@ class LeastSquares:
         linearisation = self.linearisation and replace(self.linearisation, deviance=deviance)
         return replace(self, _triangle=triangle, linearisation=linearisation)
 
+    def with_slopes(self, slopes: Array) -> "LeastSquares":
+        """The same problem at slopes that were found in another way. The intercept follows them."""
+        triangle = self._triangle.copy()
+        triangle[1:-1, -1] = triangle[1:-1, 1:-1] @ slopes
+        lost = np.linalg.norm((triangle - self._triangle)[:, -1])
+        triangle[-1, -1] = math.hypot(triangle[-1, -1], lost)
+        return replace(self, _triangle=triangle)
+
     def checked(self) -> "LeastSquares":
         """It refuses columns that follow from one another."""
         triangle = self._triangle[:-1, :-1]

@@ -24,14 +24,19 @@ class Plan:
     formula: Formula
     focus: str
     derived: Mapping[str, TimeTerm] = field(default_factory=dict)  # the seasons, lags and changes, by name
-    # These three are settled once the rows are known.
+    # These four are settled once the rows are known.
     family: Family = "linear"
     events: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by column: the values read as 1
     scores: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # by column: each word's number
+    switch: tuple[float, float] | None = None  # a rollout's focus when off and on; a level goes by its code
 
     @property
     def is_experiment(self) -> bool:
         return self.spec.study.design == "experiment"
+
+    @property
+    def is_rollout(self) -> bool:
+        return self.spec.study.design == "rollout"
 
     @property
     def repeats_rows(self) -> bool:
