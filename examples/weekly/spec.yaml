@@ -2,9 +2,12 @@
 title: Does advertising go with sales? (simulated data)
 data: sales.csv
 response: sales
-predictors: [advertising, price]
+predictors: [advertising, "lag(advertising, 1)", price, season(week)]
 time: week
 each: region
+
+# The plan has each store's advertising and price for the weeks to come.
+forecast: {periods: 13, future: plan.csv}
 
 variables:
   sales: {label: weekly sales, unit: €}
@@ -12,7 +15,7 @@ variables:
   price: {unit: €}
 
 rows: {one: store-week, many: store-weeks, label: store}
-study: {sampling: census, field: business}
+study: {unit: store, sampling: census, field: business}
 
 # When one of these fails, the exit code is 3, and the job should not send the report on.
 gates:
@@ -20,6 +23,9 @@ gates:
   min_rows: 100
   max_missing: 0.1
   signs: {advertising: positive}
+  # For a live export, add these. The files here never change, so they would fail.
+  # max_age: 10 days
+  # new_data: true
 
 history: history
 output: {folder: out, formats: [html, pdf, json, md, junit]}

@@ -14,7 +14,7 @@ EXAMPLE = ROOT / "examples" / "weekly"
 
 def test_the_example_sees_the_change_that_its_simulation_makes(tmp_path):
     spec = shutil.copy(EXAMPLE / "spec.yaml", tmp_path)
-    for weeks in (52, 54):
+    for weeks in (156, 158):
         subprocess.run(
             [sys.executable, EXAMPLE / "simulate.py", str(weeks), tmp_path / "sales.csv"], check=True
         )
@@ -22,6 +22,8 @@ def test_the_example_sees_the_change_that_its_simulation_makes(tmp_path):
         reportgen("run", spec, "--format", "json", "--jobs", "1")
     statuses = {folder.name: results(folder)["changes"]["status"] for folder in (tmp_path / "out").glob("*/")}
     assert statuses == {"East": "steady", "North": "steady", "South": "changed", "West": "steady"}
+    first = results(tmp_path / "out" / "South")["forecast"]["earlier"][0]
+    assert (first["time"], first["actual"] > first["pi_high"]) == ("2026-01-05", True)
 
 
 def test_the_schedulers_run_the_examples_spec():

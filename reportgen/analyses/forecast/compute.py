@@ -104,11 +104,18 @@ def _compute(estimation: Estimation) -> Forecast:
     # A last period that was set aside as an accident does not widen the ranges either.
     usual = np.where((targets == outline.last) & projection.discounted[-1], np.nan, errors)
     reach = period_reach(usual, projection.covariance, confidence)
+    # The way back from logs gives a typical value. A mean, and so a sum, lies a little above it.
+    lift = min(projection.covariance[0, 0] / 2, reach.min() / 2) * (scale.link == LOG)
+    means = scale.invert(projection.mean + lift)
     periods = scale.ranged(projection.mean, reach, confidence)
+    if estimation.inference.model.scale.centre == "average":
+        periods = replace(periods, estimate=np.minimum(means, periods.high))
     mean = periods.estimate.mean(keepdims=True)
     shares = scale.slope(periods.estimate) / scale.slope(mean) / outline.horizon
     mean_reach = total_reach(usual, projection.covariance, shares, confidence)
-    average = scale.ranged(scale.apply(mean), np.array([mean_reach]), confidence, outline.horizon)
+    average = scale.ranged(
+        scale.apply(means.mean(keepdims=True)), np.array([mean_reach]), confidence, outline.horizon
+    )
     values, calendar = series.values * units, outline.calendar
     is_far = abs(errors[-1, 0]) > _UNUSUAL * reach[0] and targets[-1, 0] == outline.last
     days = calendar.period_days or 0.0
@@ -118,7 +125,7 @@ def _compute(estimation: Estimation) -> Forecast:
         past_values=values,
         times=calendar.times(outline.coming),
         periods=periods.times(units),
-        average=replace(average, estimate=mean).times(units),
+        average=Bounded(mean, np.minimum(average.low, mean), average.high).times(units),
         is_additive=is_additive,
         covers="row" if not series.has_several_rows else "units" if is_additive else "average",
         unit=outline.unit,

@@ -156,6 +156,8 @@ class _System:
         """One period that the others cannot account for is given noise to match, so that it moves nothing."""
         from scipy.linalg import lapack
 
+        if 2 * np.count_nonzero(np.diff(self.problem.values) == 0) > self.count:
+            return  # where little ever happens, what does is no accident
         before = self.shared.diagonal().copy()
         for _ in range(int(_MOST_GROSS * self.count) + 1):
             lower, _ = self.factor(self.tables[middling(self.problem.cycles)], self.count)

@@ -43,7 +43,7 @@ def read_second_file(
     options = DataSource(path=file) if isinstance(file, str) else DataSource(**structs.asdict(file))
     if not options.path:
         raise SpecError(Message("This needs a file. Add `path: FILE`."), key)
-    options = structs.replace(options, dates=options.dates or reading.dates)
+    options = structs.replace(options, dates=options.dates or reading.dates or plan.spec.source.dates)
 
     def fits(names: Sequence[str]) -> bool:
         return all(Header(names).find(name, key) for name in required)
