@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from reportgen.data.notation.periods import PeriodNotation
 from reportgen.data.notation.timing import Timing
 from reportgen.data.store import Array, StoredColumn
 from reportgen.spec.time_terms import Spacing, TimeTerm
@@ -36,8 +37,9 @@ class Column:
     unit: str | None = None
     timing: Timing | None = None  # for numbers that were durations or times of day
     is_single: bool = False  # the file held 32-bit floats, in which 0.1 is 0.100000001
+    notation: PeriodNotation | None = None  # for a time that was written neither as dates nor as numbers
     derived: TimeTerm | None = None  # for a season, a lag or a change: how it was made
-    spacing: Spacing = "period"  # of the periods that a lag or a change counts
+    spacing: Spacing = "period"  # of the periods that a lag counts, or that a time names: "April 2005"
 
     def is_missing(self, values: Array) -> Array:
         missing: Array = values < 0 if self.kind == "category" else np.isnan(values)

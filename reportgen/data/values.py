@@ -11,6 +11,7 @@ import numpy as np
 from reportgen.data.dataset import Column
 from reportgen.data.notation.days import MICROSECONDS_A_DAY, read_moment
 from reportgen.data.notation.levels import level_identity
+from reportgen.data.notation.periods import YEAR_NOTATIONS, first_month, read_month, read_year
 from reportgen.data.notation.seasons import LEVELS, days_of_years, place_in, place_named
 from reportgen.data.notation.timing import Timing
 from reportgen.errors import Key, SpecError, suggest
@@ -68,6 +69,10 @@ def matching_levels(column: Column, text: str) -> list[int]:
 
 def parse_span(column: Column, text: str, key: Key) -> tuple[float, float]:
     """The lowest and highest value that a text covers: 2024-03 is all of March."""
+    if column.notation in YEAR_NOTATIONS and (year := read_year(text)):
+        return year[0], year[0]
+    if column.notation == "month_name" and (month := read_month(text)):
+        return month, month
     if column.kind == "number":
         timing = None if _NUMBER.fullmatch(text.strip()) else column.timing
         number = _time(timing, text, key) if timing else to_number(text, key)
@@ -75,7 +80,8 @@ def parse_span(column: Column, text: str, key: Key) -> tuple[float, float]:
     is_year = re.fullmatch(r"[0-9]{4}", text.strip())
     compact = re.fullmatch(r"([0-9]{4})([0-9]{2})([0-9]{2})?", text.strip())
     spelt = "-".join(filter(None, compact.groups())) if compact else text
-    day, clock = read_moment(f"{text.strip()}-01" if is_year else spelt) or (None, None)
+    part = first_month(text, column.notation)
+    day, clock = read_moment(part or (f"{text.strip()}-01" if is_year else spelt)) or (None, None)
     starts = {day.day_first, day.month_first} - {None} if day else set()
     if day is None or len(starts) > 1 or (start := starts.pop()) is None:
         raise SpecError(

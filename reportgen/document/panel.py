@@ -1,10 +1,14 @@
 """The panel in which the reader of the HTML tries values of their own."""
 
+from collections.abc import Iterator
+
+from reportgen.data.notation.seasons import LEVELS
 from reportgen.document.blocks import Panel, PanelField
 from reportgen.document.explanations.finding import finding_name
 from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences, to_datetime
 from reportgen.results.result import Result
+from reportgen.spec.time_terms import Season
 
 _GAP = "\0"  # where a figure goes
 
@@ -21,6 +25,7 @@ def panel(voice: Voice, result: Result) -> Panel | None:
     response = voice.formula.response.variable
     words = {
         "inputs": [_notes(voice, name) for name in names],
+        "seasons": list(_seasons(voice, result)),
         "implausible": _notes(voice, response)["implausible"],
         "unseen_mix": say("prediction.unseen_mix"),
         "marks": dict(zip("-,.", _marks(voice), strict=True)),
@@ -44,6 +49,25 @@ def panel(voice: Voice, result: Result) -> Panel | None:
         range=tuple(say("panel.ends", low=_GAP, high=_GAP).split(_GAP)),
         data={"model": model, "words": words},
     )
+
+
+def _seasons(voice: Voice, result: Result) -> Iterator[dict[str, object]]:
+    """The seasons whose date is a field too, so that the two never disagree."""
+    names = voice.formula.inputs
+    for name, levels in result.model.categories.items():
+        season = levels.column.derived
+        if isinstance(season, Season) and season.cycle and season.source in names:
+            codes, date = (
+                dict(zip(levels.names, levels.codes.tolist(), strict=True)),
+                voice.quantity(season.source),
+            )
+            yield {
+                "input": names.index(name),
+                "date": names.index(season.source),
+                "counts": "days" if date.column.kind == "date" else "years" if date.is_year else "months",
+                "cycle": season.cycle,
+                "codes": [codes.get(level, "") for level in LEVELS[season.cycle]],
+            }
 
 
 def _marks(voice: Voice) -> list[str]:

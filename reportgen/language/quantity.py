@@ -3,11 +3,16 @@
 import re
 from dataclasses import dataclass
 
+import numpy as np
+
 from reportgen.data.column_names import holds_years
 from reportgen.data.dataset import Column
+from reportgen.data.notation.periods import YEAR_NOTATIONS
+from reportgen.data.notation.seasons import days_of_years
 from reportgen.design.steps import DAYS_IN
 from reportgen.design.summaries import NumberSummary
 from reportgen.language.labels import label_and_unit
+from reportgen.language.periods import NAMED_PERIODS, period_name, written_period
 from reportgen.language.words import Words, magnitude, needed_places, places_for, shortened
 from reportgen.spec.schema import Unit, Variable
 
@@ -48,12 +53,16 @@ class Quantity:
         if self.unit and not self._singular and (len(self.unit) < 3 or not _is_plain_word(self.unit)):
             self._singular = self.unit  # a symbol, such as kg or km/h
         self._summary = summary
-        self.is_year = bool(
+        self.is_year = column.notation in YEAR_NOTATIONS or bool(
             summary
             and column.kind == "number"
             and not unit
             and holds_years(f"{column.name} {self.label}", summary.low, summary.high)
-            and (summary.high - summary.low >= _SOME_YEARS or summary.low % 1 == summary.high % 1 == 0)
+            and (
+                summary.high - summary.low >= _SOME_YEARS
+                or summary.low % 1 == summary.high % 1 == 0
+                or column.spacing != "period"
+            )
         )
 
     @property
@@ -61,8 +70,13 @@ class Quantity:
         return f"{self.label} ({self.unit})" if self.unit else self.label
 
     @property
+    def whole_unit(self) -> Unit | str | None:
+        """As a spec would give it."""
+        return Unit(self._singular, self.unit) if self.unit and self._singular else self.unit
+
+    @property
     def is_time(self) -> bool:
-        return self.is_year or self.column.kind == "date"
+        return self.is_year or self.column.kind == "date" or self.column.notation == "month_name"
 
     @property
     def lacks_singular(self) -> bool:
@@ -76,7 +90,12 @@ class Quantity:
     def value(self, value: float, bare: bool = False, exact: bool = False) -> str:
         """A value that the column might hold. `bare` drops a worded unit, for the start of a range."""
         if self.column.kind == "category":
-            return shortened(self.column.levels[int(value)])
+            return self.level(self.column.levels[int(value)])
+        if self.column.notation in NAMED_PERIODS and (value % 1 == 0 or not exact):
+            return written_period(self._words, int(value // 1), self.column.notation, self._summary)
+        if self.column.spacing in ("month", "quarter", "half") and self.is_time and not exact:
+            days = value if self.column.kind == "date" else float(days_of_years(np.array([value]))[0])
+            return period_name(self._words, days, self.column.spacing)
         if self.column.kind == "date":
             is_brief = self._summary and self._summary.high - self._summary.low < 3
             return self._words.day(value, "minute" if is_brief else "day")
@@ -84,6 +103,9 @@ class Quantity:
             value //= 1  # 1978.92 is a day of 1978
         places = needed_places(value, max(places_for(value, 12), 0) if exact else self.places(value))
         return self._with_unit(value, places, bare, difference=False)
+
+    def level(self, name: str) -> str:
+        return shortened(name)
 
     def places(self, value: float) -> int:
         """The decimals to show: three digits of the column's range, or all of a value under 100,000."""
@@ -98,7 +120,7 @@ class Quantity:
     def amount(self, size: float, digits: int = 3) -> str:
         """A difference."""
         if self.is_time:
-            size *= DAYS_IN["year"] if self.is_year else 1
+            size *= 1 if self.column.kind == "date" else DAYS_IN["year" if self.is_year else "month"]
             name, days = next(((n, d) for n, d in reversed(DAYS_IN.items()) if size % d == 0), ("day", 1.0))
             count = size / days
             return self._words(f"unit.{name}", 1 if count == 1 else 2, number=self._words.number(count))
@@ -127,16 +149,23 @@ class Quantity:
         if unit and _CURRENCY.fullmatch(unit):
             digits = words.fixed(abs(value), 2 if places == 1 else places)
             return "−" * (value < 0) + words("money", number=digits, symbol=unit)
-        if unit == "%" and not difference:
-            return words("percent", number=number)
+        if unit == "%":
+            return self._in_percent(number, bare, difference)
         if bare or not unit:
             return number
         is_one = number.lstrip("−") == "1"
-        if unit == "%":
-            return words("unit.point", 1 if is_one else 2, number=number)
         if is_one and self.lacks_singular:
             number = words.fixed(round(value), 1)  # "1.0 years" is right whatever the singular is
         return f"{number}\u00a0{self._singular if is_one and self._singular else unit}"
+
+    def _in_percent(self, number: str, bare: bool, difference: bool) -> str:
+        if not difference:
+            return self._words("percent", number=number)
+        return (
+            number
+            if bare
+            else self._words("unit.point", 1 if number.lstrip("−") == "1" else 2, number=number)
+        )
 
 
 def with_sign(text: str, value: float) -> str:

@@ -19,6 +19,9 @@ class Vocabulary:
 
     def only(self, names: Iterable[str]) -> "Vocabulary":
         """With just these columns and none of their levels: small enough to send between processes."""
-        columns = {name: replace(self.columns[name], levels=()) for name in names}
+        names = list(names)
+        columns = {
+            name: replace(self.columns[name], levels=()) for name in (*names, *self.plan.sources(names))
+        }
         summaries = {name: summary for name, summary in self.summaries.items() if name in columns}
         return replace(self, columns=columns, summaries=summaries)

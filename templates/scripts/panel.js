@@ -109,9 +109,22 @@
     return text.replace(/^-(?=[0.]*$)/, "").replace(/[.,-]/g, (mark) => words.marks[mark]);
   }
 
+  // As data/notation/seasons.py has it.
+  function placeIn({ cycle, counts }, time) {
+    const date = new Date(time * DAY);
+    if (cycle === "hour") return date.getUTCHours();
+    if (cycle === "weekday") return (date.getUTCDay() + 6) % 7;
+    const months = { days: date.getUTCMonth(), years: Math.floor(time * 12 + 0.075), months: Math.floor(time - 1) };
+    return Math.floor((months[counts] % 12) / (cycle === "quarter" ? 3 : 1));
+  }
+
   function show() {
     const read = (input) =>
       input.type.startsWith("date") ? input.valueAsNumber / DAY : parseFloat(input.value);
+    for (const season of words.seasons) {
+      inputs[season.input].disabled = true;
+      inputs[season.input].value = season.codes[placeIn(season, read(inputs[season.date]))] ?? "";
+    }
     const { estimate, mean, single, notes } = predict(inputs.map(read));
     const fill = (name, value, range) => {
       const element = document.getElementById(`panel-${name}`);

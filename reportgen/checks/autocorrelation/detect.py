@@ -1,6 +1,7 @@
 """Errors that carry over in time."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
@@ -10,11 +11,14 @@ from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.added_variables import AddedVariableTest
 from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.context import CheckContext
-from reportgen.checks.engine.finding import Finding, Severity, naming_time
+from reportgen.checks.engine.finding import Amendment, Finding, Severity, naming_time
 from reportgen.checks.engine.remedies import with_columns
 from reportgen.data.store import Array
+from reportgen.design.roles import role_of
 from reportgen.models.least_squares import LeastSquares
 from reportgen.spec.schema import EVERY_FAMILY, FindingCode
+from reportgen.spec.terms import Factor, Formula
+from reportgen.spec.time_terms import Shift
 
 AUTOCORRELATION_P = 0.003  # one-sided; it binds only in short series, where 0.4 can be chance
 AUTOCORRELATION_NOTE = 0.2  # below it, classical ranges are at most a fifth too narrow
@@ -44,7 +48,7 @@ def detect(context: CheckContext) -> Detection | None:
         matters = is_strong and serial.predictors >= thresholds.AUTOCORRELATION_LAG_ONE
         return Detection(Finding(evidence, "caution" if matters else "note"))
     severity: Severity = "caution" if is_strong else "note"
-    finding = Finding(evidence, severity, variables=(time,), amendment=naming_time(context.plan, time))
+    finding = Finding(evidence, severity, variables=(time,), amendment=_amendment(context, time))
     previous = _previous_errors(context.working, time, serial.unit)
     found = AddedVariableTest.of(context.working, context.contrast).adding(previous[None])
     gain = found.gain if found else 0.0
@@ -65,6 +69,30 @@ def _is_clustered_panel(context: CheckContext, unit: str | None) -> bool:
     fit = inference.working
     counts = dict(zip(fit.formula.units, fit.absorbed.counts, strict=True)) if fit.absorbed else {}
     return counts.get(unit or "", 0) >= _MANY_UNITS and unit in inference.covariance_type.clusters
+
+
+def _lagged_terms(formula: Formula, changing: Iterable[str]) -> dict[Shift, Factor]:
+    """The last period's response and predictors, which together take up an error that carries over."""
+    factors = (formula.response, *(formula.factors_of(name)[0].base for name in changing))
+    return {Shift(f.variable, 1): replace(f, variable=Shift(f.variable, 1).name) for f in factors}
+
+
+def _amendment(context: CheckContext, time: str) -> Amendment | None:
+    """Beside lags, a trend or a step keeps only a part of its size, so they are asked for only a series."""
+    plan, dependence, dataset = context.plan, context.estimation.dependence, context.specified.working.dataset
+    changing = [
+        name
+        for name in context.numeric_predictors
+        if name != time and role_of(dataset, name) not in ("calendar", "row")
+    ]
+    is_one_series = dependence.calendar and not dependence.periods and not plan.spec.study.unit
+    has_shifts = any(isinstance(term, Shift) for term in plan.derived.values())
+    suits = plan.focus in changing and not context.estimation.focus.is_two_valued and plan.family == "linear"
+    if has_shifts or not (is_one_series and suits):
+        return naming_time(plan, time)
+    lags = _lagged_terms(plan.formula, changing)
+    terms = tuple((factor,) for factor in lags.values())
+    return Amendment(terms=terms, derived=tuple(lags), time=None if plan.spec.time else time)
 
 
 def _previous_errors(fit: LeastSquares, time: str, unit: str | None) -> Array:

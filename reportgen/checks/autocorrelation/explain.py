@@ -4,6 +4,7 @@ from reportgen.checks.autocorrelation.detect import Autocorrelation
 from reportgen.document.explanations.finding import Advice, CautionExplanation, Proof
 from reportgen.document.pictures.series import residuals_over_time
 from reportgen.language.words import sentences
+from reportgen.spec.write import as_yaml
 
 
 class AutocorrelationExplanation(CautionExplanation[Autocorrelation]):
@@ -38,7 +39,14 @@ class AutocorrelationExplanation(CautionExplanation[Autocorrelation]):
             return self.covariance_advice("standard_errors: auto")
         if self.evidence.time is None:
             return Advice(self.say("finding.autocorrelation.advice.file"))
-        return self.usual_advice()
+        formula, amendment = self.voice.formula, self.finding.amendment
+        if not (amendment and amendment.terms):
+            return self.usual_advice()
+        for term in amendment.terms:
+            formula = formula.adding(*term)
+        naming = f"time: {as_yaml(amendment.time)}\n" if amendment.time else ""
+        lines = f"{naming}predictors: {as_yaml(formula.entries)}"
+        return Advice(self.say("finding.autocorrelation.advice.lags"), lines)
 
 
 EXPLANATION = AutocorrelationExplanation

@@ -12,6 +12,7 @@ from reportgen.inference.views import ModelView
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import Family, FindingCode
 from reportgen.spec.terms import Factor, Term
+from reportgen.spec.time_terms import TimeTerm
 
 _ROUNDING = 1e-10
 _NOTHING = Estimate(0.0, 0.0, 0.0, 0.0, math.nan)
@@ -67,6 +68,8 @@ class Amendment:
     categories: tuple[str, ...] = ()  # columns of numbers, to be given `type: category`
     terms: tuple[Term, ...] = ()  # to be added to the predictors
     forms: tuple[Factor, ...] = ()  # for columns of the model, unless a search of all forms finds better
+    derived: tuple[TimeTerm, ...] = ()  # how to make the columns of `terms` that the file lacks
+    in_changes: bool = False  # the response and the numbers among the predictors give way to their changes
     unit: str | None = None  # for `study.unit`
     time: str | None = None
     within: tuple[str, ...] = ()  # further columns for `model.within`, in place of any `model.random`

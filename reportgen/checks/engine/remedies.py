@@ -1,15 +1,18 @@
 """Changed models and rows. Each gives None where the result cannot be estimated."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from reportgen.data.dataset import ROW, Column, Dataset
+from reportgen.data.prepare.seasons import season_column
 from reportgen.data.store import Array
 from reportgen.errors import ModelError
 from reportgen.inference.inference import Inference
 from reportgen.inference.residuals.spread import Spread, design_matrix
 from reportgen.spec.terms import Factor, Formula
+from reportgen.spec.time_terms import Season
 from reportgen.spec.transforms import LOG
 
 
@@ -33,6 +36,14 @@ def with_columns(inference: Inference, **columns: Array) -> Inference | None:
     for name, values in columns.items():
         column = Column(f"\0{name}", "number")
         dataset, formula = dataset.with_column(column, values), formula.adding(Factor(column.name))
+    return try_refit(inference, dataset, formula)
+
+
+def with_seasons(inference: Inference, seasons: Iterable[Season]) -> Inference | None:
+    dataset, formula = inference.working.dataset, inference.working.formula
+    for season in seasons:
+        made = season_column(season, dataset.columns[season.source], dataset[season.source])
+        dataset, formula = dataset.with_column(*made), formula.adding(Factor(season.name))
     return try_refit(inference, dataset, formula)
 
 

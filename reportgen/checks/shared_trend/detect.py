@@ -9,12 +9,14 @@ import numpy as np
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
 from reportgen.checks.engine.context import CheckContext
-from reportgen.checks.engine.finding import Consequence, Finding, Refit, Severity, naming_time
+from reportgen.checks.engine.finding import Amendment, Consequence, Finding, Refit, Severity, naming_time
 from reportgen.checks.engine.refits import marked
 from reportgen.checks.engine.remedies import try_refit, with_columns
 from reportgen.checks.engine.rows.census import take_census
 from reportgen.data.dataset import ROW, Column, Dataset
+from reportgen.data.prepare.calendar import calendar_of
 from reportgen.data.store import Array
+from reportgen.design.differences import in_changes
 from reportgen.design.roles import is_timeline, role_of
 from reportgen.design.summaries import values_of
 from reportgen.errors import ModelError
@@ -129,9 +131,24 @@ def _detect_in(context: CheckContext, inference: Inference) -> Detection | None:
         (focus, time),
         refit,
         consequence,
-        naming_time(context.plan, time),
+        _amendment(context, dataset, time),
     )
     return Detection(finding, covers=_SYMPTOMS, priority=Priority.TREND)
+
+
+def _amendment(context: CheckContext, dataset: Dataset, time: str) -> Amendment | None:
+    """Changes, where the rows are one series, or one for each unit, on a calendar."""
+    plan, unit = context.plan, next(iter(_unit(context)), None)
+    unit = plan.spec.study.unit or unit
+    places = np.unique(dataset[time], return_inverse=True)[1]
+    if unit and unit in dataset.columns:
+        places = places + len(places) * np.unique(dataset[unit], return_inverse=True)[1]
+    is_regular = len(np.unique(places)) == len(places) and calendar_of(dataset.columns[time], dataset[time])
+    if not (is_regular and in_changes(plan.formula, dataset, time)):
+        return naming_time(plan, time)
+    return Amendment(
+        in_changes=True, time=None if plan.spec.time else time, unit=None if plan.spec.study.unit else unit
+    )
 
 
 def _time_column(context: CheckContext) -> str | None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.checks.engine.finding import Consequence
 from reportgen.checks.shared_trend.detect import SharedTrend
+from reportgen.design.differences import in_changes
 from reportgen.document.blocks import Block, Gallery, Picture
 from reportgen.document.chart import Chart, Line
 from reportgen.document.explanations.finding import Advice, Proof, SeriousExplanation
@@ -20,6 +21,8 @@ from reportgen.spec.write import as_yaml
 
 
 class SharedTrendExplanation(SeriousExplanation[SharedTrend]):
+    leads_its_remedy = True
+
     def seen(self) -> str:
         return sentences(
             self.say("finding.shared_trend.seen", x=self.voice.label(self.evidence.variable)),
@@ -41,10 +44,18 @@ class SharedTrendExplanation(SeriousExplanation[SharedTrend]):
         return [_levels_and_changes(self.voice, self.result, self.evidence, self.finding.consequence)]
 
     def advice(self) -> Advice:
-        time, formula = self.evidence.time, self.voice.formula
+        time, formula, amendment = self.evidence.time, self.voice.formula, self.finding.amendment
+        naming = f"time: {as_yaml(time)}\n" if self.voice.spec.time is None else ""
+        if (
+            amendment
+            and amendment.in_changes
+            and (new := in_changes(formula, self.result.table.dataset, time))
+        ):
+            naming += f"study: {{unit: {as_yaml(amendment.unit)}}}\n" if amendment.unit else ""
+            response, predictors = as_yaml(new.formula.response.entry), as_yaml(new.formula.entries)
+            return self.usual_advice(f"{naming}response: {response}\npredictors: {predictors}")
         if time in formula.predictors:
             return self.usual_advice()
-        naming = f"time: {as_yaml(time)}\n" if self.voice.spec.time is None else ""
         return self.usual_advice(f"{naming}predictors: {as_yaml(formula.adding(Factor(time)).entries)}")
 
 

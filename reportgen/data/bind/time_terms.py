@@ -1,7 +1,7 @@
 """A question's seasons, lags and changes as columns, made before any row is dropped."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,7 +19,8 @@ from reportgen.messages import Message
 from reportgen.spec.plan import Plan
 from reportgen.spec.time_terms import Season, Shift
 
-_HOURS_IN_A_YEAR = 8_760
+_HOURS_IN_A_YEAR, _DAYS_IN_A_MONTH = 8_760, 28
+_ROWS_GLANCED_AT = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ class DerivedRows:
 
 
 def with_time_terms(ledger: Ledger, plan: Plan) -> DerivedRows:
-    dataset, terms = ledger.rows.dataset, plan.derived.values()
+    dataset, terms = _with_named_periods(ledger.rows.dataset, plan.spec.time), plan.derived.values()
     lacks_past = np.zeros(len(dataset), bool)
     flaws: list[Flaw] = []
     for season in (term for term in terms if isinstance(term, Season)):
@@ -54,6 +55,20 @@ def with_time_terms(ledger: Ledger, plan: Plan) -> DerivedRows:
         dataset = dataset.with_column(*shifted_column(shift, source, values, timeline))
         lacks_past |= ~timeline.has_past(shift) & (timeline.periods >= 0)
     return DerivedRows(dataset, lacks_past, tuple(flaws))
+
+
+def _with_named_periods(dataset: Dataset, time: str | None) -> Dataset:
+    """A time whose dates only stand for months, quarters or halves of the year says so."""
+    if time is None:
+        return dataset
+    column = dataset.columns[time]
+    head = np.unique(dataset.values[time][:_ROWS_GLANCED_AT])
+    if column.kind == "date" and np.nanmin(np.diff(head), initial=np.inf) < _DAYS_IN_A_MONTH:
+        return dataset
+    calendar = calendar_of(column, dataset[time])
+    if not (calendar and calendar.names_months):
+        return dataset
+    return dataset.with_column(replace(column, spacing=calendar.spacing), dataset.values[time])
 
 
 def _timeline(ledger: Ledger, plan: Plan, first: Shift) -> Timeline:

@@ -14,6 +14,7 @@ from reportgen.data.column_names import (
     mentions_week,
 )
 from reportgen.data.notation.days import read_moment
+from reportgen.data.notation.periods import PeriodNotation, first_month
 
 _YEAR = "((?:18|19|20)[0-9]{2})"
 _TWO = "([0-9]{2})"
@@ -61,6 +62,17 @@ class _Counter:
         is_plausible = moments.is_between(*_COUNTED_YEARS).fill_null(False)
         dates = moments.set(~is_plausible, None).cast(pl.Int64).cast(pl.Datetime("ms"))
         return dates.dt.to_string("%F %T%.f").zip_with(is_plausible, texts)
+
+
+@dataclass(frozen=True)
+class PartsOfYear:
+    """Halves, thirds or quarters by their number, as in 2000-2."""
+
+    notation: PeriodNotation | None
+    has_clock: bool = False
+
+    def spelt_out(self, texts: pl.Series) -> pl.Series:
+        return pl.Series([first_month(text, self.notation) or text for text in texts], dtype=pl.String)
 
 
 _COUNTERS = (_Counter(86_400_000, at_1970=25_569), _Counter(1_000), _Counter(1))

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from reportgen.data.cleaning.column import Cleaner, distinct_texts
-from reportgen.data.cleaning.compact_dates import CompactForm
+from reportgen.data.cleaning.compact_dates import CompactForm, PartsOfYear
 from reportgen.data.cleaning.numbers import is_missing_mark
 from reportgen.data.cleaning.request import HIDDEN, ColumnRequest
 from reportgen.data.dataset import Column
@@ -77,7 +77,8 @@ class Dates(Cleaner):
             self.values = self.values.like(self._month_first())
         if len(self._zones) > 1 and not self.request.key.startswith(HIDDEN):
             self._keep_true_order()
-        return Column(self.request.name, "date")
+        notation = self.compact.notation if isinstance(self.compact, PartsOfYear) else None
+        return Column(self.request.name, "date", notation=notation)
 
     def likeliest_order(self) -> Order | None:
         counts = {

@@ -26,6 +26,14 @@ def place_in(cycle: SeasonCycle, days: Array) -> Array:
     return months if cycle == "month" else months // 3
 
 
+def turns_of(cycle: SeasonCycle, days: Array) -> Array:
+    """The year, week or day that each date is in, counted from 1970."""
+    whole = np.floor(days + 1e-7).astype(np.int64)
+    if cycle in ("hour", "weekday"):
+        return np.asarray(whole if cycle == "hour" else (whole + 3) // 7)
+    return np.asarray(whole.astype("datetime64[D]").astype("datetime64[Y]").astype(np.int64))
+
+
 def place_named(cycle: SeasonCycle, text: str) -> int | None:
     """The same for the name of a month or a weekday, in any language that is read."""
     name = folded(text).rstrip(".")

@@ -5,8 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.data.column_names import holds_years
+from reportgen.data.column_names import holds_years, mentions_month
 from reportgen.data.dataset import Column
+from reportgen.data.notation.periods import YEAR_NOTATIONS
 from reportgen.data.notation.seasons import days_of_years, first_days
 from reportgen.data.store import Array
 from reportgen.spec.time_terms import SeasonCycle, Spacing
@@ -40,6 +41,7 @@ class Calendar:
     step: float
     origin: float  # in ticks
     counts_years: bool = False  # the column holds numbers such as 1949 or 1949.083
+    counts_months: bool = False  # it holds months of no known year, from 1 for the first January
     open_days: str = _EVERY_DAY  # from Monday: among working days, Monday follows Friday
     day_of_month: int = 1
     time_of_day: float = 0.0
@@ -47,6 +49,15 @@ class Calendar:
     @property
     def spacing(self) -> Spacing:
         return _SPACINGS.get((self.tick, self.step), "period")
+
+    @property
+    def names_months(self) -> bool:
+        """Whether a time stands for a whole month, quarter or half of the calendar's year, not for a day."""
+        if self.spacing not in ("month", "quarter", "half") or self.counts_months:
+            return False
+        month = self.origin // 1 % self.step
+        is_end = self.day_of_month == _LAST_OF_MONTH
+        return bool(month == (self.step - 1 if is_end else 0) and (is_end or self.day_of_month == 1))
 
     @property
     def period_days(self) -> float | None:
@@ -65,6 +76,14 @@ class Calendar:
             return "weekday", "month", "quarter"
         return ("month", "quarter") if days < 90 else ("quarter",)
 
+    @property
+    def cycle_length(self) -> int:
+        """The periods in the usual cycle, such as 12 for months; 0 without one."""
+        if not (self.cycles and self.period_days):
+            return 0
+        days = {"hour": 1, "weekday": self.open_days.count("1")}.get(self.cycles[0], 365.25)
+        return round(days / self.period_days)
+
     def periods(self, times: Array) -> Array:
         """Each time's period number. A gap in the rows is a gap in the numbers."""
         numbers: Array = np.floor((self.ticks(times) - self.origin) / self.step + 0.5).astype(np.int64)
@@ -73,7 +92,7 @@ class Calendar:
     def times(self, periods: Array) -> Array:
         """The time that a row of each period would have."""
         ticks: Array = self.origin + np.asarray(periods) * self.step
-        if self.tick == "number":
+        if self.tick == "number" or self.counts_months:
             return ticks
         if self.counts_years:
             return 1970 + ticks / 12
@@ -90,8 +109,8 @@ class Calendar:
         return self.times(self.periods(np.array([time]))[0] + np.arange(1, count + 1))
 
     def ticks(self, times: Array) -> Array:
-        if self.tick == "number":
-            return times
+        if self.tick == "number" or self.counts_months:
+            return np.asarray(times)
         if self.counts_years:
             return np.asarray((times - 1970) * 12)
         if self.tick == "second":
@@ -109,11 +128,16 @@ class Calendar:
 
 def calendar_of(column: Column, times: Array) -> Calendar | None:
     """None where the times keep to no regular spacing. They may repeat, be missing and come in any order."""
-    distinct = np.unique(times[~np.isnan(times)]) if column.kind != "category" else times[:0]
+    if column.kind == "category":
+        return None
+    # Rows in time order, as most are, need no sorting.
+    distinct = np.unique(times[np.append(True, times[1:] != times[:-1])[: len(times)] & ~np.isnan(times)])
     if len(distinct) < 2:
         return None
     if column.kind == "date":
         return _of_dates(distinct)
+    if column.notation == "month_name" and (step := _step(distinct)):
+        return Calendar("month", step, distinct[0], counts_months=True)
     if counts_years(column, distinct):
         months = (distinct - 1970) * 12
         # Rounded to two decimals, a month's start is out by 0.06 of it; some files give its middle.
@@ -127,7 +151,8 @@ def calendar_of(column: Column, times: Array) -> Calendar | None:
 
 def counts_years(column: Column, times: Array) -> bool:
     is_plain = column.kind == "number" and not column.timing and not np.isnan(times).all()
-    return is_plain and holds_years(column.name, np.nanmin(times), np.nanmax(times))
+    is_written_so = column.notation in YEAR_NOTATIONS
+    return is_written_so or (is_plain and holds_years(column.name, np.nanmin(times), np.nanmax(times)))
 
 
 def as_days(column: Column, times: Array) -> Array | None:
@@ -135,6 +160,15 @@ def as_days(column: Column, times: Array) -> Array | None:
     if column.kind == "date":
         return times
     return days_of_years(times) if counts_years(column, times) else None
+
+
+def season_days(column: Column, times: Array) -> Array | None:
+    """As `as_days`. Bare months, by name or by number, have seasons too: they fall in made-up years."""
+    known = times[~np.isnan(times)] if column.kind == "number" else times[:0]
+    are_numbered = len(known) > 0 and mentions_month(column.name) and np.isin(known, range(1, 13)).all()
+    if not (column.notation == "month_name" or are_numbered):
+        return as_days(column, times)
+    return np.where(np.isnan(times), np.nan, first_days(np.nan_to_num(times) - 1))
 
 
 def _of_dates(distinct: Array) -> Calendar | None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from reportgen.data.dataset import Column
 from reportgen.data.notation.seasons import LEVELS, place_in
-from reportgen.data.prepare.calendar import as_days, calendar_of
+from reportgen.data.prepare.calendar import calendar_of, season_days
 from reportgen.data.store import Array
 from reportgen.errors import SpecError
 from reportgen.messages import Message
@@ -21,7 +21,7 @@ def season_column(season: Season, source: Column, times: Array) -> tuple[Column,
 def season_codes(column: Column, source: Column, times: Array) -> Array:
     """The level of a season's column at each of these times; -1 for one that the column lacks."""
     assert isinstance(column.derived, Season) and column.derived.cycle
-    cycle, days = column.derived.cycle, as_days(source, times)
+    cycle, days = column.derived.cycle, season_days(source, times)
     if days is None:
         return np.full(len(times), -1, np.int8)
     codes = np.array([column.levels.index(name) if name in column.levels else -1 for name in LEVELS[cycle]])
@@ -29,7 +29,7 @@ def season_codes(column: Column, source: Column, times: Array) -> Array:
 
 
 def _cycle(season: Season, source: Column, times: Array) -> SeasonCycle:
-    days = as_days(source, times)
+    days = season_days(source, times)
     if days is None:
         message = Message(
             "{term} needs dates, and '{name}' holds none. If it numbers the months or the days, list it as a "
@@ -38,7 +38,9 @@ def _cycle(season: Season, source: Column, times: Array) -> SeasonCycle:
             name=source.name,
         )
         raise SpecError(message, ("predictors",))
-    calendar = calendar_of(source, times) or calendar_of(Column(source.name, "date"), days)
+    calendar = calendar_of(source, times)
+    if not (calendar and calendar.period_days):
+        calendar = calendar_of(Column(source.name, "date"), days)
     possible = calendar.cycles if calendar else CYCLES
     if not possible or (season.cycle and season.cycle not in possible):
         message = Message(

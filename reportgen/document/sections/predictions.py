@@ -111,5 +111,5 @@ def _figures(voice: Voice, prediction: Prediction, ends: tuple[float, float]) ->
 
 def _case(voice: Voice, prediction: Prediction) -> str:
     cells = ((voice.quantity(name), value) for name, value in prediction.at.items())
-    shown = ((q.label, v if isinstance(v, str) else q.value(v, exact=True)) for q, v in cells)
+    shown = ((q.label, q.level(v) if isinstance(v, str) else q.value(v, exact=True)) for q, v in cells)
     return ", ".join(voice.words.grammar.case(label, value) for label, value in shown)

@@ -7,6 +7,7 @@ from reportgen.inference.effects import Comparison, Effect
 from reportgen.inference.estimates import Contrast, Estimate
 from reportgen.language.labels import is_cryptic
 from reportgen.language.voice import Voice
+from reportgen.spec.time_terms import Season
 
 Frame = tuple[str, dict[str, str]]
 """The kind of sentence that suits a comparison, and the words to put in it."""
@@ -15,6 +16,8 @@ Frame = tuple[str, dict[str, str]]
 def frame_of(voice: Voice, effect: Effect, contrast: Contrast) -> Frame:
     quantity = voice.quantity(effect.variable)
     ends = {"start": quantity.value(contrast.start), "end": quantity.value(contrast.end)}
+    if isinstance(quantity.column.derived, Season):
+        return "groups", ends
     if effect.shape == "category":
         quoted = {name: voice.words("level", name=level) for name, level in ends.items()}
         return "values" if any(map(is_cryptic, ends.values())) else "groups", quoted
@@ -88,6 +91,11 @@ def comparison_clause(voice: Voice, effect: Effect, compared: Comparison, is_cau
     if kind == "time":
         return voice.say(f"link.time.{way}", None, size=size, **words)
     compares = {"more": voice.say(f"link.more.{way}", size=size), "than": voice.say(f"link.than.{way}")}
+    if isinstance(season := voice.quantity(effect.variable).column.derived, Season):
+        kind, words = (
+            "season",
+            {end: voice.say(f"season.when.{season.cycle}", name=words[end]) for end in words},
+        )
     return voice.say(f"link.{kind}", None, x=x, **compares, **words)
 
 

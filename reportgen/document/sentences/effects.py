@@ -19,6 +19,7 @@ from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
 from reportgen.spec.schema import percentage
+from reportgen.spec.time_terms import Season
 
 _MOST_NAMED_AS_HELD = 4
 _RAW_DIFFERS = 0.25  # of the larger figure
@@ -162,8 +163,13 @@ def _main(voice: Voice, result: Result, effect: Effect) -> Statement:
         return told
     if effect.shape == "category":
         levels = len(result.model.categories[effect.variable])
-        return replace(told, further=voice.say("clearest_pair", levels, x=x))
+        key = "clearest_pair.season" if _is_season(voice, effect) else "clearest_pair"
+        return replace(told, further=voice.say(key, levels, x=x))
     return _curve(voice, result, effect, told) if effect.shape == "curve" else told
+
+
+def _is_season(voice: Voice, effect: Effect) -> bool:
+    return isinstance(voice.quantity(effect.variable).column.derived, Season)
 
 
 def _lift(voice: Voice, result: Result, effect: Effect) -> str | None:

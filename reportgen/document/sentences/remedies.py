@@ -1,5 +1,6 @@
 """How the suggested model differs from the one in the spec."""
 
+from reportgen.document.narrator import voice_for
 from reportgen.language.voice import Voice
 from reportgen.results.result import Result
 from reportgen.spec.transforms import LINE
@@ -8,7 +9,10 @@ from reportgen.spec.transforms import LINE
 def remedy_changes(voice: Voice, result: Result) -> str:
     """As a list, such as "a curve for age and a log scale for price"."""
     assert result.suggestion is not None
+    told = voice_for(result.suggestion.result, voice.words)  # it knows the columns that a remedy makes
     before, after = result.model, result.suggestion.result.model
+    if after.formula.response.variable != before.formula.response.variable:
+        return voice.say("remedied.changes")
     named: dict[str, list[str]] = {"log": [], "sqrt": [], "curve": [], "category": [], "added": []}
     factors = (term[0] for term in after.formula.terms if len(term) == 1)
     for factor in (after.formula.response, *factors):
@@ -20,7 +24,7 @@ def remedy_changes(voice: Voice, result: Result) -> str:
         elif factor not in was:
             named[factor.transform.name if factor.basis == LINE else "curve"].append(name)
     changes = [
-        voice.say(f"remedied.{kind}", names=voice.labels(names)) for kind, names in named.items() if names
+        voice.say(f"remedied.{kind}", names=told.labels(names)) for kind, names in named.items() if names
     ]
     if added := [name for name in after.formula.within if name not in before.formula.within]:
         changes.append(voice.say("remedied.within", names=voice.labels(added)))
@@ -32,5 +36,5 @@ def remedy_changes(voice: Voice, result: Result) -> str:
         if second.variable not in before.formula.moderators_of(first.variable):
             number, group = sorted((first.variable, second.variable), key=after.categories.__contains__)
             key = "remedied.crossed" if number in after.numbers else "remedied.crossed.groups"
-            changes.append(voice.say(key, x=voice.label(number), other=voice.label(group)))
+            changes.append(voice.say(key, x=told.label(number), other=told.label(group)))
     return voice.words.listed(changes)

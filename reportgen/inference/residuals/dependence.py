@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy import special
 
+from reportgen.data.prepare.calendar import Calendar, calendar_of
 from reportgen.data.store import Array
 from reportgen.inference.residuals.grouping import UnitCorrelation, measure_unit_correlations
 from reportgen.inference.residuals.periods import count_periods, in_time_order, measure_persistence
@@ -53,6 +54,7 @@ class Dependence:
     serial: SerialCorrelation | None = None
     periods: UnitCorrelation | None = None  # of the rows that share a time
     is_order_unchecked: bool = False  # the rows may follow one another in a way that could not be tested
+    calendar: Calendar | None = None  # of the time, if it keeps to one
 
     @property
     def time(self) -> str | None:
@@ -102,8 +104,16 @@ def measure_dependence(fit: LeastSquares, plan: Plan, structure: Structure) -> D
         if _is_plain(in_file) and not any(_explains(one, in_file) for one in (*groupings, periods) if one):
             is_sorted = _is_sorted_by_model(fit)
             serial, is_unchecked = serial if is_sorted else in_file, is_unchecked or is_sorted
+    calendar = calendar_of(ordered.dataset.columns[time], ordered.dataset[time]) if time else None
     return Dependence(
-        structure, tuple(groupings), frozenset(exposing), frozenset(unit_like), serial, periods, is_unchecked
+        structure,
+        tuple(groupings),
+        frozenset(exposing),
+        frozenset(unit_like),
+        serial,
+        periods,
+        is_unchecked,
+        calendar,
     )
 
 
@@ -146,7 +156,7 @@ def _serial(fit: LeastSquares, time: str, groupings: list[UnitCorrelation]) -> S
 
 def _of_periods(fit: LeastSquares, time: str | None) -> SerialCorrelation:
     means = measure_persistence(fit, time)
-    p_value = _p_value(means.unbiased, means.periods)
+    p_value = _p_value(means.unbiased, means.periods - means.gaps)
     return SerialCorrelation(
         time, means.lag_one, means.unbiased, p_value, means.periods, means.share, means.predictors
     )

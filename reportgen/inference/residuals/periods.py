@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reportgen.data.prepare.calendar import calendar_of
 from reportgen.data.store import Array
 from reportgen.models.least_squares import LeastSquares
 
@@ -29,6 +30,7 @@ class Persistence:
     unbiased: float  # allowing for what the fit itself takes out of a short series
     share: float  # of the errors' variance that lies between periods
     predictors: float  # the highest lag-one correlation among the predictors
+    gaps: int = 0  # periods that follow none, because the one before has no row
 
 
 def in_time_order(fit: LeastSquares, time: str | None, keeping: Iterable[str] = ()) -> LeastSquares:
@@ -76,22 +78,42 @@ def _period_sums(fit: LeastSquares, time: str | None) -> Iterator[Array]:
 def measure_persistence(fit: LeastSquares, time: str | None) -> Persistence:
     count, last = 0, np.zeros(1 + fit.k)
     squares, products = np.zeros(1 + fit.k), np.zeros(1 + fit.k)
-    for periods in scan_periods(in_time_order(fit, time), time):
+    fit = in_time_order(fit, time)
+    after_gaps, across = _after_gaps(fit, time), 0.0
+    for periods in scan_periods(fit, time):
         series = np.column_stack([periods.errors, periods.basis])
         squares += np.einsum("ij,ij->j", series, series)
         products += np.einsum("ij,ij->j", series[1:], series[:-1]) + last * series[0]
+        here = after_gaps[(after_gaps >= count) & (after_gaps < count + len(series))] - count
+        across += float(periods.errors[here] @ np.append(last[0], periods.errors)[here])
         count, last = count + len(series), series[-1]
+    # Errors on either side of a gap are no neighbours, so the other pairs stand in for them.
+    products[0] = (products[0] - across) * (count - 1) / max(count - 1 - len(after_gaps), 1)
     share = float(squares[0]) / count / (fit.rmse**2 or 1.0)
     if share < _NEGLIGIBLE:
         return Persistence(count, 0.0, 0.0, 0.0, 0.0)
-    lag_one = float(products[0] / squares[0])
+    lag_one = min(max(float(products[0] / squares[0]), -1.0), 1.0)
     # Kendall's bias, extended: each smooth column of the model takes out as much as the mean does.
     smoothness = products[1:] * count / fit.n
     bias = (float(smoothness.sum()) * (1 + lag_one) + 2 * lag_one) / count
     bound = max(1 - 2 / count, 0.0)
     slopes = smoothness[int(fit.formula.intercept) :]
     unbiased = min(max(lag_one + bias, -bound), bound)
-    return Persistence(count, lag_one, unbiased, share, min(float(slopes.max(initial=0.0)), 1.0))
+    return Persistence(
+        count, lag_one, unbiased, share, min(float(slopes.max(initial=0.0)), 1.0), len(after_gaps)
+    )
+
+
+def _after_gaps(fit: LeastSquares, time: str | None) -> Array:
+    """Among the periods that have rows, the positions of those that come after a gap in the calendar."""
+    if time is None:
+        return np.empty(0, int)
+    times = fit.dataset[time]
+    distinct = times[np.append(True, times[1:] != times[:-1])]
+    steps = np.diff(distinct)
+    is_even = not len(steps) or steps.max() < 1.5 * steps.min()
+    calendar = None if is_even else calendar_of(fit.dataset.columns[time], distinct)
+    return np.flatnonzero(np.diff(calendar.periods(distinct)) > 1) + 1 if calendar else np.empty(0, int)
 
 
 def prewhiten(runs: Iterable[PeriodSums], carry_over: float, width: int) -> Iterator[Array]:

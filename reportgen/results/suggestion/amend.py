@@ -9,44 +9,69 @@ from msgspec.structs import replace
 from reportgen.checks.engine.finding import Amendment
 from reportgen.checks.engine.remedies import as_category
 from reportgen.data.table import Table
+from reportgen.design.differences import in_changes
 from reportgen.errors import SpecError
 from reportgen.inference.effects import chosen_contrast
 from reportgen.inference.prediction import check_cases
 from reportgen.results.gates import validate_gates
+from reportgen.results.suggestion.time_terms import with_columns_for
 from reportgen.spec.schema import Gates, Spec
 from reportgen.spec.terms import Factor, Formula
 
 
 def amend(table: Table, amendments: Iterable[Amendment]) -> Table:
-    """It never costs a row, so a column with gaps is not added."""
+    """A column with gaps is not added. Only a lag or a change costs rows: those with no earlier period."""
+    for amendment in amendments:
+        table = _amended(table, dataclasses.replace(amendment, terms=()) if amendment.derived else amendment)
+        if amendment.derived and (wider := with_columns_for(table, amendment.derived)):
+            table = _amended(wider, Amendment(terms=amendment.terms))
+        if amendment.in_changes:
+            table = _in_changes(table)
+    return table
+
+
+def _in_changes(table: Table) -> Table:
+    plan, spec = table.plan, table.plan.spec
+    new = in_changes(plan.formula, table.dataset, spec.time) if spec.time else None
+    if not (new and plan.focus in new.shifts and (wider := with_columns_for(table, new.shifts.values()))):
+        return table
+    focus = new.shifts[plan.focus].name
+    study = replace(spec.study, focus=spec.study.focus and focus, compare=None)
+    signs = {new.shifts[n].name if n in new.shifts else n: sign for n, sign in spec.gates.signs.items()}
+    signs = {name: sign for name, sign in signs.items() if name in new.formula.predictors}
+    spec = replace(spec, study=study, gates=replace(spec.gates, signs=signs))
+    plan = dataclasses.replace(wider.plan, spec=spec, focus=focus)
+    return with_formula(dataclasses.replace(wider, plan=plan), new.formula)
+
+
+def _amended(table: Table, amendment: Amendment) -> Table:
     dataset, spec, formula, family = table.dataset, table.plan.spec, table.plan.formula, table.plan.family
 
     def is_complete(name: str) -> bool:
         return not any(dataset.columns[name].is_missing(values).any() for _, values in dataset.runs(name))
 
-    for amendment in amendments:
-        for name in filter(is_complete, amendment.categories):
-            if dataset.columns[name].kind != "category":
-                dataset, formula = as_category(dataset, name), formula.reshaping(Factor(name))
-                typed = replace(spec.variable(name), type="category", step=None, plausible=None)
-                spec = replace(spec, variables={**spec.variables, name: typed})
-        for term in amendment.terms:
-            if all(is_complete(factor.variable) for factor in term):
-                known = (next(iter(formula.factors_of(f.variable)), f) for f in term)
-                formula = formula.adding(*known)
-        if amendment.family:
-            family, spec = amendment.family, replace(spec, model=replace(spec.model, family=amendment.family))
-        if amendment.within or amendment.random:
-            within = tuple(dict.fromkeys([*spec.model.within, *amendment.within]))
-            random = None if within else amendment.random
-            formula = dataclasses.replace(formula, within=within, random=random)
-            output = spec.output if random else replace(spec.output, rank_units=None)
-            spec = replace(spec, model=replace(spec.model, within=within, random=random), output=output)
-        if amendment.unit and is_complete(amendment.unit) and not spec.study.unit:
-            spec = replace(spec, study=replace(spec.study, unit=amendment.unit))
-        if amendment.time and is_complete(amendment.time) and not spec.time:
-            spec = replace(spec, time=amendment.time)
-            dataset = dataset.reordered(np.argsort(dataset[amendment.time], kind="stable"))
+    for name in filter(is_complete, amendment.categories):
+        if dataset.columns[name].kind != "category":
+            dataset, formula = as_category(dataset, name), formula.reshaping(Factor(name))
+            typed = replace(spec.variable(name), type="category", step=None, plausible=None)
+            spec = replace(spec, variables={**spec.variables, name: typed})
+    for term in amendment.terms:
+        if all(is_complete(factor.variable) for factor in term):
+            known = (next(iter(formula.factors_of(f.variable)), f) for f in term)
+            formula = formula.adding(*known)
+    if amendment.family:
+        family, spec = amendment.family, replace(spec, model=replace(spec.model, family=amendment.family))
+    if amendment.within or amendment.random:
+        within = tuple(dict.fromkeys([*spec.model.within, *amendment.within]))
+        random = None if within else amendment.random
+        formula = dataclasses.replace(formula, within=within, random=random)
+        output = spec.output if random else replace(spec.output, rank_units=None)
+        spec = replace(spec, model=replace(spec.model, within=within, random=random), output=output)
+    if amendment.unit and is_complete(amendment.unit) and not spec.study.unit:
+        spec = replace(spec, study=replace(spec.study, unit=amendment.unit))
+    if amendment.time and is_complete(amendment.time) and not spec.time:
+        spec = replace(spec, time=amendment.time)
+        dataset = dataset.reordered(np.argsort(dataset[amendment.time], kind="stable"))
     plan = dataclasses.replace(table.plan, spec=spec, family=family)
     return with_formula(dataclasses.replace(table, plan=plan, dataset=dataset), formula)
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from reportgen.checks.engine.finding import Amendment
 from reportgen.data.table import Table
 from reportgen.errors import ModelError
 from reportgen.inference.estimation import Estimation, estimate
@@ -14,6 +15,7 @@ from reportgen.results.judge import judge
 from reportgen.results.judgement import Judgement
 from reportgen.results.suggestion.amend import amend, with_formula
 from reportgen.spec.schema import FindingCode
+from reportgen.spec.time_terms import Shift
 
 _MOST_ROUNDS = 3
 
@@ -39,7 +41,11 @@ def remedied(specified: Judged) -> tuple[Judged, tuple[FindingCode, ...]] | None
         if step is None:
             break
         left = {finding.code for finding in step.judgement.warnings}
-        codes += [f.code for f in current.judgement.warnings if f.amendment or f.code not in left]
+        codes += [
+            f.code
+            for f in current.judgement.warnings
+            if f.code not in left or (f.amendment and not _asks_for_lags(f.amendment))
+        ]
         current = step
     if current is specified or not serves_goal(specified.estimation, current.estimation):
         return None
@@ -52,6 +58,14 @@ def _next_step(current: Judged, may_search: bool) -> Judged | None:
     if families := [one for one in amendments if one.family]:
         # Bends, unequal slopes and far rows are mostly the wrong family's doing, so it goes first and alone.
         return _judged(amend(table, families))
+    if changes := [one for one in amendments if one.in_changes]:
+        return _judged(amend(table, changes))  # the other findings were about the levels
+    lags = [one for one in amendments if _asks_for_lags(one)]
+    lagged = _judged(amend(table, lags)) if lags and len(lags) == len(amendments) else None
+    if lagged and lagged.gravity < current.gravity:
+        return lagged
+    # A bend or a season that is left out makes errors run on, so lags wait until nothing else is asked for.
+    amendments = [Amendment(time=one.time) if one in lags else one for one in amendments]
     if any(one.forms for one in amendments):
         # Slopes that differ on one scale are often alike on another, so they wait for the next round.
         amendments = [one for one in amendments if all(len(term) == 1 for term in one.terms)]
@@ -69,6 +83,10 @@ def _next_step(current: Judged, may_search: bool) -> Judged | None:
     for form in forms:
         amended = with_formula(amended, amended.plan.formula.reshaping(form))
     return None if amended.plan == table.plan else _judged(amended)
+
+
+def _asks_for_lags(amendment: Amendment) -> bool:
+    return any(isinstance(term, Shift) for term in amendment.derived)
 
 
 def _searched(table: Table, bent: Collection[str]) -> Judged | None:

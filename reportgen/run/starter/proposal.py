@@ -23,7 +23,8 @@ from reportgen.run import pipeline
 from reportgen.run.starter.columns import Doubt, choose_predictors, find_doubts
 from reportgen.spec.header import Header
 from reportgen.spec.schema import Spec, Variable
-from reportgen.spec.terms import Formula, parse_entry
+from reportgen.spec.terms import Factor, Formula, parse_entry
+from reportgen.spec.time_terms import Season
 
 _MOST_PAIRS_TRIED = 4
 
@@ -100,6 +101,8 @@ def _refined(spec: Spec, path: Path, doubts: Mapping[str, Doubt]) -> Proposal:
     table = load(spec, Path(), path)
     formula, result = table.plan.formula, pipeline.analyse(table, None, pipeline.run_date())
     mended = (result.suggestion.result if result.suggestion else result).table
+    if mended.plan.formula.response.variable != formula.response.variable:
+        mended = table  # changes in place of levels are another question, which the first report offers
     estimation = estimate(table)
     types = {
         name: Variable(type="category")
@@ -120,6 +123,9 @@ def _refined(spec: Spec, path: Path, doubts: Mapping[str, Doubt]) -> Proposal:
         len(term) == 1 and term[0].is_plain for term in (*formula.terms, (formula.response,))
     )
     reshaped = formula if is_users_own else _reshaped(formula, mended)
+    for name, term in mended.plan.derived.items():
+        if isinstance(term, Season) and term.source == spec.time and not is_users_own:
+            reshaped = reshaped.adding(Factor(name))
     if reshaped == formula:
         return Proposal(spec, doubts)
     spec = replace(

@@ -85,6 +85,8 @@ class _StarterWriter:
         factor = self._factors[entry][0]
         if (doubt := self._proposal.doubts.get(factor.variable)) in ("echo", "sibling"):
             yield self._words(f"init.role.{doubt}")
+        if self._proposal.reshaped and factor.variable not in self._found.names:
+            yield self._words("init.season")
         if self._proposal.reshaped and factor.transform != IDENTITY:
             yield self._words(f"init.form.{factor.transform.name}")
         if self._proposal.reshaped and factor.basis != LINE:
