@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 
 from reportgen.data.store import Array
 from reportgen.document.blocks import Block, Bullets, Grid, Paragraph, Picture, Section
 from reportgen.document.chart import Axis, Band, Chart, Layer, Line, Points, Ranges
+from reportgen.document.explanations.analysis import Presentation, presentation_of
 from reportgen.document.pictures.axes import date_axis, number_axis
 from reportgen.document.pictures.layers import level_line
 from reportgen.document.pictures.overview import plotted
@@ -47,7 +49,7 @@ def history_section(voice: Voice, result: Result) -> Section | None:
     if changes.repeated and len(news := list(_news(voice, result, changes.repeated))) > _MOST_ON_PAGE_ONE:
         blocks += [Paragraph(_repeated_lead(voice, changes.repeated)), Bullets(tuple(map(Paragraph, news)))]
     if len(changes.trail) > 1:
-        blocks += [_picture(voice, result, changes.trail), _recent_runs(voice, changes.trail)]
+        blocks += [_picture(voice, result, changes.trail), _recent_runs(voice, result, changes.trail)]
     if changes.damaged:
         names = voice.words.listed(changes.damaged)
         blocks.append(Paragraph(voice.say("changes.damaged", len(changes.damaged), names=names)))
@@ -117,6 +119,8 @@ def _rows(voice: Voice, result: Result, changes: Changes) -> str:
 
 
 def _move(voice: Voice, result: Result, move: Move, how: str) -> str:
+    if move.after.name:
+        return _tracked_move(voice, result, move, move.after.name, how)
     question = move.after.question
     scale, per = _in_todays_terms(voice, result, question) if question else (1.0, "")
     before, after = _estimate(move.before, scale), _estimate(move.after, scale)
@@ -143,6 +147,29 @@ def _move(voice: Voice, result: Result, move: Move, how: str) -> str:
     return sentences(told, voice.say("changes.new_rows", figure=tell(alone), range=span))
 
 
+def _tracked_move(voice: Voice, result: Result, move: Move, name: str, how: str) -> str:
+    tracker = _tracker(voice, result)
+    assert tracker
+    before, after = (tracker.tracked_text(_estimate(figure))[0] for figure in (move.before, move.after))
+    values = {"before": before, "after": after, "date": voice.words.date(move.since)}
+    how = "stays" if before == after and how == "within" else how
+    return voice.say(f"changes.figure.{how}", None, per=tracker.tracked_name(name), **values)
+
+
+def _tracker(voice: Voice, result: Result) -> Presentation[Any] | None:
+    """Of the analysis whose figures the history follows, for the model as specified."""
+    if not (result.leader and result.snapshot and result.snapshot.tracked):
+        return None
+    return presentation_of(result.leader)(voice, result, result.analyses[result.leader])
+
+
+def _texts(voice: Voice, result: Result, point: TrailPoint) -> tuple[str, str]:
+    """A run's figure, and its range."""
+    if tracker := _tracker(voice, result):
+        return tracker.tracked_text(_estimate(point))
+    return voice.amounts.signed(_estimate(point)), voice.amounts.signed_range(_estimate(point))
+
+
 def _in_todays_terms(voice: Voice, result: Result, question: Question) -> tuple[float, str]:
     """The factor that brings an earlier figure to today's step, and what it is then per."""
     effect, categories = result.effects[question.variable], result.model.categories
@@ -157,8 +184,10 @@ def _estimate(figure: Figure | TrailPoint | Estimate, scale: float = 1.0) -> Est
 
 
 def _picture(voice: Voice, result: Result, trail: Sequence[TrailPoint]) -> Picture:
-    words, per = voice.words, step_phrase(voice, result.focus)
-    (value, low, high), label = plotted(voice, [_estimate(point) for point in trail])
+    words, estimates, tracker = voice.words, [_estimate(point) for point in trail], _tracker(voice, result)
+    name = tracker and trail[-1].run.tracked[0].name
+    per = tracker.tracked_name(name) if tracker and name else step_phrase(voice, result.focus)
+    (value, low, high), label = tracker.tracked_points(estimates) if tracker else plotted(voice, estimates)
     at, axis = _run_axis(voice, [point.run.date for point in trail])
     # A zero that is far off would flatten the very moves that the chart is for.
     zero = np.zeros(2 if max(low.min(), -high.max()) < high.max() - low.min() else 0)
@@ -172,15 +201,13 @@ def _picture(voice: Voice, result: Result, trail: Sequence[TrailPoint]) -> Pictu
         layers.append(
             Points(at[changed], value[changed], "alert", words("changes.status.changed"), marked=True)
         )
-    first, last = (voice.amounts.signed(_estimate(point)) for point in (trail[0], trail[-1]))
+    first, last = (_texts(voice, result, point)[0] for point in (trail[0], trail[-1]))
     key = "changes.picture.title.flat" if first == last else "changes.picture.title"
     title = voice.say(key, len(trail), first=first, last=last, per=per)
-    lowest, highest = (
-        voice.amounts.signed(_estimate(trail[i])) for i in (int(value.argmin()), int(value.argmax()))
-    )
+    lowest, highest = (_texts(voice, result, trail[i])[0] for i in (int(value.argmin()), int(value.argmax())))
     return Picture(
         title,
-        voice.say("changes.picture.caption"),
+        voice.say("changes.picture.caption.tracked" if tracker else "changes.picture.caption"),
         voice.say("changes.picture.alt", title=title, lowest=lowest, highest=highest),
         Chart(
             axis, number_axis(words, label, [low, high, zero], grid=True, ticks=5), tuple(layers), height=150
@@ -198,7 +225,7 @@ def _run_axis(voice: Voice, dates: Sequence[datetime]) -> tuple[Array, Axis]:
     return numbers, number_axis(voice.words, voice.say("changes.axis.run"), [ends], year=True)
 
 
-def _recent_runs(voice: Voice, trail: Sequence[TrailPoint]) -> Grid:
+def _recent_runs(voice: Voice, result: Result, trail: Sequence[TrailPoint]) -> Grid:
     words = voice.words
     rows = tuple(
         (
@@ -206,8 +233,7 @@ def _recent_runs(voice: Voice, trail: Sequence[TrailPoint]) -> Grid:
             words(f"changes.status.{point.run.status or 'first'}"),
             words(f"verdict.{point.run.verdict}"),
             words.integer(point.run.rows),
-            voice.amounts.signed(_estimate(point)),
-            voice.amounts.signed_range(_estimate(point)),
+            *_texts(voice, result, point),
         )
         for point in reversed(trail[-_MOST_RUNS_LISTED:])
     )
