@@ -7,6 +7,7 @@ from reportgen.analyses.course.compute import COURSE
 from reportgen.analyses.event_course.compute import EVENT_COURSE
 from reportgen.analyses.forecast.compute import FORECAST
 from reportgen.analyses.importance.compute import IMPORTANCE
+from reportgen.analyses.lags.compute import LAGS
 from reportgen.analyses.retest.compute import RETEST
 from reportgen.analyses.units.compute import UNITS
 from reportgen.analyses.weighting.compute import WEIGHTING
@@ -19,6 +20,7 @@ ANALYSES: tuple[Analysis, ...] = (
     COURSE,
     ARMS,
     EVENT_COURSE,
+    LAGS,
     UNITS,
     WEIGHTING,
 )

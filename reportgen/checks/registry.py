@@ -25,17 +25,20 @@ from reportgen.checks.outlier.detect import OUTLIER
 from reportgen.checks.overdispersion.detect import OVERDISPERSION
 from reportgen.checks.perfect_fit.detect import PERFECT_FIT
 from reportgen.checks.poor_calibration.detect import POOR_CALIBRATION
+from reportgen.checks.seasonality.detect import SEASONALITY
 from reportgen.checks.separation.detect import SEPARATION
 from reportgen.checks.shared_trend.detect import SHARED_TREND
 from reportgen.checks.structural_break.detect import STRUCTURAL_BREAK
 from reportgen.checks.unequal_slopes.detect import UNEQUAL_SLOPES
 from reportgen.checks.uneven_spread.detect import UNEVEN_SPREAD
+from reportgen.checks.unusual_latest.detect import UNUSUAL_LATEST
 from reportgen.checks.within_between.detect import WITHIN_BETWEEN
 from reportgen.spec.schema import FindingCode
 
 CHECKS: Mapping[FindingCode, Check] = {
     check.code: check
     for check in (
+        UNUSUAL_LATEST,
         OUTLIER,
         INFLUENTIAL_POINT,
         HIGH_LEVERAGE,
@@ -44,6 +47,7 @@ CHECKS: Mapping[FindingCode, Check] = {
         UNEQUAL_SLOPES,
         HIDDEN_VARIABLE,
         SHARED_TREND,
+        SEASONALITY,
         STRUCTURAL_BREAK,
         AUTOCORRELATION,
         GROUPED_ROWS,

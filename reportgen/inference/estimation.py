@@ -94,7 +94,7 @@ def estimate(table: Table) -> Estimation:
             name: effect_of(
                 inference,
                 name,
-                spec.variable(name).step,
+                plan.variable(name).step,
                 on_sample.dataset,
                 chosen if name == plan.focus else None,
             )

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from reportgen.errors import Key, SpecError, suggest
 from reportgen.messages import Message
 from reportgen.spec.header import Header
-from reportgen.spec.schema import Family, Spec
+from reportgen.spec.schema import Family, Spec, Variable
 from reportgen.spec.terms import Formula, column_or_term, parse_entry, time_terms_of
-from reportgen.spec.time_terms import TimeTerm, with_seasons
+from reportgen.spec.time_terms import Shift, TimeTerm, with_seasons
 from reportgen.spec.transforms import LINE
 from reportgen.spec.units import check_units, unit_columns
 
@@ -56,6 +56,13 @@ class Plan:
         named = (spec.rows.label, spec.each)
         sources = self.sources(self.required)
         return frozenset([*self.required, *sources, *spec.study.confounders, *filter(None, named)])
+
+    def variable(self, name: str) -> Variable:
+        """What the spec says of a column. A lag is quoted by its source's step."""
+        term, own = self.derived.get(name), self.spec.variable(name)
+        if not isinstance(term, Shift) or term.span:
+            return own
+        return replace(own, step=own.step or self.spec.variable(term.source).step)
 
     def sources(self, names: Iterable[str]) -> tuple[str, ...]:
         """The file's own columns that these are, or are made from."""

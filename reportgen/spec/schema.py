@@ -29,6 +29,8 @@ FindingCode = Literal[
     "common_periods",
     "structural_break",
     "shared_trend",
+    "seasonality",
+    "unusual_latest",
     "hidden_variable",
     "unequal_slopes",
     "collinearity",

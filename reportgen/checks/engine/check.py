@@ -21,13 +21,14 @@ class Priority(IntEnum):
     """The order in which explanations are heard. Gain decides only within a turn."""
 
     TREND = 0  # unrelated trends leave errors with every other pattern
-    CODES = 1  # a line through names leaves bends, and rows that seem far out
-    FAR_ROWS = 2  # almost any added term can be bent through a freak row
-    PATTERN = 3
-    SPREAD = 4  # a missed pattern makes the misses uneven, while patterns are confirmed against a fan
-    WIDE_END = 5  # outliers that a fan may account for
-    SHAPE = 6  # nearly every other fault distorts the errors
-    TAIL = 7  # outliers that are the tail of that shape, and bends that are one far row
+    LATEST = 1  # a bad last period bends, breaks and fans everything before it
+    CODES = 2  # a line through names leaves bends, and rows that seem far out
+    FAR_ROWS = 3  # almost any added term can be bent through a freak row
+    PATTERN = 4
+    SPREAD = 5  # a missed pattern makes the misses uneven, while patterns are confirmed against a fan
+    WIDE_END = 6  # outliers that a fan may account for
+    SHAPE = 7  # nearly every other fault distorts the errors
+    TAIL = 8  # outliers that are the tail of that shape, and bends that are one far row
 
 
 @dataclass(frozen=True, eq=False)

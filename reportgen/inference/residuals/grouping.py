@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from reportgen.data.prepare.calendar import calendar_of
 from reportgen.data.store import Array
 from reportgen.models.least_squares import FittedRows, LeastSquares
 from reportgen.models.units.index import UnitIndex
@@ -67,10 +68,12 @@ def measure_unit_correlations(
     """One pass for all the columns, each with its coefficients. Those that never repeat are left out."""
     tallies = [UnitTally(fit, name, coefficients) for name, coefficients in watched.items()]
     directions = coefficient_directions(fit)
+    calendar = calendar_of(fit.dataset.columns[time], fit.dataset[time]) if time and tallies else None
     for block, rows in fit.scan(*watched, *filter(None, [time])) if tallies else ():
+        periods = None if time is None else calendar.periods(block[time]) if calendar else block[time]
         for tally in tallies:
             weights = directions[tally.coefficients] @ rows.basis.T
-            tally.add(block[tally.name], rows, weights, block[time] if time else None)
+            tally.add(block[tally.name], rows, weights, periods)
     return [grouping for tally in tallies if (grouping := tally.result())]
 
 
@@ -80,6 +83,7 @@ class UnitTally:
         self._fit, self._units = fit, UnitIndex(fit.dataset, name)
         self._totals = np.zeros((3 + len(coefficients), self._units.slots))
         self._last = np.empty((2, 0))  # each unit's error and time
+        self._adjacent = np.zeros(2)  # the squared steps between periods with no gap, and their number
         self._steps, self._pairs, self._error_squares, self._response_squares = 0.0, 0, 0.0, 0.0
 
     def add(self, values: Array, rows: FittedRows, weights: Array, times: Array | None = None) -> None:
@@ -104,9 +108,10 @@ class UnitTally:
         is_last = np.roll(is_first, -1)
         previous[:, is_first] = self._last[:, units[is_first]]
         self._last[:, units[is_last]] = current[:, is_last]
-        steps = (current[0] - previous[0])[current[1] > previous[1]]
-        self._steps += float(steps @ steps)
-        self._pairs += len(steps)
+        steps, apart = current - previous
+        self._steps += float(steps[apart > 0] @ steps[apart > 0])
+        self._pairs += int(np.count_nonzero(apart > 0))
+        self._adjacent += steps[apart == 1] @ steps[apart == 1], np.count_nonzero(apart == 1)
 
     def result(self) -> UnitCorrelation | None:
         fit, totals = self._fit, self._totals[:, self._totals[0] > 0]
@@ -126,7 +131,10 @@ class UnitTally:
         f = squares / df_between / (within / df_within)
         agreement = float(_intraclass(f, rows_each))
         # Von Neumann's ratio, which unlike a correlation is not biased by taking out each unit's mean.
-        steps = self._steps / self._pairs / (within / (fit.n - units)) if self._pairs else 2.0
+        squared, pairs = (
+            self._adjacent.tolist() if 2 * self._adjacent[1] > self._pairs else (self._steps, self._pairs)
+        )
+        steps = squared / pairs / (within / (fit.n - units)) if pairs else 2.0
         level = float(response.sum()) ** 2 / fit.n
         return UnitCorrelation(
             self.name,
