@@ -17,9 +17,9 @@ from reportgen.results.answer import answer_of
 from reportgen.results.gates import check_gates
 from reportgen.results.history.changes import compare
 from reportgen.results.history.forecasts import with_track_record
-from reportgen.results.history.snapshot import History, take_snapshot
+from reportgen.results.history.snapshot import History, take_snapshot, with_tracked
 from reportgen.results.judge import judge
-from reportgen.results.leading import with_analyses
+from reportgen.results.leading import with_analyses, with_focus
 from reportgen.results.result import Result, Suggestion
 from reportgen.results.suggestion.search import Judged, remedied
 from reportgen.results.validation import validate
@@ -28,14 +28,15 @@ from reportgen.spec.terms import Factor
 
 def analyse_table(table: Table, history: History | None, date: datetime) -> Result:
     validate(table)
-    estimation = estimate(table)
+    estimation = estimate(with_focus(table))
     specified = Judged(estimation, judge(estimation))
+    result = with_analyses(_result(specified, date, "model"), estimation, "model")
     snapshot = changes = None
     if history is not None:
         snapshot = replace(take_snapshot(estimation, specified.judgement, date), spec_file=history.spec_file)
+        snapshot = with_tracked(snapshot, result.tracked)
         changes = compare(snapshot, estimation.inference, history)
         snapshot = replace(snapshot, status=changes.status if changes else None)
-    result = with_analyses(_result(specified, date, "model"), estimation, "model")
     suggestion = _suggestion(specified, date)
     result = dataclasses.replace(
         result,
