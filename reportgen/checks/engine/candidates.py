@@ -35,6 +35,7 @@ def find_candidates(fit: LeastSquares, estimation: Estimation) -> Candidates:
         name: count
         for name, role in estimation.roles.items()
         if study.design == "observational" and name not in declared and not plan.spec.variable(name).role
+        if name not in plan.sources(plan.derived)
         if (count := _levels_to_try(dataset, name, role))
     }
     within, spent = [], 0.0
