@@ -76,6 +76,32 @@ def policies(rng: np.random.Generator, n: int = 3000) -> pl.DataFrame:
     return pl.DataFrame({"area": names, "age": age, "years": years, "claims": rng.poisson(rate * years)})
 
 
+def stores(rng: np.random.Generator, count: int = 40, weeks: int = 26) -> pl.DataFrame:
+    store, week = np.divmod(np.arange(count * weeks), weeks)
+    wealth, season = rng.normal(size=count), np.cumsum(rng.normal(0, 0.03, weeks))
+    price = (4 * np.exp(0.1 * wealth[store] + rng.normal(0, 0.06, len(store)))).round(2)
+    on_display = rng.random(len(store)) < 0.2
+    level = 7.6 + (0.35 * wealth + rng.normal(0, 0.2, count))[store] + season[week]
+    sold = np.exp(rng.normal(level - 1.4 * np.log(price) + 0.12 * on_display, 0.08)).round().astype(int)
+    return pl.DataFrame(
+        {
+            "store": [f"S{number + 1:02}" for number in store],
+            "week": np.datetime64("2025-01-06") + 7 * week,
+            "price": price,
+            "display": np.where(on_display, "front", "aisle"),
+            "packs": sold,
+        }
+    )
+
+
+def pupils(rng: np.random.Generator, count: int = 36) -> pl.DataFrame:
+    school = np.repeat(np.arange(count), rng.integers(8, 45, count))
+    before = rng.normal(rng.normal(60, 3, count)[school], 10).round()
+    after = rng.normal(22 + 0.62 * before + rng.normal(0, 3.5, count)[school], 7).round()
+    names = [f"School {number + 1}" for number in school]
+    return pl.DataFrame({"school": names, "entry_score": before.astype(int), "exit_score": after.astype(int)})
+
+
 if __name__ == "__main__":
     houses(np.random.default_rng(1)).write_csv(HERE / "house_prices/houses.csv")
     classes(np.random.default_rng(2)).write_csv(
@@ -87,3 +113,5 @@ if __name__ == "__main__":
     subscribers(np.random.default_rng(6)).write_csv(HERE / "churn/subscribers.csv")
     visits(np.random.default_rng(7)).write_csv(HERE / "ab_test/visits.csv")
     policies(np.random.default_rng(8)).write_csv(HERE / "claims/policies.csv")
+    stores(np.random.default_rng(9)).write_csv(HERE / "stores/sales.csv")
+    pupils(np.random.default_rng(10)).write_csv(HERE / "schools/pupils.csv")

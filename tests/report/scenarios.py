@@ -397,3 +397,53 @@ def many_rows(rng):
     table = line(rng, 200_000)
     table["y"][77] += 60
     return table | {"z": rng.normal(size=200_000)}, {"predictors": ["x", "z"]}
+
+
+def store_panel(rng, stores=24, periods=10, confounded=0.0, trend=0.0):
+    store, period = np.divmod(np.arange(stores * periods), periods)
+    level = rng.normal(0, 3, stores)
+    x = (6 + confounded * level[store] + trend * period + rng.normal(0, 1, len(store))).round(2)
+    y = 40 + 2 * x + level[store] - 8 * trend * period + rng.normal(0, 1, len(store))
+    return {"store": [f"s{i}" for i in store], "year": 2010 + period, "x": x, "y": y}
+
+
+@scenario
+def within_stores(rng):
+    spec = {"model": {"within": ["store", "year"]}, "predict": [{"x": 6, "store": "s3"}, {"x": 6}]}
+    return store_panel(rng, confounded=0.5), spec
+
+
+@scenario
+def counts_within_stores(rng):
+    table = store_panel(rng)
+    counts = rng.poisson(np.exp((table["y"] - 52) / 5)) * (np.arange(240) >= 10)
+    return table | {"y": counts}, {"model": {"within": ["store"], "family": "count"}}
+
+
+@scenario
+def shared_years(rng):
+    return store_panel(rng, trend=0.3), {"model": {"within": ["store"]}, "time": "year"}
+
+
+@scenario
+def random_stores(rng):
+    return store_panel(rng), {"model": {"random": "store"}, "output": {"rank_units": 3}}
+
+
+@scenario
+def confounded_stores(rng):
+    return store_panel(rng, confounded=0.5), {"model": {"random": "store"}}
+
+
+@scenario
+def sampling_weights(rng):
+    return line(rng) | {"w": rng.lognormal(5, 0.7, 120)}, {
+        "model": {"weights": "w", "weights_are": "sampling"}
+    }
+
+
+@scenario
+def frequency_weights(rng):
+    x, y = np.divmod(np.arange(35), 7)
+    counts = rng.poisson(40 * np.exp(-((y - x - 1) ** 2) / 3))
+    return {"x": x, "y": y, "n": counts}, {"model": {"weights": "n", "weights_are": "frequency"}}

@@ -50,7 +50,13 @@ def _suits(table: Table) -> bool:
     formula = table.plan.formula
     categories = sum(table.dataset.columns[name].kind == "category" for name in formula.predictors)
     is_additive = all(len(term) == 1 for term in formula.terms)
-    return categories == 1 and len(formula.predictors) > 1 and is_additive and formula.intercept
+    return (
+        categories == 1
+        and len(formula.predictors) > 1
+        and is_additive
+        and formula.intercept
+        and not formula.units
+    )
 
 
 def _compute(estimation: Estimation) -> Ancova:

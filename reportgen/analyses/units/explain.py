@@ -16,11 +16,13 @@ class UnitsPresentation(Presentation[Units]):
 
     def lines(self) -> Iterator[Paragraph]:
         first, integer, percent = self._first, self.voice.words.integer, self.voice.words.percent
-        lead, count = self.say("units.lead", count=integer(first.levels)), integer(first.levels)
+        lead, count = self.say("units.lead"), integer(first.levels)
         if shares := self.figures.share_between:
             share, low, high = shares
             key = "units.between" if round(share, 2) else "units.between.none"
-            yield Paragraph(self.say(key, share=percent(share), low=percent(low), high=percent(high)), lead)
+            yield Paragraph(
+                self.say(key, levels=count, share=percent(share), low=percent(low), high=percent(high)), lead
+            )
         elif first.varying < _WORTH_SAYING * first.levels and not self.result.leader:
             yield Paragraph(self.say("units.varying", first.varying, levels=count), lead)
 

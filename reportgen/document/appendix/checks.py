@@ -20,7 +20,7 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     if result.model.ss_residual:
         yield Gallery(diagnostic_pictures(voice, result))
         yield _unusual_rows(voice, result)
-        if not result.model.events:
+        if not (result.model.events or voice.formula.units):
             yield Paragraph("; ".join(_tests(voice, result)) + ".", voice.say("tests.lead"), small=True)
     sample = voice.say("thresholds.sample", result.sample.n) if result.is_sampled else None
     yield Paragraph(

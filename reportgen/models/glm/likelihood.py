@@ -98,9 +98,10 @@ class Likelihood:
 
     def working(self, at: Array, plain: LeastSquares | None = None) -> LeastSquares:
         """The least-squares problem at these coefficients; with `plain`, that of Firth's adjusted scores."""
-        sums, rows = np.zeros(2), partial(self._linearised, at, self._offsets(at), plain, False)
+        sums, rows = np.zeros(3), partial(self._linearised, at, self._offsets(at), plain, False)
         fit = factor(self.dataset, self.design, Linearisation(partial(rows, sums=sums)))
-        return replace(fit, linearisation=Linearisation(rows, float(sums[0]), float(sums[1]) / fit.n))
+        deviance, information = (sums[:2] / sums[2]).tolist()  # by row, since units take a second pass
+        return replace(fit, linearisation=Linearisation(rows, deviance * fit.n, information))
 
     @property
     def unit(self) -> float:
@@ -129,7 +130,7 @@ class Likelihood:
             weights * (events - sizes * means),
         )
         if sums is not None:
-            sums += weights @ distribution.deviances(events, sizes, means), information.sum()
+            sums += weights @ distribution.deviances(events, sizes, means), information.sum(), len(index)
         if plain is not None:
             leverage = information * np.sum(plain.to_basis(matrix) ** 2, axis=1) * min(self.unit, 1.0)
             scores = scores + leverage * (0.5 - means / distribution.ceiling)
