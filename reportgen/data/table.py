@@ -11,7 +11,9 @@ from reportgen.data.provenance import Places, Reading
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import Spec
 
-DropReason = Literal["total", "not_kept", "excluded", "missing", "no_earlier", "zero_weight"]
+DropReason = Literal[
+    "total", "not_kept", "excluded", "missing", "no_earlier", "zero_weight", "alone", "no_events"
+]
 
 
 @dataclass(frozen=True)

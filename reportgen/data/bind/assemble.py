@@ -9,6 +9,7 @@ from reportgen.data.bind.fillable import to_fill
 from reportgen.data.bind.fingerprint import values_sha256
 from reportgen.data.bind.question import BoundRows
 from reportgen.data.bind.requests import needed_keys
+from reportgen.data.bind.units import settled
 from reportgen.data.cleaning.request import HIDDEN
 from reportgen.data.dataset import ROW, Column, Dataset
 from reportgen.data.gaps import with_gaps_marked
@@ -76,7 +77,7 @@ def assemble(
     places = rows.places if group is None else rows.places.around(dataset[ROW])
     reading = rows.reading_of(plan.sources(plan.required), needed_keys(plan))
     sha256, used = values_sha256(used, plan.required), with_gaps_marked(used, to_fill(plan))
-    return Table(plan, used, incomplete, len(fates), dropped, reading, places, sha256, group)
+    return settled(Table(plan, used, incomplete, len(fates), dropped, reading, places, sha256, group))
 
 
 def _no_rows(title: str, dropped: Sequence[Dropped]) -> DataError:
