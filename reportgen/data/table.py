@@ -12,7 +12,16 @@ from reportgen.spec.plan import Plan
 from reportgen.spec.schema import Spec
 
 DropReason = Literal[
-    "total", "not_kept", "excluded", "missing", "no_earlier", "zero_weight", "alone", "no_events"
+    "total",
+    "not_kept",
+    "excluded",
+    "missing",
+    "no_earlier",
+    "zero_weight",
+    "alone",
+    "no_events",
+    "always_treated",
+    "all_treated",
 ]
 
 
