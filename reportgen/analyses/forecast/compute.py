@@ -94,7 +94,10 @@ def _compute(estimation: Estimation) -> Forecast:
     table, design, confidence = estimation.table, estimation.inference.design, estimation.inference.confidence
     outline = outline_of(table)
     future = future_rows(table, outline)
-    series = period_series(table, outline, design, future)
+    # Where gaps in the predictors were filled in, the fit has the filled rows.
+    series = period_series(
+        replace(table, dataset=estimation.inference.model.dataset), outline, design, future
+    )
     is_additive = _is_additive(table, series, outline)
     units = len(future.units) if is_additive and series.has_several_rows else 1
     scale, problem = _posed(estimation, series, outline)

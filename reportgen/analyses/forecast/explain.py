@@ -18,6 +18,7 @@ from reportgen.document.sentences.forecast import ForecastWords
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.figures import Json
+from reportgen.results.latest import has_unusual_latest
 
 _MOST_ROWS, _MOST_OUTTURNS = 36, 8
 _FEW_ORIGINS = 8
@@ -49,27 +50,29 @@ class ForecastPresentation(Presentation[Forecast]):
         return self.result.leader == self.section and not self.result.is_unreliable
 
     @property
+    def latest(self) -> str:
+        """The checks may find the last period unusual where the forecast's own test does not."""
+        is_flagged = has_unusual_latest(finding.code for finding in self.result.judgement.warnings)
+        return "followed" if is_flagged and self.figures.latest == "usual" else self.figures.latest
+
+    @property
     def kind(self) -> str:
         return "one" if len(self.figures.times) == 1 else "total" if self.figures.is_additive else "average"
 
-    @property
-    def overall(self) -> Bounded:
-        return self.figures.total if self.figures.is_additive else self.figures.average
-
     def answer(self) -> OwnAnswer:
         say, forecast = self.say, self.figures
-        figure, skill = self.told.of(self.overall)["value"], forecast.backtest.skill
+        figure, skill = self.told.in_all()["value"], forecast.backtest.skill
         is_thin = forecast.backtest.origins < _FEW_ORIGINS
         state = "warned" if self.result.judgement.warnings else "thin" if is_thin else skill
         return OwnAnswer(
             self._headline(),
             sentences(self._against_last_year(), say("forecast.recent")),
             say("forecast.cause"),
-            say("forecast.next.check" if forecast.latest != "usual" else f"forecast.next.{skill}"),
+            say("forecast.next.check" if self.latest != "usual" else f"forecast.next.{skill}"),
             self._picture,
             doubt=sentences(self._range(), *self._caveats()),
             title=say("forecast.title"),
-            figure=KeyFigure(figure, say(f"forecast.figure.{self.kind}", span=self._span()), True),
+            figure=KeyFigure(figure, self._span(), True),
             predictor_lines="none",
             fit=Paragraph(self._backtest(), say("forecast.backtest.lead")),
             verdict_reason=None
@@ -112,7 +115,7 @@ class ForecastPresentation(Presentation[Forecast]):
             "total": _ranged(forecast.total, 0),
             "average": _ranged(forecast.average, 0),
             "covers": forecast.covers,
-            "latest": forecast.latest,
+            "latest": self.latest,
             "backtest": {
                 "origins": backtest.origins,
                 "horizon": backtest.horizon,
@@ -139,7 +142,7 @@ class ForecastPresentation(Presentation[Forecast]):
         }
 
     def digest(self) -> ForecastDigest:
-        return ForecastDigest(float(self.figures.average.estimate[0]), self.told.of(self.overall)["value"])
+        return ForecastDigest(float(self.figures.average.estimate[0]), self.told.in_all()["value"])
 
     @staticmethod
     def index_answer(voice: Voice, digests: Mapping[str, Any]) -> tuple[Paragraph, Paragraph] | None:
@@ -170,13 +173,11 @@ class ForecastPresentation(Presentation[Forecast]):
             None,
             coming=told.coming(),
             when=told.named(forecast.times[0]),
-            **told.of(self.overall),
+            **told.in_all(),
         )
 
     def _range(self) -> str:
-        return sentences(
-            self.say("forecast.range", range=self.told.of(self.overall)["range"]), self._covers()
-        )
+        return sentences(self.say("forecast.range", range=self.told.in_all()["range"]), self._covers())
 
     def _covers(self) -> str | None:
         """What a period's figure is, where it has several rows. A chance or a rate speaks for itself."""
@@ -189,8 +190,8 @@ class ForecastPresentation(Presentation[Forecast]):
     def _caveats(self) -> Iterator[str]:
         """All that a reader of the figure alone must know."""
         say, told, forecast, backtest = self.say, self.told, self.figures, self.figures.backtest
-        if forecast.latest != "usual":
-            yield say(f"forecast.latest.{forecast.latest}", when=told.named(forecast.past_times[-1]))
+        if self.latest != "usual":
+            yield say(f"forecast.latest.{self.latest}", when=told.named(forecast.past_times[-1]))
         if backtest.origins < _FEW_ORIGINS or 2 * backtest.horizon < len(forecast.times):
             yield say("forecast.untested", ahead=told.length(backtest.horizon))
         if backtest.skill != "better":
@@ -221,9 +222,7 @@ class ForecastPresentation(Presentation[Forecast]):
             marks = {0: "first", len(estimates) - 1: "first"}
         for index in sorted(marks) if len(estimates) > 1 else ():
             when = self.told.named(forecast.times[index])
-            yield self.say(
-                f"forecast.line.{marks[index]}", None, when=when, **self.told.of(forecast.periods, index)
-            )
+            yield self.say(f"forecast.line.{marks[index]}", None, when=when, **self.told.period(index))
 
     def _baseline(self) -> str:
         return self.say(f"forecast.baseline.{self.figures.backtest.baseline}")
@@ -251,6 +250,8 @@ class ForecastPresentation(Presentation[Forecast]):
     def _method(self) -> Iterator[str]:
         say, forecast = self.say, self.figures
         yield say("forecast.method")
+        if self.leads and self.result.judgement.findings:
+            yield say("forecast.notes")
         if forecast.planned:
             yield say("forecast.planned", names=self.voice.labels(forecast.planned))
         if len(forecast.discounted):
@@ -259,7 +260,7 @@ class ForecastPresentation(Presentation[Forecast]):
 
     def _picture(self, height: float) -> Picture:
         told, forecast = self.told, self.figures
-        title = self.say(f"forecast.picture.{self.kind}", None, span=self._span(), **told.of(self.overall))
+        title = self.say(f"forecast.picture.{self.kind}", None, span=self._span(), **told.in_all())
         odd = self.say("forecast.caption.discounted") if len(forecast.discounted) else None
         chart = forecast_chart(told, height)
         is_marked = any(getattr(layer, "marked", False) for layer in chart.layers)
@@ -270,23 +271,23 @@ class ForecastPresentation(Presentation[Forecast]):
         say, told, forecast = self.say, self.told, self.figures
         count = len(forecast.times)
         listed = min(count, _MOST_ROWS) if count > 1.5 * _MOST_ROWS else count
-        before = forecast.year_before
-        columns = [
-            np.append(getattr(forecast.periods, part)[:listed], getattr(self.overall, part))
-            for part in ("estimate", "low", "high")
+        before, periods, overall = forecast.year_before, forecast.periods, told.overall
+        has_before = not np.isnan(before[:listed]).all()
+        figures = np.column_stack([periods.estimate, periods.low, periods.high, before])[
+            :listed, : 3 + has_before
         ]
-        if has_before := not np.isnan(before[:listed]).all():
-            columns.append(
-                np.append(before[:listed], before.sum() if forecast.is_additive else before.mean())
-            )
-        names = [
-            *map(told.when, forecast.times[:listed]),
-            say(
-                "forecast.row.total" if forecast.is_additive else "forecast.row.average",
-                length=told.length(count),
-            ),
+        rows = [
+            (told.when(time), *told.cells(row)) for time, row in zip(forecast.times, figures, strict=False)
         ]
-        rows = tuple(zip(names, *map(told.cells, columns), strict=True))[: listed + (count > 1)]
+        if count > 1:
+            name = say(f"forecast.row.{self.kind}", length=told.length(count))
+            whole = [
+                *overall.estimate,
+                *overall.low,
+                *overall.high,
+                before.sum() if forecast.is_additive else before.mean(),
+            ]
+            rows.append((name, *told.cells(whole[: 3 + has_before], told.overall_reach)))
         head = ("estimate", "low", "high", *["before"] * has_before)
         note = sentences(
             say("forecast.table.note") if count > 1 else None,
@@ -295,7 +296,7 @@ class ForecastPresentation(Presentation[Forecast]):
         return Grid(
             say("forecast.table", name=self.voice.response.axis_label),
             (say("forecast.column.period"), *(say(f"forecast.column.{name}") for name in head)),
-            rows,
+            tuple(rows),
             note=note or None,
             marks={listed: "total"} if count > 1 else {},
         )
@@ -307,14 +308,13 @@ class ForecastPresentation(Presentation[Forecast]):
             return None
         one, date = last[-1], self.voice.words.date(last[-1].made)
         if len(last) == 1:
-            figures = told.figures(one.estimate, one.low, one.high)
             return self.say(
                 f"forecast.outturn.{_side(one)}",
+                None,
                 date=date,
                 when=told.named(one.time),
-                value=figures.value,
-                range=self.voice.amounts.range_of(figures),
-                actual=told.exactly(one.actual),
+                actual=told.amount(one.actual),
+                **told.ranged(one.estimate, one.low, one.high),
             )
         combined = np.sum if self.figures.is_additive else np.mean
         expected, actual = combined([(one.estimate, one.actual) for one in last], axis=0).tolist()
@@ -322,8 +322,8 @@ class ForecastPresentation(Presentation[Forecast]):
             "forecast.outturn.total" if self.figures.is_additive else "forecast.outturn.average",
             date=date,
             length=told.length(len(last)),
-            value=told.exactly(expected),
-            actual=told.exactly(actual),
+            value=told.amount(expected),
+            actual=told.amount(actual),
             held=self.voice.words.integer(sum(_side(one) == "within" for one in last)),
             periods=self.voice.words.integer(len(last)),
         )
@@ -335,7 +335,7 @@ class ForecastPresentation(Presentation[Forecast]):
             (
                 told.when(one.time),
                 say(f"forecast.side.{_side(one)}"),
-                *told.cells(np.array([one.estimate, one.low, one.high, one.actual])),
+                *told.cells([one.estimate, one.low, one.high, one.actual]),
             )
             for one in recent
         )

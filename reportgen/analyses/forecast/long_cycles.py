@@ -66,7 +66,9 @@ def _weekday_medians(daily: Array, present: Array) -> Array:
     """What each day would be without its own events: the median of that weekday in the weeks around."""
     places = np.arange(len(daily)) + 7 * _WEEKS_AROUND
     is_known = (places >= 0) & (places < len(daily)) & (present.take(places, mode="clip") > 0)
-    return np.asarray(np.ma.median(np.ma.array(daily.take(places, mode="clip"), mask=~is_known), 0).filled(0))
+    ordered = np.sort(np.where(is_known, daily.take(places, mode="clip"), np.inf), axis=0)
+    counts, days = is_known.sum(axis=0), np.arange(len(daily))
+    return np.where(counts > 0, (ordered[(counts - 1) // 2, days] + ordered[counts // 2, days]) / 2, 0.0)
 
 
 def _faded(pattern: Array, present: Array, places: Array) -> Array:

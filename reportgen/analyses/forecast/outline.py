@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.data.notation.seasons import place_in
-from reportgen.data.prepare.calendar import Calendar, as_days, calendar_of
+from reportgen.data.prepare.calendar import Calendar, calendar_of, season_days
 from reportgen.data.store import Array
 from reportgen.data.table import Table
 from reportgen.errors import SpecError
@@ -100,7 +100,7 @@ def _follows_time(table: Table, name: str, calendar: Calendar, periods: Array) -
     if table.future is not None and name in table.future.columns:
         return False
     counters, places = [periods.astype(float)], []
-    if (days := as_days(column, calendar.times(periods))) is not None:
+    if (days := season_days(column, calendar.times(periods))) is not None:
         counters.append(np.floor(days).astype("datetime64[D]").astype("datetime64[Y]").astype(float))
         places = [place_in(cycle, days) for cycle in calendar.cycles]
     is_number = table.dataset.columns[name].kind != "category"

@@ -19,14 +19,13 @@ def forecast_chart(told: ForecastWords, height: float) -> Chart:
     times, values = forecast.past_times[-shown:], told.quoted(forecast.past_values[-shown:])
     periods = forecast.periods
     estimate, low, high = map(told.quoted, (periods.estimate, periods.low, periods.high))
-    start = values[-1:] if forecast.latest != "discounted" else values[:0]
-    ahead = np.append(times[-1:][: len(start)], forecast.times)
     layers: list[Layer] = [
         Ranges(forecast.times, estimate, low, high, upright=True)
         if len(estimate) <= _MOST_WHISKERS
         else Band(forecast.times, low, high),
         *_unbroken(forecast.calendar.periods(times), times, values),
-        Line(ahead, np.append(start, estimate)),
+        Line(np.append(times[-1], forecast.times[0]), np.append(values[-1], estimate[0]), "faint", thin=True),
+        Line(forecast.times, estimate),
     ]
     peak = int(estimate.argmax())
     tags = [(float(forecast.times[peak]), float(estimate[peak]), voice.say("forecast.legend"))]

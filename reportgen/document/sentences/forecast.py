@@ -1,14 +1,14 @@
 """A forecast's figures and periods in the reader's terms."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from reportgen.analyses.forecast.compute import Forecast
 from reportgen.analyses.forecast.scales import Bounded
-from reportgen.data.notation.seasons import days_of_years
 from reportgen.data.store import Array
 from reportgen.language.quantity import Figures, supported_places
 from reportgen.language.voice import Voice
-from reportgen.language.words import to_datetime
 
 
 class ForecastWords:
@@ -16,67 +16,80 @@ class ForecastWords:
         self.voice, self.forecast = voice, forecast
         assert voice.spec.time
         self.time, self.spacing = voice.quantity(voice.spec.time), forecast.calendar.spacing
+        # The periods are all rounded alike, in a sentence as in the table.
+        self.period_reach = float(np.median(self._reach(forecast.periods))) / 2
 
     def quoted(self, values: Array | float) -> Array:
         """A chance as a percentage, and a rare rate per so many."""
         return np.asarray(np.multiply(values, self.voice.scale.per))
 
-    def figures(self, estimate: float, low: float, high: float) -> Figures:
-        value, low, high = self.quoted(np.array([estimate, low, high])).tolist()
-        if self.voice.scale.is_averaged:
-            figures = self.voice.amounts.stated(value, low, high)
-            if low % 1 or high % 1:
-                return figures
-            whole = (self.voice.response.value(limit, exact=True) for limit in (low, high))
-            return Figures(figures.value, self.voice.amounts.bare(next(whole)), next(whole))
-        # A range that is lopsided, or very wide, must leave the estimate and its low end some digits.
-        reach = min((high - low) / 2, max(abs(value) / 4, (high - low) / 8))
-        places = supported_places(value, reach)
-        stated = (
-            self.voice.response.figures(one, one - reach, one + reach, difference=False).value
-            for one in (round(figure, places) for figure in (value, low, high))
-        )
-        value_text, low_text, high_text = stated
-        return Figures(value_text, self.voice.amounts.bare(low_text), high_text)
+    def _reach(self, bounded: Bounded) -> Array:
+        """What sets the rounding. A lopsided or very wide range still leaves the estimate some digits."""
+        width = bounded.high - bounded.low
+        return self.quoted(np.minimum(width / 2, np.maximum(np.abs(bounded.estimate) / 4, width / 8)))
 
-    def of(self, bounded: Bounded, index: int = 0) -> dict[str, str]:
+    def amount(self, value: float, reach: float | None = None) -> str:
+        """With its unit, rounded as a period is unless it has a reach of its own."""
+        reach = self.period_reach if reach is None else reach
+        value = float(self.quoted(value))
+        if self.voice.scale.is_averaged and self.voice.response.unit == "%" and value not in (0, 100):
+            return self.voice.amounts.level(value, reach)
+        value = round(value, supported_places(value, reach))
+        if self.voice.scale.is_averaged and value % 1 == 0:
+            return self.voice.response.value(value, exact=True)
+        return self.voice.response.figures(value, value - reach, value + reach, difference=False).value
+
+    def ranged(self, estimate: float, low: float, high: float, reach: float | None = None) -> dict[str, str]:
         """The placeholders for one figure with its range."""
-        figures = self.figures(bounded.estimate[index], bounded.low[index], bounded.high[index])
-        return {"value": figures.value, "range": self.voice.amounts.range_of(figures)}
+        value, lowest, highest = (self.amount(one, reach) for one in (estimate, low, high))
+        amounts = self.voice.amounts
+        return {"value": value, "range": amounts.range_of(Figures(value, amounts.bare(lowest), highest))}
 
-    def exactly(self, value: float) -> str:
-        """A figure that has no range, to about three digits."""
-        return self.figures(value, value - abs(value) / 300, value + abs(value) / 300).value
+    def period(self, index: int) -> dict[str, str]:
+        periods = self.forecast.periods
+        return self.ranged(periods.estimate[index], periods.low[index], periods.high[index])
+
+    @property
+    def overall(self) -> Bounded:
+        return self.forecast.total if self.forecast.is_additive else self.forecast.average
+
+    @property
+    def overall_reach(self) -> float:
+        return float(self._reach(self.overall)[0]) if len(self.forecast.times) > 1 else self.period_reach
+
+    def in_all(self) -> dict[str, str]:
+        """The total or, where that means nothing, the average."""
+        overall = self.overall
+        return self.ranged(overall.estimate[0], overall.low[0], overall.high[0], self.overall_reach)
 
     def size(self, miss: float) -> str:
         return self.voice.response.rough_amount(float(self.quoted(miss)))
 
-    def cells(self, values: Array) -> list[str]:
-        """For a table, all rounded alike."""
-        periods = self.forecast.periods
-        reach = np.median(np.minimum(periods.high - periods.low, 2 * np.abs(periods.estimate))) / 2
-        places = supported_places(*self.quoted(np.array([np.median(periods.estimate), reach / 2])).tolist())
-        return [
-            self.voice.words.fixed(round(value, places), places) for value in self.quoted(values).tolist()
-        ]
+    def cells(self, values: Sequence[float], reach: float | None = None) -> list[str]:
+        """As `amount`, without the unit."""
+        places = supported_places(
+            float(self.quoted(values[0])), self.period_reach if reach is None else reach
+        )
+        return [self.voice.words.fixed(round(float(self.quoted(value)), places), places) for value in values]
 
     def when(self, time: float) -> str:
         """A period's name, for a table."""
-        words, calendar = self.voice.words, self.forecast.calendar
-        if calendar.tick == "number":
-            return self.time.value(time, exact=True)
-        day = float(days_of_years(np.array(time))) if calendar.counts_years else time
-        if self.spacing == "quarter":
-            month = to_datetime(day).month
-            return words("forecast.quarter", number=str((month + 2) // 3), year=words.day(day, "tick_year"))
-        if calendar.tick == "month":
-            return words.day(day, "tick_year" if calendar.step % 12 == 0 else "forecast_month")
-        return words.day(day, "minute" if calendar.tick == "second" else "day")
+        calendar = self.forecast.calendar
+        if calendar.tick == "second":
+            return self.voice.words.day(time, "minute")
+        return self.time.value(time, exact=calendar.tick == "number" and not self.time.is_time)
 
     def named(self, time: float) -> str:
         """The same for a sentence, with its preposition."""
-        tick = self.forecast.calendar.tick
-        kind = self.spacing if self.spacing in ("week", "quarter", "year") else tick
+        calendar = self.forecast.calendar
+        if not self.time.is_time:
+            kind = "number"
+        elif self.spacing == "month" and (calendar.names_months or calendar.counts_months):
+            kind = "month"
+        elif calendar.names_months or self.time.column.kind != "date":
+            kind = "longer"
+        else:
+            kind = "week" if self.spacing == "week" else "day"
         return self.voice.say(f"forecast.at.{kind}", when=self.when(time), time=self.time.label)
 
     def span(self, start: float, end: float) -> str:

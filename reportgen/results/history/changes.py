@@ -14,11 +14,13 @@ from reportgen.inference.inference import Inference
 from reportgen.results.history.own_runs import own_runs
 from reportgen.results.history.snapshot import Figure, History, Question, Snapshot, Status, ask_again
 from reportgen.results.history.tally import rows_gone
+from reportgen.results.latest import has_unusual_latest
 
 # The chance of a false alarm in one run: for the headline's figure, and for all the others together.
 _NEW_ROWS_ALARM = (0.014, 0.002)
 _DRIFT_ALARM = (0.003, 0.001)
 _RECENT_RUNS = 12  # a warning on the edge comes and goes; a verdict seen this lately is not news
+_LEAST_NEW_ROWS = 5  # fewer point to no figure of their own
 _ROUNDING = 1e-9
 # The parts of a spec that can alter the answer. The others only alter how it is told or sent.
 _SUBSTANTIVE_KEYS = ("response", "predictors", "time", "model.", "rows.keep", "rows.exclude", "study.focus")
@@ -64,6 +66,15 @@ class Changes:
     trail: tuple[TrailPoint, ...]  # oldest first, today's last
     damaged: tuple[str, ...]
     repeated: "Changes | None" = None  # for the same data: the news of the last run that had any
+
+    @property
+    def is_forecast(self) -> bool:
+        return self.trail[-1].run.is_forecast
+
+    @property
+    def has_accident(self) -> bool:
+        """Whether the newest period is unusual, and so is the likely cause of any move."""
+        return has_unusual_latest(self.trail[-1].run.warnings)
 
     @property
     def moved(self) -> tuple[Move, ...]:
@@ -116,7 +127,7 @@ def _against(
         or all(run.verdict != now.verdict for run in runs[-_RECENT_RUNS:])
     )
     # With no moves, nothing could be compared, as when a column has become a category.
-    is_news = moved or bool(drift) or verdict_is_news or spec_matters or not moves
+    is_news = moved or bool(drift) or verdict_is_news or spec_matters or not (moves or now.is_forecast)
     status: Status = "changed" if is_news else "same_data" if same_data else "steady"
     return Changes(
         status=status,
@@ -150,12 +161,12 @@ def _first_with_same_data(runs: Sequence[Snapshot]) -> Snapshot:
 def _moves(
     earlier: Snapshot, now: Snapshot, inference: Inference, alarm: tuple[float, float]
 ) -> tuple[Move, ...]:
-    if earlier.model != now.model:
+    if earlier.model != now.model or now.is_forecast:
         return ()
     gone = rows_gone(earlier.tally, now.tally)
     shared, is_appended = (
         (earlier.rows - gone) / min(earlier.rows, now.rows),
-        gone == 0 and now.rows > earlier.rows,
+        gone == 0 and now.rows >= earlier.rows + _LEAST_NEW_ROWS,
     )
     pairs = _tracked_pairs(earlier, now) if now.tracked else list(ask_again(earlier, inference))
     moves = []
@@ -171,7 +182,18 @@ def _moves(
             _implied(before, after, noise * inference.critical) if is_appended and not before.name else None
         )
         moves.append(Move(before, after, earlier.date, p_value, is_headline, p_value < threshold, new_rows))
-    return tuple(moves)
+    return _without_wild_figures(moves, has_unusual_latest(now.warnings))
+
+
+def _without_wild_figures(moves: Sequence[Move], has_accident: bool) -> tuple[Move, ...]:
+    """New rows that are all too high or too low tilt every slope, and would point to an absurd one."""
+    level = min((move.p_value for move in moves if move.after.question is None), default=1.0)
+    return tuple(
+        dataclasses.replace(move, new_rows=None)
+        if has_accident or (move.after.question and level <= move.p_value)
+        else move
+        for move in moves
+    )
 
 
 def _tracked_pairs(earlier: Snapshot, now: Snapshot) -> list[tuple[Figure, Figure]]:

@@ -15,6 +15,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
+from reportgen.analyses.forecast.compute import is_about_time
 from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 from reportgen.design.summaries import Levels
@@ -82,6 +83,7 @@ class Snapshot(Struct, frozen=True):
     spec_file: str | None = None  # a hash of where its spec is; None where that is not known
     forecast: StoredForecast | None = None
     tracked: tuple[Figure, ...] = ()  # where there are any, runs are compared by these
+    is_forecast: bool = False  # its report quotes no estimate, so none is compared
 
 
 class History(Struct, frozen=True):
@@ -122,6 +124,7 @@ def take_snapshot(estimation: Estimation, judgement: Judgement, date: datetime) 
             for name, levels in design.categories.items()
         },
         figures=tuple(filter(None, (_answer(question, inference, design) for question in questions))),
+        is_forecast=is_about_time(table),
     )
 
 
