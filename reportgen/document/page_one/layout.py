@@ -24,6 +24,7 @@ from reportgen.results.result import Result
 _ROOM = {"A4": 595, "Letter": 545}
 _LOGO_HEIGHT = 38
 _PICTURE_HEIGHTS = (135, 290)
+_MOST_SCALES_TOLD = 2
 
 
 def page_one(voice: Voice, result: Result) -> PageOne:
@@ -135,11 +136,23 @@ def _basis(voice: Voice, result: Result) -> str:
 
 def _codings(voice: Voice) -> Iterator[str]:
     """How words became numbers, where no label says so."""
-    words = voice.words
+    words, alike = voice.words, dict[tuple[tuple[str, int], ...], list[str]]()
     for name, scores in voice.plan.scores.items():
-        (first, low), *_, (last, high) = scores.items()
+        alike.setdefault(tuple(scores.items()), []).append(name)
+    if len(alike) > _MOST_SCALES_TOLD:
+        yield voice.say("basis.scored.many", len(voice.plan.scores))
+        alike.clear()
+    for ((first, low), *_, (last, high)), names in alike.items():
         ends = {"first": words("level", name=shortened(first)), "last": words("level", name=shortened(last))}
-        yield voice.say("basis.scored", None, name=voice.label(name), low=str(low), high=str(high), **ends)
+        key = "basis.scored.several" if names[1:] else "basis.scored"
+        yield voice.say(
+            key,
+            None,
+            name=voice.labels(names, 2) if names[1:] else voice.label(names[0]),
+            low=str(low),
+            high=str(high),
+            **ends,
+        )
     for name, events in voice.plan.events.items():
         if name in voice.formula.variables and (
             name in voice.formula.predictors or not voice.scale.is_averaged
