@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from reportgen.language.amounts import Amounts
+from reportgen.language.derived import DerivedQuantity
 from reportgen.language.grammar import Noun
 from reportgen.language.labels import is_cryptic
 from reportgen.language.outcome import quoted_outcome
@@ -64,7 +65,12 @@ class Voice:
     def quantity(self, name: str) -> Quantity:
         if name not in self._quantities:
             column, summary = self.vocabulary.columns[name], self.vocabulary.summaries.get(name)
-            self._quantities[name] = Quantity(self.words, column, self.spec.variable(name), summary)
+            if column.derived:
+                source = self.quantity(column.derived.source)
+                variable = self.spec.variable(name)
+                self._quantities[name] = DerivedQuantity(self.words, column, variable, summary, source)
+            else:
+                self._quantities[name] = Quantity(self.words, column, self.spec.variable(name), summary)
         return self._quantities[name]
 
     def label(self, name: str) -> Noun:

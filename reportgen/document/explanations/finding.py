@@ -153,6 +153,10 @@ class CautionExplanation(NoteExplanation[E]):
 
 
 class SeriousExplanation(CautionExplanation[E]):
+    leads_its_remedy: ClassVar[bool] = (
+        False  # like a rival's, its headline stands if the remedy leaves no link
+    )
+
     @abstractmethod
     def headline(self) -> str:
         """In place of the answer that it spoils."""
@@ -199,4 +203,4 @@ def pictured_warning(voice: Voice, result: Result) -> CautionExplanation[Any] | 
 def adopted_rival(voice: Voice, result: Result) -> SeriousExplanation[Any] | None:
     """A rival explanation that the corrected model takes in. What it does to the link is then the news."""
     serious = explain_serious(voice, result) if result.remedy else None
-    return serious if serious and serious.is_rival else None
+    return serious if serious and (serious.is_rival or serious.leads_its_remedy) else None
