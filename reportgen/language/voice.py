@@ -32,7 +32,7 @@ class Voice:
     def say(self, key: str, count: int | None = None, /, **values: str) -> str:
         """As `Words`, with the placeholders that every sentence may use.
 
-        A variant such as `key@chance` takes the place of `key` for a model or response of that kind.
+        A variant such as `key@chance` takes the place of `key` for a goal, model or response of that kind.
         """
         variants = (f"{key}@{wording}" for wording in (*self._wordings, *self.scale.wordings))
         return self.words(
@@ -41,14 +41,14 @@ class Voice:
 
     @cached_property
     def _wordings(self) -> list[str]:
-        """The kinds of model that have sentences of their own."""
+        """The goal, and the kinds of model that have sentences of their own."""
         kinds = {
             "within": self.formula.within,
             "random": self.formula.random,
             "survey": self.formula.is_survey,
             "counted": self.plan.repeats_rows,
         }
-        return [kind for kind, applies in kinds.items() if applies]
+        return [self.spec.study.goal, *(kind for kind, applies in kinds.items() if applies)]
 
     @cached_property
     def _always(self) -> dict[str, str]:

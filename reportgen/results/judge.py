@@ -6,6 +6,7 @@ from typing import get_args
 
 from reportgen.checks.engine.context import open_context
 from reportgen.checks.engine.finding import Finding
+from reportgen.checks.engine.goals import weighed
 from reportgen.checks.engine.ranking import rank_patterns
 from reportgen.checks.registry import CHECKS
 from reportgen.inference.estimation import Estimation
@@ -18,7 +19,13 @@ from reportgen.spec.schema import FindingCode, Verdict
 
 def judge(estimation: Estimation) -> Judgement:
     spec, context = estimation.table.plan.spec, open_context(estimation)
-    checks = [check for check in CHECKS.values() if estimation.inference.model.family in check.families]
+    family, goal = estimation.inference.model.family, spec.study.goal
+    checks = [
+        weighed(check, goal)
+        for check in CHECKS.values()
+        if family in check.families and check.only_for in (None, goal)
+    ]
+    codes = {check.code for check in checks}
     facts = filter(None, (check.detect(context) for check in checks if not check.is_pattern))
     found = rank_patterns(context, [check for check in checks if check.is_pattern])
     found += [fact.finding for fact in facts]
@@ -31,7 +38,7 @@ def judge(estimation: Estimation) -> Judgement:
         rate_fit(estimation.working, spec.study),
         context.has_few_rows,
         tuple(f for f in findings if f.is_warning and CHECKS[f.code].spoils_predictions),
-        {code: CHECKS[code].thresholds for code in get_args(FindingCode) if CHECKS[code] in checks},
+        {code: CHECKS[code].thresholds for code in get_args(FindingCode) if code in codes},
     )
 
 

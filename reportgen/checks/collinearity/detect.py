@@ -9,6 +9,7 @@ import numpy as np
 from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity
+from reportgen.checks.engine.goals import harmless
 from reportgen.data.store import Array
 from reportgen.inference.inflation import variance_inflation
 from reportgen.spec.schema import EVERY_FAMILY, FindingCode
@@ -88,4 +89,5 @@ COLLINEARITY = Check(
     bears_on=refutes("distinct_predictors"),
     spoils_predictions=False,
     thresholds={"vif": COLLINEARITY_VIF},
+    weighings={"predict": harmless, "rank": harmless},
 )

@@ -10,6 +10,7 @@ from scipy import special
 from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding
+from reportgen.checks.engine.goals import harmless
 from reportgen.checks.engine.refits import Alteration
 from reportgen.spec.schema import FindingCode
 
@@ -54,4 +55,5 @@ EXCESS_ZEROS = Check(
     bears_on=refutes("errors"),
     spoils_predictions=True,
     thresholds={"p_value": ZEROS_P, "share_of_rows": ZEROS_SHARE},
+    weighings={"rank": harmless},
 )

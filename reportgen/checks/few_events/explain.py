@@ -6,6 +6,8 @@ from reportgen.document.pictures.refits import two_estimates
 
 
 class FewEventsExplanation(CautionExplanation[FewEvents]):
+    doubts_accuracy = True
+
     def seen(self) -> str:
         evidence = self.evidence
         key = "finding.few_events.seen.absences" if evidence.are_absences else "finding.few_events.seen"

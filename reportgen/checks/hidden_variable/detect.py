@@ -15,6 +15,7 @@ from reportgen.checks.engine.confirmation import is_confirmed
 from reportgen.checks.engine.consequence import MISLEADING, consequence_of, relative_change
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Consequence, Finding, Refit, Severity
+from reportgen.checks.engine.goals import harmless
 from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.siblings import Kinship, kinship
 from reportgen.checks.engine.thresholds import COPY_CORRELATION
@@ -259,4 +260,5 @@ HIDDEN_VARIABLE = Check(
     bears_on=refutes("linear", "serious"),  # the column may be a consequence
     spoils_predictions=False,
     thresholds={"p_value": HIDDEN_P, "share_of_estimate": HIDDEN_CHANGE},
+    weighings={"predict": harmless},
 )

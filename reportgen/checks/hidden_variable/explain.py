@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from reportgen.checks.engine.stakes import NoStake
 from reportgen.checks.hidden_variable.detect import HiddenVariable
 from reportgen.document.chart import Chart
 from reportgen.document.explanations.finding import Advice, Proof, SeriousExplanation
@@ -30,7 +31,8 @@ class HiddenVariableExplanation(SeriousExplanation[HiddenVariable]):
         return self.say("finding.hidden_variable.seen", other=self._other)
 
     def text(self) -> str:
-        is_sibling = self.evidence.kinship and not self.finding.explained_by
+        is_moot = self.finding.explained_by or isinstance(self.finding.stake, NoStake)
+        is_sibling = self.evidence.kinship and not is_moot
         doubt = self.say("finding.hidden_variable.sibling", other=self._other) if is_sibling else None
         return sentences(super().text(), doubt)
 

@@ -7,6 +7,7 @@ from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity
+from reportgen.checks.engine.goals import harmless
 from reportgen.checks.engine.normality import shapiro_francia
 from reportgen.checks.engine.remedies import with_log_response
 from reportgen.inference.residuals.spread import standardised_residuals
@@ -51,4 +52,5 @@ NON_NORMAL_ERRORS = Check(
     bears_on=refutes("errors"),
     spoils_predictions=True,
     thresholds={"p_value": thresholds.NORMALITY_P, "qq_r_squared": NORMALITY_FIT},
+    weighings={"rank": harmless},
 )

@@ -6,6 +6,7 @@ from typing import ClassVar
 from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Refit
+from reportgen.checks.engine.goals import harmless
 from reportgen.inference.covariance.automatic import LEAST_DF
 from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.estimates import Estimate
@@ -55,4 +56,5 @@ OVERDISPERSION = Check(
     bears_on=refutes("errors"),
     spoils_predictions=True,
     thresholds={"p_value": OVERDISPERSION_P, "variance_ratio": OVERDISPERSION_RATIO},
+    weighings={"rank": harmless},
 )

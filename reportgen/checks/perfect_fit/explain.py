@@ -6,6 +6,8 @@ from reportgen.document.pictures.residuals import observed_against_fitted
 
 
 class PerfectFitExplanation(CautionExplanation[PerfectFit]):
+    doubts_accuracy = True
+
     def seen(self) -> str:
         return self.say("finding.perfect_fit.seen")
 

@@ -13,6 +13,7 @@ from reportgen.checks.engine.confirmation import is_confirmed
 from reportgen.checks.engine.consequence import MISLEADING, consequence_of
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity, naming_time
+from reportgen.checks.engine.goals import as_found, by_test_on_future
 from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.remedies import with_columns
 from reportgen.data.store import Array
@@ -181,4 +182,5 @@ STRUCTURAL_BREAK = Check(
     bears_on=refutes("linear"),
     spoils_predictions=True,
     thresholds={"p_value": BREAK_P, "share_of_unexplained": BREAK_SHARE},
+    weighings={"predict": by_test_on_future(as_found)},
 )

@@ -9,6 +9,7 @@ from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity
+from reportgen.checks.engine.goals import harmless
 from reportgen.checks.engine.remedies import evened, with_log_response
 from reportgen.checks.engine.rows.resistant import is_beyond_chance
 from reportgen.inference.residuals.spread import Spread, measure_spread
@@ -71,4 +72,5 @@ UNEVEN_SPREAD = Check(
     bears_on=refutes("errors"),
     spoils_predictions=False,
     thresholds={"p_value": SPREAD_P, "widest_over_narrowest": SPREAD_RATIO},
+    weighings={"rank": harmless},
 )

@@ -11,9 +11,11 @@ from importlib import import_module
 from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
 
 from reportgen.checks.engine.finding import Finding
+from reportgen.checks.engine.stakes import ErrorStake
 from reportgen.document.blocks import Block, Picture
 from reportgen.document.chart import Chart
 from reportgen.document.sentences.comparisons import step_phrase
+from reportgen.document.sentences.stakes import stake_sentence
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
@@ -43,6 +45,7 @@ class NoteExplanation(ABC, Generic[E]):
     diagnostic_plots: ClassVar[tuple[DiagnosticPlot, ...]] = ()  # those of the appendix that show it
     is_about_equation: ClassVar[bool] = False  # it is told beside the equation, not among the warnings
     is_rival: ClassVar[bool] = False  # it offers another explanation of the link
+    doubts_accuracy: ClassVar[bool] = False  # its caveat holds for the error of predictions too
 
     def __init__(self, voice: Voice, result: Result, finding: Finding) -> None:
         self.voice, self.result, self.finding, self.say = voice, result, finding, voice.say
@@ -61,7 +64,9 @@ class NoteExplanation(ABC, Generic[E]):
             return sentences(
                 self.seen(), self.say("finding.explained_by", other=finding_name(self.voice, cause))
             )
-        return sentences(self.seen(), self.consequence())
+        return sentences(
+            self.seen(), stake_sentence(self.voice, self.finding, self.remedy) or self.consequence()
+        )
 
     def remedy(self) -> str:
         """How the refit differs from the user's model, to open a sentence or to head a row."""
@@ -125,6 +130,9 @@ class CautionExplanation(NoteExplanation[E]):
 
     def next_step(self) -> str:
         """One thing that the reader of page one can do about it."""
+        stake = self.finding.stake
+        if isinstance(stake, ErrorStake) and stake.stricter_test:
+            return self.say(f"next.test.{stake.stricter_test.method}")
         return self.say(f"next.{self.finding.code}")
 
     def further_proof(self) -> Iterable[Block]:

@@ -61,6 +61,10 @@ def has_only_arms(voice: Voice, result: Result) -> bool:
     return bool(result.model.events and voice.plan.is_experiment and len(result.effects) == 1)
 
 
+def auc_grade(auc: float) -> str:
+    return next(name for bar, name in _AUC_GRADES if auc >= bar)
+
+
 def _of_events(voice: Voice, result: Result) -> Iterator[str]:
     model, say = result.model, voice.say
     assert model.events and model.calibration
@@ -70,8 +74,7 @@ def _of_events(voice: Voice, result: Result) -> Iterator[str]:
     if has_only_arms(voice, result):
         return
     if auc is not None:
-        grade = next(name for bar, name in _AUC_GRADES if auc >= bar)
-        yield say("fit.auc", share=voice.words.percent(auc), grade=say(f"fit.auc.{grade}"))
+        yield say("fit.auc", share=voice.words.percent(auc), grade=say(f"fit.auc.{auc_grade(auc)}"))
     elif model.df_residual:
         share = voice.words.percent(max(1 - model.deviance / (totals.null_deviance or 1.0), 0))
         yield say(

@@ -1,25 +1,27 @@
 """The error on held-out rows, beside that of a plain guess and that on the rows that were fitted."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy import special
 
 from reportgen.data.store import Array
+from reportgen.inference.held_out.closed_form import RowByRow
 from reportgen.inference.held_out.fits import HeldOutFits, HeldOutRows
 from reportgen.inference.held_out.folds import Scheme, schemes_for
-from reportgen.inference.held_out.guesses import latest_values
+from reportgen.inference.held_out.guesses import GuessKind, averages, rival_guess
+from reportgen.inference.held_out.newton import NewtonFits
+from reportgen.inference.held_out.refits import RefittedFits
+from reportgen.models.pooled.model import central_fit
 from reportgen.models.protocol import FittedModel
-from reportgen.models.scales import AveragedScale
 from reportgen.spec.plan import Plan
 
 _LEAST_ROWS, _LEAST_SHARE = 3, 0.5  # that a scheme must be able to predict, of those that it holds out
+_HELD_OUT, _FITTED, _AVERAGE, _RIVAL, _KINDS = range(5)  # of error
 _LEAST_FOLDS = 3  # to show how they differ
-_SLIGHT_SHARE = 0.1  # of a guess's squared error: the model's is then under a twentieth smaller
+SLIGHT_SHARE = 0.1  # of a guess's squared error: the model's is then under a twentieth smaller
 _SEEMING_SHARE, _SEEMING_RATIO = 0.3, 1.25
 _LARGEST_ERROR = 1e60  # in standard deviations; its fourth power still fits a float
 
@@ -66,16 +68,22 @@ class Accuracy:
     scheme: Scheme
     tested: int  # rows
     untested: int  # held out, but of a level or a kind that the other rows lack
-    guess: Literal["average", "latest"]  # the baseline: whichever does better
+    guess: GuessKind  # the baseline: whichever does better
     in_unit: RootMeanSquares  # the response's own; for events, their count
     in_logs: RootMeanSquares | None  # for a log response
     design_effect: float  # how much less the rows tell for being alike within folds
     is_weak: bool  # hardly better than the guess, allowing for how little one event can tell
+    levels_ratio: float  # how far the held-out error passes the fitted one for the units' own levels alone
 
     @property
     def judged(self) -> RootMeanSquares:
         """On a log's own scale, where a few of the largest rows do not decide everything."""
         return self.in_logs or self.in_unit
+
+    @property
+    def of_predictors(self) -> RootMeanSquares:
+        """The same, less the part of the fit's flattery that fewer predictors would not mend."""
+        return replace(self.judged, fitted=self.judged.fitted * self.levels_ratio)
 
     def beside(self, other: "Accuracy") -> tuple[RootMeanSquares, RootMeanSquares]:
         """This and another, on a scale that they share."""
@@ -84,66 +92,61 @@ class Accuracy:
         )
 
 
-class Trial:
-    """One model under one scheme."""
+def held_out_fits(model: FittedModel, scheme: Scheme) -> HeldOutFits:
+    """With gaps filled in, one completed table stands for them all."""
+    model = central_fit(model)
+    formula = model.design.formula
+    if scheme.is_by_row and not model.events and not formula.random:
+        return RowByRow(model)
+    return RefittedFits(model, scheme) if formula.units else NewtonFits(model, scheme)
 
-    def __init__(self, model: FittedModel, scheme: Scheme) -> None:
-        self.model, self.fits = model, HeldOutFits(model, scheme)
-        self.response = model.design.formula.response.variable
 
-    def scan(self) -> Iterator[HeldOutRows]:
-        return self.fits.scan()
+def _measure(fits: HeldOutFits) -> Accuracy | None:
+    """None where too few rows can be predicted."""
+    model, folds, scheme = fits.model, fits.folds, fits.scheme
+    if folds and folds.count < (1 if scheme.time else 2):
+        return None
+    average = averages(fits)
+    kind, rival = rival_guess(fits) or ("average", None)
+    size = model.design.numbers[fits.response].sd or 1.0
+    moments = _Moments(folds.count if folds else 1, _KINDS * (1 + model.scale.is_ratio))
+    for rows in fits.scan():
+        plain = average(rows.block)
+        other = rival(rows.block) if rival else plain
+        errors = _errors(fits, rows, plain, np.where(np.isnan(other), plain, other), size)
+        moments.add(errors, fits.weights(rows.block), rows.folds)
+    if moments.rows < max(_LEAST_ROWS, _LEAST_SHARE * fits.held):
+        return None
+    judged, are_alike = _KINDS * model.scale.is_ratio, not scheme.is_by_row
+    guess = min((_AVERAGE, _RIVAL), key=lambda one: moments.mean(judged + one))
+    in_unit = moments.root_mean_squares(0, guess, size, are_alike)
+    in_logs = moments.root_mean_squares(_KINDS, guess, 1.0, are_alike) if judged else None
+    absorbed, rows_used = model.working.absorbed, len(model.dataset)
+    levels = sum(absorbed.counts) if absorbed and scheme.method != "leave_units_out" else 0
+    return Accuracy(
+        scheme,
+        moments.rows,
+        fits.held - moments.rows,
+        kind if guess == _RIVAL else "average",
+        in_unit,
+        in_logs,
+        moments.design_effect(judged, judged + guess) if are_alike else 1.0,
+        (in_logs or in_unit).explained < SLIGHT_SHARE * model.sharpness,
+        rows_used / max(rows_used - levels, 1),
+    )
 
-    def means(self, index: Array) -> Array:
-        """In the response's own unit; for events, of one trial or one unit of exposure."""
-        scale = self.model.scale
-        return (scale.unlink if isinstance(scale, AveragedScale) else scale.to_response)(
-            index + self.model.offset
-        )
 
-    def accuracy(self) -> Accuracy | None:
-        """None where too few rows can be predicted."""
-        model, fits, folds = self.model, self.fits, self.fits.folds
-        if folds and folds.count < (1 if fits.scheme.time else 2):
-            return None
-        is_yes_or_no = model.events and model.events.totals.is_yes_or_no
-        latest = latest_values(fits) if fits.scheme.time and not is_yes_or_no else None
-        size = model.design.numbers[self.response].sd or 1.0
-        moments = _Moments(folds.count if folds else 1, 8 if model.scale.is_ratio else 4)
-        for rows in self.scan():
-            moments.add(self._errors(rows, latest, size), fits.weights(rows.block), rows.folds)
-        if moments.rows < max(_LEAST_ROWS, _LEAST_SHARE * fits.held):
-            return None
-        are_alike = fits.scheme != Scheme()
-        judged = 4 * model.scale.is_ratio
-        guess = 3 if moments.mean(judged + 3) < moments.mean(judged + 2) else 2
-        in_unit = moments.root_mean_squares(0, guess, size, are_alike)
-        in_logs = moments.root_mean_squares(4, guess, 1.0, are_alike) if judged else None
-        return Accuracy(
-            fits.scheme,
-            moments.rows,
-            fits.held - moments.rows,
-            "latest" if guess == 3 else "average",
-            in_unit,
-            in_logs,
-            moments.design_effect(judged, judged + guess) if are_alike else 1.0,
-            (in_logs or in_unit).explained < _SLIGHT_SHARE * model.sharpness,
-        )
-
-    def _errors(self, rows: HeldOutRows, latest: Callable[[HeldOutRows], Array] | None, size: float) -> Array:
-        """Of the held-out prediction, the fitted value and the two guesses; then the same in logs."""
-        model, last = self.model, latest(rows) if latest else rows.average[0]
-        means = np.array([self.means(rows.index), self.means(rows.fitted), rows.average[0], last])
-        errors = (rows.block[self.response] - means * self.fits.sizes(rows.block)) / size
-        if model.scale.is_ratio:
-            last = np.log(last) - model.offset if latest else rows.average[1]
-            logs = model.design.response(rows.block) - np.array(
-                [rows.index, rows.fitted, rows.average[1], last]
-            )
-            errors = np.vstack([errors, logs])
-        if not model.dispersion:
-            errors[::4] = errors[1::4] = 0  # an exact fit leaves only rounding
-        return np.asarray(errors.clip(-_LARGEST_ERROR, _LARGEST_ERROR))
+def _errors(fits: HeldOutFits, rows: HeldOutRows, average: Array, rival: Array, size: float) -> Array:
+    """Of each kind, in standard deviations of the response; then the same in logs."""
+    model = fits.model
+    means = np.array([fits.means(rows.index), fits.means(rows.fitted), average[0], rival[0]])
+    errors = (rows.block[fits.response] - means * fits.sizes(rows.block)) / size
+    if model.scale.is_ratio:
+        logs = model.design.response(rows.block) - np.array([rows.index, rows.fitted, average[1], rival[1]])
+        errors = np.vstack([errors, logs])
+    if not model.dispersion:
+        errors[_HELD_OUT::_KINDS] = errors[_FITTED::_KINDS] = 0  # an exact fit leaves only rounding
+    return np.asarray(errors.clip(-_LARGEST_ERROR, _LARGEST_ERROR))
 
 
 class _Moments:
@@ -163,7 +166,7 @@ class _Moments:
         return float(self._by_fold[kind].sum() / self._by_fold[-1].sum())
 
     def root_mean_squares(self, first: int, guess: int, size: float, are_alike: bool) -> RootMeanSquares:
-        own, fitted, baseline = (self.mean(first + kind) for kind in (0, 1, guess))
+        own, fitted, baseline = (self.mean(first + kind) for kind in (_HELD_OUT, _FITTED, guess))
 
         def widest(less: int | None) -> tuple[float, float]:
             by_row, by_fold = self._variances(first, less)
@@ -203,7 +206,7 @@ def accuracy_under(model: FittedModel, scheme: Scheme) -> Accuracy | None:
     """Measured once, since several checks and the remedy search all ask."""
     known = _MEASURED.setdefault(model, {})
     if scheme not in known:
-        known[scheme] = Trial(model, scheme).accuracy()
+        known[scheme] = _measure(held_out_fits(model, scheme))
     return known[scheme]
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.data.dataset import ROW, Block, Dataset
+from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.models.protocol import FittedModel
 from reportgen.spec.plan import Plan
@@ -15,10 +15,7 @@ from reportgen.spec.time_terms import Shift
 Method = Literal["leave_one_out", "leave_units_out", "future"]
 
 NEVER_HELD_OUT = -1
-_MOST_FOLDS, _FOLD_CELLS = 2_000, 1_000_000  # each fold has a matrix of its own
-_MOST_ROWS_FOR_MANY_FOLDS = 100_000
-_DEALT_FOLDS = 20  # a fit to 95% of the rows predicts very nearly as one to all of them does
-_WINDOWS = 10
+_MOST_WINDOWS = 10
 _FIRST_SHARE = (0.5, 0.8)  # of the rows, that the first window is predicted from
 _ROWS_A_COLUMN = 5  # and within that span, enough to fit the model
 _ROWS_FOR_CUTS = 100_000
@@ -32,13 +29,22 @@ class Scheme:
     unit: str | None = None
     lagged_response: str | None = None  # a predictor; a fair guess knows as much
 
+    @property
+    def is_by_row(self) -> bool:
+        return self.method == "leave_one_out"
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, [self.time, self.unit]))
+
 
 def schemes_for(plan: Plan) -> Iterator[Scheme]:
-    """The most demanding first. A model with a term for each unit is for the units that it knows."""
-    time, unit = plan.spec.time, plan.spec.study.unit
-    if time:
-        yield Scheme("future", time, unit, _lagged_response(plan))
-    if unit and unit not in plan.formula.predictors:
+    """The most demanding first. A model with a level for each unit is for the units that it knows."""
+    time, unit, formula = plan.spec.time, plan.spec.study.unit, plan.formula
+    if time and time not in formula.within:
+        own = unit or next((name for name in formula.units if name != time), None)
+        yield Scheme("future", time, own, _lagged_response(plan))
+    if unit and unit not in (*formula.predictors, *formula.within):
         yield Scheme("leave_units_out", unit=unit)
     yield Scheme()
 
@@ -58,7 +64,7 @@ class Folds:
     """Each is predicted from all the others or, for the future, from the rows before it."""
 
     count: int
-    of: Callable[[Block], Array]  # each row's fold
+    numbers: Array  # each row's fold
     is_dealt: bool = False  # there were too many rows or units to hold each out alone
     cuts: Array | None = None  # for the future: the first time of each fold
 
@@ -67,48 +73,52 @@ class Folds:
         held = by_fold if self.cuts is None else np.cumsum(by_fold[::-1], axis=0)[::-1]
         return np.asarray(whole - held)
 
-    def is_training(self, folds: Array, fold: int) -> Array:
-        return np.asarray(folds != fold if self.cuts is None else folds < fold)
+    def is_training(self, numbers: Array, fold: int) -> Array:
+        return np.asarray(numbers != fold if self.cuts is None else numbers < fold)
 
 
-def members(folds: Array) -> Iterator[tuple[int, Array]]:
-    """Each fold that a block has, with the positions of its rows."""
-    order = np.argsort(folds, kind="stable")
-    for positions in np.split(order, np.flatnonzero(np.diff(folds[order])) + 1):
-        if len(positions) and folds[positions[0]] != NEVER_HELD_OUT:
-            yield int(folds[positions[0]]), positions
+def members(numbers: Array) -> Iterator[tuple[int, Array]]:
+    """Each fold that some rows have, with the positions of its own."""
+    order = np.argsort(numbers, kind="stable")
+    for positions in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
+        if len(positions) and numbers[positions[0]] != NEVER_HELD_OUT:
+            yield int(numbers[positions[0]]), positions
 
 
-def make_folds(model: FittedModel, scheme: Scheme) -> Folds:
-    dataset, width = model.dataset, model.design.width
+def make_folds(model: FittedModel, scheme: Scheme, most: int, dealt: int) -> Folds:
+    """With more than `most` rows or units, they are dealt at random into so many folds."""
+    dataset = model.dataset
     if scheme.time:
-        return _windows(dataset, scheme.time, width)
-    most = min(_MOST_FOLDS, _FOLD_CELLS // width**2) if len(dataset) <= _MOST_ROWS_FOR_MANY_FOLDS else 0
-    most, name = max(most, _DEALT_FOLDS), scheme.unit or ROW
-    if name == ROW and len(dataset) > most:
-        return Folds(_DEALT_FOLDS, lambda block: _scattered(block[ROW]), True)
-    units = distinct_values(dataset, name)
-    count = len(units) if len(units) <= most else _DEALT_FOLDS
-    folds = np.random.default_rng(_SEED).permutation(len(units)) % count
-    return Folds(count, lambda block: folds[np.searchsorted(units, block[name])], count < len(units))
+        return _windows(dataset, scheme.time, model.design.width, min(dealt, _MOST_WINDOWS))
+    units = distinct_values(dataset, scheme.unit) if scheme.unit else None
+    size = len(dataset) if units is None else len(units)
+    count = size if size <= most else dealt
+    folds = np.resize(np.arange(count, dtype=np.int16), size)
+    np.random.default_rng(_SEED).shuffle(folds)
+    if scheme.unit and units is not None:
+        return Folds(
+            count, _by_run(dataset, scheme.unit, lambda run: folds[units.searchsorted(run)]), count < size
+        )
+    return Folds(count, folds, count < size)
 
 
 def distinct_values(dataset: Dataset, name: str) -> Array:
     return np.unique(np.concatenate([np.unique(values) for _, values in dataset.runs(name)]))
 
 
-def _scattered(rows: Array) -> Array:
-    """By Fibonacci hashing, so that no cycle in the file's order falls into one fold."""
-    return np.asarray(rows * 0.6180339887498949 % 1 * _DEALT_FOLDS).astype(int)
+def _by_run(dataset: Dataset, name: str, fold_of: Callable[[Array], Array]) -> Array:
+    return np.concatenate([fold_of(values).astype(np.int16) for _, values in dataset.runs(name)])
 
 
-def _windows(dataset: Dataset, time: str, width: int) -> Folds:
+def _windows(dataset: Dataset, time: str, width: int, count: int) -> Folds:
     """The later rows in stretches of about one size. A period is never split."""
     column = dataset.select([time])
     times = np.sort(column.take(column.sample_positions(_ROWS_FOR_CUTS))[time])
     first = np.clip(_ROWS_A_COLUMN * width / len(dataset), *_FIRST_SHARE)
-    wanted = (np.linspace(first, 1, _WINDOWS, endpoint=False) * len(times)).astype(int)
+    wanted = (np.linspace(first, 1, count, endpoint=False) * len(times)).astype(int)
     starts = np.flatnonzero(np.diff(times)) + 1
     nearest = starts[np.searchsorted(starts, wanted).clip(max=len(starts) - 1)] if len(starts) else starts
     cuts = np.unique(times[nearest])
-    return Folds(len(cuts), lambda block: np.searchsorted(cuts, block[time], "right") - 1, cuts=cuts)
+    return Folds(
+        len(cuts), _by_run(dataset, time, lambda run: cuts.searchsorted(run, "right") - 1), cuts=cuts
+    )

@@ -1,0 +1,203 @@
+"""How well the model predicts rows that it has not seen. Every figure comes from every row tested."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from reportgen.analyses.analysis import Analysis, no_effect
+from reportgen.analyses.validation.ranks import Discrimination, RankTally
+from reportgen.data.dataset import ROW
+from reportgen.data.store import Array
+from reportgen.data.table import Table
+from reportgen.errors import ModelError, SpecError
+from reportgen.inference.estimates import Estimate
+from reportgen.inference.estimation import Estimation
+from reportgen.inference.held_out.accuracy import Accuracy, accuracy_of, held_out_fits
+from reportgen.inference.held_out.coverage import covered, has_case_ranges, is_short
+from reportgen.inference.held_out.fits import FOLD, FoldedFits, HeldOutFits, HeldOutRows
+from reportgen.inference.held_out.folds import distinct_values
+from reportgen.messages import Message
+from reportgen.spec.schema import EVERY_FAMILY
+
+_MOST_BANDS, _ROWS_A_BAND = 5, 10
+_MOST_EVENT_BANDS, _EVENTS_A_BAND = 10, 10
+_STEPS_IN_LOG = 2_000  # errors are tallied to one part in so many, for their quantiles
+
+
+@dataclass(frozen=True, eq=False)
+class PredictionBands:
+    """The rows tested, from the lowest predictions to the highest. For events, chances or rates."""
+
+    rows: Array
+    sizes: Array
+    expected: Array
+    observed: Array
+    rmse: Array
+    coverage: Array
+
+    @property
+    def gap(self) -> float:
+        """The mean distance between what was expected and what happened."""
+        return float(np.average(np.abs(self.observed - self.expected), weights=self.sizes))
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    accuracy: Accuracy
+    headline: Mapping[str, Estimate]  # the one figure that sums it up: `auc` for yes or no, else `error`
+    folds: int | None  # None where each row or unit is held out alone
+    units: int | None
+    since: float | None  # the first time that was predicted
+    # In the response's own unit.
+    mean_absolute_error: float
+    bias: float  # of the predictions
+    # Half the errors, and nine in ten, are no larger. For a log response they are in logs.
+    usual_errors: tuple[float, float]
+    coverage: float | None
+    are_ranges_short: bool
+    bands: PredictionBands
+    discrimination: Discrimination | None
+    # Of the tested rows that are in the sample, for pictures.
+    rows: Array
+    predicted: Array
+
+
+def _suits(table: Table) -> bool:
+    spec = table.plan.spec
+    if spec.study.goal != "predict":
+        return False
+    if spec.study.design in ("test_retest", "rollout"):
+        message = Message(
+            "`design: {design}` asks a question of its own, so it cannot have `goal: predict`. Remove one.",
+            design=spec.study.design,
+        )
+        raise SpecError(message, ("study", "goal"))
+    return True
+
+
+def _compute(estimation: Estimation) -> Validation:
+    inference, plan = estimation.inference, estimation.table.plan
+    model, accuracy = inference.model, accuracy_of(inference.model, plan)
+    if accuracy is None:
+        message = Message(
+            "Too few rows can be predicted from the others to test this model. "
+            "Use fewer predictors or levels, or add rows."
+        )
+        raise ModelError(message, ("study", "goal"))
+    scheme, fits = accuracy.scheme, held_out_fits(model, accuracy.scheme)
+    events, has_ranges = model.events, has_case_ranges(model)
+    ranks = RankTally(fits) if isinstance(fits, FoldedFits) and events and events.totals.is_counted else None
+    bands, sizes = _BandTally(fits, accuracy, ranks is not None), _SizeTally()
+    sampled, shown = np.sort(estimation.sample.inference.model.dataset[ROW]), []
+    for rows in fits.scan():
+        values, weights = rows.block[fits.response], fits.weights(rows.block)
+        predicted = fits.means(rows.index) * fits.sizes(rows.block)
+        held = covered(inference, fits, rows) if has_ranges else np.zeros(len(values))
+        bands.add(rows, ranks.add(rows, values) if ranks else rows.index, predicted, held)
+        sizes.add(np.log(values / predicted) if accuracy.in_logs else values - predicted, weights)
+        numbers = rows.block[ROW]
+        is_shown = sampled.take(np.searchsorted(sampled, numbers), mode="clip") == numbers
+        shown.append((numbers[is_shown], predicted[is_shown]))
+    coverage, folds = bands.mean("held") if has_ranges else None, fits.folds
+    numbers, predictions = map(np.concatenate, zip(*shown, strict=True))
+    effective_rows = accuracy.tested / accuracy.design_effect
+    is_chance = model.family == "logistic"
+    sorting = ranks.result(is_chance, accuracy.design_effect, inference.confidence) if ranks else None
+    is_yes_or_no = events and events.totals.is_yes_or_no
+    return Validation(
+        accuracy,
+        _headline(accuracy, sorting if is_yes_or_no else None, inference.confidence),
+        folds.count if folds and (folds.is_dealt or scheme.time) else None,
+        len(distinct_values(model.dataset, scheme.unit)) if scheme.unit and not scheme.time else None,
+        float(folds.cuts[0]) if folds and folds.cuts is not None else None,
+        bands.mean("absolute"),
+        bands.mean("expected") - bands.mean("observed"),
+        (sizes.quantile(0.5), sizes.quantile(0.9)) if model.dispersion else (0.0, 0.0),
+        coverage,
+        coverage is not None and is_short(coverage, inference.confidence, effective_rows),
+        bands.result(),
+        sorting,
+        numbers,
+        predictions,
+    )
+
+
+def _headline(accuracy: Accuracy, sorting: Discrimination | None, confidence: float) -> dict[str, Estimate]:
+    if sorting and sorting.auc is not None and sorting.auc_range:
+        low, high = sorting.auc_range
+        error = (high - low) / 2 / float(special.ndtri((1 + confidence) / 2))
+        return {"auc": Estimate(sorting.auc, error, low, high, math.nan)}
+    errors = accuracy.in_unit
+    error = errors.std_error * errors.held_out
+    return {"error": Estimate(errors.held_out, error, *errors.limits(confidence), math.nan, errors.df)}
+
+
+class _BandTally:
+    _SUMS = ("rows", "weight", "size", "expected", "observed", "absolute", "squared", "held")
+
+    def __init__(self, fits: HeldOutFits, accuracy: Accuracy, is_by_rank: bool) -> None:
+        self._fits, model = fits, fits.model
+        count = min(max(accuracy.tested // _ROWS_A_BAND, 1), _MOST_BANDS)
+        if model.events and is_by_rank:
+            events = model.events.totals.rarer * accuracy.tested / len(model.dataset)
+            count = int(
+                min(max(events // _EVENTS_A_BAND, 3), _MOST_EVENT_BANDS, max(accuracy.tested // 5, 3))
+            )
+        self._edges = np.arange(1, count) / count
+        if not is_by_rank:
+            tested = fits.fitted(fits.reference)[fits.reference[FOLD] >= 0]
+            # Between two fitted values, so that rows which share one stay together.
+            steps = np.unique(tested)
+            between = (steps[1:] + steps[:-1]) / 2
+            self._edges = between[np.isin(steps[:-1], np.quantile(tested, self._edges, method="lower"))]
+        self._sums = {name: np.zeros(len(self._edges) + 1) for name in self._SUMS}
+
+    def add(self, rows: HeldOutRows, keys: Array, predicted: Array, held: Array) -> None:
+        fits, values = self._fits, rows.block[self._fits.response]
+        weights, errors, bands = (
+            fits.weights(rows.block),
+            values - predicted,
+            np.searchsorted(self._edges, keys),
+        )
+        parts = (1 / weights, 1, fits.sizes(rows.block), predicted, values, np.abs(errors), errors**2, held)
+        for total, part in zip(self._sums.values(), parts, strict=True):
+            total += np.bincount(bands, weights * part, len(total))
+
+    def mean(self, name: str) -> float:
+        return float(self._sums[name].sum() / self._sums["weight"].sum())
+
+    def result(self) -> PredictionBands:
+        sums = {name: values[self._sums["weight"] > 0] for name, values in self._sums.items()}
+        return PredictionBands(
+            sums["rows"].round().astype(int),
+            sums["size"],
+            sums["expected"] / sums["size"],
+            sums["observed"] / sums["size"],
+            np.sqrt(sums["squared"] / sums["weight"]),
+            sums["held"] / sums["weight"],
+        )
+
+
+class _SizeTally:
+    """The errors by their size, in memory that does not grow with the table."""
+
+    def __init__(self) -> None:
+        self._keys: Array = np.empty(0)
+        self._weights: Array = np.empty(0)
+
+    def add(self, errors: Array, weights: Array) -> None:
+        keys = np.ceil(_STEPS_IN_LOG * np.log(np.maximum(np.abs(errors), np.finfo(float).tiny)))
+        self._keys, pools = np.unique(np.concatenate([self._keys, keys]), return_inverse=True)
+        self._weights = np.bincount(pools, np.concatenate([self._weights, weights]))
+
+    def quantile(self, share: float) -> float:
+        position = np.searchsorted(np.cumsum(self._weights), share * self._weights.sum())
+        return float(np.exp(self._keys[position] / _STEPS_IN_LOG))
+
+
+VALIDATION = Analysis(
+    "validation", EVERY_FAMILY, _suits, _compute, answer=no_effect, tracked=lambda found: found.headline
+)

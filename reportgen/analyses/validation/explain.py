@@ -1,0 +1,346 @@
+"""How well it predicts: page one's answer, the section that backs it, and JSON."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from reportgen.analyses.validation.compute import Validation
+from reportgen.analyses.validation.pictures import accuracy_picture, gains_picture
+from reportgen.analyses.validation.tables import bands_table, comparison_table
+from reportgen.checks.engine.stakes import ErrorStake
+from reportgen.data.store import Array
+from reportgen.document.blocks import Block, Bullets, KeyFigure, Paragraph
+from reportgen.document.explanations.analysis import OwnAnswer, Presentation
+from reportgen.document.explanations.finding import CautionExplanation, finding_name
+from reportgen.document.sections.fit import auc_grade
+from reportgen.document.sentences.stakes import (
+    amount_text,
+    is_told_as_share,
+    response_quantity,
+    response_scaling,
+)
+from reportgen.inference.estimates import Estimate
+from reportgen.inference.heterogeneity import heterogeneity
+from reportgen.language.voice import Voice
+from reportgen.language.words import sentences
+from reportgen.results.figures import Json
+
+_SLIGHT_GAIN = 0.05  # of the guess's error
+_PLAIN_GAIN = 0.3  # past it, a few very large rows make a test unclear, and luck does not
+_PLAIN_BIAS = 0.33  # of the typical error
+_WEAK_AUC = 0.6
+_ROWS_TO_CALL_WIDE = 200
+
+
+@dataclass(frozen=True)
+class AccuracyDigest:
+    key: str
+    estimate: Estimate
+    text: str
+
+
+class ValidationPresentation(Presentation[Validation]):
+    json_key, section = "validation", "validation"
+    omits = ("fit", "cause")
+
+    def answer(self) -> OwnAnswer:
+        say, (headline, doubt, figure) = self.say, self._headline
+        return OwnAnswer(
+            headline,
+            sentences(*self._details()),
+            say("validation.cause"),
+            self._next_step(),
+            partial(accuracy_picture, self.voice, self.result, self.figures, headline),
+            doubt=doubt,
+            title=say("question.predict", y=self._response),
+            figure=figure,
+            predictor_lines="none",
+            fit=self._reliability(),
+            verdict_reason=self._verdict_reason(),
+            caveat=_caveat,
+            always_stands=True,
+        )
+
+    def lines(self) -> Iterator[Paragraph]:
+        found, voice, say = self.figures, self.voice, self.say
+        accuracy, scheme = found.accuracy, found.accuracy.scheme
+        how = say(
+            f"validation.how.{scheme.method}" + ".dealt" * bool(found.folds and not scheme.time),
+            found.folds,
+            tested=voice.rows(accuracy.tested),
+            units=voice.words.integer(found.units or 0),
+            other=voice.label(scheme.unit) if scheme.unit else "",
+            when=voice.quantity(scheme.time).value(found.since)
+            if scheme.time and found.since is not None
+            else "",
+        )
+        untested = say("validation.untested", accuracy.untested) if accuracy.untested else None
+        filled = say("validation.filled") if self.result.table.rows_filled else None
+        yield Paragraph(sentences(how, untested, filled), say("validation.how"))
+        known = () if scheme.method == "leave_units_out" else voice.formula.units
+        names = voice.labels(
+            [
+                name
+                for name in (*voice.formula.predictors, *known)
+                if name in voice.plan.mentioned or name in voice.plan.derived
+            ],
+            8,
+        )
+        yield Paragraph(say("validation.needs.text", names=names), say("validation.needs"))
+
+    def blocks(self) -> Iterator[Block]:
+        voice, found, study = self.voice, self.figures, self.voice.spec.study
+        yield Paragraph(
+            sentences(self.say("validation.about"), self.say(f"sampling.{study.sampling or 'unknown'}"))
+        )
+        yield comparison_table(voice, self.result, found)
+        if len(found.bands.rows) > 1:
+            yield bands_table(voice, found)
+        if found.discrimination and is_told_as_share(voice):
+            yield gains_picture(voice, found)
+        if study.other_explanations:
+            yield Paragraph(self.say("cause.rivals", len(study.other_explanations)))
+            yield Bullets(tuple(map(Paragraph, study.other_explanations)))
+
+    def json(self) -> Json:
+        remedy, confidence = self.result.remedy, self.voice.spec.model.confidence
+        corrected = remedy.analyses[self.json_key] if remedy else None
+        return _described(self.figures, confidence) | {
+            "corrected": _described(corrected, confidence) if isinstance(corrected, Validation) else None
+        }
+
+    def tracked_name(self, key: str) -> str:
+        return self.say(f"validation.tracked.{key}")
+
+    def tracked_text(self, estimate: Estimate) -> tuple[str, str]:
+        if "auc" in self.figures.headline:
+            value, low, high = map(self.voice.words.percent, estimate.figures)
+        else:
+            value, (low, high) = amount_text(self.voice, estimate.value), _ends(self.voice, estimate)
+        return value, self.say("range", low=low, high=high)
+
+    def tracked_points(self, estimates: list[Estimate]) -> tuple[Array, str]:
+        points = np.transpose([estimate.figures for estimate in estimates])
+        if "auc" in self.figures.headline:
+            return points, self.say("validation.row.auc")
+        unit = response_quantity(self.voice).unit
+        return points * response_scaling(self.voice), self.say("head.miss") + f" ({unit})" * bool(unit)
+
+    def digest(self) -> AccuracyDigest:
+        ((key, estimate),) = self.figures.headline.items()
+        return AccuracyDigest(key, estimate, self.tracked_text(estimate)[0])
+
+    @staticmethod
+    def index_answer(voice: Voice, digests: Mapping[str, Any]) -> tuple[Paragraph, Paragraph] | None:
+        keys = {digest.key for digest in digests.values()}
+        if len(keys) != 1 or len(digests) < 2:
+            return None
+        (key,), say = keys, voice.say
+        ranked = sorted(digests, key=lambda name: digests[name].estimate.value, reverse=key == "auc")
+        ends = {"first": voice.words("level", name=ranked[0]), "last": voice.words("level", name=ranked[-1])}
+        test = heterogeneity([_comparable(digest) for digest in digests.values()])
+        differ = test is not None and test.p_value < 1 - voice.spec.model.confidence
+        figures = say(
+            f"validation.index.{key}",
+            None,
+            best=digests[ranked[0]].text,
+            worst=digests[ranked[-1]].text,
+            **ends,
+        )
+        lead = say("validation.index.differ" if differ else "validation.index.alike", None, **ends)
+        return Paragraph(figures, lead), Paragraph(say("validation.cause"), say("summary.cause"))
+
+    @cached_property
+    def _headline(self) -> tuple[str, str, KeyFigure]:
+        """The answer, its doubt, and its figure."""
+        say, percent, sorting = self.say, self.voice.words.percent, self.figures.discrimination
+        if "auc" in self.figures.headline:
+            auc = self.figures.headline["auc"]
+            grade = auc_grade(auc.value) if auc.low > 0.5 else "unclear" if auc.value >= _WEAK_AUC else "none"
+            return (
+                say(f"validation.headline.auc.{grade}", unseen=self._unseen),
+                say("validation.auc", share=percent(auc.value), low=percent(auc.low), high=percent(auc.high)),
+                KeyFigure(
+                    percent(auc.value), say("validation.figure.auc"), not self.figures.accuracy.is_weak
+                ),
+            )
+        if sorting and is_told_as_share(self.voice):
+            key = "validation.headline.top" + ".none" * self.figures.accuracy.is_weak
+            return (
+                say(key, unseen=self._unseen, share=percent(sorting.caught)),
+                self._top_tenth("validation.top.told"),
+                KeyFigure(
+                    percent(sorting.caught), say("validation.figure.top"), not self.figures.accuracy.is_weak
+                ),
+            )
+        errors, amount = self.figures.accuracy.in_unit, partial(amount_text, self.voice)
+        error, baseline = amount(errors.held_out), amount(errors.baseline)
+        low, high = _ends(self.voice, self.figures.headline["error"])
+        gain = 1 - errors.held_out / errors.baseline if errors.baseline else 0.0
+        grade = (
+            "better"
+            if gain >= _SLIGHT_GAIN
+            else "same"
+            if error == baseline
+            else "slight"
+            if gain > 0
+            else "worse"
+        )
+        guess = say(f"validation.guess.{self.figures.accuracy.guess}")
+        headline = say(
+            f"validation.headline.{grade if errors.held_out else 'exact'}",
+            y=self._response,
+            unseen=self._unseen,
+            error=error,
+            baseline=baseline,
+            guess=guess,
+        )
+        doubt = sentences(
+            say("validation.error.range", low=low, high=high) if errors.held_out else None,
+            say("validation.luck") if grade == "better" and self._may_be_luck else None,
+        )
+        return (
+            headline,
+            doubt,
+            KeyFigure(f"±{error}", say("validation.figure.error"), not self.figures.accuracy.is_weak),
+        )
+
+    def _details(self) -> Iterator[str]:
+        found, voice, say = self.figures, self.voice, self.say
+        errors, logs, sorting = found.accuracy.in_unit, found.accuracy.in_logs, found.discrimination
+        if logs and logs.held_out:
+            yield say(
+                "validation.proportion",
+                error=voice.amounts.rough(logs.held_out),
+                baseline=voice.amounts.rough(logs.baseline),
+            )
+        if not is_told_as_share(voice) and errors.held_out:
+            half, most = (
+                voice.amounts.rough(e) if logs else amount_text(voice, e) for e in found.usual_errors
+            )
+            yield say("validation.usual", half=half, most=most)
+            # A log predicts the typical value, which lies under the average by design.
+            if abs(found.bias) >= _PLAIN_BIAS * errors.held_out and found.accuracy.scheme.time and not logs:
+                side = "high" if found.bias > 0 else "low"
+                yield say(f"validation.bias.{side}", size=amount_text(voice, abs(found.bias)))
+        if sorting and ("auc" in found.headline or not is_told_as_share(voice)):
+            yield self._top_tenth("validation.top")
+        elif sorting:
+            error, baseline = (voice.words.figure(size, 2) for size in (errors.held_out, errors.baseline))
+            yield say("validation.single", error=error, baseline=baseline)
+
+    def _top_tenth(self, key: str) -> str:
+        sorting, voice = self.figures.discrimination, self.voice
+        assert sorting is not None
+        values = voice.scale.to_response([sorting.top, sorting.overall]).tolist()
+        top, overall = (voice.amounts.level(value, values[1] / 2) for value in values)
+        top = voice.words.percent(1) if sorting.auc is not None and sorting.top >= 1 else top
+        return self.say(
+            key, share=voice.words.percent(sorting.caught), top=top, overall=voice.amounts.bare(overall)
+        )
+
+    def _reliability(self) -> Paragraph:
+        """Whether the ranges held or, for what has none, the chances came true."""
+        found, voice, say = self.figures, self.voice, self.say
+        if found.coverage is not None:
+            # Ranges of whole numbers always hold more than they claim.
+            is_wide = (
+                1 - found.coverage < (1 - voice.spec.model.confidence) / 3 and not voice.scale.is_averaged
+            )
+            is_wide = is_wide and found.accuracy.tested >= _ROWS_TO_CALL_WIDE
+            key = "validation.held" + ".short" * found.are_ranges_short + ".wide" * is_wide
+            return Paragraph(say(key, share=voice.words.percent(found.coverage)), say("validation.held.lead"))
+        if voice.scale.is_averaged:
+            text = say("validation.calibrated", gap=voice.amounts.rough(found.bands.gap))
+            return Paragraph(text, say("validation.calibrated.lead"))
+        share = voice.words.percent(max(found.accuracy.judged.explained, 0))
+        return Paragraph(say("validation.explained", share=share), say("summary.fit"))
+
+    def _verdict_reason(self) -> str | None:
+        judgement = self.result.judgement
+        if judgement.verdict != "unreliable":
+            return None
+        names = (
+            finding_name(self.voice, one.code) for one in judgement.warnings if one.severity == "serious"
+        )
+        return self.say("validation.verdict.unreliable", names=self.voice.words.listed(names, 4))
+
+    def _next_step(self) -> str:
+        if is_told_as_share(self.voice):
+            return self.say("validation.next.sort")
+        return self.say("validation.next.luck" if self._may_be_luck else "validation.next.use")
+
+    @property
+    def _may_be_luck(self) -> bool:
+        errors = self.figures.accuracy.judged
+        is_plain = errors.held_out <= (1 - _PLAIN_GAIN) * errors.baseline
+        return not (is_plain or errors.is_gain_clear(self.voice.spec.model.confidence))
+
+    @property
+    def _response(self) -> str:
+        """Events out of a size are predicted as a count."""
+        return (self.voice.response if is_told_as_share(self.voice) else response_quantity(self.voice)).noun
+
+    @property
+    def _unseen(self) -> str:
+        scheme = self.figures.accuracy.scheme
+        return self.say(f"unseen.{scheme.method}", other=self.voice.label(scheme.unit) if scheme.unit else "")
+
+
+def _caveat(warning: CautionExplanation[Any]) -> str | None:
+    stake = warning.finding.stake
+    if isinstance(stake, ErrorStake) and stake.stricter_test:
+        test = stake.stricter_test
+        return warning.say(
+            f"validation.caveat.{test.method}", other=warning.voice.label(test.time or test.unit or "")
+        )
+    return warning.caveat() if warning.doubts_accuracy else None
+
+
+def _ends(voice: Voice, error: Estimate) -> tuple[str, str]:
+    value, low, high = (size * response_scaling(voice) for size in error.figures)
+    figures = response_quantity(voice).figures(value, low, high)
+    return figures.low, figures.high
+
+
+def _comparable(digest: AccuracyDigest) -> Estimate:
+    """An error's logarithm is nearly normal."""
+    found = digest.estimate
+    if digest.key == "auc" or not found.value:
+        return found
+    return replace(found, value=math.log(found.value), std_error=found.std_error / found.value)
+
+
+def _described(found: Validation, confidence: float) -> Json:
+    accuracy, sorting, bands = found.accuracy, found.discrimination, found.bands
+    errors, logs = accuracy.in_unit, accuracy.in_logs
+    return {
+        "method": accuracy.scheme.method,
+        "folds": found.folds,
+        "rows_tested": accuracy.tested,
+        "rows_untested": accuracy.untested,
+        "rmse": errors.held_out,
+        "rmse_ci": errors.limits(confidence),
+        "baseline": accuracy.guess,
+        "baseline_rmse": errors.baseline,
+        "fitted_rmse": errors.fitted,
+        "log_rmse": logs and logs.held_out,
+        "log_baseline_rmse": logs and logs.baseline,
+        "mae": found.mean_absolute_error,
+        "bias": found.bias,
+        "range_coverage": found.coverage,
+        "auc": sorting and sorting.auc,
+        "auc_ci": sorting and sorting.auc_range,
+        "top_tenth_share": sorting and sorting.caught,
+        "calibration": [
+            {"rows": rows, "expected": expected, "observed": observed}
+            for rows, expected, observed in zip(bands.rows, bands.expected, bands.observed, strict=True)
+        ],
+    }
+
+
+PRESENTATION = ValidationPresentation
