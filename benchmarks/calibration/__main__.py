@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.calibration import large, scenarios
+from benchmarks.calibration import large, scenarios, seasons
 from benchmarks.calibration.classics import classics
 from benchmarks.calibration.events import event_alarms, event_coverage, event_problems
 from benchmarks.calibration.measure import runs
@@ -101,6 +101,9 @@ def main() -> None:
         "event_alarms": event_alarms(count, seed),
         "event_coverage": event_coverage(count, seed),
         "event_problems": event_problems(max(count // 4, 1), seed),
+        "seasons": seasons.named(count, seed),
+        "latest": seasons.latest(count, seed),
+        "series_alarms": seasons.alarms(count, seed),
         "classics": classics(),
     }
     for name in options.only or tables:

@@ -4,7 +4,7 @@ Nothing is evaluated.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
 from reportgen import limits
@@ -295,3 +295,12 @@ def time_terms_of(formula: Formula, header: Header, time: str | None) -> dict[st
             raise SpecError(message, key)
         found[name] = term
     return found
+
+
+def lag_series(formula: Formula, derived: Mapping[str, TimeTerm]) -> list[dict[int, str]]:
+    """The model's columns that hold one series, by their lag. The response's series comes first."""
+    found: dict[Shift, dict[int, str]] = {}
+    for name in (formula.response.variable, *formula.predictors):
+        if isinstance(term := derived.get(name, Shift(name)), Shift):
+            found.setdefault(replace(term, lag=0), {})[term.lag] = name
+    return [dict(sorted(lags.items())) for lags in found.values()]

@@ -12,7 +12,7 @@ from reportgen.inference.estimation import Estimation
 from reportgen.inference.inference import Inference
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import EVERY_FAMILY
-from reportgen.spec.time_terms import Season, Shift
+from reportgen.spec.terms import lag_series
 
 Lags = dict[int, str]
 """The predictors that hold one series, by their lag."""
@@ -40,19 +40,12 @@ class _Lasting(Contrast):
 
 def _series(plan: Plan) -> tuple[list[Lags], Lags]:
     """Those of the predictors that have something to add up, and the response's own lags."""
-
-    def shift_of(name: str) -> Shift:
-        term = plan.derived.get(name)
-        return term if isinstance(term, Shift) else Shift(name)
-
-    found: dict[Shift, Lags] = {}
-    for name in sorted(plan.formula.predictors, key=lambda name: shift_of(name).lag):
-        if name != plan.spec.time and not isinstance(plan.derived.get(name), Season):
-            found.setdefault(replace(shift_of(name), lag=0), {})[shift_of(name).lag] = name
-    formula, own = plan.formula, found.pop(shift_of(plan.formula.response.variable), {})
+    formula = plan.formula
+    response, *others = lag_series(formula, plan.derived)
+    own = {lag: name for lag, name in response.items() if lag}
     is_alike = all(formula.terms_with(n) == [(replace(formula.response, variable=n),)] for n in own.values())
     own = own if is_alike and plan.family == "linear" else {}
-    return [lags for lags in found.values() if len(lags) > 1 or (own and plan.focus in lags.values())], own
+    return [lags for lags in others if len(lags) > 1 or (own and plan.focus in lags.values())], own
 
 
 def _compute(estimation: Estimation) -> tuple[LagTotal, ...]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.added_variables import p_value_of
-from reportgen.checks.engine.check import Check, Detection
+from reportgen.checks.engine.check import Check, Detection, Priority
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding
 from reportgen.spec.schema import FindingCode
@@ -21,6 +21,8 @@ def rank_patterns(context: CheckContext, checks: Sequence[Check]) -> list[Findin
     ranking = _Ranking(context, checks)
     while ranking.pending:
         lead = ranking.take_best()
+        if lead.priority == Priority.LATEST and ranking.start_again_without(lead):
+            continue
         remaining = ranking.left_once_remedied(lead)
         ranking.demote_explained(lead, remaining)
         ranking.adopt_uncovered(lead, remaining)
@@ -33,6 +35,7 @@ class _Ranking:
         self._context, self._checks = context, checks
         self._settled: list[FindingCode] = []
         self._remedies = 0
+        self._untold: tuple[FindingCode, ...] = ()
         first = self._search(())
         self._shown = {code: _as_told(detection) for code, detection in first.items()}
         self.pending = _warnings(first)
@@ -41,6 +44,20 @@ class _Ranking:
         code = min(self.pending, key=lambda code: (self.pending[code].priority, -self.pending[code].gain))
         self._settled.append(code)
         return self.pending.pop(code)
+
+    def start_again_without(self, lead: Detection) -> bool:
+        """The newest rows are news, and told first. What showed only because of them is not told at all."""
+        code = lead.finding.code
+        if (remedied := lead.remedy and lead.remedy()) is None:
+            return False
+        self._settled = [code, *(other for other in self._settled if other not in (code, *lead.covers))]
+        self._context = self._context.remedied(remedied)
+        self._untold = lead.covers
+        again = self._search(self._settled)
+        self._shown = {code: self._shown[code] for code in self._settled}
+        self._shown |= {code: _as_told(detection) for code, detection in again.items()}
+        self.pending = _warnings(again)
+        return True
 
     def left_once_remedied(self, lead: Detection) -> Detections:
         """The warnings that stand, or first show, when the lead's remedy is applied."""
@@ -73,7 +90,11 @@ class _Ranking:
         return [self._shown[code] for code in dict.fromkeys([*self._settled, *self._shown])]
 
     def _search(self, skipped: Collection[FindingCode]) -> Detections:
-        found = (check.detect(self._context) for check in self._checks if check.code not in skipped)
+        found = (
+            check.detect(self._context)
+            for check in self._checks
+            if check.code not in (*skipped, *self._untold)
+        )
         return {detection.finding.code: detection for detection in found if detection}
 
     def _stands(self, uncovered: Detection) -> bool:

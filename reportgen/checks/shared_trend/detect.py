@@ -90,7 +90,7 @@ def _detect_in(context: CheckContext, inference: Inference) -> Detection | None:
         or not context.is_searchable
     ):
         return None
-    if context.plan.spec.study.design != "observational" or context.is_remedied:
+    if context.plan.spec.study.design != "observational" or context.is_remedied or own.formula.within:
         return None
     dataset = own.dataset.select(dict.fromkeys([*own.formula.variables, time, *_unit(context)]))
     kept = ~np.isnan(dataset[time])

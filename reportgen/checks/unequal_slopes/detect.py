@@ -17,6 +17,7 @@ from reportgen.inference.estimates import Contrast
 from reportgen.inference.inference import Inference
 from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 from reportgen.spec.terms import Factor
+from reportgen.spec.time_terms import Season
 
 SLOPES_P = 0.003  # over every pair of a number and a category
 SLOPES_SHARE = 0.05  # of the unexplained variation, as for a bend
@@ -81,9 +82,15 @@ def _pairs(context: CheckContext) -> list[tuple[Factor, Factor]]:
     pairs = (
         (formula.factors_of(number)[0].base, Factor(group))
         for number, group in names
-        if group not in formula.moderators_of(number)
+        if group not in formula.moderators_of(number) and not _is_drifting_season(context, number, group)
     )
     return list(islice(pairs, _MOST_PAIRS))
+
+
+def _is_drifting_season(context: CheckContext, number: str, group: str) -> bool:
+    """Nearly every season changes its shape over the years, which leaves the trend as it is."""
+    is_season = isinstance(context.working.dataset.columns[group].derived, Season)
+    return is_season and number == context.estimation.dependence.time
 
 
 def _separate_slopes(

@@ -8,16 +8,17 @@ from typing import Literal
 
 import polars as pl
 
-from reportgen.data.cleaning.compact_dates import CompactForm, compact_form
+from reportgen.data.cleaning.compact_dates import CompactForm, PartsOfYear, compact_form
 from reportgen.data.cleaning.multiples import has_multipliers, meets_the_plain_numbers, without_multipliers
 from reportgen.data.cleaning.numbers import is_missing_mark
 from reportgen.data.column_names import name_words
 from reportgen.data.notation import numerals
 from reportgen.data.notation.days import read_moment
+from reportgen.data.notation.periods import MONTHS_IN, PeriodNotation, notation_of
 from reportgen.data.notation.times import read_times
 from reportgen.data.readers.typed_cells import STORED_NUMBER, as_text
 
-Kind = Literal["number", "date", "time", "category"]
+Kind = Literal["number", "date", "time", "period", "category"]
 
 _SAMPLED_CELLS = 400
 _DIGIT = re.compile(r"[0-9]")
@@ -28,6 +29,8 @@ _LETTERED = r"^\s*[0-9]{1,3}\s+[a-z]\s*$"
 _COMPACT_DATE = r"^[\s\x1f]*[0-9]{5}"
 _TIME_LIKE = r"(?i)^\s*[-+−]?(?:pt?)?[0-9][0-9.,]*(?:\s*[:adghjmopstw]| [0-9]{2}:)"
 _NUMBER_AND_WORD = re.compile(r"\s*-?[0-9][0-9.,]*\s*([^0-9]{1,12})")
+_YEAR_AND_PART = r"\s*(18|19|20)[0-9]{2}[-/][0-9]{1,2}\s*$"
+_MOST_PERIODS = 400
 _DOTTED_MONTH = r"^\s*(0[1-9]|1[0-2])\.(19|20)[0-9]{2}\s*$"
 _YEAR_DOT_MONTH = r"^\s*(19|20)[0-9]{2}\.(0?[1-9]|1[0-2])\s*$"
 
@@ -42,6 +45,7 @@ class KindGuess:
     may_be_names: bool = False  # a few values that recur, such as 24h and 48h, are as often names
     has_multipliers: bool = False
     compact: CompactForm | None = None  # for numbers that are dates
+    notation: PeriodNotation | None = None
     lettered: str = ""  # a cell such as "1 b" among plain numbers, if the letter may be part of a name
 
 
@@ -57,6 +61,8 @@ def guess_kind(
         return KindGuess("time")
     cells, words = cells.drop_nulls() if cells.has_nulls() else cells, name_words(name)
     sample = as_text(_thinned(cells))
+    if periods := _as_periods(cells, sample, codes, name, is_time):
+        return periods
     guess = KindGuess("number") if cells.dtype.is_numeric() else _guess(sample, codes, words)
     if guess is None and len(sample) < len(cells):
         guess = _guess(as_text(cells).unique(maintain_order=True), codes, words)
@@ -64,6 +70,21 @@ def guess_kind(
         texts = sample.filter(~is_missing_mark(sample, codes)).unique()
         return replace(guess, compact=compact_form(texts, words, is_time))
     return guess
+
+
+def _as_periods(
+    cells: pl.Series, sample: pl.Series, codes: Sequence[str], name: str, is_time: bool
+) -> KindGuess | None:
+    """2005-06 beside 2006-07 is no June, and 2000-2 beside 2001-1 no February, whatever the column is for."""
+    if not (is_time or re.match(_YEAR_AND_PART, sample[0])):
+        return None
+    # A sample's even steps could meet the same months every year.
+    texts = as_text(cells.unique()) if sample.n_unique() <= _MOST_PERIODS else sample.clear()
+    texts = texts.filter(~is_missing_mark(texts, codes))
+    notation = notation_of(texts.str.strip_chars(" \x1f").to_list()[:_MOST_PERIODS], name)
+    if notation in MONTHS_IN:
+        return KindGuess("date", compact=PartsOfYear(notation), notation=notation)
+    return notation and KindGuess("period" if is_time else "category", example=sample[0], notation=notation)
 
 
 def _thinned(cells: pl.Series) -> pl.Series:

@@ -16,6 +16,7 @@ from reportgen.data.cleaning.decimal_mark import DecimalMark
 from reportgen.data.cleaning.durations import Durations
 from reportgen.data.cleaning.kinds import Kind, guess_kind, is_plain
 from reportgen.data.cleaning.numbers import Numbers
+from reportgen.data.cleaning.period_names import PeriodNames, place_months
 from reportgen.data.cleaning.request import ColumnRequest, range_key
 from reportgen.data.cleaning.row_layout import RowLayout
 from reportgen.data.cleaning.typed_rows import ColumnReading, TypedRows
@@ -32,6 +33,7 @@ _CLEANERS: Mapping[Kind, type[Cleaner]] = {
     "number": Numbers,
     "date": Dates,
     "time": Durations,
+    "period": PeriodNames,
     "category": Categories,
 }
 
@@ -123,6 +125,9 @@ class _Parser:
             if isinstance(cleaner, Dates) and cleaner.local is not None and cleaner.request.is_needed:
                 key = range_key(cleaner.request.name)
                 columns[key], values[key] = columns[cleaner.request.key], cleaner.local
+            elif cleaner.request.orders_rows and columns[key := cleaner.request.key].notation == "month_name":
+                columns[key], months = place_months(key, columns, values)
+                values[key] = cleaner.values.like([months])
         measured = [c.request.index for c in cleaners if not isinstance(c, Categories)]
         return TypedRows(
             self._source.title,
@@ -156,6 +161,8 @@ class _Parser:
             cleaner.has_multipliers = guess.has_multipliers
         elif isinstance(cleaner, Dates):
             cleaner.compact = guess.compact
+        elif isinstance(cleaner, PeriodNames) and guess.notation:
+            cleaner.notation = guess.notation
         return True
 
     def _start(self, request: ColumnRequest, kind: Kind) -> Cleaner:

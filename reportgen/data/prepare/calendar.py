@@ -48,6 +48,8 @@ class Calendar:
 
     @property
     def spacing(self) -> Spacing:
+        if self.tick == "number" and self.period_days:
+            return _SPACINGS.get(("day", round(self.period_days)), "period")
         return _SPACINGS.get((self.tick, self.step), "period")
 
     @property
@@ -62,6 +64,8 @@ class Calendar:
     @property
     def period_days(self) -> float | None:
         """The usual length of a period; None for a bare counter."""
+        if self.tick == "number" and self.counts_years:
+            return round(365.25 * self.step, 1)
         return _DAYS_IN[self.tick] * self.step if self.tick in _DAYS_IN else None
 
     @property
@@ -70,9 +74,9 @@ class Calendar:
         days = self.period_days
         if days is None or days > 200:
             return ()
-        if days < 1:
+        if days < 1 and not self.counts_years:
             return "hour", "weekday", "month", "quarter"
-        if days < 7:
+        if days < 7 and not self.counts_years:  # a share of a year is too rough to tell the weekday
             return "weekday", "month", "quarter"
         return ("month", "quarter") if days < 90 else ("quarter",)
 
@@ -100,7 +104,7 @@ class Calendar:
             return ticks / _SECONDS_A_DAY
         if self.tick == "day":
             days: Array = np.busday_offset("1970-01-01", ticks.astype(np.int64), "forward", self.open_days)
-            return days.astype(float) + self.time_of_day
+            return np.asarray(days.astype(float) + self.time_of_day)
         last = first_days(ticks + 1) - 1
         return np.asarray(np.minimum(first_days(ticks) + self.day_of_month - 1, last) + self.time_of_day)
 
@@ -146,7 +150,7 @@ def calendar_of(column: Column, times: Array) -> Calendar | None:
         if np.all(np.abs(months - whole) < _OFF_THE_GRID) and (step := _step(whole)):
             return Calendar("month", step, whole[0], counts_years=True)
     step = _step(distinct)
-    return Calendar("number", step, distinct[0]) if step else None
+    return Calendar("number", step, distinct[0], counts_years(column, distinct)) if step else None
 
 
 def counts_years(column: Column, times: Array) -> bool:

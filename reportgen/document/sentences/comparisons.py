@@ -60,6 +60,8 @@ def given_phrase(voice: Voice, given: tuple[str, float]) -> str:
     name, value = given
     quantity = voice.quantity(name)
     shown = quantity.value(value)
+    if isinstance(season := quantity.column.derived, Season):
+        return voice.say(f"season.when.{season.cycle}", name=shown)
     if quantity.column.kind == "category":
         is_clear_alone, shown = not is_cryptic(shown), voice.words("level", name=shown)
         if is_clear_alone:

@@ -19,6 +19,7 @@ from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
 from reportgen.spec.schema import percentage
+from reportgen.spec.terms import lag_series
 from reportgen.spec.time_terms import Season
 
 _MOST_NAMED_AS_HELD = 4
@@ -79,6 +80,8 @@ def held_equal(voice: Voice, result: Result, effect: Effect) -> str | None:
     )
     if (others or voice.formula.within) and differs and not (effect.moderations or effect.swing):
         raw = voice.say("held.raw", size=voice.amounts.signed(estimate.moved_to(effect.alone)))
+    if _is_one_of_lags(voice, effect):
+        raw = voice.say("held.one_lag")  # the figure without the other lags would hold a part of theirs
     if voice.formula.units:
         return sentences(
             *within_units(voice, alike), voice.say("held.time") if alike != others else None, raw
@@ -140,7 +143,8 @@ def _main(voice: Voice, result: Result, effect: Effect) -> Statement:
     )
     if not estimate.is_clear:
         differs = len(effect.comparisons) > 1 and not effect.is_chosen and result.is_clear(effect.test)
-        sentence = voice.say(f"{'differs' if differs else 'unclear'}.{subject}", None, x=x, **words)
+        subject_here = "one_lag" if not differs and _is_one_of_lags(voice, effect) else subject
+        sentence = voice.say(f"{'differs' if differs else 'unclear'}.{subject_here}", None, x=x, **words)
         lead = "unclear.widest" if subject == "groups" and not is_pair else "unclear.estimate"
         doubt = (
             voice.say(lead, clause=clause, range=either_way(voice, estimate)) if estimate.std_error else ""
@@ -166,6 +170,15 @@ def _main(voice: Voice, result: Result, effect: Effect) -> Statement:
         key = "clearest_pair.season" if _is_season(voice, effect) else "clearest_pair"
         return replace(told, further=voice.say(key, levels, x=x))
     return _curve(voice, result, effect, told) if effect.shape == "curve" else told
+
+
+def _is_one_of_lags(voice: Voice, effect: Effect) -> bool:
+    """Whether its figure is one period's part of a link that spreads over several."""
+    series = lag_series(voice.formula, voice.plan.derived)
+    is_shared = any(effect.variable in lags.values() and len(lags) > 1 for lags in series[1:])
+    is_response = effect.variable in series[0].values()
+    is_fed_back = len(series[0]) > 1 and effect.shape != "category" and not voice.is_clock(effect.variable)
+    return is_shared or (is_fed_back and not is_response)
 
 
 def _is_season(voice: Voice, effect: Effect) -> bool:

@@ -3,6 +3,7 @@
 from reportgen.document.narrator import voice_for
 from reportgen.language.voice import Voice
 from reportgen.results.result import Result
+from reportgen.spec.time_terms import Season
 from reportgen.spec.transforms import LINE
 
 
@@ -13,12 +14,20 @@ def remedy_changes(voice: Voice, result: Result) -> str:
     before, after = result.model, result.suggestion.result.model
     if after.formula.response.variable != before.formula.response.variable:
         return voice.say("remedied.changes")
-    named: dict[str, list[str]] = {"log": [], "sqrt": [], "curve": [], "category": [], "added": []}
+    named: dict[str, list[str]] = {
+        "log": [],
+        "sqrt": [],
+        "curve": [],
+        "category": [],
+        "season": [],
+        "added": [],
+    }
     factors = (term[0] for term in after.formula.terms if len(term) == 1)
     for factor in (after.formula.response, *factors):
         name, was = factor.variable, (before.formula.response, *before.formula.factors_of(factor.variable))
         if name not in before.formula.variables:
-            named["added"].append(name)
+            is_season = isinstance(after.dataset.columns[name].derived, Season)
+            named["season" if is_season else "added"].append(name)
         elif name in after.categories and name not in before.categories:
             named["category"].append(name)
         elif factor not in was:

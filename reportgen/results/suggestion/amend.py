@@ -15,8 +15,9 @@ from reportgen.inference.effects import chosen_contrast
 from reportgen.inference.prediction import check_cases
 from reportgen.results.gates import validate_gates
 from reportgen.results.suggestion.time_terms import with_columns_for
+from reportgen.spec.plan import Plan
 from reportgen.spec.schema import Gates, Spec
-from reportgen.spec.terms import Factor, Formula
+from reportgen.spec.terms import Factor, Formula, lag_series
 
 
 def amend(table: Table, amendments: Iterable[Amendment]) -> Table:
@@ -78,12 +79,29 @@ def _amended(table: Table, amendment: Amendment) -> Table:
 
 def with_formula(table: Table, formula: Formula) -> Table:
     plan, spec = table.plan, table.plan.spec
+    formula = _with_lags_alike(formula, plan)
     if formula.response != plan.formula.response:
         spec = replace(spec, response=formula.response.entry)
     if formula.terms != plan.formula.terms:
         spec = replace(spec, predictors=tuple(formula.entries))
     amended = dataclasses.replace(table, plan=dataclasses.replace(plan, spec=spec, formula=formula))
     return _less_what_no_longer_fits(amended)
+
+
+def _with_lags_alike(formula: Formula, plan: Plan) -> Formula:
+    """A new form for a column goes for its lags too, or they could not be added up."""
+    before = {factor for term in (*plan.formula.terms, (plan.formula.response,)) for factor in term}
+    for lags in lag_series(formula, plan.derived):
+        known = [name for name in lags.values() if name in plan.formula.variables]
+        forms = (formula.response, *(factor for name in known for factor in formula.factors_of(name)))
+        changed = next((form for form in forms if form.variable in known and form not in before), None)
+        if changed is None or len(known) < 2:
+            continue
+        # The response takes no curve, so its lags share only a transform with it.
+        shared = changed.base if formula.response.variable in known else changed
+        for name in (name for name in known if name != changed.variable):
+            formula = formula.reshaping(dataclasses.replace(shared, variable=name))
+    return formula
 
 
 def _less_what_no_longer_fits(table: Table) -> Table:
