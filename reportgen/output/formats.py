@@ -156,6 +156,7 @@ def _move(move: Move) -> dict[str, Any]:
     question = move.before.question
     return {
         "variable": question and question.variable,
+        "figure": move.before.name,
         "from": question and question.start,
         "to": question and question.end,
         "since": move.since.isoformat(),
