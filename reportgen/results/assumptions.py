@@ -1,4 +1,4 @@
-"""The seven assumptions of the model, each with what the findings say about it."""
+"""The assumptions of the model, each with what the findings say about it."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ from reportgen.checks.engine.check import AssumptionName
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding
 from reportgen.checks.registry import CHECKS
+from reportgen.inference.rollout.covariance import study_in
 from reportgen.results.judgement import Assumption, AssumptionStatus
 
 
@@ -18,6 +19,12 @@ def assess_assumptions(context: CheckContext, findings: Sequence[Finding]) -> tu
         status = "fails" if "fails" in against.values() else "doubtful" if against else otherwise
         return Assumption(name, status, tuple(against))
 
+    if study := study_in(context.estimation.inference.covariances):
+        return (
+            assess("parallel_trends", "supported" if study.drift else "too_few_rows"),
+            assess("no_anticipation", "not_checkable"),
+            assess("independent_units", "not_checkable"),
+        )
     unrefuted: AssumptionStatus = "too_few_rows" if context.has_few_rows else "holds"
     is_unchecked = context.estimation.dependence.is_order_unchecked or (
         context.is_two_valued and not context.specified.model.events

@@ -5,6 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
+from reportgen.checks.engine.balance import measure_balance
 from reportgen.checks.engine.context import CheckContext, can_compare
 from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.remedies import try_refit
@@ -13,12 +14,18 @@ from reportgen.inference.inference import Inference
 from reportgen.results.judgement import Causality
 from reportgen.spec.terms import Factor
 
+_ALIKE_P = 0.05  # between this and the bar for a warning, nothing is said either way
+
 
 def assess_causality(context: CheckContext) -> Causality:
     tried, untried = context.candidates.names, context.candidates.untried
     if not context.is_searchable:
         tried, untried = (), untried + len(tried)
-    return Causality(_unadjusted(context), _with_confounders(context), tried, untried, *_robustness(context))
+    compared = measure_balance(context)
+    is_alike = all(one.p_value * len(compared) >= _ALIKE_P for one in compared)
+    balanced = tuple(dict.fromkeys(one.variable for one in compared if is_alike))
+    robustness = (None, None) if context.plan.is_rollout else _robustness(context)
+    return Causality(_unadjusted(context), _with_confounders(context), tried, untried, *robustness, balanced)
 
 
 def robustness_value(f: float, critical: float = 0.0) -> float:

@@ -9,7 +9,9 @@ from reportgen.checks.engine.finding import Finding
 from reportgen.inference.estimates import Estimate
 from reportgen.spec.schema import Field, FindingCode, Verdict
 
-AssumptionStatus = Literal["holds", "doubtful", "fails", "too_few_rows", "not_checked", "not_checkable"]
+AssumptionStatus = Literal[
+    "holds", "doubtful", "fails", "too_few_rows", "not_checked", "not_checkable", "supported"
+]
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Causality:
     # explain to erase the link, and to make it unclear. None unless the link is clear.
     robustness: float | None
     robustness_to_unclear: float | None
+    balanced: tuple[str, ...] = ()  # in an experiment: the columns compared, if the arms are alike in all
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """The arms of an experiment, as a line of page one, a table and JSON."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reportgen.analyses.arms.compute import Arm
 from reportgen.document.blocks import Block, Grid, Paragraph
-from reportgen.document.explanations.analysis import Presentation
+from reportgen.document.explanations.analysis import Presentation, presentations
 from reportgen.inference.estimates import Estimate
 from reportgen.language.amounts import Amounts
 from reportgen.language.symbols import NOTHING
@@ -19,42 +20,40 @@ class ArmsPresentation(Presentation[tuple[Arm, ...]]):
     json_key, section = "arms", "predictors"
 
     def lines(self) -> Iterator[Paragraph]:
-        if len(self.figures) <= _MOST_ON_PAGE_ONE and self._is_counted:
-            number = self.voice.words.number
-            arms = (
-                self.say(
-                    "arms.one",
-                    arm=self.voice.group(self.voice.plan.focus, arm.value),
-                    events=number(arm.events, 12),
-                    size=number(arm.size, max(magnitude(arm.size) + 1, 3)),
-                )
-                for arm in self.figures
-            )
-            yield Paragraph("; ".join(arms) + ".", self.say("arms.lead"))
+        if len(self.figures) <= _MOST_ON_PAGE_ONE:
+            yield Paragraph("; ".join(map(self._in_brief, self.figures)) + ".", self.say("arms.lead"))
 
     def blocks(self) -> Iterator[Block]:
-        voice, amounts = self.voice, self.voice.amounts
+        voice, amounts, has_events = self.voice, self.voice.amounts, bool(self.result.model.events)
+        # Where page one has given the arms of a plain trial of two, a table would only repeat it.
+        if self._is_left_to_others or (not has_events and len(self.figures) == 2 and not self._is_adjusted):
+            return
 
         def with_range(told: Amounts, estimate: Estimate | None) -> str:
             return f"{told.signed(estimate)} ({told.signed_range(estimate)})" if estimate else NOTHING
 
-        rows = tuple(
-            (
-                voice.focus.value(arm.value),
-                voice.words.integer(round(arm.size)),
-                voice.words.integer(round(arm.events)) if self._is_counted else NOTHING,
-                amounts.expected(arm.expected).value,
-                with_range(amounts, arm.difference),
-                with_range(amounts.relative, arm.log_ratio),
-            )
-            for arm in self.figures
+        def cells(arm: Arm) -> dict[str, str]:
+            found = {"arm": voice.focus.value(arm.value), "size": voice.words.integer(round(arm.size))}
+            if self._is_counted:
+                found["events"] = voice.words.integer(round(arm.events or 0))
+            else:
+                found[f"raw.{voice.scale.centre}"] = self._observed(arm)
+            # A corrected model's answer must not stand beside the figures that it replaces.
+            if self.result.remedy:
+                return found
+            if has_events or self._is_adjusted or voice.plan.focus in self.result.model.numbers:
+                found["estimate"] = amounts.expected(arm.expected).value
+            found["difference"] = with_range(amounts, arm.difference)
+            return found | ({"lift": with_range(amounts.relative, arm.log_ratio)} if has_events else {})
+
+        rows = [cells(arm) for arm in self.figures]
+        note = sentences(
+            self.say("arms.note" if has_events else "arms.note.measured"),
+            self.say("caption.adjusted") if self._is_adjusted else None,
         )
-        head = tuple(
-            self.say(f"head.{key}") for key in ("arm", "size", "events", "estimate", "difference", "lift")
-        )
-        is_adjusted = len(voice.formula.predictors) > 1
-        note = sentences(self.say("arms.note"), self.say("caption.adjusted") if is_adjusted else None)
-        yield Grid(self.say("table.arms"), head, rows, note=note)
+        head = tuple(self.say(f"head.{key}") for key in rows[0])
+        body = tuple(tuple(row.values()) for row in rows)
+        yield Grid(self.say("table.arms"), head, body, note=None if self.result.remedy else note)
 
     def json(self) -> Json:
         def described(arm: Arm) -> Json:
@@ -63,6 +62,7 @@ class ArmsPresentation(Presentation[tuple[Arm, ...]]):
                 "arm": self.voice.focus.value(arm.value),
                 "size": arm.size,
                 "events": arm.events,
+                "observed": arm.observed,
                 "expected": arm.expected.value,
                 "difference": arm.difference and estimate_json(arm.difference),
                 "lift": ratio and dict(zip(("estimate", "ci_low", "ci_high"), ratio, strict=True)),
@@ -74,7 +74,40 @@ class ArmsPresentation(Presentation[tuple[Arm, ...]]):
         return None
 
     def compared_category(self) -> str | None:
-        return self.voice.plan.focus if self.voice.plan.focus in self.result.model.categories else None
+        focus = self.voice.plan.focus
+        # The comparisons at each value of a crossed predictor are not in its table.
+        is_whole = self.result.model.events or not self.result.focus.moderations
+        return focus if focus in self.result.model.categories and is_whole else None
+
+    def _in_brief(self, arm: Arm) -> str:
+        voice, number = self.voice, self.voice.words.number
+        name = voice.group(voice.plan.focus, arm.value)
+        if self._is_counted:
+            size = number(arm.size, max(magnitude(arm.size) + 1, 3))
+            return self.say("arms.one", arm=name, events=number(arm.events or 0, 12), size=size)
+        size = voice.rows(round(arm.size))
+        return self.say(f"arms.measured.{voice.scale.centre}", arm=name, size=size, value=self._observed(arm))
+
+    def _observed(self, arm: Arm) -> str:
+        """Rounded as finely as the closest comparison, so that two of them show their difference."""
+        rivals = [one.difference.half_width for one in self.figures if one.difference]
+        reach = min(arm.expected.half_width, *rivals)
+        narrowed = replace(
+            arm.expected, value=arm.observed, low=arm.observed - reach, high=arm.observed + reach
+        )
+        return self.voice.amounts.expected(narrowed).value
+
+    @property
+    def _is_adjusted(self) -> bool:
+        return len(self.voice.formula.predictors) > 1 or bool(self.voice.formula.units)
+
+    @property
+    def _is_left_to_others(self) -> bool:
+        """Another analysis has a table of the same groups."""
+        others = (
+            one for one in presentations(self.voice, self.result) if not isinstance(one, ArmsPresentation)
+        )
+        return any(one.compared_category() == self.voice.plan.focus for one in others)
 
     @property
     def _is_counted(self) -> bool:

@@ -4,19 +4,24 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+import numpy as np
+
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection, no_assumption
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Finding
 from reportgen.data.store import Array
 from reportgen.design.matrix import Design
-from reportgen.inference.covariance.units import FEW_UNITS_DF, UnitCovariance, unit_covariance
+from reportgen.inference.covariance.units import UnitCovariance, unit_covariance
 from reportgen.inference.effects import Effect
+from reportgen.inference.rollout.covariance import study_in
+from reportgen.inference.rollout.ranges import RangeSource
+from reportgen.inference.rollout.study import EventStudy
 from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
-# Where its range comes from: other units standing in for these, the spread among the few that there are,
-# or nowhere that can be trusted.
-RangeSource = Literal["permutation", "spread", "unsound"]
+_FEW = 2
+
+Side = Literal["treated", "untreated"]
 
 
 @dataclass(frozen=True)
@@ -28,10 +33,13 @@ class FewUnits:
     units: int
     source: RangeSource
     is_focus: bool
+    side: Side | None = None  # of a rollout
 
 
 def detect(context: CheckContext) -> Detection | None:
     estimation, focus = context.estimation, context.plan.focus
+    if study := study_in(estimation.inference.covariances):
+        return _of_rollout(context, study)
     found = (
         _examine(context, covariance, effect)
         for covariance in _unit_covariances(context)
@@ -39,6 +47,22 @@ def detect(context: CheckContext) -> Detection | None:
     )
     finding = max(filter(None, found), key=lambda one: one.severity == "caution", default=None)
     return Detection(finding) if finding else None
+
+
+def _of_rollout(context: CheckContext, study: EventStudy) -> Detection | None:
+    layout, carriers, spec = study.ranges.fit.layout, study.effect.carriers, context.plan.spec
+    adopters, column = (
+        np.unique(layout.clusters[layout.is_treated]),
+        spec.model.cluster or spec.study.unit or "",
+    )
+    treated = adopters if len(adopters) <= _FEW else np.intersect1d(carriers, adopters)
+    count, focus = len(treated) or len(carriers), context.plan.focus
+    if not 0 < count <= _FEW:
+        return None
+    # The words for a side speak of units, and not of clusters that hold several.
+    side: Side | None = None if column != spec.study.unit else ("treated" if len(treated) else "untreated")
+    evidence = FewUnits(focus, column, count, int(layout.clusters.max()) + 1, study.effect.source, True, side)
+    return Detection(Finding(evidence, "caution", variables=(focus, column)))
 
 
 def _unit_covariances(context: CheckContext) -> Iterator[UnitCovariance]:
@@ -101,5 +125,5 @@ FEW_UNITS = Check(
     worst="caution",
     bears_on=no_assumption,
     spoils_predictions=False,
-    thresholds={"units": round(FEW_UNITS_DF) + 1},
+    thresholds={"units": _FEW + 1},
 )

@@ -1,5 +1,6 @@
 """Rows far from the fit, also where one hides another."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,15 +9,20 @@ import numpy as np
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.added_variables import gain_of
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
-from reportgen.checks.engine.consequence import MISLEADING, relative_change
+from reportgen.checks.engine.consequence import MISLEADING, consequence_of, relative_change
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity
+from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.remedies import without_rows
 from reportgen.checks.engine.rows.census import take_census
 from reportgen.checks.engine.rows.claims import remove_from_table
 from reportgen.checks.engine.rows.influence import find_influence
 from reportgen.checks.engine.rows.leaving_out import leave_out, priority_of_outliers
 from reportgen.checks.engine.rows.resistant import delete, is_beyond_chance, searched_gain
+from reportgen.checks.outlier.rollout import swaying_rows
+from reportgen.data.dataset import ROW
+from reportgen.inference.rollout.covariance import study_in
+from reportgen.inference.rollout.study import EventStudy
 from reportgen.spec.schema import FindingCode
 
 OUTLIER_FEW_SHARE = 0.1  # with more rows than this, the fit without them answers another question
@@ -32,7 +38,18 @@ class Outlier:
 
 
 def detect(context: CheckContext) -> Detection | None:
+    if study := study_in(context.estimation.inference.covariances):
+        return _in_rollout(context, study)
     return _in_large_table(context) if context.is_sampled else _in_small_table(context)
+
+
+def _in_rollout(context: CheckContext, study: EventStudy) -> Detection | None:
+    rows = tuple(dict.fromkeys(context.estimation.table.dataset[ROW][swaying_rows(study)].tolist()))
+    refit = context.refit(Alteration(without=rows)) if rows else None
+    if refit is None or (consequence := consequence_of(refit)) == "little":
+        return None
+    evidence = Outlier(len(rows), refit.residual_sd_before / (refit.view.residual_sd or math.inf))
+    return Detection(Finding(evidence, "caution", rows, (), refit, consequence))
 
 
 def _in_small_table(context: CheckContext) -> Detection | None:

@@ -10,6 +10,7 @@ from reportgen.document.explanations.analysis import own_answer
 from reportgen.document.explanations.finding import explain_all
 from reportgen.document.sentences.comparisons import step_phrase
 from reportgen.document.sentences.effects import is_linked
+from reportgen.document.sentences.rollout import rollout_words
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
@@ -35,6 +36,8 @@ def cause_sentence(voice: Voice, result: Result, specified: Result) -> str:
     is_clear = is_linked(result, result.focus)
     if voice.plan.is_experiment and result.is_unreliable:
         return voice.say("cause.experiment.unreliable")
+    if any(one.code == "imbalance" and one.is_warning for one in result.judgement.findings):
+        return voice.say("cause.experiment.imbalance")
     if voice.plan.is_experiment:
         return voice.say("cause.experiment" if is_clear else "cause.experiment.unclear")
     return voice.say(
@@ -44,7 +47,7 @@ def cause_sentence(voice: Voice, result: Result, specified: Result) -> str:
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     say, study = voice.say, voice.spec.study
-    told = result.remedy or result
+    told, alike = result.remedy or result, result.judgement.causality.balanced
     if study.design == "observational" and is_linked(told, told.focus) and not told.is_unreliable:
         yield _diagram(voice, told)
     if study.other_explanations:
@@ -52,10 +55,14 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
         yield Bullets(tuple(map(Paragraph, study.other_explanations)))
     yield Paragraph(
         sentences(
+            say("cause.experiment.alike", names=voice.labels(alike)) if alike else None,
             say("cause.experiment.trust") if voice.plan.is_experiment else None,
+            say("cause.rollout", None, **rollout_words(voice)) if voice.plan.is_rollout else None,
             _with_confounders(voice, result),
             *(_search(voice, result) if study.design == "observational" else ()),
-            say(f"sampling.{study.sampling or 'unknown'}"),
+            say(f"sampling.{study.sampling or 'unknown'}")
+            if study.sampling or not voice.plan.is_rollout
+            else None,
         )
     )
 

@@ -1,0 +1,1 @@
+"""A treatment that turns on for some units at some dates, estimated by imputation."""
