@@ -32,12 +32,13 @@ def read_outcomes(dataset: Dataset, plan: Plan, is_used: Array) -> tuple[Dataset
     spec, response = plan.spec, plan.formula.response.variable
     events: dict[str, tuple[str, ...]] = {}
     scores: dict[str, Mapping[str, int]] = {}
-    for name in dict.fromkeys([response, *spec.variables]):
+    items = _survey_items(dataset, plan, is_used)
+    for name in dict.fromkeys([response, *spec.variables, *items]):
         column, variable = dataset.columns.get(name), spec.variable(name)
         if (
             not column
             or column.kind != "category"
-            or not (variable.event or variable.levels or name == response)
+            or not (variable.event or variable.levels or name == response or name in items)
         ):
             continue
         present = _present(dataset, name, is_used)
@@ -46,7 +47,7 @@ def read_outcomes(dataset: Dataset, plan: Plan, is_used: Array) -> tuple[Dataset
         if variable.event or is_yes_or_no:
             events[name] = _events(column, variable.event, present)
             dataset = as_numbers(dataset, column, {level: level in events[name] for level in column.levels})
-        elif name == response or variable.type == "number":
+        elif name == response or variable.type == "number" or name in items:
             scores[name] = order or _usual_scale(column, present, plan)
             dataset = as_numbers(dataset, column, scores[name])
         elif order:
@@ -99,6 +100,18 @@ def impossible_outcomes(dataset: Dataset, plan: Plan) -> Iterator[Flaw]:
             trials=formula.trials,
         )
         yield flaw(name, values > trials, rule)
+
+
+def _survey_items(dataset: Dataset, plan: Plan, is_used: Array) -> list[str]:
+    """In a ranking, predictors in the words of a usual scale are scored too, which gives each a direction."""
+    return [
+        name
+        for name in (plan.formula.predictors if plan.spec.study.goal == "rank" else ())
+        if dataset.columns[name].kind == "category"
+        and not (plan.spec.variable(name).type or plan.spec.variable(name).levels)
+        and dataset.columns[name].reference is None
+        and scale_scores(_present(dataset, name, is_used))
+    ]
 
 
 def _family(dataset: Dataset, plan: Plan, has_event: bool, is_used: Array) -> Family:
