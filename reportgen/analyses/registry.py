@@ -10,10 +10,12 @@ from reportgen.analyses.importance.compute import IMPORTANCE
 from reportgen.analyses.lags.compute import LAGS
 from reportgen.analyses.retest.compute import RETEST
 from reportgen.analyses.units.compute import UNITS
+from reportgen.analyses.validation.compute import VALIDATION
 from reportgen.analyses.weighting.compute import WEIGHTING
 
 ANALYSES: tuple[Analysis, ...] = (
     ANCOVA,
+    VALIDATION,
     RETEST,
     IMPORTANCE,
     FORECAST,

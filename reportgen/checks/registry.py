@@ -23,6 +23,7 @@ from reportgen.checks.missing_rows.detect import MISSING_ROWS
 from reportgen.checks.non_normal_errors.detect import NON_NORMAL_ERRORS
 from reportgen.checks.outlier.detect import OUTLIER
 from reportgen.checks.overdispersion.detect import OVERDISPERSION
+from reportgen.checks.overfit.detect import OVERFIT
 from reportgen.checks.perfect_fit.detect import PERFECT_FIT
 from reportgen.checks.poor_calibration.detect import POOR_CALIBRATION
 from reportgen.checks.seasonality.detect import SEASONALITY
@@ -32,6 +33,7 @@ from reportgen.checks.structural_break.detect import STRUCTURAL_BREAK
 from reportgen.checks.unequal_slopes.detect import UNEQUAL_SLOPES
 from reportgen.checks.uneven_spread.detect import UNEVEN_SPREAD
 from reportgen.checks.unusual_latest.detect import UNUSUAL_LATEST
+from reportgen.checks.weak_prediction.detect import WEAK_PREDICTION
 from reportgen.checks.within_between.detect import WITHIN_BETWEEN
 from reportgen.spec.schema import FindingCode
 
@@ -54,6 +56,8 @@ CHECKS: Mapping[FindingCode, Check] = {
         UNEVEN_SPREAD,
         NON_NORMAL_ERRORS,
         POOR_CALIBRATION,
+        OVERFIT,
+        WEAK_PREDICTION,
         SEPARATION,
         OVERDISPERSION,
         EXCESS_ZEROS,

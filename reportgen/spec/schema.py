@@ -45,6 +45,8 @@ FindingCode = Literal[
     "overdispersion",
     "excess_zeros",
     "poor_calibration",
+    "overfit",
+    "weak_prediction",
 ]
 
 # Names and cells are kept as typed, so that 2019, 1.10 and yes still match a header or a level.

@@ -10,6 +10,7 @@ from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Bearing, Check, Detection
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Finding, Refit, Severity
+from reportgen.checks.engine.goals import as_found, by_test_on_units
 from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.remedies import with_columns
 from reportgen.checks.engine.unit_remedies import compared_within, with_random_levels
@@ -146,4 +147,5 @@ GROUPED_ROWS = Check(
     bears_on=_bears_on,
     spoils_predictions=False,
     thresholds={"p_value": thresholds.GROUPING_P, "units": GROUPING_FEW_UNITS},
+    weighings={"predict": by_test_on_units, "rank": as_found},
 )
