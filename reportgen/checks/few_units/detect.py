@@ -10,6 +10,7 @@ from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection, no_assumption
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Finding
+from reportgen.checks.engine.goals import harmless
 from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 from reportgen.inference.covariance.units import UnitCovariance, unit_covariance
@@ -126,4 +127,5 @@ FEW_UNITS = Check(
     bears_on=no_assumption,
     spoils_predictions=False,
     thresholds={"units": _FEW + 1},
+    weighings={"predict": harmless},
 )

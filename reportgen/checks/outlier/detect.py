@@ -1,7 +1,7 @@
 """Rows far from the fit, also where one hides another."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -19,10 +19,9 @@ from reportgen.checks.engine.rows.claims import remove_from_table
 from reportgen.checks.engine.rows.influence import find_influence
 from reportgen.checks.engine.rows.leaving_out import leave_out, priority_of_outliers
 from reportgen.checks.engine.rows.resistant import delete, is_beyond_chance, searched_gain
-from reportgen.checks.outlier.rollout import swaying_rows
+from reportgen.checks.outlier.rollout import FAR, swaying_rows
 from reportgen.data.dataset import ROW
 from reportgen.inference.rollout.covariance import study_in
-from reportgen.inference.rollout.study import EventStudy
 from reportgen.spec.schema import FindingCode
 
 OUTLIER_FEW_SHARE = 0.1  # with more rows than this, the fit without them answers another question
@@ -38,12 +37,12 @@ class Outlier:
 
 
 def detect(context: CheckContext) -> Detection | None:
-    if study := study_in(context.estimation.inference.covariances):
-        return _in_rollout(context, study)
     return _in_large_table(context) if context.is_sampled else _in_small_table(context)
 
 
-def _in_rollout(context: CheckContext, study: EventStudy) -> Detection | None:
+def _in_rollout(context: CheckContext) -> Detection | None:
+    study = study_in(context.estimation.inference.covariances)
+    assert study
     rows = tuple(dict.fromkeys(context.estimation.table.dataset[ROW][swaying_rows(study)].tolist()))
     refit = context.refit(Alteration(without=rows)) if rows else None
     if refit is None or (consequence := consequence_of(refit)) == "little":
@@ -112,4 +111,10 @@ OUTLIER = Check(
     bears_on=refutes("errors"),
     spoils_predictions=True,
     thresholds={"p_value": thresholds.OUTLIER_P, "typical_miss_ratio": thresholds.OUTLIER_INFLATION},
+)
+OUTLIER_IN_ROLLOUT = replace(
+    OUTLIER,
+    detect=_in_rollout,
+    is_pattern=False,
+    thresholds={"difference_in_sd": FAR, "shift_in_standard_errors": thresholds.MOVES_ERRORS},
 )

@@ -6,7 +6,7 @@ from reportgen.data.store import Array
 from reportgen.inference.rollout.study import EventStudy
 
 _MOST_ROWS = 5
-_FAR = 8.0  # resistant standard deviations; real panels have long tails, and units of every size
+FAR = 8.0  # resistant standard deviations; real panels have long tails, and units of every size
 _LEAST_PULL = 0.25  # of the effect's standard error
 _MAD_TO_SD = 1.4826
 
@@ -20,7 +20,7 @@ def swaying_rows(study: EventStudy) -> Array:
     sizes = np.abs(residuals) * np.sqrt(layout.weights)
     scales = _MAD_TO_SD * np.maximum(_medians(layout.units, sizes), np.median(sizes))
     pulls = np.abs(fit.gap_weights(fit.shares(layout.is_treated)) * residuals)
-    pulls *= (sizes > _FAR * scales) & (scales > 0)
+    pulls *= (sizes > FAR * scales) & (scales > 0)
     worst = np.argsort(-pulls, kind="stable")[:_MOST_ROWS]
     # It also shifts its period, so rows that pull much less may only echo it.
     return np.asarray(
