@@ -56,7 +56,10 @@ def _equation(voice: Voice, result: Result) -> str:
         for row, parts in zip(result.coefficients[:_MOST_IN_EQUATION], result.model.parts, strict=False)
     ]
     rest = " + …" * (len(result.coefficients) > _MOST_IN_EQUATION)
-    return linear_equation(_left_side(voice), terms) + rest
+    levels = (
+        f" + {voice.say('equation.level', name=voice.label(name).bare)}" for name in voice.formula.units
+    )
+    return linear_equation(_left_side(voice), terms) + rest + "".join(levels)
 
 
 def _left_side(voice: Voice) -> str:
@@ -122,7 +125,7 @@ def coefficients(voice: Voice, result: Result, most: int | None = None) -> Grid:
 def _covariance_sentence(voice: Voice, result: Result) -> str:
     model = result.model
     covariance_type = model.covariance_type
-    if covariance_type.automatic and covariance_type.kind != "classical":
+    if covariance_type.automatic and (covariance_type.kind != "classical" or covariance_type.rivals):
         return _automatic_sentence(voice, result)
     if model.events and covariance_type.kind == "classical":
         return dispersion_sentence(voice, result)
