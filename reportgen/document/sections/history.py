@@ -48,7 +48,7 @@ def history_section(voice: Voice, result: Result) -> Section | None:
         blocks.append(Bullets(tuple(map(Paragraph, news))))
     if changes.repeated and len(news := list(_news(voice, result, changes.repeated))) > _MOST_ON_PAGE_ONE:
         blocks += [Paragraph(_repeated_lead(voice, changes.repeated)), Bullets(tuple(map(Paragraph, news)))]
-    if len(changes.trail) > 1:
+    if len(changes.trail) > 1 and not changes.is_forecast:
         blocks += [_picture(voice, result, changes.trail), _recent_runs(voice, result, changes.trail)]
     if changes.damaged:
         names = voice.words.listed(changes.damaged)
@@ -57,7 +57,8 @@ def history_section(voice: Voice, result: Result) -> Section | None:
 
 
 def _lead(voice: Voice, changes: Changes) -> str:
-    return voice.say(f"changes.lead.{changes.status}", date=voice.words.date(changes.since))
+    status = "updated" if changes.is_forecast and changes.status == "steady" else changes.status
+    return voice.say(f"changes.lead.{status}", date=voice.words.date(changes.since))
 
 
 def _repeated_lead(voice: Voice, repeated: Changes) -> str:
@@ -77,12 +78,13 @@ def _news(voice: Voice, result: Result, changes: Changes) -> Iterator[str]:
     spec_keys = words.listed(changes.spec_keys, 4)
     if changes.spec_matters and spec_keys:
         yield voice.say("changes.spec", keys=spec_keys)
-    if not changes.moves:
+    if not (changes.moves or changes.is_forecast):
         yield voice.say("changes.model")
     if changes.status == "same_data":
         yield voice.say("changes.same_data")
     for move in changes.moved[:1]:
-        yield _move(voice, result, move, "drifted" if changes.drift else "moved")
+        told = _move(voice, result, move, "drifted" if changes.drift else "moved")
+        yield voice.say("changes.accident") if changes.has_accident else told
     verdict = result.judgement.verdict
     if verdict != changes.previous.verdict:
         before, after = words(f"verdict.{changes.previous.verdict}"), words(f"verdict.{verdict}")
@@ -98,7 +100,7 @@ def _news(voice: Voice, result: Result, changes: Changes) -> Iterator[str]:
         if codes:
             names = words.listed(_finding_name(voice, code) for code in codes)
             yield voice.say(f"changes.warnings.{key}", len(codes), names=names)
-    for move in changes.moved[1:_MOST_MOVES_TOLD]:
+    for move in () if changes.has_accident else changes.moved[1:_MOST_MOVES_TOLD]:
         yield _move(voice, result, move, "drifted" if changes.drift else "moved")
     if spec_keys and not changes.spec_matters:
         yield voice.say("changes.spec", keys=spec_keys)
