@@ -123,7 +123,7 @@ def told_presentations(voice: Voice, result: Result) -> list[Presentation[Any]]:
         type(one): type(one)(one.voice, one.result, one.figures, result)
         for one in presentations(*answering(voice, result))
     }
-    return [mended.get(type(one), one) for one in presentations(voice, result)]
+    return list(({type(one): one for one in presentations(voice, result)} | mended).values())
 
 
 def analysis_blocks(voice: Voice, result: Result, section: str) -> Iterator[Block]:
