@@ -28,7 +28,9 @@ def survey(rng: np.random.Generator, n: int = 1200) -> pl.DataFrame:
     overall = overall.round().clip(1, 5)
 
     def worded(values: np.ndarray, skipping: float | np.ndarray) -> pl.Series:
-        return pl.Series(SCALE[values.astype(int) - 1]).scatter(np.flatnonzero(rng.random(n) < skipping), None)
+        return pl.Series(SCALE[values.astype(int) - 1]).scatter(
+            np.flatnonzero(rng.random(n) < skipping), None
+        )
 
     haste = np.where(overall <= 2, 2.0, 1.0)  # unhappy guests skip more questions
     return pl.DataFrame(

@@ -28,9 +28,7 @@ def with_analyses(result: Result, estimation: Estimation, source: Literal["model
         if one.answer and figures[one.name] is not None and one.answers(result.table):
             effect = one.answer(figures[one.name])
             contrast, response = result.focus.overall.contrast, result.table.plan.formula.response
-            answer = None
-            if effect and not result.is_unreliable:
-                answer = Answer(source, effect.estimate, contrast, effect.expected, response)
+            answer = Answer(source, effect.estimate, contrast, effect.expected, response) if effect else None
             tracked = one.tracked(figures[one.name]) if one.tracked else {}
             return replace(
                 result, analyses=figures, leader=one.name, own_effect=effect, tracked=tracked, answer=answer

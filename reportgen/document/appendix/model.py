@@ -36,6 +36,9 @@ class _Source(NamedTuple):
 
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
+    if own_method(voice, result):
+        yield coefficients(voice, result)
+        return
     yield Code(_equation(voice, result))
     for explanation in explain_all(voice, result):
         if explanation.is_about_equation:
@@ -47,6 +50,11 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     yield _sums_of_squares(voice, result)
     if len(result.correlations.factors) > 1 and shows_rival_rankings(result):
         yield _correlations(voice, result)
+
+
+def own_method(voice: Voice, result: Result) -> str | None:
+    """With one, the sums of squares and the residuals are no part of the answer."""
+    return next(filter(None, (one.model_note() for one in presentations(voice, result))), None)
 
 
 def _equation(voice: Voice, result: Result) -> str:
@@ -115,7 +123,7 @@ def coefficients(voice: Voice, result: Result, most: int | None = None) -> Grid:
         tuple(say(f"head.{key}") for key in keys),
         rows,
         note=sentences(
-            _covariance_sentence(voice, result),
+            own_method(voice, result) or _covariance_sentence(voice, result),
             *fitting_notes(voice, result),
             say("coefficients.more", left_out) if left_out else None,
         ),

@@ -98,6 +98,10 @@ class Presentation(ABC, Generic[T]):
         """A predictor whose levels its tables compare, so that other parts leave them to it."""
         return None
 
+    def model_note(self) -> str | None:
+        """How the coefficients were found, where that is not by least squares on every row."""
+        return None
+
     def shares_note(self) -> str | None:
         """A remark under the table of each term's share."""
         return None
