@@ -32,7 +32,7 @@ CASES = {
         dict(size=0.3, price=-1, colour=0),
         r"^Price matters most for y\. .* about \d\d% falls to price",
     ),
-    "tie": (dict(size=0.2, price=-1, taste=1), r"^(Price and taste|Taste and price) .* cannot tell which"),
+    "tie": (dict(size=0.2, price=-1.1, taste=1), r"^(Price and taste|Taste and price) matter .* cannot tell which"),
     "open": (dict(a=0.5, b=0.5, c=0.5, d=0.5, e=0.5), r"^No one predictor clearly matters most for y"),
     "pair": (dict(size=1, price=1), r"^No one predictor .* but (size|price) could be first instead"),
     "nothing": (dict(size=0, price=0, taste=0), r"^The data show no clear link .* cannot be put in order\.$"),

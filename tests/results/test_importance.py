@@ -62,8 +62,11 @@ TERMS = ["b", "poly(c, 2)", "a * g"]
 def test_a_category_and_a_curve_count_as_one_and_an_interaction_waits_for_both_sides(kind):
     frame = survey()
     data = frame.to_pandas()
-    weights = data["size"] if kind else 1.0
-    expected = by_brute_force("abcg", lambda s: smf.wls(f"y ~ {right_side(s)}", data, weights).fit().rsquared)
+    weights = data["size"] if kind else np.ones(len(data))
+    total = smf.wls("y ~ 1", data, weights=weights).fit().ssr
+    expected = by_brute_force(
+        "abcg", lambda s: -smf.wls(f"y ~ {right_side(s)}", data, weights=weights).fit().ssr / total
+    )
     results = ranked(frame, TERMS, model={"weights": "size", "weights_are": kind} if kind else {})
     assert by_name(results) == pytest.approx(expected, abs=1e-10)
     assert sum(by_name(results).values()) == pytest.approx(results["model"]["r_squared"])

@@ -3,19 +3,20 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from statistics import fmean
 
 import numpy as np
 
 from reportgen.analyses.analysis import Analysis, no_effect
 from reportgen.analyses.importance.events import corrections
 from reportgen.analyses.importance.ranges import Replicated, root
+from reportgen.analyses.importance.resampling import Replicates, replicate
 from reportgen.data.store import Array
 from reportgen.data.table import Table
 from reportgen.errors import SpecError
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.estimation import Estimation
-from reportgen.inference.shares.bootstrap import Resampling, deal, replicate_shares
+from reportgen.inference.shares.bootstrap import Resampling
 from reportgen.inference.shares.predictors import (
     affordable_orders,
     predictor_shares,
@@ -28,9 +29,8 @@ from reportgen.models.pooled.model import central_fit, completed_fits
 from reportgen.models.registry import fit_model
 
 # In the units of `Products.cost`.
-_EXACT_BUDGET, _SAMPLED_BUDGET, _BOOTSTRAP_BUDGET, _MOST_FOR_BOOTSTRAP = 2e8, 1e7, 2e7, 3e8
-_REPLICATES = (100, 1000)
-_LEAST_ORDERS = 40  # for a replicate
+_MOST_FOR_EXACT, _USUAL_COST = 2e8, 1e7
+_LEAST_ORDERS = 8  # for each predictor
 
 
 @dataclass(frozen=True)
@@ -55,13 +55,6 @@ class Importance:
     def leaders(self) -> tuple[Standing, ...]:
         """Those that could be first."""
         return tuple(one for one in self.standings if one.places[0] == 1)
-
-
-class _Bootstrap(NamedTuple):
-    resampling: Resampling
-    groups: int
-    before: Array  # a row for each replicate: the shares of the table that it was drawn from
-    after: Array
 
 
 def _suits(table: Table) -> bool:
@@ -89,39 +82,46 @@ def _largest(table: Table) -> str:
 def _compute(estimation: Estimation) -> Importance:
     models = [without_random(model) for model in completed_fits(estimation.inference.model)]
     tables = [products_of(model) for model in models]
-    first = tables[0]
-    is_exact = first.cost(None) * len(tables) <= _EXACT_BUDGET
-    least = first.cost(8 * len(first.predictors))
-    orders = None if is_exact else affordable_orders(first, max(_SAMPLED_BUDGET / len(tables), least))
-    each = np.concatenate([one.shares(one.whole[np.newaxis], orders) for one in tables])
-    parts, correction = _as_parts(each.mean(axis=0)), None
+    orders = _orders(tables)
+    straight = np.mean([one.shares(one.whole[np.newaxis], orders)[0] for one in tables], axis=0)
+    parts, correction = _as_parts(straight), None
     if models[0].events:
         correction = corrections(without_random(central_fit(estimation.sample.inference.model)))
         parts = parts if correction is None else _as_parts(parts + correction)
-    explained = float(np.mean([max(model.r_squared, 0) for model in models]))
-    bootstraps = (_bootstrap(tables, one) for one in _resamplings(estimation))
-    bootstrap = max(bootstraps, key=lambda one: float(np.var(root(one.after), axis=0).sum()))
-    scale = explained / (float(each.sum(axis=1).mean()) or 1.0)
-    shares = _replicated(
-        estimation, bootstrap, explained * parts, scale * bootstrap.before, scale * bootstrap.after
-    )
-    of_whole = _replicated(
-        estimation, bootstrap, parts, _as_parts(bootstrap.before), _as_parts(bootstrap.after)
-    )
-    above = _replicated(
-        estimation, bootstrap, each.sum(axis=1).mean() * parts, bootstrap.before, bootstrap.after
-    ).clearly_above()
+    explained, drawn = fmean(max(model.r_squared, 0) for model in models), replicate(estimation, tables)
+    shares = _replicated(estimation, drawn, straight.sum() * parts, drawn.before, drawn.after)
+    of_whole = _replicated(estimation, drawn, parts, _as_parts(drawn.before), _as_parts(drawn.after))
+    above, scale = shares.clearly_above(), explained / (float(straight.sum()) or 1.0)
     places = zip((1 + above.sum(axis=0)).tolist(), (len(above) - above.sum(axis=1)).tolist(), strict=True)
-    standings = map(Standing, first.predictors, _estimates(shares), _estimates(of_whole), places)
+    standings = map(Standing, tables[0].predictors, _estimates(shares, scale), _estimates(of_whole), places)
     return Importance(
         tuple(sorted(standings, key=lambda one: -round(one.part.value, 12))),
         explained,
         orders,
         correction is not None or not models[0].events,
-        bootstrap.resampling,
-        len(bootstrap.after),
+        drawn.resampling,
+        len(drawn.after),
         len(tables),
     )
+
+
+def _orders(tables: Sequence[Products]) -> int | None:
+    first = tables[0]
+    if first.cost(None) * len(tables) <= _MOST_FOR_EXACT:
+        return None
+    least = min(first.cost(_LEAST_ORDERS * len(first.predictors)), _MOST_FOR_EXACT / len(tables))
+    return affordable_orders(first, max(_USUAL_COST / len(tables), least))
+
+
+def _replicated(
+    estimation: Estimation, drawn: Replicates, values: Array, before: Array, after: Array
+) -> Replicated:
+    working = estimation.working
+    # The residuals are smaller than the errors, by what the fit takes out of them.
+    widening = drawn.widening * math.sqrt(working.n / max(working.n - working.k, 1))
+    deviations = (root(after) - root(after).mean(axis=0)) * widening
+    df = max(min(drawn.groups - 1, working.df_residual), 1)
+    return Replicated(values, (after - before).mean(axis=0), deviations, df, estimation.inference.confidence)
 
 
 def _as_parts(shares: Array) -> Array:
@@ -130,44 +130,10 @@ def _as_parts(shares: Array) -> Array:
     return parts
 
 
-def _resamplings(estimation: Estimation) -> list[Resampling]:
-    """One for each way in which the model's own ranges take rows to be linked."""
-    plan, members = estimation.table.plan, estimation.inference.covariance_type.members
-    units = [*plan.formula.units[:1], *(one.cluster for one in members), plan.spec.study.unit]
-    ways = [Resampling("units", name) for name in sorted(set(filter(None, units)))]
-    ways += [Resampling("stretches", one.time) for one in members if one.kind == "hac"]
-    has_rows = any(one.kind in ("classical", "hc3") for one in members)
-    return ways + [Resampling("rows")] * has_rows
-
-
-def _bootstrap(tables: Sequence[Products], resampling: Resampling) -> _Bootstrap:
-    """Where gaps were filled in, the replicates are spread over the completed tables."""
-    first, (fewest, most) = tables[0], _REPLICATES
-    groups = deal(first.fit.dataset, resampling, first.fit.k + 1)
-    least = min(first.cost(max(2 * len(first.predictors), _LEAST_ORDERS)), _MOST_FOR_BOOTSTRAP / fewest)
-    orders = affordable_orders(first, least)
-    count = math.ceil(min(max(_BOOTSTRAP_BUDGET / first.cost(orders), fewest), most) / len(tables))
-    before = [one.shares(one.whole[np.newaxis], orders) for one in tables]
-    after = [replicate_shares(one, groups, count, orders, seed) for seed, one in enumerate(tables)]
-    return _Bootstrap(
-        resampling, int(groups.max()) + 1, np.repeat(np.vstack(before), count, 0), np.vstack(after)
-    )
-
-
-def _replicated(
-    estimation: Estimation, bootstrap: _Bootstrap, values: Array, before: Array, after: Array
-) -> Replicated:
-    groups, working = bootstrap.groups, estimation.working
-    # A bootstrap runs small by the groups' mean, and by what the fit takes out of the rows.
-    widening = math.sqrt((groups + 1) / max(groups - 3, 1) * working.n / max(working.n - working.k, 1))
-    deviations = (root(after) - root(after).mean(axis=0)) * widening
-    df = max(min(groups - 1, working.df_residual), 1)
-    return Replicated(values, (after - before).mean(axis=0), deviations, df, estimation.inference.confidence)
-
-
-def _estimates(replicated: Replicated) -> Iterator[Estimate]:
+def _estimates(replicated: Replicated, scale: float = 1.0) -> Iterator[Estimate]:
     errors = 2 * root(replicated.values) * replicated.errors + replicated.errors**2
-    for value, error, low, high in np.transpose([replicated.values, errors, *replicated.limits()]).tolist():
+    figures = scale * np.transpose([replicated.values, errors, *replicated.limits()])
+    for value, error, low, high in np.minimum(figures, 1).tolist():
         yield Estimate(value, error, low, high, math.nan, replicated.df)
 
 
