@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 
@@ -15,12 +16,13 @@ from reportgen.data.bind.question import bind_rows
 from reportgen.data.bind.requests import column_requests, row_rules
 from reportgen.data.cleaning.decimal_mark import LateClue
 from reportgen.data.cleaning.parse import parse
+from reportgen.data.cleaning.request import ColumnRequest
 from reportgen.data.flaws import Flaw
 from reportgen.data.layout.text_rows import is_value
 from reportgen.data.prepare.ledger import Ledger, prepare
 from reportgen.data.prepare.rules import RowRules
 from reportgen.data.readers.choose import open_source
-from reportgen.data.readers.source import Source, SourceRequest
+from reportgen.data.readers.source import SourceRequest
 from reportgen.data.table import Table
 from reportgen.errors import SpecError
 from reportgen.messages import Message, joined
@@ -28,6 +30,9 @@ from reportgen.spec.header import Header
 from reportgen.spec.plan import Plan, bind
 from reportgen.spec.schema import DataSource, Spec
 from reportgen.spec.terms import parse_entry
+
+if TYPE_CHECKING:
+    from reportgen.data.sql.steps import SqlSteps
 
 __all__ = ["Groups", "holds_entries", "load", "load_groups", "load_questions"]
 
@@ -66,18 +71,25 @@ def holds_entries(entries: Sequence[str], names: Sequence[str]) -> bool:
 
 
 def _prepared(specs: Sequence[Spec], folder: Path, data: object | None) -> tuple[Ledger, list[Plan]]:
-    shared = [(spec.source, spec.rows.keep, spec.rows.exclude, spec.each) for spec in specs]
+    shared = [(spec.source, spec.columns, spec.rows.keep, spec.rows.exclude, spec.each) for spec in specs]
     if shared.count(shared[0]) < len(shared):
         raise SpecError(Message("Questions on one reading need the same 'data', 'rows' and 'each'."), ())
     fits = partial(holds_entries, [entry for spec in specs for entry in (spec.response, *spec.predictors)])
 
     def read(options: DataSource) -> tuple[Ledger, list[Plan]]:
         with ExitStack() as resources:
-            source = open_source(SourceRequest(options, fits, resources), folder, data)
-            plans = [_bind(spec, source) for spec in specs]
-            rules = row_rules(plans)
-            flaws = [_placed(flaw, rules) for flaw in source.flaws]
-            rows = parse(replace(source, flaws=flaws), column_requests(plans, source.names), options)
+            request, sql = SourceRequest(options, fits, resources), _sql_steps(specs[0], resources)
+
+            def wishes(names: Sequence[str]) -> tuple[list[ColumnRequest], RowRules]:
+                plans = [bind(spec, names) for spec in specs]
+                return column_requests(plans, names), row_rules(plans)
+
+            source = sql.open(request, folder, data, wishes) if sql else open_source(request, folder, data)
+            names, inputs = (sql.names(source.names), sql.input_names) if sql else (source.names, ())
+            plans = [_bind(spec, source.title, names, inputs) for spec in specs]
+            rules = sql.rules(row_rules(plans), source.names) if sql else row_rules(plans)
+            source = replace(source, flaws=[_placed(flaw, rules) for flaw in source.flaws])
+            rows = (sql.parse if sql else parse)(source, column_requests(plans, names), options)
         return prepare(rows, rules), plans
 
     try:
@@ -87,17 +99,34 @@ def _prepared(specs: Sequence[Spec], folder: Path, data: object | None) -> tuple
     return read(structs.replace(specs[0].source, decimal=mark))
 
 
+def _sql_steps(spec: Spec, resources: ExitStack) -> "SqlSteps | None":
+    if not (spec.columns or spec.source.queries_files):
+        return None
+    from reportgen.data.sql.steps import SqlSteps
+
+    return SqlSteps(spec, resources)
+
+
 def _placed(flaw: Flaw, rules: RowRules) -> Flaw:
     """A bad cell that decides whether its row is kept matters either way."""
     return replace(flaw, column=None, scope="any") if flaw.column in rules.keep else flaw
 
 
-def _bind(spec: Spec, source: Source) -> Plan:
+def _bind(spec: Spec, title: str, names: Sequence[str], inputs: Sequence[str]) -> Plan:
+    """`variables` may also say how to read `inputs`, the columns that only a query sees."""
+    header, before = Header(names), Header(inputs)
+    early = {
+        name: variable
+        for name, variable in spec.variables.items()
+        if before.find(name, ("variables", name)) and not header.find(name, ("variables", name))
+    }
+    rest = {name: variable for name, variable in spec.variables.items() if name not in early}
     try:
-        return bind(spec, source.names)
+        plan = bind(structs.replace(spec, variables=rest), names)
     except SpecError as error:
-        names = list(filter(None, source.names))
+        names = list(filter(None, names))
         if holds_entries([spec.response], names) or 2 * sum(map(is_value, names)) <= len(names):
             raise
-        hint = Message("If {title} starts with data, add a row of column names above it.", title=source.title)
+        hint = Message("If {title} starts with data, add a row of column names above it.", title=title)
         raise SpecError(joined(" ", [error.message, hint]), error.key) from None
+    return replace(plan, spec=structs.replace(plan.spec, variables=plan.spec.variables | early))

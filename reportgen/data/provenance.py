@@ -1,11 +1,16 @@
 """How a source was read, and where in it each row stands."""
 
 from bisect import bisect_right
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from operator import itemgetter
 from typing import Literal
 
+import numpy as np
+
 from reportgen.data.store import Array
+
+PlaceKind = Literal["line", "sheet_row", "row"]
 
 
 @dataclass(frozen=True)
@@ -30,13 +35,14 @@ class Reading:
     digits_as_dates: tuple[str, ...] = ()
     dashes_as_zero: tuple[str, ...] = ()
     levels_merged: tuple[str, ...] = ()
+    derivation: "Derivation | None" = None
 
 
 @dataclass(frozen=True)
 class Places:
     """Where each data row stands in the user's file."""
 
-    kind: Literal["line", "sheet_row", "row"] = "row"
+    kind: PlaceKind = "row"
     # (row, offset) pairs, ascending: from that row on, place = row + offset.
     offsets: tuple[tuple[int, int], ...] = ()
 
@@ -49,3 +55,84 @@ class Places:
         if len(self.offsets) <= len(rows):
             return self
         return Places(self.kind, tuple((row, self.of(row) - row) for row in rows.tolist()))
+
+
+@dataclass(frozen=True)
+class RowsAt:
+    """Some of a file's rows, and where the first few stand in it."""
+
+    count: int
+    places: tuple[int, ...] = ()
+    kind: PlaceKind = "row"
+
+
+@dataclass(frozen=True)
+class FileAccount:
+    """One of the files under a query."""
+
+    title: str
+    reading: Reading
+    rows: int
+    totals: RowsAt
+
+
+@dataclass(frozen=True)
+class JoinAccount:
+    """What a join did to the rows of its main side."""
+
+    main: str | None  # each side, by the file that it comes from
+    other: str | None  # None for a table that the query spells out
+    is_whole_file: bool  # the main side is its file's own rows, and not a summary or another join of them
+    rows: int
+    unmatched: RowsAt
+    keeps_unmatched: bool
+    repeated: RowsAt  # those with several matches
+    extra_rows: int
+
+    @property
+    def lost(self) -> int:
+        return 0 if self.keeps_unmatched else self.unmatched.count
+
+
+@dataclass(frozen=True)
+class ComputedColumn:
+    name: str
+    zero_divisions: int
+    zero_rows: Array = field(repr=False, compare=False)  # the numbers of those rows
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """What a query over files, and `columns`, did. It holds none of their text."""
+
+    files: tuple[FileAccount, ...] = ()
+    joins: tuple[JoinAccount, ...] = ()
+    zero_divisions: int = 0  # in the query
+    computed: tuple[ComputedColumn, ...] = ()
+    ingredients: Mapping[str, frozenset[str]] = field(default_factory=dict, repr=False)  # by column
+
+    def relatives(self, names: Collection[str]) -> set[str]:
+        """The columns that these are made from, and those that are made from these."""
+        made = {name for name, parts in self.ingredients.items() if not parts.isdisjoint(names)}
+        return made.union(*(self.ingredients.get(name, ()) for name in names))
+
+    def of_group(self, rows: Array) -> "Derivation":
+        """A query's counts cover other groups too, so a group learns only whether each is zero."""
+
+        def any_of(rows: RowsAt) -> RowsAt:
+            return RowsAt(min(rows.count, 1))
+
+        joins = (
+            replace(
+                join, rows=0, unmatched=any_of(join.unmatched), repeated=any_of(join.repeated), extra_rows=0
+            )
+            for join in self.joins
+        )
+        own = ((one.name, np.intersect1d(one.zero_rows, rows)) for one in self.computed)
+        return Derivation(
+            tuple(replace(file, rows=0, totals=any_of(file.totals)) for file in self.files),
+            tuple(joins),
+            min(self.zero_divisions, 1),
+            tuple(ComputedColumn(name, len(found), found) for name, found in own),
+            self.ingredients,
+        )

@@ -1,4 +1,4 @@
-"""Which columns to try as hidden variables: not row numbers, echoes, or columns with a role."""
+"""Which columns to try as hidden variables: not row numbers, echoes, ingredients, or columns with a role."""
 
 from dataclasses import dataclass
 
@@ -31,11 +31,13 @@ def find_candidates(fit: LeastSquares, estimation: Estimation) -> Candidates:
     plan, dataset = estimation.table.plan, fit.dataset
     study = plan.spec.study
     declared = [name for name in study.confounders if name not in fit.formula.predictors]
+    derivation = estimation.table.reading.derivation
+    relatives = derivation.relatives(plan.sources(fit.formula.variables)) if derivation else set()
     levels = {
         name: count
         for name, role in estimation.roles.items()
         if study.design == "observational" and name not in declared and not plan.spec.variable(name).role
-        if name not in plan.sources(plan.derived)
+        if name not in relatives and name not in plan.sources(plan.derived)
         if (count := _levels_to_try(dataset, name, role))
     }
     within, spent = [], 0.0

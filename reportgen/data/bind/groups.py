@@ -45,8 +45,12 @@ class Groups:
         unreadable = bound.unreadable_columns(among)
         fates = bound.fates[positions]
         table = assemble(bound, Dataset(self._dataset.columns, values), fates, unreadable, name)
+        derivation = table.reading.derivation
         return dataclasses.replace(
             table,
+            reading=dataclasses.replace(
+                table.reading, derivation=derivation and derivation.of_group(values[ROW])
+            ),
             dropped=tuple(entry for entry in table.dropped if entry.count),
             group_spec=self._own_spec(name, table, fates),
             future=future_of_group(self._future, self._each, name),

@@ -52,7 +52,8 @@ class Categories(Cleaner):
         cells = as_text(cells)
         if not self.request.is_needed:
             self._is_prose |= (cells.str.len_bytes() > _LONGEST_IF_UNUSED).any()
-        if self._overflow is None and self.request.names_rows and self.spellings > MOST_LABELS_IN_MEMORY:
+        may_overflow = self.request.names_rows or (self.request.is_operand and self.request.wanted == "any")
+        if self._overflow is None and may_overflow and self.spellings > MOST_LABELS_IN_MEMORY:
             self._overflow = StoredLevels(self.spool)
             self._store(self._overflow, self._categories.to_series())
         if self._overflow is not None:

@@ -24,6 +24,7 @@ class ColumnRequest:
     is_needed: bool = False  # read whatever it costs, and kept even if it is empty
     is_analysed: bool = False  # its kind decides a result, so a doubt about that is refused
     names_rows: bool = False  # it only labels rows or picks them out
+    is_operand: bool = False  # SQL reads it, so it may have any number of labels
     is_time: bool = False  # it says when a row was observed
     orders_rows: bool = False  # and puts the rows in order, for which a bare month needs its year
     is_amount: bool = False  # digits such as 20231212 are never a date

@@ -43,7 +43,13 @@ class StoredLevels(Sequence[str]):
     def __getitem__(self, index: slice) -> list[str]: ...
     def __getitem__(self, index: int | slice) -> str | list[str]:
         wanted = range(len(self))[index]
-        return self._read(wanted, wanted + 1)[0] if isinstance(wanted, int) else [self[i] for i in wanted]
+        if isinstance(wanted, int):
+            return self._read(wanted, wanted + 1)[0]
+        return (
+            self._read(wanted.start, wanted.stop)
+            if wanted and wanted.step == 1
+            else [self[i] for i in wanted]
+        )
 
     def __iter__(self) -> Iterator[str]:
         for start in range(0, len(self), _LEVELS_A_READ):

@@ -16,3 +16,4 @@ class RowRules:
     analysed: frozenset[str] = frozenset()
     compared: frozenset[str] = frozenset()  # those among them whose levels are set against each other
     required: frozenset[str] = frozenset()  # those that a row is of no use without
+    computed: frozenset[str] = frozenset()  # made from other columns, and so no further evidence

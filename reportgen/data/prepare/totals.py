@@ -46,10 +46,13 @@ def find_totals(rows: TypedRows, rules: RowRules, is_kept: Array) -> tuple[Array
         return is_total, None
     for flaw in rows.flaws:  # such a word among numbers or dates can be nothing else
         if flaw.column:
-            words = {cell for cell in set(flaw.cells) if _HAS_TOTAL.search(cell) or _is_statistic(cell)}
+            words = {cell for cell in set(flaw.cells) if says_total(cell) or _is_statistic(cell)}
             is_total[flaw.positions[[i for i, cell in enumerate(flaw.cells) if cell in words]]] = True
     dataset = rows.dataset
-    twins = set(map(range_key, rules.keep))  # a column read twice is still one witness
+    twins = {
+        *map(range_key, [*rules.keep, *rules.computed]),
+        *rules.computed,
+    }  # a column read twice is still one witness
     numbers = [key for key, column in dataset.columns.items() if column.kind == "number" and key not in twins]
     labels = dict(_labelled(dataset, rules, is_kept))
     for name, label in labels.items():
@@ -65,6 +68,10 @@ def find_totals(rows: TypedRows, rules: RowRules, is_kept: Array) -> tuple[Array
 class _Label:
     exact: Array  # masks of the rows called "Total", and of those and the ones such as "Total North"
     loose: Array
+
+
+def says_total(text: str) -> bool:
+    return bool(_HAS_TOTAL.search(text))
 
 
 def _is_statistic(text: str) -> bool:

@@ -1,8 +1,10 @@
 """Every row accounted for, how the file was read, and what a rerun needs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
+from reportgen.data.provenance import Reading
 from reportgen.data.table import Dropped
+from reportgen.document.appendix.derivation import files_grid, remarks
 from reportgen.document.blocks import Block, Code, Grid, Paragraph
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
@@ -18,11 +20,18 @@ _SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces"}
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     table, say, integer = result.table, voice.say, voice.words.integer
+    derivation = table.reading.derivation
+    if derivation and derivation.files and table.group is None:
+        yield files_grid(voice, result, derivation)
     if not table.dropped:
         yield Paragraph(sentences(say("ledger.all_used", table.rows_read), *_reading(voice, result)))
         return
     rows = (
-        (say("ledger.read"), "", integer(table.rows_read)),
+        (
+            say("query.result" if derivation and derivation.files else "ledger.read"),
+            "",
+            integer(table.rows_read),
+        ),
         *(
             (_reason(voice, dropped), _places(voice, result, dropped), integer(dropped.count))
             for dropped in table.dropped
@@ -49,7 +58,18 @@ def _places(voice: Voice, result: Result, dropped: Dropped) -> str:
 
 
 def _reading(voice: Voice, result: Result) -> Iterator[str]:
-    reading, say = result.table.reading, voice.say
+    reading, derivation = result.table.reading, result.table.reading.derivation
+    for file in derivation.files if derivation else ():
+        yield from _source(voice, file.reading, voice.words.listed)
+    if not (derivation and derivation.files):
+        yield from _source(voice, reading, voice.labels)
+    if derivation:
+        yield from remarks(voice, result, derivation)
+    yield from _times(voice)
+
+
+def _source(voice: Voice, reading: Reading, listed: Callable[[Sequence[str]], str]) -> Iterator[str]:
+    say = voice.say
     separator = _SEPARATORS.get(reading.separator or "")
     details = (
         reading.sheet and say("reading.sheet", name=reading.sheet),
@@ -70,7 +90,11 @@ def _reading(voice: Voice, result: Result) -> Iterator[str]:
         yield say("reading.notes", reading.note_lines)
     for key in ("flags_removed", "multiplied", "digits_as_dates", "dashes_as_zero", "levels_merged"):
         if columns := getattr(reading, key):
-            yield say(f"reading.{key}", names=voice.labels(columns))
+            yield say(f"reading.{key}", names=listed(columns))
+
+
+def _times(voice: Voice) -> Iterator[str]:
+    say = voice.say
     for name in voice.plan.required:
         if timing := voice.vocabulary.columns[name].timing:
             unit = timing.unit and say(f"time_unit.{timing.unit}", 2)

@@ -10,9 +10,9 @@ import numpy as np
 from reportgen.checks.engine.candidates import MOST_COLUMNS
 from reportgen.checks.engine.echoes import find_echoes
 from reportgen.checks.engine.siblings import kinship
-from reportgen.data.bind.missing_codes import suspected_codes
 from reportgen.data.column_names import is_bookkeeping_name, is_year_name
 from reportgen.data.dataset import Dataset
+from reportgen.data.prepare.missing_codes import suspected_codes
 from reportgen.data.survey import SMALLEST_COMPLETE_SHARE
 from reportgen.data.table import Table
 from reportgen.design.roles import repeats, role_of
