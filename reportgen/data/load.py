@@ -100,7 +100,7 @@ def _prepared(specs: Sequence[Spec], folder: Path, data: object | None) -> tuple
 
 
 def _sql_steps(spec: Spec, resources: ExitStack) -> "SqlSteps | None":
-    if not (spec.columns or spec.source.queries_files):
+    if not (spec.columns or (spec.source.query and not spec.source.url)):
         return None
     from reportgen.data.sql.steps import SqlSteps
 

@@ -89,7 +89,7 @@ def test_orders_as_a_till_saves_them_are_summed_by_week_and_joined():
         ("x,y\n" + lines("0:{x}:05,{y}%"), {}),
         ("x,y,X,,note\n" + lines("{x},{y},{i},{i},"), {}),
         ("x,y,g\n" + lines("{x},{y},{g}", g=["Mar", "Jan", "Feb"] * 4), {"predictors": ["x", "g"]}),
-        ("x,y\n" + lines("{x},{g}", g=["yes", "no", "Yes"] * 4), {}),
+        ("x,y\n" + lines("{x},{g}", g=["true", "false", "True"] * 4), {}),
         ("x,y,z\n" + lines("{x},{y},{z}", z=[*range(11), "oops"]), {}),
     ],
 )
@@ -229,7 +229,8 @@ def test_the_order_of_a_files_rows_changes_no_sum():
         ("SELECT x, y FROM data UNION ALL SELECT x, y FROM data", X + X),
         ("SELECT x, y FROM data UNION SELECT x, y FROM data", sorted(X)),
         (
-            "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3) FROM data JOIN n ON i = k;",
+            "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3) "
+            "FROM data JOIN n ON i = k;",
             X,
         ),
         ("SELECT x, a AS y FROM (PIVOT data ON k IN (1 AS a, 2 AS b) USING sum(y))", sorted(X[::3])),
@@ -411,8 +412,8 @@ def test_a_ratio_and_its_ingredients_are_not_hidden_variables_of_one_another():
     assert "hidden_variable" not in codes(frame, columns={"y": formula})
     assert "hidden_variable" not in codes(frame, data={"query": f"SELECT *, {formula} AS y FROM data"})
     derivation = ask(
-        "SELECT k AS x, sum(v) AS y, count(*) AS n, sum(v) / count(*) AS mean, sum(v) FILTER (u > 20) AS part  "
-        "FROM data GROUP BY ALL",
+        "SELECT k AS x, sum(v) AS y, count(*) AS n, sum(v) / count(*) AS mean, "
+        "sum(v) FILTER (u > 20) AS part FROM data GROUP BY ALL",
         KEYED.replace("x,y", "u,v"),
         columns={"twice": "2 * mean"},
     ).reading.derivation
@@ -498,7 +499,8 @@ def test_no_output_replaces_a_further_table(capsys):
     files("", other=LOOKUP)
     Path("report.md").write_text(LOOKUP)
     Path("s.yaml").write_text(
-        f"data: {{path: d.csv, tables: {{other: report.md}}, query: '{JOIN}'}}\nresponse: y\npredictors: [x]\n"
+        f"data: {{path: d.csv, tables: {{other: report.md}}, query: '{JOIN}'}}\n"
+        "response: y\npredictors: [x]\n"
     )
     assert main(["run", "s.yaml", "--out", ".", "--format", "md"]) == 2
     assert "would replace the data" in capsys.readouterr().err and Path("report.md").read_text() == LOOKUP

@@ -47,6 +47,15 @@ class ComputedColumns:
         items = [tree | {"alias": tidy(name)} for name, tree in self._trees.items()]
         self._usage = usage_of(engine, engine.parse("SELECT 1") | {"select_list": items})
 
+    def possible_with(self, names: Sequence[str]) -> "ComputedColumns | None":
+        """Those that a second file, with these columns, has the ingredients for."""
+        known, possible = {name.lower() for name in names}, {}
+        for name, tree in self._trees.items():
+            if _used_by(tree) <= known:
+                known.add(tidy(name).lower())
+                possible[name] = self._texts[name]
+        return ComputedColumns(self._engine, possible) if possible else None
+
     def has_operands(self, names: Sequence[str]) -> bool:
         return self._usage.named <= {name.lower() for name in self.added_to(names)}
 
@@ -72,7 +81,7 @@ class ComputedColumns:
         flaws = [replace(flaw, column=stored.get(flaw.column or "", flaw.column)) for flaw in source.flaws]
         every = sorted([*others, *(one for own in operands for one in own)], key=lambda one: one.index)
         rows = read_source(replace(source, flaws=flaws), every)
-        given = {own[0].name: Operand.of(rows, own[0]) for own in operands}
+        given = {source.names[own[0].index]: Operand.of(rows, own[0]) for own in operands}
         as_named = sql_names([*given, *(name for name in computed if name not in given)])
         with self._engine.explaining(("columns",)):
             load_table(
@@ -84,7 +93,8 @@ class ComputedColumns:
         by_name = {name.lower(): one for name, one in given.items()}
         repeats = [by_name.get(self._usage.origin(name) or "") for name in computed]
         blocks = result_blocks(self._engine, _TABLE, [as_named[name] for name in computed], repeats)
-        wanted = [replace(one, index=computed.index(one.name)) for one in requests if one.name in computed]
+        asked = ((one, self.added_to(source.names)[one.index]) for one in requests)
+        wanted = [replace(one, index=computed.index(name)) for one, name in asked if name in computed]
         made = parse(Source(source.title, source.reading, computed, blocks), wanted, DataSource(decimal="."))
         self._engine.rows(f"DROP TABLE {identifier(_TABLE)}")
         units = {name: by_name.get(unit_source(name, self._usage.definitions) or "") for name in computed}
@@ -116,12 +126,13 @@ class ComputedColumns:
         self, names: Sequence[str], requests: Sequence[ColumnRequest]
     ) -> tuple[list[list[ColumnRequest]], list[ColumnRequest]]:
         """Those for each column that the expressions use, and the rest."""
-        operands, others, computed = [], [], self.names(names).values()
+        operands, others = [], []
+        every, computed = self.added_to(names), self.names(names).values()
         for request in requests:
-            is_own = request.key == request.name and request.index < len(names)
+            is_own = request.index < len(names) and request.key != range_key(request.name)
             is_operand = is_own and request.name.lower() in self._usage.named
-            if request.name in computed:
-                if not (is_own and request.name in names):
+            if every[request.index] in computed:
+                if not is_own:
                     continue
                 is_number = request.is_declared_number and request.name.lower() in self._usage.amounts
                 kind = request.wanted if is_number or request.wanted == "category" else "any"
@@ -152,7 +163,7 @@ class ComputedColumns:
         """For each computed column, the source's columns that go into it, in lower case."""
         sources: dict[str, set[str]] = {}
         for entry, tree in self._trees.items():
-            used = {name.lower() for name in map(column_name, walk(tree)) if name}
+            used = _used_by(tree)
             sources[names[entry].lower()] = set().union(*(sources.get(name, {name}) for name in used))
         return sources
 
@@ -194,6 +205,10 @@ class ComputedColumns:
             reading=replace(rows.reading, derivation=derivation),
             column_readings={**rows.column_readings, **readings},
         )
+
+
+def _used_by(tree: Node) -> set[str]:
+    return {name.lower() for name in map(column_name, walk(tree)) if name}
 
 
 def _together(readings: Sequence[ColumnReading]) -> ColumnReading:

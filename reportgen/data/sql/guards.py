@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from reportgen.data.sql.engine import Engine, key_at
-from reportgen.data.sql.syntax import Node, column_name, function_name, is_file, own, selects, walk
+from reportgen.data.sql.syntax import Node, column_name, function_name, is_file, is_query, own, selects, walk
 from reportgen.errors import Key, SpecError, suggest
 from reportgen.messages import Message
 
@@ -15,6 +15,8 @@ _CLOCK_WORDS = ("current_date", "current_time", "current_timestamp", "localtime"
 
 def check_tables(query: Node, tables: Sequence[str], sql: str, key: Key) -> None:
     """The engine could reach nothing else anyway. This says so at the right line, and hides its catalogue."""
+    if any("query_node" in node and not is_query(node["query_node"]) for node in walk(query)):
+        raise SpecError(Message("This must be one SELECT, and may change nothing."), key)
     known = [table.lower() for table in tables]
     for select, scope in selects(query):
         for table in own(select["from_table"]):

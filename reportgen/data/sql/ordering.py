@@ -105,12 +105,12 @@ class Ordering:
             for source in sources:
                 self._sort(*source)
             return
+        terms = [*map(_ascending, self._tie_breakers(query, scope))]
         if order is None:
-            order = {"type": "ORDER_MODIFIER", "orders": []}
-            query["modifiers"].insert(1 if modifier(query, "DISTINCT") else 0, order)
-        elif order["orders"][0]["expression"]["class"] == "STAR":  # ORDER BY ALL
-            return
-        order["orders"] += map(_ascending, self._tie_breakers(query, scope))
+            place = 1 if modifier(query, "DISTINCT") else 0
+            query["modifiers"].insert(place, {"type": "ORDER_MODIFIER", "orders": terms})
+        elif order["orders"][0]["expression"]["class"] != "STAR":  # ORDER BY ALL leaves no tie
+            order["orders"] += terms
 
     def _order_kept_from(self, query: Node, scope: Scope) -> list[tuple[Node, Scope]] | None:
         """The queries whose order this one keeps, by DuckDB's own guarantee. None if it may not."""

@@ -33,7 +33,7 @@ class SqlSteps:
             requests, rules = wishes(self.names(names))
             return self._columns.source_requests(names, requests) if self._columns else requests, rules
 
-        if not self._options.queries_files:
+        if self._options.url or not self._options.query:
             return open_source(replace(request, fits=fits), folder, data)
         self._result = run_query(self._engine, self._options, folder, data, fits, wishes_of_query)
         return self._result.source

@@ -67,8 +67,9 @@ def inner_query(table: Node, scope: Scope) -> tuple[Node, Scope] | None:
         return table["subquery"]["node"], scope
     if table["type"] != "BASE_TABLE" or (name := table["table_name"].lower()) not in scope:
         return None
-    earlier = list(scope)[: list(scope).index(name)]
-    return scope[name]["value"]["query_node"], {other: scope[other] for other in earlier}
+    body = scope[name]["value"]["query_node"]
+    earlier = list(scope)[: list(scope).index(name) + (body["type"] == "RECURSIVE_CTE_NODE")]
+    return body, {other: scope[other] for other in earlier}
 
 
 def with_own_entries(query: Node, outer: Scope) -> Scope:
