@@ -187,7 +187,7 @@ def _is_additive(table: Table, series: PeriodSeries, outline: Outline) -> bool:
         return False
     made = plan.derived.get(name)
     if isinstance(made, Shift):
-        return made.span == 1 and not series.has_several_rows
+        return made.span == 1 and not (made.is_logged or series.has_several_rows)
     one_row_a_unit = outline.unit and len(outline.periods) <= len(series.periods) * len(
         np.unique(table.dataset[outline.unit])
     )

@@ -250,8 +250,6 @@ class ForecastPresentation(Presentation[Forecast]):
     def _method(self) -> Iterator[str]:
         say, forecast = self.say, self.figures
         yield say("forecast.method")
-        if self.leads and self.result.judgement.findings:
-            yield say("forecast.notes")
         if forecast.planned:
             yield say("forecast.planned", names=self.voice.labels(forecast.planned))
         if len(forecast.discounted):
