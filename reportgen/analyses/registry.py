@@ -9,6 +9,7 @@ from reportgen.analyses.forecast.compute import FORECAST
 from reportgen.analyses.importance.compute import IMPORTANCE
 from reportgen.analyses.lags.compute import LAGS
 from reportgen.analyses.retest.compute import RETEST
+from reportgen.analyses.rollout.compute import ROLLOUT
 from reportgen.analyses.units.compute import UNITS
 from reportgen.analyses.validation.compute import VALIDATION
 from reportgen.analyses.weighting.compute import WEIGHTING
@@ -18,6 +19,7 @@ ANALYSES: tuple[Analysis, ...] = (
     VALIDATION,
     RETEST,
     IMPORTANCE,
+    ROLLOUT,
     FORECAST,
     COURSE,
     ARMS,

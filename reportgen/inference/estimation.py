@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from reportgen.data.bind.rollout import rollout_columns
 from reportgen.data.table import Table
 from reportgen.design.roles import ColumnRole, role_of
 from reportgen.inference import tables
@@ -21,7 +22,9 @@ from reportgen.inference.residuals.structure import find_structure
 from reportgen.inference.sample import Sample, draw_rows, infer_sample
 from reportgen.models.least_squares import LeastSquares, unweighted
 from reportgen.models.pooled.model import central_fit
+from reportgen.models.protocol import FittedModel
 from reportgen.models.registry import fit_model
+from reportgen.models.rollout.model import fit_rollout
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +55,10 @@ class Estimation:
 
 def estimate(table: Table) -> Estimation:
     plan, spec, formula = table.plan, table.plan.spec, table.plan.formula
-    fitted = fit_model(table.dataset, formula, plan.family, spec.study.unit or spec.model.cluster)
+    if plan.is_rollout:
+        fitted: FittedModel = fit_rollout(table.dataset, formula, rollout_columns(plan))
+    else:
+        fitted = fit_model(table.dataset, formula, plan.family, spec.study.unit or spec.model.cluster)
     fitted = fitted.textbook(spec.model.standard_errors == "classical")
     model = central_fit(fitted)  # with gaps filled in, the residuals are studied in one completed table
     working = model.working

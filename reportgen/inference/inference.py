@@ -17,9 +17,11 @@ from reportgen.inference.covariance.matrix import Covariance, Uncertainty, wides
 from reportgen.inference.estimates import Contrast, Estimate, FTest
 from reportgen.inference.pooling import PooledCovariance
 from reportgen.inference.residuals.scatter import Scatter, textbook_scatter
+from reportgen.inference.rollout.covariance import rollout_covariance
 from reportgen.inference.studentized_range import among_levels
 from reportgen.models.least_squares import LeastSquares
 from reportgen.models.protocol import FittedModel
+from reportgen.models.rollout.model import RolloutModel
 from reportgen.models.unit_levels import case_levels
 from reportgen.spec.terms import Formula
 
@@ -244,6 +246,9 @@ class Inference:
 
 
 def infer(model: FittedModel, covariance_type: CovarianceType, confidence: float) -> Inference:
+    if isinstance(model, RolloutModel):
+        own = rollout_covariance(model, confidence, is_classical=covariance_type.kind == "classical")
+        return Inference(model, covariance_type, confidence, (own,))
     return Inference(model, covariance_type, confidence, estimate_covariances(model, covariance_type))
 
 

@@ -47,6 +47,8 @@ FindingCode = Literal[
     "poor_calibration",
     "overfit",
     "weak_prediction",
+    "unparallel_trends",
+    "imbalance",
 ]
 
 # Names and cells are kept as typed, so that 2019, 1.10 and yes still match a header or a level.

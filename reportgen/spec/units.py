@@ -3,6 +3,7 @@
 from reportgen.errors import SpecError
 from reportgen.messages import Message
 from reportgen.spec.header import Header
+from reportgen.spec.rollout import check_rollout
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import Formula
 
@@ -20,6 +21,7 @@ def unit_columns(spec: Spec, header: Header) -> tuple[tuple[str, ...], str | Non
 
 
 def check_units(spec: Spec, formula: Formula) -> None:
+    check_rollout(spec, formula)
     options, key = spec.model, ("model", "random" if formula.random else "within")
     if options.weights_are != "precision" and not options.weights:
         message = Message("`weights_are` describes the column under `weights`. Name that column.")

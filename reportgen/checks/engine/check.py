@@ -11,7 +11,16 @@ from reportgen.inference.inference import Inference
 from reportgen.spec.schema import Family, FindingCode, Goal
 
 AssumptionName = Literal[
-    "linear", "measured_exactly", "quantities", "variation", "distinct_predictors", "errors", "random_sample"
+    "linear",
+    "measured_exactly",
+    "quantities",
+    "variation",
+    "distinct_predictors",
+    "errors",
+    "random_sample",
+    "parallel_trends",
+    "no_anticipation",
+    "independent_units",
 ]
 Bearing = Mapping[AssumptionName, Literal["fails", "doubtful"]]
 Remedy = Callable[[], Inference | None]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reportgen import limits
+from reportgen.data.bind.rollout import comparable, with_switch
 from reportgen.data.dataset import ROW, Dataset
 from reportgen.data.store import Array, Spool, StoredColumn
 from reportgen.data.table import Dropped, DropReason, Table
@@ -25,6 +26,8 @@ def settled(table: Table) -> Table:
         table = replace(
             table, dataset=table.dataset.with_column(table.dataset.columns[weights], values / values.mean())
         )
+    if table.plan.is_rollout:
+        return comparable(with_switch(table))
     if not table.plan.spec.model.within:
         return table
     lost = rows_without_peers(table.dataset, table.plan)

@@ -35,6 +35,9 @@ def choose_covariance(
     model: FittedModel, plan: Plan, sample: LeastSquares, spread: Spread | None, dependence: Dependence
 ) -> Inference:
     fit, options = model.working, plan.spec.model
+    if plan.is_rollout and options.standard_errors != "classical":
+        by_unit = CovarianceType("cluster", True, cluster=options.cluster or plan.spec.study.unit)
+        return infer(model, by_unit, options.confidence)
     if options.standard_errors != "auto" or options.cluster:
         kind = "cluster" if options.standard_errors == "auto" else options.standard_errors
         named = CovarianceType(kind, lags=options.lags, time=plan.spec.time, cluster=options.cluster)
