@@ -19,6 +19,7 @@ from reportgen.checks.high_leverage.detect import HIGH_LEVERAGE
 from reportgen.checks.imbalance.detect import IMBALANCE
 from reportgen.checks.influential_point.detect import INFLUENTIAL_POINT
 from reportgen.checks.intercept_outside_data.detect import INTERCEPT_OUTSIDE_DATA
+from reportgen.checks.join_mismatch.detect import JOIN_MISMATCH
 from reportgen.checks.limited_response.detect import LIMITED_RESPONSE
 from reportgen.checks.missing_rows.detect import MISSING_ROWS
 from reportgen.checks.non_normal_errors.detect import NON_NORMAL_ERRORS
@@ -67,6 +68,7 @@ CHECKS: Mapping[FindingCode, Check] = {
         OVERDISPERSION,
         EXCESS_ZEROS,
         FEW_EVENTS,
+        JOIN_MISMATCH,
         PERFECT_FIT,
         LIMITED_RESPONSE,
         COLLINEARITY,

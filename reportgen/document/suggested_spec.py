@@ -25,10 +25,17 @@ def suggested_yaml(voice: Voice, result: Result, spec: Spec) -> str:
                 line for reason in _reasons(voice, result, key, before.get(key)) for line in comment(reason)
             ]
         if isinstance(value := after.get(key), dict):
-            lines += [f"{key}:", *(f"  {as_yaml(name)}: {as_yaml(item)}" for name, item in value.items())]
+            lines += [f"{key}:", *(f"  {as_yaml(name)}: {_nested(item)}" for name, item in value.items())]
         elif value is not None:
             lines.append(f"{key}: {as_yaml(value)}")
     return "\n".join(lines)
+
+
+def _nested(value: object) -> str:
+    """A query keeps its lines."""
+    if isinstance(value, str) and "\n" in value.strip() and "".join(value.split()).isprintable():
+        return "|\n" + textwrap.indent(value.strip(), "    ")
+    return as_yaml(value)
 
 
 def comment(text: str) -> list[str]:

@@ -36,6 +36,7 @@ FindingCode = Literal[
     "collinearity",
     "few_rows",
     "missing_rows",
+    "join_mismatch",
     "perfect_fit",
     "limited_response",
     "extrapolation",

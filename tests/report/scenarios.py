@@ -447,3 +447,9 @@ def frequency_weights(rng):
     x, y = np.divmod(np.arange(35), 7)
     counts = rng.poisson(40 * np.exp(-((y - x - 1) ** 2) / 3))
     return {"x": x, "y": y, "n": counts}, {"model": {"weights": "n", "weights_are": "frequency"}}
+
+
+@scenario
+def mismatched_join(rng):
+    query = "SELECT x, y, 1 / size AS z FROM data JOIN (VALUES (0, 0), (1, 4), (1, 5)) s(k, size) USING (k)"
+    return line(rng) | {"k": np.arange(120) % 3}, {"data": {"query": query}}

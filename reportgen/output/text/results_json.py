@@ -18,6 +18,7 @@ from reportgen.inference.prediction import Prediction
 from reportgen.language.voice import Voice
 from reportgen.language.words import to_datetime
 from reportgen.models.scales import ResponseScale
+from reportgen.output.text.derivation_json import derivation_json
 from reportgen.results.figures import Json, estimate_json, test_json
 from reportgen.results.provenance import versions
 from reportgen.results.result import Result
@@ -45,6 +46,7 @@ def results(voice: Voice, result: Result) -> Json:
                 "dropped": [asdict(dropped) for dropped in table.dropped],
                 "group": table.group,
                 "hidden_rows": table.reading.hidden_rows,
+                **derivation_json(table),
                 "sample_rows": result.sample.n if result.is_sampled else None,
             },
             "model": _model(result) | {"r_squared_rating": rating and asdict(rating)},
