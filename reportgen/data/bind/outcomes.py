@@ -120,7 +120,7 @@ def _family(dataset: Dataset, plan: Plan, has_event: bool, is_used: Array) -> Fa
         return options.family
     if options.exposure:
         return "count"
-    if not response.is_plain or plan.spec.study.design == "test_retest":
+    if not response.is_plain or plan.spec.study.design in ("test_retest", "rollout"):
         return "linear"
     if options.trials or has_event:
         return "logistic"

@@ -183,6 +183,7 @@ def _family(plan: Plan) -> str:
     """Empty for a line through plain numbers, as earlier releases wrote it."""
     counted = (f"{name} = {' | '.join(sorted(events))}" for name, events in sorted(plan.events.items()))
     parts = [*[plan.family] * (plan.family != "linear"), *counted, *filter(None, [plan.formula.size])]
+    parts += ["rollout"] * plan.is_rollout
     return f"{', '.join(parts)}: " if parts else ""
 
 
