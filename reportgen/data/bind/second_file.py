@@ -3,7 +3,9 @@
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import structs
@@ -25,6 +27,9 @@ from reportgen.messages import Message
 from reportgen.spec.header import Header
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import DataFile, DataSource
+
+if TYPE_CHECKING:
+    from reportgen.data.sql.columns import ComputedColumns
 
 
 def read_second_file(
@@ -51,7 +56,9 @@ def read_second_file(
     def read(options: DataSource) -> TypedRows:
         with ExitStack() as resources:
             source = open_source(SourceRequest(options, fits, resources), folder, None)
-            header = Header(source.names)
+            computed = _computed_columns(plan, source.names, resources)
+            names = computed.added_to(source.names) if computed else source.names
+            header = Header(names)
             found = {name: column for column in like if (name := header.find(column.name, key))}
             if absent := [name for name in required if not header.find(name, key)]:
                 message = Message(
@@ -61,10 +68,16 @@ def read_second_file(
             requests = [
                 _request(found[name], plan, index, key)
                 if name in found
-                else ColumnRequest(f"{HIDDEN}{index}", name, index)
-                for index, name in enumerate(source.names)
+                else ColumnRequest(
+                    f"{HIDDEN}{index}",
+                    name,
+                    index,
+                    "category" if plan.spec.variable(name).type == "category" else "any",
+                )
+                for index, name in enumerate(names)
             ]
-            return parse(source, requests, options)
+            read_source = partial(parse, options=options)
+            return computed.read(source, requests, read_source) if computed else read_source(source, requests)
 
     try:
         try:
@@ -75,6 +88,15 @@ def read_second_file(
         error.key = error.key and key  # the readers point at `data`
         raise
     return _checked(rows, [column for column in like if column.name in rows.dataset.columns], plan, options)
+
+
+def _computed_columns(plan: Plan, names: Sequence[str], resources: ExitStack) -> "ComputedColumns | None":
+    if not plan.spec.columns:
+        return None
+    from reportgen.data.sql.columns import ComputedColumns
+    from reportgen.data.sql.engine import Engine
+
+    return ComputedColumns(Engine(resources), plan.spec.columns).possible_with(names)
 
 
 def _request(column: Column, plan: Plan, index: int, key: Key) -> ColumnRequest:

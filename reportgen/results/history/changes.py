@@ -23,7 +23,17 @@ _RECENT_RUNS = 12  # a warning on the edge comes and goes; a verdict seen this l
 _LEAST_NEW_ROWS = 5  # fewer point to no figure of their own
 _ROUNDING = 1e-9
 # The parts of a spec that can alter the answer. The others only alter how it is told or sent.
-_SUBSTANTIVE_KEYS = ("response", "predictors", "time", "model.", "rows.keep", "rows.exclude", "study.focus")
+_SUBSTANTIVE_KEYS = (
+    "response",
+    "predictors",
+    "time",
+    "model.",
+    "rows.keep",
+    "rows.exclude",
+    "study.focus",
+    "columns",
+    "data.query",
+)
 
 
 @dataclass(frozen=True)

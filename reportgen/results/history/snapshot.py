@@ -26,7 +26,7 @@ from reportgen.inference.inference import MOST_DF, Inference
 from reportgen.results.history.tally import BUCKETS, tally_rows
 from reportgen.results.judgement import Judgement
 from reportgen.spec.plan import Plan
-from reportgen.spec.schema import AUTHORS_KEYS, SpecSection, Verdict, fields_of
+from reportgen.spec.schema import AUTHORS_KEYS, DataSource, SpecSection, Verdict, fields_of
 
 FORMAT_VERSION = 1
 Status = Literal["same_data", "steady", "changed"]
@@ -191,6 +191,8 @@ def _fingerprints(section: SpecSection, prefix: str = "") -> Iterator[tuple[str,
     """By key, as `title` or `rows.keep`. A default counts as unset, so that new keys change nothing."""
     for field in fields_of(type(section)):
         key, value = prefix + field.encode_name, getattr(section, field.name)
+        if key == "data" and isinstance(value, DataSource) and value.query and not value.url:
+            key, value = "data.query", value.query.split()
         if key in _KEYS_NOT_COMPARED or value in (field.default, {}):
             continue
         if isinstance(field.default, SpecSection):
