@@ -34,7 +34,8 @@ def fingerprint(result: Result) -> str:
     findings = [(finding.code, finding.severity, finding.acknowledged) for finding in judgement.findings]
     parts = (__version__, recorded(table.shown_spec), table.sha256, table.group, table.dropped, findings)
     planned = values_sha256(table.future, list(table.future.columns)) if table.future else ""
-    return _PREFIX + hashlib.sha256((repr(parts) + planned).encode()).hexdigest()[:16]
+    derived = repr(table.reading.derivation) if table.reading.derivation else ""
+    return _PREFIX + hashlib.sha256((repr(parts) + planned + derived).encode()).hexdigest()[:16]
 
 
 def with_fingerprint(content: bytes, suffix: str, fingerprint: str) -> bytes:

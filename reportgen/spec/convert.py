@@ -74,7 +74,9 @@ def _convert(value: object, annotation: Any, key: Key) -> Any:
     origin = get_origin(kind)
     if value is None:
         hint = Message(" A value that starts with # needs quotes.") if key[-1:] == ("colour",) else ""
-        if key and str(key[-1]).isdigit():
+        if "columns" in key[-2:-1]:
+            hint = Message(" Inside braces, an expression that holds a comma needs quotes.")
+        elif key and str(key[-1]).isdigit():
             hint = Message(" If it is the end of a number, write that with a decimal point and no commas.")
         raise SpecError(
             Message("{key} has no value. Give it one, or remove it.{hint}", key=_name(key), hint=hint), key
@@ -232,9 +234,18 @@ def _check_combinations(spec: Spec) -> None:
         *("model", "standard_errors"),
     )
     require(not (source.path and source.url), Message("'data' takes a 'path' or a 'url', not both."), "data")
+    require(bool(source.query or not source.url), Message("A database needs both 'url' and 'query'."), "data")
     require(
-        bool(source.url) == bool(source.query), Message("A database needs both 'url' and 'query'."), "data"
+        bool(source.query and not source.url) or not source.tables,
+        Message("'tables' are files for a 'query' to read. They need one, and cannot go with a 'url'."),
+        *("data", "tables"),
     )
+    taken = ["data"]
+    for name, file in source.tables.items():
+        message = Message("Each table needs a `path`, and a name of its own that is not `data`.")
+        has_path = bool(file if isinstance(file, str) else file.path)
+        require(has_path and name.strip().lower() not in ("", *taken), message, "data", "tables", name)
+        taken.append(name.lower())
     require(not (study.field and study.r_squared), Message("Give 'field' or 'r_squared', not both."), "study")
     if yardstick := study.r_squared:
         require(yardstick.low < yardstick.high, Message("'low' must be below 'high'."), "study", "r_squared")

@@ -174,6 +174,14 @@ def _too_deep(key: Key) -> SpecError:
     )
 
 
+def _lines_of_words(node: Any) -> Iterator[int]:
+    """For a fault inside a query. YAML may fold its lines, but keeps its words."""
+    start, is_block = node.start_mark, node.style in ("|", ">")
+    lines = start.buffer[start.pointer : node.end_mark.pointer].split("\n")
+    for number, line in enumerate(lines[is_block:], start.line + 1 + is_block):
+        yield from [number] * len(line.split())
+
+
 class _Tree:
     """Turns YAML nodes into mappings, lists and text as typed, noting each key's line."""
 
@@ -195,6 +203,8 @@ class _Tree:
         if isinstance(node, SequenceNode):
             self._lines.update({(*key, i): item.start_mark.line + 1 for i, item in enumerate(node.value)})
             return [self.build(item, (*key, i), depth + 1) for i, item in enumerate(node.value)]
+        if key[-2:] == ("data", "query"):
+            self._lines.update({(*key, i): line for i, line in enumerate(_lines_of_words(node))})
         # A level may be called "null" or "NULL"; only an empty value is no value.
         return None if node.value == "" and not node.style else node.value
 

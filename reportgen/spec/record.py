@@ -6,14 +6,18 @@ from typing import Any
 from msgspec.structs import replace
 
 from reportgen.messages import redact
-from reportgen.spec.schema import DataSource, Output, Spec, SpecSection, fields_of
+from reportgen.spec.schema import DataFile, DataSource, Output, Spec, SpecSection, fields_of
 
 _WITHHELD = "…"
 
 
 def recorded(spec: Spec) -> dict[str, Any]:
     """What shapes the analysis, with no folder, database address, query or excluded row's cell."""
-    source = replace(spec.source, url=None, query=None)
+    tables = {table: _without_folder(file) for table, file in spec.source.tables.items()}
+    source = replace(spec.source, url=None, query=None, tables=tables)
+    # A quoted value in an expression may be a cell.
+    columns = {name: _WITHHELD if {"'", "$"} & set(text) else text for name, text in spec.columns.items()}
+    spec = replace(spec, columns=columns)
     name = source.path and _file_name(source.path)
     data = name if source == DataSource(path=source.path) else replace(source, path=name)
     exclusions = (
@@ -21,14 +25,13 @@ def recorded(spec: Spec) -> dict[str, Any]:
     )
     rows = replace(spec.rows, exclude=tuple(exclusions))
     if spec.forecast and (future := spec.forecast.future):
-        named = (
-            _file_name(future)
-            if isinstance(future, str)
-            else replace(future, path=_file_name(future.path or ""))
-        )
-        spec = replace(spec, forecast=replace(spec.forecast, future=named))
+        spec = replace(spec, forecast=replace(spec.forecast, future=_without_folder(future)))
     record: dict[str, Any] = as_plain_data(replace(spec, data=data, rows=rows, history=None, output=Output()))
     return record
+
+
+def _without_folder(file: str | DataFile) -> str | DataFile:
+    return _file_name(file) if isinstance(file, str) else replace(file, path=_file_name(file.path or ""))
 
 
 def _file_name(path: str) -> str:

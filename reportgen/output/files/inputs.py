@@ -57,7 +57,8 @@ def spec_inputs(spec: Spec, origin: Origin, look: Look) -> Inputs:
 
 
 def _named_files(spec: Spec, look: Look) -> Iterator[tuple[str | None, str]]:
-    yield spec.source.path, Message("the data")
+    for file in (spec.source, *spec.source.tables.values()):
+        yield file if isinstance(file, str) else file.path, Message("the data")
     scheme, _, database = os.path.expandvars(spec.source.url or "").partition(":///")
     if scheme.lower().startswith("sqlite"):
         yield database, Message("the data")

@@ -13,7 +13,7 @@ from reportgen.run.batch.events import Failed
 from reportgen.run.batch.request import BatchRequest
 from reportgen.run.batch.specs import LoadedSpec, load_specs
 from reportgen.spec.record import as_plain_data
-from reportgen.spec.schema import AUTHORS_KEYS
+from reportgen.spec.schema import AUTHORS_KEYS, DataSource
 from reportgen.spec.write import as_yaml
 
 _KEYS_OF_AN_INDEX = ("title", *AUTHORS_KEYS, "language", "send", "output")
@@ -36,8 +36,17 @@ def _suggested(loaded: LoadedSpec) -> str:
     with loaded.origin.locating_errors():
         table = _largest(loaded.groups()) if loaded.spec.each else loaded.table()
         result = pipeline.analyse(table, None, pipeline.run_date())
-        whole = replace(table.plan.spec, data=str(loaded.data) if loaded.data else loaded.spec.data)
+        whole = replace(table.plan.spec, data=_data_read(loaded))
         return suggested_yaml(voice_for(result, loaded.words), result, whole)
+
+
+def _data_read(loaded: LoadedSpec) -> str | DataSource | None:
+    """--data takes the place of a path, or of a database. The other keys of a file still apply."""
+    data = loaded.spec.data
+    if not loaded.data:
+        return data
+    is_file = isinstance(data, DataSource) and not data.url
+    return replace(loaded.spec.source, path=str(loaded.data)) if is_file else str(loaded.data)
 
 
 def _largest(groups: Groups) -> Table:
