@@ -12,6 +12,7 @@ from reportgen.checks.engine.added_variables import AddedVariableTest
 from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Finding, Severity, naming_time
+from reportgen.checks.engine.goals import as_found, by_test_on_future
 from reportgen.checks.engine.remedies import with_columns
 from reportgen.data.store import Array
 from reportgen.design.roles import role_of
@@ -118,4 +119,5 @@ AUTOCORRELATION = Check(
     bears_on=refutes("errors"),
     spoils_predictions=True,
     thresholds={"p_value": AUTOCORRELATION_P, "lag_one": thresholds.AUTOCORRELATION_LAG_ONE},
+    weighings={"predict": by_test_on_future(as_found)},
 )

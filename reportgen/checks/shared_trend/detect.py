@@ -10,6 +10,7 @@ from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Consequence, Finding, Refit, Severity, naming_time
+from reportgen.checks.engine.goals import as_found, by_test_on_future, harmless
 from reportgen.checks.engine.refits import marked
 from reportgen.checks.engine.remedies import try_refit, with_columns
 from reportgen.checks.engine.rows.census import take_census
@@ -264,4 +265,5 @@ SHARED_TREND = Check(
     bears_on=refutes("linear", "serious"),  # the link may still be real
     spoils_predictions=True,
     thresholds={"correlation_with_time": TREND_CORRELATION},
+    weighings={"predict": by_test_on_future(harmless), "rank": as_found},
 )
