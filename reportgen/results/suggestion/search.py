@@ -33,7 +33,7 @@ class Judged:
 
 def remedied(specified: Judged) -> tuple[Judged, tuple[FindingCode, ...]] | None:
     """The model with every remedy applied, and the findings that asked for them. None if there are none."""
-    if specified.estimation.table.plan.spec.study.design == "test_retest":
+    if specified.estimation.table.plan.spec.study.design in ("test_retest", "rollout"):
         return None
     current, codes = specified, []
     for attempt in range(_MOST_ROUNDS):
