@@ -85,7 +85,7 @@ def _may_be_codes(context: CheckContext, name: str) -> bool:
     column, variable, values = fit.dataset.columns[name], spec.variable(name), fit.dataset[name]
     is_amount = variable.type or variable.unit or variable.step or column.unit or column.timing
     is_shifted = column.derived or name in context.plan.sources(context.plan.derived)
-    if is_amount or is_shifted or name == spec.time or column.kind != "number":
+    if is_amount or is_shifted or name in (spec.time, *context.plan.scores) or column.kind != "number":
         return False
     if context.plan.formula.factors_of(name) != (Factor(name),) or not np.array_equal(values, values.round()):
         return False
