@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.data.bind.fillable import indispensable
-from reportgen.data.bind.missing_codes import undeclared_codes
 from reportgen.data.bind.outcomes import impossible_outcomes, read_outcomes
 from reportgen.data.bind.requests import needed_keys
 from reportgen.data.bind.time_terms import with_time_terms
@@ -14,6 +13,7 @@ from reportgen.data.cleaning.typed_rows import TypedRows
 from reportgen.data.dataset import ROW, Dataset
 from reportgen.data.flaws import Flaw
 from reportgen.data.prepare.ledger import Fate, Ledger
+from reportgen.data.prepare.missing_codes import undeclared_codes
 from reportgen.data.store import Array
 from reportgen.data.table import Dropped, DropReason
 from reportgen.messages import Message

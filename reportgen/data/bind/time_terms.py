@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reportgen.data.bind.missing_codes import undeclared_codes
 from reportgen.data.dataset import Dataset
 from reportgen.data.flaws import Flaw
 from reportgen.data.prepare.calendar import calendar_of
 from reportgen.data.prepare.filters import excluded_by, kept_by
 from reportgen.data.prepare.ledger import Fate, Ledger
+from reportgen.data.prepare.missing_codes import undeclared_codes
 from reportgen.data.prepare.seasons import season_column
 from reportgen.data.prepare.shifts import Timeline, shifted_column
 from reportgen.data.store import Array
