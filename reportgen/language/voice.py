@@ -43,6 +43,7 @@ class Voice:
     def _wordings(self) -> list[str]:
         """The goal, and the kinds of model that have sentences of their own."""
         kinds = {
+            "rollout": self.plan.is_rollout,
             "within": self.formula.within,
             "random": self.formula.random,
             "survey": self.formula.is_survey,
