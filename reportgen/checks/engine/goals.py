@@ -3,6 +3,7 @@
 A check grades its finding by the focus's figure. Under another goal, a `Weighing` grades it again.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from reportgen.checks.engine.check import Check, Detection, Weighing
@@ -84,20 +85,24 @@ def by_test_on_future(otherwise: Weighing) -> Weighing:
 
 
 def by_order(context: CheckContext, detection: Detection) -> Detection:
-    """By whether the refit ranks the predictors otherwise."""
+    """By whether the refit ranks the predictors otherwise. A leader that rests on a few rows is no leader."""
     finding, whole = detection.finding, context.estimation.inference.model
     if finding.refit is None:
         return as_found(context, detection)
     before, after = (predictor_shares(model) for model in (whole, finding.refit.inference.model))
-    changes, first = order_changes(before, after, len(whole.dataset)), max(after, key=after.__getitem__)
+    changes, first = order_changes(before, after, len(whole.dataset)), _largest(after)
     # A column that the refit brings in counts if it takes the lead.
-    overtaking = (
-        next(iter(changes), None) if first in before else (first, max(before, key=before.__getitem__))
-    )
+    overtaking = next(iter(changes), None) if first in before else (first, _largest(before))
     # Some row or column can always be found that moves a share, so only one that is a warning already counts.
     is_searched = bool(finding.rows) or not after.keys() <= before.keys()
     matters = overtaking is not None and (finding.is_warning or not is_searched)
-    return _graded(detection, "caution" if matters else "note", OrderStake(overtaking))
+    is_overturned = bool(finding.rows) and finding.severity == "serious" and first != _largest(before)
+    severity: Severity = "note" if not matters else "serious" if is_overturned else "caution"
+    return _graded(detection, severity, OrderStake(overtaking))
+
+
+def _largest(shares: Mapping[str, float]) -> str:
+    return max(shares, key=shares.__getitem__)
 
 
 def _by_stricter_test(context: CheckContext, detection: Detection, scheme: Scheme) -> Detection:
