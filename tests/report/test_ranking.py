@@ -29,13 +29,16 @@ def build(frame, predictors=None, **keys):
 
 CASES = {
     "sole": (
-        dict(size=0.3, price=-1, colour=0),
+        {"size": 0.3, "price": -1, "colour": 0},
         r"^Price matters most for y\. .* about \d\d% falls to price",
     ),
-    "tie": (dict(size=0.2, price=-1.1, taste=1), r"^(Price and taste|Taste and price) matter .* cannot tell which"),
-    "open": (dict(a=0.5, b=0.5, c=0.5, d=0.5, e=0.5), r"^No one predictor clearly matters most for y"),
-    "pair": (dict(size=1, price=1), r"^No one predictor .* but (size|price) could be first instead"),
-    "nothing": (dict(size=0, price=0, taste=0), r"^The data show no clear link .* cannot be put in order\.$"),
+    "tie": (
+        {"size": 0.2, "price": -1.1, "taste": 1},
+        r"^(Price and taste|Taste and price) matter .* cannot tell which",
+    ),
+    "open": ({"a": 0.5, "b": 0.5, "c": 0.5, "d": 0.5, "e": 0.5}, r"^No one predictor clearly matters most for y"),
+    "pair": ({"size": 1, "price": 1}, r"^No one predictor .* but (size|price) could be first instead"),
+    "nothing": ({"size": 0, "price": 0, "taste": 0}, r"^The data show no clear link .* cannot be put in order\.$"),
 }
 
 
@@ -66,7 +69,7 @@ def test_each_predictor_has_its_direction():
         y=pl.col("y") - pl.col("hill") ** 2 + 2 * (pl.col("kind") > 0),
         kind=pl.when(pl.col("kind") > 0).then(pl.lit("new")).otherwise(pl.lit("old")),
     )
-    found = build(frame, ["up", "down", "idle", "poly(hill, 2)", "kind"]).to_dict()["importance"]
+    found = build(frame, ["up", "down", "idle", "poly(hill, 2)", "kind"]).to_{}["importance"]
     assert {entry["variable"]: entry["direction"] for entry in found} == {
         "up": "positive",
         "down": "negative",
@@ -87,7 +90,7 @@ def test_a_bend_that_hides_the_leader_is_mended_before_the_ranking():
     frame = table(size=0.5, heat=0).with_columns(y=pl.col("y") + pl.col("heat") ** 2)
     report = build(frame)
     assert re.match(r"Heat matters most for y\..* corrected model, with a curve for heat", report.headline)
-    assert report.to_dict()["importance"][0]["variable"] == "size"
+    assert report.to_{}["importance"][0]["variable"] == "size"
 
 
 def test_a_warning_reaches_the_headline():
@@ -96,13 +99,20 @@ def test_a_warning_reaches_the_headline():
     assert "But the order is in some doubt, given" in report.headline
 
 
+def test_a_leader_that_rests_on_one_row_is_disowned():
+    frame = table(150, size=1, price=0)
+    report = build(frame.vstack(pl.DataFrame({"size": [0.0], "price": [30.0], "y": [30.0]})))
+    assert report.verdict == "unreliable"
+    assert report.headline.startswith("No reliable ranking of what matters for y")
+
+
 def test_worded_answers_are_scored_unless_they_are_typed_as_categories(tmp_path):
     frame = table(location=1, staff=0.4)
     worded = frame.with_columns(
         **{name: AGREEMENT[(frame[name] + 2).round().clip(0, 4).cast(int)] for name in ("location", "staff")}
     )
     report = build(worded, variables={"staff": {"type": "category"}})
-    assert [entry["direction"] for entry in report.to_dict()["importance"]] == ["positive", "by_level"]
+    assert [entry["direction"] for entry in report.to_{}["importance"]] == ["positive", "by_level"]
     assert report.verdict == "usable"
     assert "Location is scored from 1" in page_one(saved(report, tmp_path, "html").decode())
 
@@ -130,9 +140,9 @@ def test_what_cannot_be_ranked_is_refused(keys, message):
 @pytest.mark.parametrize(
     ("south", "answer"),
     [
-        (dict(size=1, price=0.2), "In every group that shows an order, first place goes to size."),
-        (dict(size=1, price=1), "do not show that the groups differ in what matters most"),
-        (dict(size=0.2, price=1), "What matters most for y is not the same in every group."),
+        ({"size": 1, "price": 0.2}, "In every group that shows an order, first place goes to size."),
+        ({"size": 1, "price": 1}, "do not show that the groups differ in what matters most"),
+        ({"size": 0.2, "price": 1}, "What matters most for y is not the same in every group."),
     ],
 )
 def test_an_index_says_whether_the_same_thing_leads_everywhere(south, answer, tmp_path):

@@ -23,7 +23,11 @@ def survey(n=240, seed=1):
     size = rng.integers(1, 9, n)
     return pl.DataFrame(
         {
-            **{"a": a, "b": b, "c": c, "g": np.array(["p", "q", "r"])[g], "size": size},
+            "a": a,
+            "b": b,
+            "c": c,
+            "g": np.array(["p", "q", "r"])[g],
+            "size": size,
             "unit": [f"u{code}" for code in unit],
             "y": index + rng.normal(size=20)[unit] * 0.5 + rng.normal(size=n),
             "yes": (index > rng.logistic(size=n)).astype(int),
@@ -182,6 +186,20 @@ def test_rows_repeated_within_units_do_not_narrow_the_ranges():
     once = ranked(frame, ["a", "b"])["importance"][0]
     often = ranked(pl.concat([frame] * 9), ["a", "b"], study={"unit": "unit"})["importance"][0]
     assert often["ci_high"] - often["ci_low"] == pytest.approx(once["ci_high"] - once["ci_low"], rel=0.15)
+
+
+def test_filled_gaps_keep_every_row_and_add_their_doubt():
+    frame = survey(600).select("a", "b", "g", "y")
+    is_lost = np.random.default_rng(4).random(600) < 0.6 * (frame["y"] > 0).to_numpy()
+    gappy = frame.with_columns(a=pl.when(~pl.Series(is_lost)).then("a"))
+    whole = ranked(frame, ["a", "b", "g"])["importance"][0]
+    one, other = (ranked(gappy, names, model={"missing": "impute"}) for names in (list("abg"), list("gba")))
+    filled = one["importance"][0]
+    assert one["data"]["rows_used"] == 600
+    assert sum(by_name(one).values()) == pytest.approx(one["model"]["r_squared"])
+    assert filled["ci_low"] < whole["share"] < filled["ci_high"]
+    assert filled["ci_high"] - filled["ci_low"] > whole["ci_high"] - whole["ci_low"]
+    assert by_name(one) == pytest.approx(by_name(other))
 
 
 def test_an_exact_fit_is_split_whole():

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
@@ -11,9 +11,10 @@ from reportgen.analyses.analysis import Analysis, no_effect
 from reportgen.analyses.importance.events import corrections
 from reportgen.analyses.importance.ranges import Replicated, root
 from reportgen.analyses.importance.resampling import Replicates, replicate
+from reportgen.data.gaps import completed, gap_mask, gappy, observed
 from reportgen.data.store import Array
 from reportgen.data.table import Table
-from reportgen.errors import SpecError
+from reportgen.errors import ModelError, SpecError
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.estimation import Estimation
 from reportgen.inference.shares.bootstrap import Resampling
@@ -74,8 +75,16 @@ def _suits(table: Table) -> bool:
 
 
 def _largest(table: Table) -> str:
-    plan = table.plan
-    shares = predictor_shares(fit_model(table.dataset, plan.formula, plan.family))
+    """Any gaps take the column's middle value, which is near enough to find the leader."""
+    plan, dataset, fills = table.plan, table.dataset, {}
+    for name in gappy(dataset, plan.formula.predictors):
+        gaps, seen = np.flatnonzero(gap_mask(dataset, [name])), np.sort(observed(dataset, name)[name])
+        fills[name] = gaps, np.full(len(gaps), seen[len(seen) // 2])
+    dataset = completed(dataset, fills).select(plan.formula.variables)
+    try:
+        shares = predictor_shares(fit_model(dataset, plan.formula, plan.family))
+    except ModelError:  # the fit itself will say why, if it fails too
+        return min(plan.formula.predictors)
     return max(shares, key=lambda name: round(shares[name], 12))
 
 
@@ -93,7 +102,7 @@ def _compute(estimation: Estimation) -> Importance:
     of_whole = _replicated(estimation, drawn, parts, _as_parts(drawn.before), _as_parts(drawn.after))
     above, scale = shares.clearly_above(), explained / (float(straight.sum()) or 1.0)
     places = zip((1 + above.sum(axis=0)).tolist(), (len(above) - above.sum(axis=1)).tolist(), strict=True)
-    standings = map(Standing, tables[0].predictors, _estimates(shares, scale), _estimates(of_whole), places)
+    standings = map(_standing, tables[0].predictors, _estimates(shares, scale), _estimates(of_whole), places)
     return Importance(
         tuple(sorted(standings, key=lambda one: -round(one.part.value, 12))),
         explained,
@@ -103,6 +112,11 @@ def _compute(estimation: Estimation) -> Importance:
         len(drawn.after),
         len(tables),
     )
+
+
+def _standing(variable: str, share: Estimate, part: Estimate, places: tuple[int, int]) -> Standing:
+    """Where little is explained, a large part of it may still be nothing."""
+    return Standing(variable, share, part if share.low else replace(part, low=0.0), places)
 
 
 def _orders(tables: Sequence[Products]) -> int | None:

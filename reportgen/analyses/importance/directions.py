@@ -35,7 +35,13 @@ def direction_of(voice: Voice, result: Result, effect: Effect, may_name_levels: 
 def is_reversed(effect: Effect) -> bool:
     """Whether, taken alone, it plainly points the other way."""
     estimate = effect.overall.estimate
-    return estimate.is_clear and effect.alone * estimate.value < 0 and abs(effect.alone) > estimate.half_width
+    has_direction = effect.is_two_valued or effect.shape != "category"
+    return (
+        has_direction
+        and estimate.is_clear
+        and effect.alone * estimate.value < 0
+        and abs(effect.alone) > estimate.half_width
+    )
 
 
 def _highest(voice: Voice, effect: Effect) -> str:

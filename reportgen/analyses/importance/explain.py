@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.analyses.importance.compute import Importance, Standing
 from reportgen.analyses.importance.directions import Direction, direction_of, is_reversed
 from reportgen.analyses.importance.pictures import part_text, ranked_picture
+from reportgen.checks.engine.stakes import OrderStake
 from reportgen.data.store import Array
 from reportgen.document.blocks import Block, Gallery, Grid, KeyFigure, Paragraph, Picture
 from reportgen.document.explanations.analysis import OwnAnswer, Presentation
@@ -185,7 +186,13 @@ class ImportancePresentation(Presentation[Importance]):
         rating = list(fit_sentences(self.voice, self.result))[1:-1] if not formula.units else []
         return Paragraph(sentences(told, *rating), self.say("summary.fit"))
 
-    def _caveat(self, warning: CautionExplanation[Any]) -> str:
+    def _caveat(self, warning: CautionExplanation[Any]) -> str | None:
+        if warning.is_rival and not warning.caveat():  # the column may only echo the response
+            return None
+        match warning.finding.stake:
+            case OrderStake((first, second)):
+                names = {"first": self.voice.label(first), "second": self.voice.label(second)}
+                return self.say("importance.caveat.swap", None, name=warning.name, **names)
         return self.say("importance.caveat", name=warning.name)
 
     def _picture(self, height: float) -> Picture:

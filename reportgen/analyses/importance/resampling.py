@@ -15,7 +15,7 @@ from reportgen.inference.shares.products import Products
 _USUAL_COST, _MOST_COST = 2e7, 3e8  # in the units of `Products.cost`
 _FEWEST, _MOST = 100, 1000
 _LEAST_ORDERS = 40  # for each replicate, unless the model is very wide
-_LEAST_UNITS = 10  # a column of fewer levels is a kind of row, unless the spec says that they are units
+_LEAST_UNITS = 10  # for a column that only makes some coefficient's range too narrow
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +41,7 @@ def _dealings(estimation: Estimation) -> list[tuple[Resampling, Array]]:
     plan, members = estimation.table.plan, estimation.inference.covariance_type.members
     dataset, width = estimation.inference.model.dataset, estimation.working.k + 1
     named = {*plan.formula.units[:1], plan.spec.study.unit, plan.spec.model.cluster}
+    named |= {one.cluster for one in members if one.are_units}
     columns = sorted(filter(None, named | {one.cluster for one in members}))
     ways = [Resampling("units", name) for name in columns]
     ways += [Resampling("stretches", one.time) for one in members if one.kind == "hac"]

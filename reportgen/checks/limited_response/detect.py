@@ -10,6 +10,7 @@ import numpy as np
 from reportgen.checks.engine.check import Bearing, Check, Detection
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Finding, Severity
+from reportgen.checks.engine.goals import harmless
 from reportgen.models.least_squares import FittedRows
 from reportgen.models.protocol import FittedModel
 from reportgen.spec.schema import Family, FindingCode
@@ -92,6 +93,11 @@ def _bears_on(finding: Finding) -> Bearing:
     )
 
 
+def _for_a_ranking(context: CheckContext, detection: Detection) -> Detection:
+    """A ranking quotes no estimate, so it matters only where another family would suit."""
+    return detection if detection.finding.amendment else harmless(context, detection)
+
+
 LIMITED_RESPONSE = Check(
     code="limited_response",
     families=("linear",),
@@ -101,4 +107,5 @@ LIMITED_RESPONSE = Check(
     bears_on=_bears_on,
     spoils_predictions=True,
     thresholds={"share_of_rows": IMPOSSIBLE_SHARE},
+    weighings={"rank": _for_a_ranking},
 )
