@@ -69,7 +69,7 @@ def test_each_predictor_has_its_direction():
         y=pl.col("y") - pl.col("hill") ** 2 + 2 * (pl.col("kind") > 0),
         kind=pl.when(pl.col("kind") > 0).then(pl.lit("new")).otherwise(pl.lit("old")),
     )
-    found = build(frame, ["up", "down", "idle", "poly(hill, 2)", "kind"]).to_{}["importance"]
+    found = build(frame, ["up", "down", "idle", "poly(hill, 2)", "kind"]).to_dict()["importance"]
     assert {entry["variable"]: entry["direction"] for entry in found} == {
         "up": "positive",
         "down": "negative",
@@ -90,7 +90,7 @@ def test_a_bend_that_hides_the_leader_is_mended_before_the_ranking():
     frame = table(size=0.5, heat=0).with_columns(y=pl.col("y") + pl.col("heat") ** 2)
     report = build(frame)
     assert re.match(r"Heat matters most for y\..* corrected model, with a curve for heat", report.headline)
-    assert report.to_{}["importance"][0]["variable"] == "size"
+    assert report.to_dict()["importance"][0]["variable"] == "size"
 
 
 def test_a_warning_reaches_the_headline():
@@ -112,7 +112,7 @@ def test_worded_answers_are_scored_unless_they_are_typed_as_categories(tmp_path)
         **{name: AGREEMENT[(frame[name] + 2).round().clip(0, 4).cast(int)] for name in ("location", "staff")}
     )
     report = build(worded, variables={"staff": {"type": "category"}})
-    assert [entry["direction"] for entry in report.to_{}["importance"]] == ["positive", "by_level"]
+    assert [entry["direction"] for entry in report.to_dict()["importance"]] == ["positive", "by_level"]
     assert report.verdict == "usable"
     assert "Location is scored from 1" in page_one(saved(report, tmp_path, "html").decode())
 
