@@ -103,7 +103,7 @@ class RolloutPresentation(Presentation[Rollout]):
         size, span = voice.amounts.difference(effect, unsigned=True).value, voice.amounts.signed_range(effect)
         does = self.say(f"rollout.does.{way}", size=size)
         # Where its condition is in doubt, the gap is described, and not called an effect.
-        gap = self._say("rollout.gap", size=voice.amounts.signed(effect))
+        gap = self._say("rollout.gap", differs=self.say(f"rollout.differs.{way}", size=size))
         if serious := explain_serious(voice, self.result):
             return serious.headline(), sentences(gap, self.say("rollout.gap.range", range=span))
         if self._doubts:
@@ -124,10 +124,14 @@ class RolloutPresentation(Presentation[Rollout]):
     def _levels(self) -> str:
         voice, rollout = self.voice, self.figures
         allowing = self.say("rollout.allowing", others=self._covariates) if self._covariates else None
-        middle = replace(rollout.effect, midpoint=rollout.observed - rollout.effect.value / 2)
-        expected, observed = voice.amounts.sides(middle)
+        effect, ends = rollout.effect, [rollout.observed - rollout.effect.value, rollout.observed]
+        reach = min(effect.half_width, abs(effect.value) / 3)  # the two must show their difference
+        expected, observed = (
+            voice.amounts.expected(replace(effect, value=end, low=end - reach, high=end + reach)).value
+            for end in ends
+        )
         # Logs that came with the table are no level that a reader knows.
-        is_told = not isinstance(voice.scale, AlreadyLoggedScale)
+        is_told = expected != observed and not isinstance(voice.scale, AlreadyLoggedScale)
         levels = self.say(f"rollout.levels.{voice.scale.centre}", expected=expected, observed=observed)
         return sentences(levels if is_told else None, allowing)
 

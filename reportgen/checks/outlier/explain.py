@@ -19,7 +19,7 @@ class OutlierExplanation(RowsWarning):
         )
 
     def caveat(self) -> str | None:
-        if self.finding.consequence not in MISLEADING:
+        if self.finding.consequence not in MISLEADING and not self.voice.plan.is_rollout:
             return None
         return self.say("caveat.outlier", few=self.voice.rows(self.evidence.count))
 

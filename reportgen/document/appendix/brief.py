@@ -29,5 +29,6 @@ def blocks(voice: Voice, result: Result, page_one: PageOne) -> Iterator[Block]:
         yield from remarks.spec_changes(voice, result)
     yield descriptives(voice, result, _MOST_VARIABLES)
     yield model.coefficients(voice, result, _MOST_COEFFICIENTS)
-    yield Paragraph(model.fit_measures(voice, result), small=True)
+    if not model.own_method(voice, result):
+        yield Paragraph(model.fit_measures(voice, result), small=True)
     yield from data.blocks(voice, result)

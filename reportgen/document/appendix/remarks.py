@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reportgen.document.appendix.model import own_method
 from reportgen.document.blocks import Block, Code, Paragraph
 from reportgen.document.explanations.finding import explain_warnings
 from reportgen.document.sections.cause import robustness
@@ -30,5 +31,7 @@ def spec_changes(voice: Voice, result: Result) -> Iterator[Block]:
 
 
 def context(voice: Voice, result: Result) -> Iterator[Block]:
+    if own_method(voice, result):
+        return
     if text := sentences(other_fields(voice, result), robustness(voice, result)):
         yield Paragraph(text, small=True)

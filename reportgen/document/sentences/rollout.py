@@ -16,7 +16,9 @@ def rollout_words(voice: Voice) -> dict[str, str]:
     one, many = (given.one, given.many) if isinstance(given, Unit) else (known[-1], nouns[known[-1]])
     on = voice.focus.value(switch[1])
     end = voice.words("level", name=on) if voice.focus.column.kind == "category" else on
-    change = voice.say("rollout.change" if is_yes(on) else "rollout.change.to", end=end)
+    key = "rollout.change" if voice.spec.variable(voice.plan.focus).label else "rollout.change.unlabelled"
+    quoted = voice.words("level", name=voice.focus.label)  # a bare name, such as treated, may be no noun
+    change = voice.say(key if is_yes(on) else "rollout.change.to", name=quoted, end=end)
     return {"unit": one, "units": many, "change": change}
 
 
