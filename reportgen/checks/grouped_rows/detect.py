@@ -1,7 +1,7 @@
 """The same unit appears many times, and its errors agree."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -10,7 +10,7 @@ from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Bearing, Check, Detection
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Finding, Refit, Severity
-from reportgen.checks.engine.goals import as_found, by_test_on_units
+from reportgen.checks.engine.goals import by_order, by_test_on_units
 from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.remedies import with_columns
 from reportgen.checks.engine.unit_remedies import compared_within, with_random_levels
@@ -138,6 +138,16 @@ def _bears_on(finding: Finding) -> Bearing:
     return {"errors": "doubtful" if finding.explained_by else "fails"}
 
 
+def _for_a_ranking(context: CheckContext, detection: Detection) -> Detection:
+    """Random intercepts leave the shares as they are, so they are no remedy."""
+    finding = detection.finding
+    if finding.amendment and finding.amendment.random:
+        return replace(
+            detection, finding=replace(finding, amendment=Amendment(unit=finding.amendment.random))
+        )
+    return by_order(context, detection) if finding.is_warning else detection
+
+
 GROUPED_ROWS = Check(
     code="grouped_rows",
     families=EVERY_FAMILY,
@@ -147,5 +157,5 @@ GROUPED_ROWS = Check(
     bears_on=_bears_on,
     spoils_predictions=False,
     thresholds={"p_value": thresholds.GROUPING_P, "units": GROUPING_FEW_UNITS},
-    weighings={"predict": by_test_on_units, "rank": as_found},
+    weighings={"predict": by_test_on_units, "rank": _for_a_ranking},
 )
