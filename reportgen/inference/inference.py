@@ -20,7 +20,7 @@ from reportgen.inference.residuals.scatter import Scatter, textbook_scatter
 from reportgen.inference.rollout.covariance import rollout_covariance
 from reportgen.inference.studentized_range import among_levels
 from reportgen.models.least_squares import LeastSquares
-from reportgen.models.protocol import FittedModel
+from reportgen.models.protocol import Expected, FittedModel
 from reportgen.models.rollout.model import RolloutModel
 from reportgen.models.unit_levels import case_levels
 from reportgen.spec.terms import Formula
@@ -79,11 +79,13 @@ class Inference:
     def case_limits(self, at: Mapping[str, ArrayLike], weight: float = 1.0) -> Array:
         """The low and the high limit for one new case at each of these values, in the response's own unit."""
         found = self.model.predict(at)
+        return self.limits_about(found, self.half_widths(found.jacobian), self.design.rows(at), weight)
+
+    def limits_about(self, found: Expected, half_widths: Array, rows: Array, weights: Array | float) -> Array:
+        """The same, for means that are known already, with their half-widths and design rows."""
         means = found.values + self.model.offset
         units = np.sqrt(found.unit_doubt + found.unit_scatter) * self._critical_for_units
-        gaps = self.scatter.gaps(
-            self.design.rows(at), np.hypot(self.half_widths(found.jacobian), units), weight
-        )
+        gaps = self.scatter.gaps(rows, np.hypot(half_widths, units), weights)
         return self.scatter.bounded(*self.model.scale.to_response([means, *(means + gaps)]))
 
     def combinations(self, rows: Array, offsets: Array | float = 0.0) -> list[Estimate]:

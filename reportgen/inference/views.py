@@ -1,25 +1,28 @@
 """What prose and pictures may ask of a fitted model. They read figures from it, and fit nothing."""
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.design.summaries import values_of
 from reportgen.errors import ModelError
 from reportgen.inference.binning import binned_response
 from reportgen.inference.calibration import Calibration, calibrate
 from reportgen.inference.estimates import Estimate
+from reportgen.inference.expectation import Expectation, audited, expectations
 from reportgen.inference.inference import Inference
 from reportgen.inference.portable import Json, portable_model
 from reportgen.inference.residuals.diagnostics import influence
 from reportgen.inference.tables import raw_estimates
 from reportgen.models.events import EventRows, joined_rows
 from reportgen.models.unit_levels import in_average_unit
+from reportgen.spec.plan import Plan
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import Factor
 from reportgen.spec.transforms import LINE
@@ -83,6 +86,13 @@ class ModelView:
     def case_limits(self, at: Mapping[str, ArrayLike]) -> Array:
         """The low and the high limit for a single case of average weight, in the response's own unit."""
         return self._inference.case_limits(at, self.mean_weight)
+
+    def expectations(self, rows: Dataset, ignoring: str | None = None) -> Iterator[Expectation]:
+        """For a table's rows, however many."""
+        return expectations(self._inference, rows, ignoring)
+
+    def audited(self, plan: Plan) -> str | None:
+        return audited(self._inference, plan)
 
     def portable(self, spec: Spec, max_leverage: float) -> Json | None:
         return portable_model(self._inference, spec, max_leverage)

@@ -71,8 +71,10 @@ class EventModel(Protocol):
     def quantile_residuals(self) -> Array:
         """Dunn and Smyth's, which are normal under the model. For samples and small tables."""
 
-    def case_limits(self, mean: float, error: float, size: float, confidence: float) -> tuple[float, float]:
-        """For the events in one new row, given the chance or rate and its standard error."""
+    def case_limits(
+        self, means: Array, errors: Array, sizes: Array, confidence: float
+    ) -> tuple[Array, Array]:
+        """For the events in each new row, given its chance or rate and the standard error of that."""
 
     def are_within_case_limits(self, rows: EventRows, link_error: float, confidence: float) -> Array:
         """The same for many rows, whose means have about this standard error on the link's scale."""

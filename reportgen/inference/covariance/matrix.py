@@ -17,8 +17,13 @@ class Uncertainty(NamedTuple):
     df: Array
 
     def half_widths(self, confidence: float) -> Array:
-        widths: Array = self.std_errors * special.stdtrit(self.df, (1 + confidence) / 2)
+        widths: Array = self.std_errors * self.criticals(confidence)
         return widths
+
+    def criticals(self, confidence: float) -> Array:
+        """How many standard errors each range reaches. Most figures share their degrees of freedom."""
+        distinct, places = np.unique(self.df, return_inverse=True)
+        return np.asarray(special.stdtrit(distinct, (1 + confidence) / 2))[places]
 
 
 @dataclass(frozen=True, eq=False)

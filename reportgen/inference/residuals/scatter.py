@@ -29,9 +29,9 @@ class Scatter:
     def sds(self, rows: Array) -> Array:
         return self.spread.at(rows) if self.spread else np.full(len(rows), self.sd)
 
-    def gaps(self, rows: Array, mean_half_widths: Array, weight: float) -> Array:
+    def gaps(self, rows: Array, mean_half_widths: Array, weight: Array | float) -> Array:
         """From the mean at each design row to the low and to the high limit, on the model's scale."""
-        reach = np.outer(self.quantiles, self.sds(rows) / math.sqrt(weight))
+        reach = np.outer(self.quantiles, self.sds(rows) / np.sqrt(weight))
         gaps: Array = np.copysign(np.hypot(reach, mean_half_widths), reach)
         return gaps
 

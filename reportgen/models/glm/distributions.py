@@ -14,7 +14,7 @@ from reportgen.models.scales import AveragedScale, ChanceScale, RateScale
 from reportgen.spec.schema import Family
 
 _LEAST_EXCESS, _MOST_EXCESS = 1e-7, 1e3
-_MOST_SUMMED = 100_000
+_MOST_SUMMED, _CELLS_SUMMED = 100_000, 1 << 17
 
 
 class Distribution(ABC):
@@ -45,20 +45,30 @@ class Distribution(ABC):
         """How far the rows' own means vary about the fitted ones, as a share of the most that they could."""
 
     @abstractmethod
-    def up_to(self, events: Array, sizes: Array, means: Array, excess: float) -> Array:
+    def up_to(self, events: Array, sizes: Array, means: Array, excess: Array | float) -> Array:
         """The chance of at most so many events."""
 
     @abstractmethod
-    def doubt(self, mean: float, error: float) -> float:
-        """The standard error of a mean, in the terms of `excess`."""
+    def doubt(self, means: Array, errors: Array) -> Array:
+        """The standard errors of some means, in the terms of `excess`."""
 
-    def quantile(self, share: float, size: float, mean: float, excess: float) -> float:
-        low, high = -1.0, min(size * self.ceiling, math.ceil(size * mean / min(share, 1 - share)) + 1.0)
-        while high - low > max(1, 1e-12 * high):
-            middle = (low + high) // 2
-            is_enough = self.up_to(np.array([middle]), np.array([size]), np.array([mean]), excess)[0] >= share
-            low, high = (low, middle) if is_enough else (middle, high)
+    @abstractmethod
+    def count_variance(self, sizes: Array, means: Array, excess: Array) -> Array: ...
+
+    def quantiles(self, share: float, sizes: Array, means: Array, excess: Array) -> Array:
+        """For each row, the fewest events that have at least this chance of not being passed."""
+        low, high = self._bracket(share, sizes, means, excess)
+        while len(open := np.flatnonzero(high - low > np.maximum(1, 1e-12 * high))):
+            middle = (low[open] + high[open]) // 2
+            is_enough = self.up_to(middle, sizes[open], means[open], excess[open]) >= share
+            low[open], high[open] = np.where(is_enough, [low[open], middle], [middle, high[open]])
         return high
+
+    def _bracket(self, share: float, sizes: Array, means: Array, excess: Array) -> tuple[Array, Array]:
+        """Too few events, and enough, by Cantelli's inequality."""
+        sds, odds = np.sqrt(self.count_variance(sizes, means, excess)), math.sqrt(share / (1 - share))
+        low, high = np.ceil(sizes * means - sds / odds) - 1, np.floor(sizes * means + sds * odds)
+        return np.maximum(low, -1), np.minimum(high, sizes * self.ceiling)
 
 
 class Binomial(Distribution):
@@ -81,19 +91,35 @@ class Binomial(Distribution):
         df = len(squares) - parameters
         return _least(lambda excess: abs(np.sum(squares / (1 + (rows.sizes - 1) * excess)) - df), 0.99)
 
-    def up_to(self, events: Array, sizes: Array, means: Array, excess: float) -> Array:
-        if excess > _LEAST_EXCESS and len(events) == 1 and 0 <= events[0] <= _MOST_SUMMED:
-            n, counts = sizes[0], np.arange(events[0] + 1)
-            a, b = np.array([means[0], 1 - means[0]]) * (1 / min(excess, 0.99) - 1)
-            logs = special.betaln(counts + a, n - counts + b) - special.betaln(counts + 1, n - counts + 1)
-            return np.array([np.exp(logs - special.betaln(a, b)).sum() / (n + 1)])
+    def up_to(self, events: Array, sizes: Array, means: Array, excess: Array | float) -> Array:
         # As the binomial of the fewer trials that would vary as much.
         shrink = 1 + (sizes - 1) * excess
         inside = special.betainc((sizes - events) / shrink, (events + 1) / shrink, 1 - means)
         return np.where(events < 0, 0.0, np.where(events >= sizes, 1.0, inside))
 
-    def doubt(self, mean: float, error: float) -> float:
-        return error**2 / (mean * (1 - mean))
+    def doubt(self, means: Array, errors: Array) -> Array:
+        return np.asarray(errors**2 / self.variance(means))
+
+    def count_variance(self, sizes: Array, means: Array, excess: Array) -> Array:
+        return np.asarray(sizes * self.variance(means) * (1 + (sizes - 1) * excess))
+
+    def quantiles(self, share: float, sizes: Array, means: Array, excess: Array) -> Array:
+        """The beta-binomial's chances are summed, where they are few enough."""
+        excess = np.minimum(excess, 0.99)
+        found = self._bracket(share, sizes, means, excess)[1]
+        is_summed = (excess > _LEAST_EXCESS) & (found <= _MOST_SUMMED)
+        found[~is_summed] = super().quantiles(share, *(one[~is_summed] for one in (sizes, means, excess)))
+        summed = np.flatnonzero(is_summed)[np.argsort(found[is_summed])]
+        for rows in np.array_split(summed, int(found[summed].sum()) // _CELLS_SUMMED + 1):
+            n, k = sizes[rows, None], np.arange(found[rows].max(initial=0))
+            a, b = (side[:, None] * (1 / excess[rows, None] - 1) for side in (means[rows], 1 - means[rows]))
+            first = special.betaln(a, n + b) - special.betaln(a, b)
+            k = np.minimum(k, n - 1)  # past its own trials, a row's sum has long been enough
+            steps = np.log((n - k) * (k + a) / ((k + 1) * (n - k - 1 + b)))
+            with np.errstate(over="ignore"):
+                up_to = np.exp(np.hstack([first, steps]).cumsum(axis=1)).cumsum(axis=1)
+            found[rows] = np.minimum(np.count_nonzero(up_to < share, axis=1), found[rows])
+        return found
 
 
 class Poisson(Distribution):
@@ -119,16 +145,20 @@ class Poisson(Distribution):
 
         return _least(misfit, _MOST_EXCESS) * len(events) / max(len(events) - parameters, 1)
 
-    def up_to(self, events: Array, sizes: Array, means: Array, excess: float) -> Array:
+    def up_to(self, events: Array, sizes: Array, means: Array, excess: Array | float) -> Array:
         counts, expected = np.maximum(events, 0), sizes * means
-        if excess > _LEAST_EXCESS:
+        if np.any(excess > _LEAST_EXCESS):
+            excess = np.maximum(excess, _LEAST_EXCESS)
             return np.where(
                 events < 0, 0.0, special.betainc(1 / excess, counts + 1, 1 / (1 + excess * expected))
             )
         return np.where(events < 0, 0.0, special.gammaincc(counts + 1, expected))
 
-    def doubt(self, mean: float, error: float) -> float:
-        return (error / mean) ** 2
+    def doubt(self, means: Array, errors: Array) -> Array:
+        return np.asarray((errors / means) ** 2)
+
+    def count_variance(self, sizes: Array, means: Array, excess: Array) -> Array:
+        return np.asarray(sizes * means * (1 + excess * sizes * means))
 
 
 def _least(misfit: Callable[[float], float], most: float) -> float:

@@ -182,16 +182,18 @@ class GeneralisedLinearModel:
             sum(own * spread for own, spread in zip(known, spreads, strict=True)) / spreads.sum()
         )
 
-    def case_limits(self, mean: float, error: float, size: float, confidence: float) -> tuple[float, float]:
+    def case_limits(
+        self, means: Array, errors: Array, sizes: Array, confidence: float
+    ) -> tuple[Array, Array]:
         distribution, tail = self.likelihood.distribution, (1 - confidence) / 2
-        excess = (0.0 if self.is_textbook else self._excess) + distribution.doubt(mean, error)
-        low, high = (distribution.quantile(share, size, mean, excess) for share in (tail, 1 - tail))
+        excess = (0.0 if self.is_textbook else self._excess) + distribution.doubt(means, errors)
+        low, high = (distribution.quantiles(share, sizes, means, excess) for share in (tail, 1 - tail))
         return low, high
 
     def are_within_case_limits(self, rows: EventRows, link_error: float, confidence: float) -> Array:
         distribution, tail = self.likelihood.distribution, (1 - confidence) / 2
         mean = np.median(rows.means)
-        doubt = distribution.doubt(float(mean), link_error * float(distribution.variance(np.asarray(mean))))
+        doubt = float(distribution.doubt(mean, link_error * distribution.variance(np.asarray(mean))))
         excess = (0.0 if self.is_textbook else self._excess) + doubt
         below, up_to = (
             distribution.up_to(rows.events - less, rows.sizes, rows.means, excess) for less in (1, 0)
