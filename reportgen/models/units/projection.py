@@ -48,7 +48,7 @@ class LevelProjection:
             return [sums[0] * inverse]
         # The column with the most levels is solved exactly, which leaves a small system for the others.
         others = [i for i in range(len(sums)) if i != largest]
-        crossed, inner = self._products([largest], others), self._products(others, others)
+        crossed, inner = self._reduced
         stacked = np.concatenate([sums[i] for i in others])
         scaling = reciprocal(inner.diagonal())[:, None]
         size = np.sum(sums[largest] ** 2 * inverse, axis=0) + np.sum(stacked**2 * scaling, axis=0)
@@ -69,6 +69,13 @@ class LevelProjection:
 
     def on(self, kept: Array) -> "LevelProjection":
         return LevelProjection([own[kept] for own in self.codes], self.slots, self.weights[kept])
+
+    @cached_property
+    def _reduced(self) -> tuple[Any, Any]:
+        """The products of the other columns with the one that has the most levels, and among themselves."""
+        largest = int(np.argmax(self.slots))
+        others = [i for i in range(len(self.slots)) if i != largest]
+        return self._products([largest], others), self._products(others, others)
 
     def _products(self, down: Sequence[int], across: Sequence[int]) -> Any:
         from scipy import sparse
