@@ -53,6 +53,9 @@ class Table:
     group_spec: Spec | None = None  # the spec, less what it says of other groups
     new_rows: "Table | None" = None  # those of the `predict` file, as they were read: with gaps, and in order
     future: Dataset | None = None  # the rows of `forecast.future`; its categories have levels of their own
+    set_aside: Dataset | None = (
+        None  # for a forecast: excluded rows, and those without a past; levels likewise
+    )
 
     @property
     def shown_spec(self) -> Spec:

@@ -77,7 +77,10 @@ def assemble(
     places = rows.places if group is None else rows.places.around(dataset[ROW])
     reading = rows.reading_of(plan.sources(plan.required), needed_keys(plan))
     sha256, used = values_sha256(used, plan.required), with_gaps_marked(used, to_fill(plan))
-    return settled(Table(plan, used, incomplete, len(fates), dropped, reading, places, sha256, group))
+    table = Table(plan, used, incomplete, len(fates), dropped, reading, places, sha256, group)
+    if plan.spec.forecast:
+        table = replace(table, set_aside=dataset.take((fates >= Fate.EXCLUDED) | (fates == Fate.NO_EARLIER)))
+    return settled(table)
 
 
 def _no_rows(title: str, dropped: Sequence[Dropped]) -> DataError:
