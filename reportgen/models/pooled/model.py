@@ -172,8 +172,10 @@ class PooledEvents:
     def quantile_residuals(self) -> Array:
         return self.central.quantile_residuals()
 
-    def case_limits(self, mean: float, error: float, size: float, confidence: float) -> tuple[float, float]:
-        return self.central.case_limits(mean, error, size, confidence)
+    def case_limits(
+        self, means: Array, errors: Array, sizes: Array, confidence: float
+    ) -> tuple[Array, Array]:
+        return self.central.case_limits(means, errors, sizes, confidence)
 
     def profile_limits(self, rows: Array, confidence: float) -> dict[int, tuple[float, float, float]]:
         """The central fit's, about the pooled figure, with each side widened by the doubt from the gaps."""
