@@ -43,7 +43,10 @@ def _most_different(context: CheckContext) -> str | None:
     incomplete, names = context.estimation.table.incomplete, context.plan.formula.variables
     differences = {}
     for name in names:
-        if name not in incomplete.columns:
+        # Gaps that gather in a few units say nothing of how those rows differ.
+        if name not in incomplete.columns or name in set(context.plan.formula.units) - {
+            context.plan.spec.time
+        }:
             continue
         column, dropped = incomplete.columns[name], incomplete[name]
         dropped = dropped[~column.is_missing(dropped)]
