@@ -17,19 +17,20 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     voice, result = answering(voice, result)
     if not (predictions := result.predictions):
         return
-    spoilers = [finding_name(voice, f.code) for f in result.judgement.prediction_spoilers]
-    doubt = None
-    if result.is_unreliable:
-        doubt = voice.say("prediction.unreliable")
-    elif spoilers:
-        doubt = voice.say("prediction.doubt", names=voice.words.listed(spoilers))
-    yield Paragraph(sentences(voice.say("prediction.about"), doubt))
+    yield Paragraph(sentences(voice.say("prediction.about"), prediction_doubt(voice, result)))
     yield Bullets(
         tuple(
             Paragraph(sentences(*_about(voice, result, p)), f"{capitalised(_case(voice, p))}.")
             for p in predictions
         )
     )
+
+
+def prediction_doubt(voice: Voice, result: Result) -> str | None:
+    if result.is_unreliable:
+        return voice.say("prediction.unreliable")
+    spoilers = [finding_name(voice, f.code) for f in result.judgement.prediction_spoilers]
+    return voice.say("prediction.doubt", names=voice.words.listed(spoilers)) if spoilers else None
 
 
 def short_prediction(voice: Voice, result: Result, prediction: Prediction) -> Paragraph:
