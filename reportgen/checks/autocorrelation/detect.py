@@ -12,7 +12,7 @@ from reportgen.checks.engine.added_variables import AddedVariableTest
 from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Finding, Severity, naming_time
-from reportgen.checks.engine.goals import as_found, by_test_on_future
+from reportgen.checks.engine.goals import as_found, by_test_on_future, harmless
 from reportgen.checks.engine.remedies import with_columns
 from reportgen.data.store import Array
 from reportgen.design.roles import role_of
@@ -110,6 +110,15 @@ def _previous_errors(fit: LeastSquares, time: str, unit: str | None) -> Array:
     return unweighted
 
 
+def _for_a_ranking(context: CheckContext, detection: Detection) -> Detection:
+    """Ranges drawn by whole units allow for it. Last period's response is no candidate for the ranking."""
+    finding, serial = detection.finding, context.dependence.serial
+    if serial and serial.unit in context.estimation.inference.covariance_type.clusters:
+        return harmless(context, detection)
+    amendment = naming_time(context.plan, serial.time) if serial and serial.time else None
+    return replace(detection, finding=replace(finding, amendment=amendment))
+
+
 AUTOCORRELATION = Check(
     code="autocorrelation",
     families=EVERY_FAMILY,
@@ -119,5 +128,5 @@ AUTOCORRELATION = Check(
     bears_on=refutes("errors"),
     spoils_predictions=True,
     thresholds={"p_value": AUTOCORRELATION_P, "lag_one": thresholds.AUTOCORRELATION_LAG_ONE},
-    weighings={"predict": by_test_on_future(as_found)},
+    weighings={"predict": by_test_on_future(as_found), "rank": _for_a_ranking},
 )
