@@ -9,7 +9,7 @@ from reportgen.checks.engine.context import open_context
 from reportgen.checks.engine.finding import Finding
 from reportgen.checks.engine.goals import weighed
 from reportgen.checks.engine.ranking import rank_patterns
-from reportgen.checks.registry import CHECKS
+from reportgen.checks.registry import CHECKS, checks_for
 from reportgen.inference.estimation import Estimation
 from reportgen.results.assumptions import assess_assumptions
 from reportgen.results.beside_forecast import beside_forecast
@@ -24,10 +24,10 @@ def judge(estimation: Estimation) -> Judgement:
     family, goal = estimation.inference.model.family, spec.study.goal
     checks = [
         weighed(check, goal)
-        for check in CHECKS.values()
+        for check in checks_for(estimation.table.plan)
         if family in check.families and check.only_for in (None, goal)
     ]
-    codes = {check.code for check in checks}
+    thresholds = {check.code: check.thresholds for check in checks}
     facts = filter(None, (check.detect(context) for check in checks if not check.is_pattern))
     found = rank_patterns(context, [check for check in checks if check.is_pattern])
     found += [fact.finding for fact in facts]
@@ -42,7 +42,7 @@ def judge(estimation: Estimation) -> Judgement:
         rate_fit(estimation.working, spec.study),
         context.has_few_rows,
         tuple(f for f in findings if f.is_warning and CHECKS[f.code].spoils_predictions),
-        {code: CHECKS[code].thresholds for code in get_args(FindingCode) if code in codes},
+        {code: thresholds[code] for code in get_args(FindingCode) if code in thresholds},
     )
 
 
