@@ -180,7 +180,7 @@ def result_blocks(
     """Some columns of a table. One that `repeats` a category keeps the order of its levels."""
     kinds = dict(engine.columns(identifier(table)))
     items = (f"{_readable(identifier(name), kinds[name])} AS c{i}" for i, name in enumerate(names))
-    for block in engine.blocks(f"SELECT {', '.join(items)} FROM {identifier(table)}", BLOCK_ROWS):
+    for block in engine.blocks(f"SELECT {', '.join(items)} FROM {identifier(table)}"):
         columns = zip(block, names, repeats, strict=True)
         yield CellBlock([_as_read(cells, kinds[name], operand) for cells, name, operand in columns])
 

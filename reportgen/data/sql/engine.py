@@ -11,6 +11,7 @@ from typing import Any
 import polars as pl
 from arro3.core import RecordBatchReader, Table
 
+from reportgen.data.readers.source import BLOCK_ROWS
 from reportgen.data.sql.syntax import Node, Scope, function_name, identifier, own
 from reportgen.data.store import Array
 from reportgen.errors import (
@@ -89,11 +90,15 @@ class Engine:
             self.rows(f"{verb} SELECT * FROM {identifier(_BLOCK)}")
             self._connection.unregister(_BLOCK)
 
-    def blocks(self, sql: str, size: int) -> Iterator[list[pl.Series]]:
-        batches = RecordBatchReader.from_arrow(self._connection.sql(sql))
-        for batch in batches:
-            for block in pl.DataFrame(Table.from_batches([batch])).iter_slices(size):
-                yield block.get_columns()
+    def blocks(self, sql: str) -> Iterator[list[pl.Series]]:
+        try:
+            for batch in RecordBatchReader.from_arrow(self._connection.sql(sql)):
+                for block in pl.DataFrame(Table.from_batches([batch])).iter_slices(BLOCK_ROWS):
+                    yield block.get_columns()
+        except Exception as error:  # Arrow's reader passes on the engine's errors as plain ones
+            if type(error) is not Exception:
+                raise
+            raise duckdb.Error(str(error)) from None
 
     def parse(self, sql: str, key: Key = (), lead: int = 0) -> Node:
         """The tree of one SELECT. `lead` bytes of ours stand before the user's text."""

@@ -51,11 +51,14 @@ class InputTable:
     places: Places
     totals: Array  # the positions of the rows that were set aside
 
-    def rows_at(self, count: int, first: Sequence[int]) -> RowsAt:
-        """From positions among the rows that the engine holds."""
-        before = np.searchsorted(self.totals - np.arange(len(self.totals)), first, "right")
-        rows = np.add(first, before).astype(int) + 1
-        return RowsAt(count, tuple(map(self.places.of, rows.tolist())), self.places.kind)
+    def rows_at(self, positions: Array) -> RowsAt:
+        """From positions among the rows that the engine holds, which lack the totals."""
+        totals_before = np.searchsorted(self.totals - np.arange(len(self.totals)), positions, "right")
+        return _rows_at(self.places, positions + totals_before)
+
+
+def _rows_at(places: Places, positions: Array) -> RowsAt:
+    return RowsAt(len(positions), tuple(places.of(int(i) + 1) for i in positions[:_PLACES_KEPT]), places.kind)
 
 
 class InputFile:
@@ -96,9 +99,7 @@ class InputFile:
         load_table(engine, self.table, rows.dataset, {as_named[n]: operands.get(n) for n in shown}, ~is_total)
         used = [name for name in operands if requests[name][0].is_needed]
         totals = np.flatnonzero(is_total)
-        set_aside = RowsAt(
-            len(totals), tuple(rows.places.of(int(i) + 1) for i in totals[:_PLACES_KEPT]), rows.places.kind
-        )
+        set_aside = _rows_at(rows.places, totals)
         reading = rows.reading_of(used, used)
         title = " ".join(filter(None, [reading.name or self.table, reading.sheet and f"({reading.sheet})"]))
         return InputTable(

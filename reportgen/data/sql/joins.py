@@ -1,7 +1,8 @@
 """What each join does to the rows of its main side: the one that holds `data`, or else the left."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+
+import numpy as np
 
 from reportgen.data.provenance import JoinAccount, RowsAt
 from reportgen.data.sql.engine import Engine
@@ -19,9 +20,10 @@ from reportgen.data.sql.syntax import (
     selects,
     walk,
 )
+from reportgen.data.store import Array
 
 _ROW = '" row"'
-_PLACES_KEPT = 10
+
 _PAIRING = ("INNER", "LEFT", "RIGHT", "FULL", "OUTER")
 _KEYWORDS = {"NATURAL": "NATURAL JOIN", "ASOF": "ASOF JOIN"}
 _SUMS = ("sum", "avg", "mean", "median", "count")
@@ -53,7 +55,7 @@ class _JoinAudit:
         )
         self._main, self._other = ("right", "left") if is_reversed else ("left", "right")
         self._sides = {side: engine.table_sql(_bracketed(join[side])) for side in self._files}
-        self._numbered_sides = dict(self._sides)
+        self._numbered_sides, self._count = dict(self._sides), 0
 
     def account(self) -> JoinAccount | None:
         """None for a join that is meant to pair every row with every other, or reads an outer query's row."""
@@ -77,29 +79,21 @@ class _JoinAudit:
             matching = [test for test in where if test not in one_sided]
             if not matching and not (join is self._select["from_table"] and is_file(join[main], self._scope)):
                 return None
-        candidates = self._rows(self._numbered_sides[main], chosen)
-        ((rows,),) = self._ask(f"SELECT count(*) FROM ({candidates})")
-        pairs = self._rows(pairing, where + (matching if join["ref_type"] == "CROSS" else []))
-        ((matched, paired, repeated, first_repeated),) = self._ask(
-            "SELECT count(*), coalesce(sum(n), 0), count(*) FILTER (n > 1), "
-            f"min(r, {_PLACES_KEPT}) FILTER (n > 1) FROM (SELECT r, count(*) AS n FROM ({pairs}) GROUP BY r)"
-        )
-        unmatched, first_unmatched = 0, []
-        if matched < rows:
-            loose = self._pairing([] if join["ref_type"] == "CROSS" else matching)
-            found = self._rows(loose, chosen + matching)
-            ((unmatched, first_unmatched),) = self._ask(
-                f"SELECT count(*), min(r, {_PLACES_KEPT}) FROM ({candidates}) ANTI JOIN ({found}) USING (r)"
-            )
-        is_intended = repeated > 0 and self._gathers_details(where, on, matched, paired)
+        is_chosen = self._tally(self._numbered_sides[main], chosen) > 0
+        matches = self._tally(pairing, where)
+        matched, paired = int(np.count_nonzero(matches)), int(matches.sum())
+        is_unmatched = is_chosen & (matches == 0)
+        if is_unmatched.any():
+            is_unmatched &= self._tally(self._pairing(matching), chosen) == 0
+        is_intended = paired > matched and self._gathers_details(where, on, matched, paired)
         return JoinAccount(
             main=self._title(main),
             other=self._title(self._other),
             is_whole_file=is_file(join[main], self._scope),
-            rows=rows,
-            unmatched=self._placed(unmatched, first_unmatched),
+            rows=int(np.count_nonzero(is_chosen)),
+            unmatched=self._placed(is_unmatched),
             keeps_unmatched=join["join_type"] in (main.upper(), "FULL", "OUTER"),
-            repeated=RowsAt(0) if is_intended else self._placed(repeated, first_repeated),
+            repeated=RowsAt(0) if is_intended else self._placed(matches > 1),
             extra_rows=0 if is_intended else paired - matched,
         )
 
@@ -122,14 +116,14 @@ class _JoinAudit:
             return False
         if not self._binds(self._sides[self._other]):
             return False
-        self._numbered_sides = dict(self._sides)
         self._number(self._other)
-        ((details,),) = self._ask(f"SELECT count(DISTINCT r) FROM ({self._rows(self._pairing(on), where)})")
-        return bool(details == paired)
+        return bool(self._tally(self._pairing(on), where).max() == 1)
 
     def _number(self, side: str) -> None:
         """Give one side's rows their numbers, without hiding the names of its tables."""
-        ((count,),) = self._ask(f"SELECT count(*) FROM {self._sides[side]}")
+        ((count,),) = self._engine.rows(f"{self._with} SELECT count(*) FROM {self._sides[side]}")
+        self._count = count
+        self._numbered_sides = dict(self._sides)
         self._numbered_sides[side] = (
             f'({self._sides[side]} POSITIONAL JOIN range({count}) AS " rows"({_ROW}))'
         )
@@ -143,25 +137,26 @@ class _JoinAudit:
             f"{sides['left']} {keyword} {sides['right']} {'' if join['ref_type'] == 'NATURAL' else condition}"
         )
 
-    def _rows(self, table: str, tests: Sequence[str]) -> str:
-        return f"SELECT {_ROW} AS r FROM {table} WHERE {_all(tests)}"
+    def _tally(self, table: str, tests: Sequence[str]) -> Array:
+        """How often each numbered row is among those that pass the tests."""
+        counts = np.zeros(self._count, np.int32)
+        for (rows,) in self._engine.blocks(f"{self._with} SELECT {_ROW} FROM {table} WHERE {_all(tests)}"):
+            np.add.at(counts, rows.to_numpy(), np.int32(1))
+        return counts
 
     def _binds(self, table: str, tests: Sequence[str] = ()) -> bool:
         return self._engine.binds(f"{self._with} SELECT 1 FROM {table} WHERE {_all(tests)}")
-
-    def _ask(self, sql: str) -> list[tuple[Any, ...]]:
-        return self._engine.rows(f"{self._with} {sql}")
 
     def _title(self, side: str) -> str | None:
         names = self._files[side]
         name = MAIN_TABLE if MAIN_TABLE in names else next(iter(names), None)
         return name and self._tables[name].title
 
-    def _placed(self, count: int, first: Sequence[int] | None) -> RowsAt:
-        table = self._join[self._main]
+    def _placed(self, mask: Array) -> RowsAt:
+        table, positions = self._join[self._main], np.flatnonzero(mask)
         if not is_file(table, self._scope):
-            return RowsAt(count)
-        return self._tables[table["table_name"].lower()].rows_at(count, first or ())
+            return RowsAt(len(positions))
+        return self._tables[table["table_name"].lower()].rows_at(positions)
 
 
 def _bracketed(table: Node) -> Node:
