@@ -11,6 +11,7 @@ import msgspec
 from reportgen import limits
 from reportgen.errors import Key, SpecError, suggest
 from reportgen.messages import Message, from_library
+from reportgen.spec.mail import check_mail
 from reportgen.spec.schema import Output, Percentage, Spec, SpecSection, fields_of
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -26,6 +27,7 @@ _HINTS: Mapping[str | int, str] = {
 def to_spec(tree: object) -> Spec:
     spec = to_sections(tree)
     _check_combinations(spec)
+    check_mail(spec)
     return spec
 
 
@@ -83,7 +85,11 @@ def _convert(value: object, annotation: Any, key: Key) -> Any:
         )
     if origin in (Union, UnionType):
         options = [option for option in get_args(kind) if option is not NoneType]
-        fitting = [option for option in options if _is_section(option) == isinstance(value, Mapping)]
+        fitting = [
+            option
+            for option in options
+            if (_is_section(option) or get_origin(option) is dict) == isinstance(value, Mapping)
+        ]
         if str in options and not isinstance(value, Mapping | list | tuple):
             fitting = [str]
         if Percentage in options and str(value).endswith("%"):

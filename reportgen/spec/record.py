@@ -12,7 +12,7 @@ _WITHHELD = "…"
 
 
 def recorded(spec: Spec) -> dict[str, Any]:
-    """What shapes the analysis, with no folder, database address, query or excluded row's cell."""
+    """What shapes the analysis, with no folder, address, query or excluded row's cell."""
     tables = {table: _without_folder(file) for table, file in spec.source.tables.items()}
     source = replace(spec.source, url=None, query=None, tables=tables)
     # A quoted value in an expression may be a cell.
@@ -26,7 +26,9 @@ def recorded(spec: Spec) -> dict[str, Any]:
     rows = replace(spec.rows, exclude=tuple(exclusions))
     if spec.forecast and (future := spec.forecast.future):
         spec = replace(spec, forecast=replace(spec.forecast, future=_without_folder(future)))
-    record: dict[str, Any] = as_plain_data(replace(spec, data=data, rows=rows, history=None, output=Output()))
+    record: dict[str, Any] = as_plain_data(
+        replace(spec, data=data, rows=rows, history=None, send=None, output=Output())
+    )
     return record
 
 

@@ -29,7 +29,8 @@ class Written:
     language: str
     question: str | None  # its name, for a spec with `questions`
     title: str
-    first_page: "FirstPage | None"  # where an index will bind it in
+    first_page: "FirstPage | None"  # where an index will bind it in, or a mail tell it
+    fingerprint: str
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,17 @@ class Indexed:
 
 
 @dataclass(frozen=True)
+class Mailed:
+    """What became of one mail: in words, or the error that stopped it."""
+
+    spec: str
+    question: str | None
+    group: str | None
+    outcome: str | Exception
+    language: str
+
+
+@dataclass(frozen=True)
 class Notice:
     """A warning that does not stop the run."""
 
@@ -85,7 +97,7 @@ class Started:
     reports: int
 
 
-Event = Written | Checked | Failed | Indexed | Notice | Started
+Event = Written | Checked | Failed | Indexed | Mailed | Notice | Started
 
 
 def damage_notices(history: History | None, folder: HistoryFolder | None, language: str) -> Iterator[Notice]:

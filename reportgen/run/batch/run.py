@@ -39,9 +39,17 @@ class Batch:
     on_stage: Callable[[Stage], None]
     processes: RenderProcesses  # for the reports that are not sent to a worker whole
     adds_to_history: bool
+    sends: bool = False
 
     def run(self, request: BatchRequest) -> Iterator[Event]:
         specs = load_specs(request)
+        if not self.sends:
+            return self._run(request, specs)
+        from reportgen.run.mail.post import Post
+
+        return Post(specs).following(self._run(request, specs))
+
+    def _run(self, request: BatchRequest, specs: Sequence[LoadedSpec | Failed]) -> Iterator[Event]:
         first_valid = next((loaded for loaded in specs if isinstance(loaded, LoadedSpec)), None)
         inputs = first_valid.inputs if first_valid else request_inputs(request)
         shared = request.out if len(specs) > 1 else None
@@ -133,7 +141,7 @@ class Batch:
             date=self.date,
             wants_job_summary=self.wants_job_summary and task.group is None,  # for groups, the index is it
             index_link=f"../{INDEX_PAGE}" if indexed_as else None,
-            wants_first_page="pdf" in indexed_as or "docx" in indexed_as,
+            wants_first_page=self.sends or "pdf" in indexed_as or "docx" in indexed_as,
         )
 
     def _is_worth_sending(self, job: Job, tasks: int) -> bool:
@@ -158,6 +166,7 @@ class Batch:
             task.loaded.question,
             product.title,
             product.first_page,
+            product.fingerprint,
         )
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from reportgen.data.bind.groups import Groups
 from reportgen.data.table import Table
 from reportgen.document.narrator import voice_for
-from reportgen.document.suggested_spec import suggested_yaml
+from reportgen.document.suggested_spec import comment, suggested_yaml
 from reportgen.run import pipeline
 from reportgen.run.batch.events import Failed
 from reportgen.run.batch.request import BatchRequest
@@ -16,7 +16,7 @@ from reportgen.spec.record import as_plain_data
 from reportgen.spec.schema import AUTHORS_KEYS, DataSource
 from reportgen.spec.write import as_yaml
 
-_KEYS_OF_AN_INDEX = ("title", *AUTHORS_KEYS, "language", "send", "output")
+_KEYS_OF_AN_INDEX = ("title", *AUTHORS_KEYS, "language", "output")
 
 
 def suggest_spec(request: BatchRequest) -> str:
@@ -24,12 +24,14 @@ def suggest_spec(request: BatchRequest) -> str:
     (loaded,) = load_specs(request)
     if isinstance(loaded, Failed):
         raise loaded.error
+    has_mail = any(one.spec.send for one in (loaded, *loaded.questions))
+    note = comment(loaded.words("suggest.send")) if has_mail else []
     if not loaded.questions:
-        return _suggested(loaded)
+        return "\n".join([*note, _suggested(loaded)])
     above = as_plain_data(loaded.spec)
     lines = [f"{key}: {as_yaml(above[key])}" for key in _KEYS_OF_AN_INDEX if key in above]
     questions = (f"  -\n{textwrap.indent(_suggested(question), '    ')}" for question in loaded.questions)
-    return "\n".join([*lines, "questions:", *questions])
+    return "\n".join([*note, *lines, "questions:", *questions])
 
 
 def _suggested(loaded: LoadedSpec) -> str:
@@ -37,7 +39,7 @@ def _suggested(loaded: LoadedSpec) -> str:
         table = _largest(loaded.groups()) if loaded.spec.each else loaded.table()
         result = pipeline.analyse(table, None, pipeline.run_date())
         whole = replace(table.plan.spec, data=_data_read(loaded))
-        return suggested_yaml(voice_for(result, loaded.words), result, whole)
+        return suggested_yaml(voice_for(result, loaded.words), result, replace(whole, send=None))
 
 
 def _data_read(loaded: LoadedSpec) -> str | DataSource | None:
