@@ -261,7 +261,9 @@ class Mail(SpecSection, frozen=True):
         Literal["always", "changed", "failed"],
         _doc("`changed` needs a `history`; `failed` mails only a report that fails a gate."),
     ] = "always"
-    attach: Annotated[tuple[Format, ...], _doc("The formats to attach.")] = ()
+    attach: Annotated[
+        tuple[Format, ...] | None, _doc("The formats to attach; those written, if left out.")
+    ] = None
 
 
 class Gates(SpecSection, frozen=True):
