@@ -392,6 +392,69 @@ def greek_and_polish(rng):
     return table, {"predictors": ["x", "g"], "variables": variables}
 
 
+PREDICT = {"study": {"goal": "predict"}}
+
+
+def normal_columns(rng, n, k):
+    return {f"x{i or ''}": rng.normal(size=n) for i in range(k)}
+
+
+@scenario
+def predicts_in_logs(rng):
+    x = rng.lognormal(2, 1.5, 150)
+    spec = {"response": "log(y)", "predictors": ["log(x)"], "predict": [{"x": 10}]}
+    return {"x": x, "y": 50 * x**0.8 * rng.lognormal(0, 0.2, 150)}, spec | PREDICT
+
+
+@scenario
+def predicts_better_bent(rng):
+    x, z = rng.uniform(1, 11, (2, 150))
+    table = {"x": x, "z": z, "y": 20 + x + 0.5 * (z - 6) ** 2 + rng.normal(0, 1, 150)}
+    return table, {"predictors": ["x", "z"]} | PREDICT
+
+
+@scenario
+def only_remembers(rng):
+    table = normal_columns(rng, 30, 16)
+    return table | {"y": rng.normal(size=30)}, {"predictors": list(table)} | PREDICT
+
+
+@scenario
+def predicts_nothing(rng):
+    return {"x": rng.normal(size=200), "y": rng.normal(size=200)}, PREDICT
+
+
+@scenario
+def predicts_chances(rng):
+    table = normal_columns(rng, 400, 2)
+    y = (rng.logistic(size=400) < 1.5 * table["x"] + table["x1"] - 1).astype(int)
+    return table | {"y": y}, {"predictors": list(table)} | PREDICT
+
+
+@scenario
+def predicts_rare_counts(rng):
+    x, years = rng.normal(size=600), rng.uniform(0.2, 2, 600)
+    table = {"x": x, "years": years, "y": rng.poisson(years * np.exp(x - 1.5))}
+    return table, {"model": {"exposure": "years"}} | PREDICT
+
+
+@scenario
+def predicts_the_future(rng):
+    x = rng.normal(size=80)
+    table = {"year": np.arange(1940, 2020), "x": x, "y": 30 + 3 * x + rng.normal(size=80)}
+    return table, {"time": "year"} | PREDICT
+
+
+@scenario
+def knows_only_its_stores(rng):
+    store = np.repeat(np.arange(12), 10)
+    table = {
+        name: values[store] + rng.normal(0, 0.05, 120) for name, values in normal_columns(rng, 12, 5).items()
+    }
+    y = 50 + 2 * table["x"] + rng.normal(0, 3, 12)[store] + rng.normal(size=120)
+    return table | {"store": [f"s{i}" for i in store], "y": y}, {"predictors": list(table)} | PREDICT
+
+
 @scenario
 def many_rows(rng):
     table = line(rng, 200_000)
