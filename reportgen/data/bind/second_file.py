@@ -22,6 +22,7 @@ from reportgen.data.prepare.rules import RowRules
 from reportgen.data.provenance import Reading
 from reportgen.data.readers.choose import open_source
 from reportgen.data.readers.source import SourceRequest
+from reportgen.data.store import Array
 from reportgen.errors import InputError, Key, SpecError
 from reportgen.messages import Message
 from reportgen.spec.header import Header
@@ -41,7 +42,21 @@ def read_second_file(
     required: Collection[str],
     reading: Reading,
 ) -> Dataset:
-    """Those of the columns in `like` that the file has, under their names. Categories keep their own levels.
+    """As `read_second_rows`, less the totals."""
+    rows, is_total = read_second_rows(file, folder, key, plan, like, required, reading)
+    return rows.dataset.take(~is_total)
+
+
+def read_second_rows(
+    file: str | DataFile,
+    folder: Path,
+    key: Key,
+    plan: Plan,
+    like: Sequence[Column],
+    required: Collection[str],
+    reading: Reading,
+) -> tuple[TypedRows, Array]:
+    """The columns in `like` that the file has, and which rows are totals. Categories keep their own levels.
 
     `reading` is the data's: where the file's dates could go either way, they go the same way.
     """
@@ -103,13 +118,15 @@ def _request(column: Column, plan: Plan, index: int, key: Key) -> ColumnRequest:
     name = column.name
     is_words = column.kind == "category" or name in plan.events or name in plan.scores
     is_time = name == plan.spec.time or column.kind == "date"
+    names_rows = name == plan.spec.rows.label and name not in (*plan.required, plan.spec.each)
     return ColumnRequest(
         name,
         name,
         index,
         "category" if is_words else "ordered" if is_time else "number",
         is_needed=True,
-        is_analysed=True,
+        is_analysed=not names_rows,
+        names_rows=names_rows,
         is_time=is_time,
         is_amount=column.kind == "number" and not is_words,
         may_be_category=is_words,
@@ -118,16 +135,19 @@ def _request(column: Column, plan: Plan, index: int, key: Key) -> ColumnRequest:
     )
 
 
-def _checked(rows: TypedRows, like: Sequence[Column], plan: Plan, options: DataSource) -> Dataset:
-    """Without its total rows, and with words scored as they are in the data."""
+def _checked(
+    rows: TypedRows, like: Sequence[Column], plan: Plan, options: DataSource
+) -> tuple[TypedRows, Array]:
+    """With words scored as they are in the data."""
     names = frozenset(column.name for column in like)
-    ledger = prepare(rows, RowRules({}, (), None, options.totals != "none", names, names, names))
+    analysed = names - ({plan.spec.rows.label} - set(plan.required))
+    ledger = prepare(rows, RowRules({}, (), None, options.totals != "none", analysed, analysed, analysed))
     is_data = ledger.fates != Fate.TOTAL
     for flaw in ledger.flaws:
         if (flaw.column is None or flaw.column in names) and is_data[flaw.positions].any():
             first = int(is_data[flaw.positions].argmax())
             raise rows.error_at(flaw.positions[first], flaw.message(first))
-    dataset = ledger.rows.dataset.select(column.name for column in like).take(is_data)
+    dataset = ledger.rows.dataset.select(column.name for column in like)
     for column in like:
         own = dataset.columns[column.name]
         if column.name in plan.events:
@@ -144,4 +164,4 @@ def _checked(rows: TypedRows, like: Sequence[Column], plan: Plan, options: DataS
                 name=column.name,
             )
             raise rows.error_at(0, message)
-    return dataset
+    return replace(rows, dataset=dataset), ~is_data
