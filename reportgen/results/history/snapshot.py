@@ -32,7 +32,7 @@ FORMAT_VERSION = 1
 Status = Literal["same_data", "steady", "changed"]
 _MOST_FIGURES_PER_PREDICTOR = 30
 # A new file shows in the data itself.
-_KEYS_NOT_COMPARED = ("data", "language", "history", "output", *AUTHORS_KEYS)
+_KEYS_NOT_COMPARED = ("data", "language", "history", "send", "output", *AUTHORS_KEYS)
 
 _Positive = Annotated[float, Meta(gt=0)]
 
