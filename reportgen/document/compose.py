@@ -1,6 +1,7 @@
 """The whole document, in its order."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 from reportgen.document.appendix import brief
 from reportgen.document.appendix import contents as appendix
@@ -26,6 +27,7 @@ def compose(voice: Voice, result: Result) -> Document:
     history = None if is_brief else history_section(voice, result)
     contents = {
         "commentary": long_commentary(voice),
+        "extremes": analysis_blocks(voice, result, "extremes"),
         **({"appendix": brief.blocks(voice, result, summary)} if is_brief else _body(voice, result, history)),
     }
     sections = {
@@ -45,7 +47,7 @@ def compose(voice: Voice, result: Result) -> Document:
         {key: voice.say(f"frame.{key}") for key in _FRAME_WORDS},
         glossary(voice, result),
         metadata(voice),
-        is_brief,
+        is_brief and "extremes" not in sections,
         None if leading and "panel" in leading.omits else panel(voice, result),
     )
 
@@ -56,7 +58,9 @@ def _body(voice: Voice, result: Result, history: Section | None) -> Mapping[str,
         "predictors": predictors.blocks(voice, result),
         "units": analysis_blocks(voice, result, "units"),
         "fit": fit.blocks(*answering(voice, result)),
-        "predictions": predictions.blocks(voice, result),
+        "predictions": chain(
+            predictions.blocks(voice, result), analysis_blocks(voice, result, "predictions")
+        ),
         "warnings": warnings.blocks(voice, result),
         "history": history.blocks if history else (),
         "cause": cause.blocks(voice, result),

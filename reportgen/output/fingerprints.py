@@ -22,8 +22,12 @@ _SIGNATURES = {
     ".json": rb'"versions": {\s*"reportgen":',
     ".md": rb"reportgen \d+\.\d.*[0-9a-f]{64}",
     ".docx": rb"reportgen \d+\.\d+\.\d+, python",
+    ".xlsx": rb"reportgen:",
+    # A CSV has no room for a fingerprint, so it is known by its headings, and never passes for up to date.
+    ".csv": rb"\A[^\n]*,pi_low,pi_high(,extrapolation,withheld,withheld_for)?\n",
     ".pdf": rb"/Creator \(reportgen\)",
 }
+_ZIPPED = {".docx": ("word/document.xml", "docProps/core.xml"), ".xlsx": ("docProps/core.xml",)}
 _PDF_OBJECTS = re.compile(rb"/Type /ObjStm[^>]{0,200}>>\s*stream\r?\n")
 _MOST_BYTES_UNPACKED = 20_000_000
 
@@ -35,11 +39,12 @@ def fingerprint(result: Result) -> str:
     parts = (__version__, recorded(table.shown_spec), table.sha256, table.group, table.dropped, findings)
     planned = values_sha256(table.future, list(table.future.columns)) if table.future else ""
     derived = repr(table.reading.derivation) if table.reading.derivation else ""
-    return _PREFIX + hashlib.sha256((repr(parts) + planned + derived).encode()).hexdigest()[:16]
+    scored = table.new_rows.sha256 if table.new_rows else ""
+    return _PREFIX + hashlib.sha256((repr(parts) + planned + derived + scored).encode()).hexdigest()[:16]
 
 
 def with_fingerprint(content: bytes, suffix: str, fingerprint: str) -> bytes:
-    """With the fingerprint as a comment. JSON and Word files have a field for it instead."""
+    """With the fingerprint as a comment. JSON, Word and Excel files have a field for it instead."""
     if suffix == ".pdf":
         body, keyword, end = content.rpartition(b"startxref")
         return body + f"%{fingerprint}\n".encode() + keyword + end
@@ -49,17 +54,16 @@ def with_fingerprint(content: bytes, suffix: str, fingerprint: str) -> bytes:
 def read_fingerprint(content: bytes, suffix: str) -> str | None:
     """None for a file that reportgen did not write."""
     text = content + _unpacked(content, suffix)
-    if found := re.findall(_PREFIX.encode() + rb"[0-9a-f]{16}", text):
+    if suffix != ".csv" and (found := re.findall(_PREFIX.encode() + rb"[0-9a-f]{16}", text)):
         return str(found[-1].decode())
     return NO_ANALYSIS if re.search(_SIGNATURES[suffix], text) else None
 
 
 def _unpacked(content: bytes, suffix: str) -> bytes:
     with suppress(zipfile.BadZipFile, KeyError, zlib.error):
-        if suffix == ".docx":
+        if suffix in _ZIPPED:
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                names = ("word/document.xml", "docProps/core.xml")
-                return b"".join(archive.open(name).read(_MOST_BYTES_UNPACKED) for name in names)
+                return b"".join(archive.open(name).read(_MOST_BYTES_UNPACKED) for name in _ZIPPED[suffix])
         if suffix == ".pdf" and (objects := _PDF_OBJECTS.search(content)):
             return zlib.decompressobj().decompress(content[objects.end() :], _MOST_BYTES_UNPACKED)
     return b""

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
+from reportgen.data.export import Export
 from reportgen.document.blocks import Document
 from reportgen.document.sections.history import changes_paragraph
 from reportgen.language.voice import Voice
@@ -14,6 +15,7 @@ from reportgen.output.look import Look
 from reportgen.output.pages.glyphs import incidental_characters
 from reportgen.output.pages.processes import IN_PROCESS, RenderProcesses
 from reportgen.output.text.results_json import results, to_json
+from reportgen.results.exports import scored_rows, used_rows
 from reportgen.results.history.changes import Changes, Move
 from reportgen.results.result import Result
 from reportgen.spec.schema import Format
@@ -28,9 +30,12 @@ FILE_NAMES: Mapping[Format, str] = {
     "pdf": "report.pdf",
     "docx": "report.docx",
     "md": "report.md",
+    "xlsx": "report.xlsx",
     "json": "results.json",
+    "rows": "rows.csv",
     "junit": "junit.xml",
 }
+PREDICTIONS = "predictions.csv"  # written whenever the spec names a file to score
 INDEX_NAMES: Mapping[Format, str] = {
     "html": "index.html",
     "pdf": "index.pdf",
@@ -59,6 +64,15 @@ class Renderer:
     def fingerprint(self) -> str:
         return fingerprint(self._result)
 
+    def content(self, format: Format) -> bytes | Export:
+        """As `render`, but rows are left to be written a block at a time."""
+        return self._rows if format == "rows" else self.render(format)
+
+    @cached_property
+    def predictions(self) -> Export | None:
+        scored = scored_rows(self._result)
+        return None if scored is None else Export(scored)
+
     def render(self, format: Format) -> bytes:
         return with_fingerprint(self._content(format), PurePath(FILE_NAMES[format]).suffix, self.fingerprint)
 
@@ -81,6 +95,10 @@ class Renderer:
                 from reportgen.output.word.writer import word_file
 
                 return word_file(self.document, self._look, self._result.date, self.fingerprint)
+            case "rows":
+                return b"".join(self._rows)
+            case "xlsx":
+                return self._workbook()
             case "junit":
                 from reportgen.output.text.junit import report_junit
 
@@ -108,6 +126,23 @@ class Renderer:
             "changes": changes,
             "fingerprint": self.fingerprint,
         }
+
+    @cached_property
+    def _rows(self) -> Export:
+        return Export(used_rows(self._result))
+
+    def _workbook(self) -> bytes:
+        from reportgen.document.compose import compose
+        from reportgen.output.sheets.numbers import RememberingWords
+        from reportgen.output.sheets.workbook import workbook
+
+        words, rows = self._voice.words, {}
+        document = compose(Voice(RememberingWords(words), self._voice.vocabulary), self._result)
+        if "rows" in self._voice.spec.output.formats:
+            rows = {FILE_NAMES["rows"]: self._rows} | (
+                {PREDICTIONS: self.predictions} if self.predictions else {}
+            )
+        return workbook(document, rows, words, self._look, self._result.date, self.fingerprint)
 
     def _provenance(self) -> str:
         date, sha256 = self.document.date, self._result.table.sha256

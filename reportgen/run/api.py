@@ -18,7 +18,7 @@ from reportgen.language.voice import Voice
 from reportgen.messages import Message
 from reportgen.output.files.history import history_folder, read_history
 from reportgen.output.files.inputs import Inputs, named_inputs, spec_inputs
-from reportgen.output.files.writing import write_files
+from reportgen.output.files.writing import Content, write_files
 from reportgen.output.formats import FILE_NAMES, Renderer
 from reportgen.results.result import Result
 from reportgen.run import pipeline
@@ -94,7 +94,7 @@ class Report:
         return results
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the report as .html, .pdf, .docx, .md, .json or .xml (JUnit), by the suffix."""
+        """Write the report as .html, .pdf, .docx, .md, .xlsx, .json, .xml (JUnit) or .csv (its rows)."""
         path = Path(path)
         format = _FORMAT_BY_SUFFIX.get(path.suffix.lower())
         with self._origin.locating_errors():
@@ -106,8 +106,18 @@ class Report:
                         hint=suggest(path.suffix, _FORMAT_BY_SUFFIX),
                     )
                 )
-            self._inputs.refuse_to_replace([path])
-            write_files({path: self._renderer.render(format)})
+            return self._written(path, self._renderer.content(format))
+
+    def save_predictions(self, path: str | os.PathLike[str]) -> Path:
+        """Write the scored rows of the spec's `predict` file, as CSV."""
+        with self._origin.locating_errors():
+            if self._renderer.predictions is None:
+                raise SpecError(Message("There is no file to score. Add `predict: FILE` to the spec."), ())
+            return self._written(Path(path), self._renderer.predictions)
+
+    def _written(self, path: Path, content: Content) -> Path:
+        self._inputs.refuse_to_replace([path])
+        write_files({path: content})
         return path
 
     @cached_property

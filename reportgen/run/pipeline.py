@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal
 
 from threadpoolctl import ThreadpoolController
 
+from reportgen.data.export import Export
 from reportgen.data.table import Table
 from reportgen.document.narrator import voice_for
 from reportgen.document.page_one.headline import title
@@ -19,7 +20,7 @@ from reportgen.errors import InputError, MachineError
 from reportgen.language.words import Words
 from reportgen.messages import Message
 from reportgen.output.files.output_folder import Delivery, OutputFolder
-from reportgen.output.formats import FILE_NAMES, Renderer
+from reportgen.output.formats import FILE_NAMES, PREDICTIONS, Renderer
 from reportgen.output.look import Look, load_look
 from reportgen.output.pages.processes import IN_PROCESS, RenderProcesses
 from reportgen.results.analyse import analyse_table
@@ -56,7 +57,7 @@ class Job:
 class Product:
     """One report, rendered and not yet written."""
 
-    files: Mapping[Format, bytes]
+    files: Mapping[str, bytes | Export]  # by name
     unmade: Mapping[Format, MachineError]  # the formats that this machine lacks a library for
     fingerprint: str
     synopsis: Synopsis
@@ -102,9 +103,11 @@ def produce(
         for format in job.formats:
             on_stage(format)
             try:
-                files[format] = renderer.render(format)
+                files[FILE_NAMES[format]] = renderer.content(format)
             except MachineError as error:
                 unmade[format] = error
+        if renderer.predictions:
+            files[PREDICTIONS] = renderer.predictions
         summary = (
             Renderer(voice.without_row_names(), result, job.look, job.name).render("md").decode()
             if job.wants_job_summary
@@ -124,7 +127,7 @@ def produce(
 
 def deliver(product: Product, folder: OutputFolder, history: Path | None) -> Delivery:
     """Put the report in its folder and the run in its history, both or neither."""
-    contents = {FILE_NAMES[format]: content for format, content in product.files.items()}
+    contents = product.files
     if product.unmade:
         # The other formats are still of use, unless they would stand beside an older run's.
         others = (name for name in FILE_NAMES.values() if name not in contents)

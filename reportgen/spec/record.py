@@ -26,6 +26,8 @@ def recorded(spec: Spec) -> dict[str, Any]:
     rows = replace(spec.rows, exclude=tuple(exclusions))
     if spec.forecast and (future := spec.forecast.future):
         spec = replace(spec, forecast=replace(spec.forecast, future=_without_folder(future)))
+    if not isinstance(spec.predict, tuple):
+        spec = replace(spec, predict=_without_folder(spec.predict))
     record: dict[str, Any] = as_plain_data(
         replace(spec, data=data, rows=rows, history=None, send=None, output=Output())
     )

@@ -64,6 +64,8 @@ def _named_files(spec: Spec, look: Look) -> Iterator[tuple[str | None, str]]:
         yield database, Message("the data")
     if spec.forecast and (future := spec.forecast.future):
         yield future if isinstance(future, str) else future.path, Message("the data")
+    if spec.predict_file:
+        yield spec.predict_file.path, Message("the data")
     yield spec.output.logo, Message("the logo")
     for name, text in look.templates.items():
         # The templates folder may hold the output folder, and with it an earlier report.

@@ -11,14 +11,15 @@ from reportgen.messages import Message
 from reportgen.output.files.history import next_entry
 from reportgen.output.files.inputs import Inputs
 from reportgen.output.files.names import EARLIER
-from reportgen.output.files.writing import locking_folders, write_files
+from reportgen.output.files.writing import Content, locking_folders, write_files
 from reportgen.output.fingerprints import read_fingerprint
-from reportgen.output.formats import FILE_NAMES, INDEX_NAMES
+from reportgen.output.formats import FILE_NAMES, INDEX_NAMES, PREDICTIONS
 from reportgen.results.history.snapshot import Snapshot
 
-_OUR_NAMES = tuple(dict.fromkeys([*FILE_NAMES.values(), *INDEX_NAMES.values()]))
-_COMMON_NAMES = ("index.html", "index.pdf", "index.docx")  # a user may well have a file of their own so named
-_MOST_BYTES_READ = 50_000_000
+_OUR_NAMES = tuple(dict.fromkeys([*FILE_NAMES.values(), PREDICTIONS, *INDEX_NAMES.values()]))
+# A user may well have a file of their own with one of these names.
+_COMMON_NAMES = ("index.html", "index.pdf", "index.docx", "report.xlsx", "rows.csv", PREDICTIONS)
+_MOST_BYTES_READ, _CSV_BYTES_READ = 50_000_000, 1_000_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class OutputFolder:
 
     def publish(
         self,
-        contents: Mapping[str, bytes],
+        contents: Mapping[str, Content],
         fingerprint: str | None = None,
         history: tuple[Path, Snapshot] | None = None,
     ) -> Delivery:
@@ -87,8 +88,11 @@ class OutputFolder:
     def _fingerprint(self, name: str) -> str | None:
         path = self.path / name
         try:
-            is_readable = path.is_file() and path.stat().st_size <= _MOST_BYTES_READ
-            return read_fingerprint(path.read_bytes(), path.suffix) if is_readable else None
+            if not path.is_file():
+                return None
+            with path.open("rb") as file:
+                start = file.read(_CSV_BYTES_READ if path.suffix == ".csv" else _MOST_BYTES_READ)
+            return read_fingerprint(start, path.suffix)
         except OSError:
             return None
 

@@ -15,6 +15,7 @@ from reportgen.messages import Message, from_library
 from reportgen.output.files.lock import locked
 
 _PARTIAL_PREFIX = ".reportgen-part-"
+Content = bytes | Iterable[bytes]  # a large file comes in pieces
 
 
 @contextmanager
@@ -38,7 +39,7 @@ def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def write_files(files: Mapping[Path, bytes], moves: Mapping[Path, Path] | None = None) -> None:
+def write_files(files: Mapping[Path, Content], moves: Mapping[Path, Path] | None = None) -> None:
     """Write every file in full under another name. Only then make the moves, and rename each in order."""
     # Resolved, so that a link is written through and not replaced.
     targets = {path: real_path(path) for path in files}
@@ -81,13 +82,13 @@ def append_file(path: Path, content: bytes) -> None:
         file.write(content)
 
 
-def _write_part(part: Path, content: bytes, like: Path) -> None:
+def _write_part(part: Path, content: Content, like: Path) -> None:
     """Write and sync a temporary file, with the permissions of the file that it will replace."""
     with part.open("xb") as file:
         # A report that its owner made private stays private.
         with suppress(OSError):
             shutil.copymode(like, part)
-        file.write(content)
+        file.writelines([content] if isinstance(content, bytes) else content)
         file.flush()
         os.fsync(file.fileno())
 

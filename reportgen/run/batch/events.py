@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from reportgen.data.export import Export
 from reportgen.document.synopsis import Synopsis
 from reportgen.messages import Message
 from reportgen.output.files.history import HistoryFolder
@@ -31,6 +32,7 @@ class Written:
     title: str
     first_page: "FirstPage | None"  # where an index will bind it in, or a mail tell it
     fingerprint: str
+    predictions: Export | None  # of a group, for the file that gathers them
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,27 @@
 """Writing the index of a spec's groups or questions, or of several specs that share an output folder."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from reportgen.data.export import Export
 from reportgen.document.booklet import questions_index
 from reportgen.document.index import Entry, Index, group_index, plain_index
 from reportgen.errors import MachineError
 from reportgen.output.files.names import EARLIER
 from reportgen.output.files.output_folder import OutputFolder
-from reportgen.output.formats import FILE_NAMES, INDEX_NAMES, INDEX_PAGE
+from reportgen.output.files.writing import Content
+from reportgen.output.formats import FILE_NAMES, INDEX_NAMES, INDEX_PAGE, PREDICTIONS
 from reportgen.output.index import IndexRenderer
 from reportgen.output.pages.processes import RenderProcesses
 from reportgen.output.text.markdown import index_markdown
+from reportgen.results.exports import gathered
 from reportgen.run.batch.events import Failed, Indexed, Written
 from reportgen.run.batch.specs import LoadedSpec
 from reportgen.run.batch.tasks import Task
+from reportgen.run.reading import GroupTables
 from reportgen.spec.schema import Format
 
 Outcome = Written | Failed
@@ -40,7 +44,18 @@ class Indexer:
             index = group_index(loaded.words, self.date, entries)
         else:
             index = plain_index(loaded.words, loaded.spec.title, self.date, entries)
-        return self._write(index, loaded.folder, loaded.name, loaded.spec.output.formats, is_summed_up=True)
+        formats, scored = loaded.spec.output.formats, self._gathered(tasks[0].groups)
+        return self._write(index, loaded.folder, loaded.name, formats, is_summed_up=True, further=scored)
+
+    def _gathered(self, groups: GroupTables | None) -> dict[str, Content]:
+        """The whole file to score, if it says which group each of its rows is in."""
+        new_rows = groups and groups.new_rows
+        if not new_rows or new_rows.plan.spec.each not in new_rows.dataset.columns:
+            return {}
+        parts = (
+            one.predictions.dataset for one in self.outcomes if isinstance(one, Written) and one.predictions
+        )
+        return {PREDICTIONS: Export(gathered(new_rows, parts))}
 
     def of_questions(self) -> Iterator[Indexed]:
         loaded = self.loaded
@@ -73,6 +88,7 @@ class Indexer:
         name: str | None,
         formats: Collection[Format],
         is_summed_up: bool = False,
+        further: Mapping[str, Content] | None = None,
     ) -> Iterator[Indexed]:
         loaded = self.loaded
         written = (outcome for outcome in self.outcomes if isinstance(outcome, Written))
@@ -80,7 +96,7 @@ class Indexer:
         renderer = IndexRenderer(
             index, loaded.words, loaded.look, name or "reportgen", self.date, pages, self.processes
         )
-        contents, unmade = {}, []
+        contents, unmade = dict(further or {}), []
         with loaded.origin.locating_errors():
             for format in renderer.formats_among(formats):
                 try:

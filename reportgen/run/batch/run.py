@@ -7,10 +7,11 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING
 
+from reportgen.data.export import Export
 from reportgen.errors import errors_in
 from reportgen.output.files.history import read_history
 from reportgen.output.files.output_folder import OutputFolder
-from reportgen.output.formats import INDEX_PAGE
+from reportgen.output.formats import INDEX_PAGE, PREDICTIONS
 from reportgen.output.pages.processes import RenderProcesses
 from reportgen.run import pipeline
 from reportgen.run.batch.events import Event, Failed, Indexed, Written, damage_notices
@@ -145,7 +146,8 @@ class Batch:
         )
 
     def _is_worth_sending(self, job: Job, tasks: int) -> bool:
-        cells = len(job.table.dataset) * len(job.table.dataset.columns)
+        tables = filter(None, [job.table, job.table.new_rows])
+        cells = sum(len(table.dataset) * len(table.dataset.columns) for table in tables)
         return self.workers.is_remote or (min(self.workers.count, tasks) > 1 and cells <= _MOST_CELLS_SENT)
 
     def _finish(self, task: Task, result: Callable[[], Product]) -> Written | Failed:
@@ -167,6 +169,7 @@ class Batch:
             product.title,
             product.first_page,
             product.fingerprint,
+            scored if task.groups and isinstance(scored := product.files.get(PREDICTIONS), Export) else None,
         )
 
 

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from reportgen.data.load import Groups
 from reportgen.data.table import Table
 from reportgen.errors import InputError, ReportgenError, SpecError
 from reportgen.language.words import Words
@@ -19,12 +18,12 @@ from reportgen.output.files.inputs import Inputs, named_inputs, spec_inputs
 from reportgen.output.files.names import folder_names
 from reportgen.output.files.output_folder import OutputFolder
 from reportgen.output.files.writing import real_path
-from reportgen.output.formats import FILE_NAMES, INDEX_NAMES
+from reportgen.output.formats import FILE_NAMES, INDEX_NAMES, PREDICTIONS
 from reportgen.output.look import Look
 from reportgen.run.batch.events import Failed
 from reportgen.run.batch.request import BatchRequest, SpecSource
 from reportgen.run.pipeline import load_style
-from reportgen.run.reading import SharedReading
+from reportgen.run.reading import GroupTables, SharedReading
 from reportgen.spec.load import Origin, load_output, load_spec
 from reportgen.spec.questions import question_names
 from reportgen.spec.schema import Format, Output, Spec
@@ -49,7 +48,7 @@ class LoadedSpec:
     def table(self) -> Table:
         return self.reading.table(self.origin.question or 0)
 
-    def groups(self) -> Groups:
+    def groups(self) -> GroupTables:
         return self.reading.groups(self.origin.question or 0)
 
     def failed(self, error: Exception) -> Failed:
@@ -205,4 +204,7 @@ def _with_folder_checked(loaded: LoadedSpec, owners: dict[Path, str]) -> LoadedS
 
 def _file_names(spec: Spec) -> list[str]:
     formats = spec.output.formats
-    return index_names(formats) if spec.each or spec.questions else [FILE_NAMES[format] for format in formats]
+    if spec.questions:
+        return index_names(formats)
+    names = index_names(formats) if spec.each else [FILE_NAMES[format] for format in formats]
+    return [*names, PREDICTIONS] if spec.predict_file else names

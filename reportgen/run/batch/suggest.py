@@ -4,7 +4,6 @@ import textwrap
 
 from msgspec.structs import replace
 
-from reportgen.data.bind.groups import Groups
 from reportgen.data.table import Table
 from reportgen.document.narrator import voice_for
 from reportgen.document.suggested_spec import comment, suggested_yaml
@@ -12,6 +11,7 @@ from reportgen.run import pipeline
 from reportgen.run.batch.events import Failed
 from reportgen.run.batch.request import BatchRequest
 from reportgen.run.batch.specs import LoadedSpec, load_specs
+from reportgen.run.reading import GroupTables
 from reportgen.spec.record import as_plain_data
 from reportgen.spec.schema import AUTHORS_KEYS, DataSource
 from reportgen.spec.write import as_yaml
@@ -51,5 +51,5 @@ def _data_read(loaded: LoadedSpec) -> str | DataSource | None:
     return replace(loaded.spec.source, path=str(loaded.data)) if is_file else str(loaded.data)
 
 
-def _largest(groups: Groups) -> Table:
+def _largest(groups: GroupTables) -> Table:
     return max(map(groups.table, groups.names), key=lambda table: len(table.dataset))

@@ -13,6 +13,7 @@ from reportgen.output.files.history import HistoryFolder, history_folder
 from reportgen.output.files.names import folder_names
 from reportgen.run.batch.events import Failed, Notice, Started
 from reportgen.run.batch.specs import LoadedSpec
+from reportgen.run.reading import GroupTables
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,7 @@ class Task:
     group: str | None
     folder: Path
     load: Callable[[], Table]
+    groups: GroupTables | None = None  # this one among them
 
     @property
     def history(self) -> HistoryFolder | None:
@@ -74,6 +76,6 @@ def _group_tasks(loaded: LoadedSpec) -> Iterator[list[Task] | Failed | Notice | 
     folders = folder_names(groups.names)
     yield Started(len(folders))
     yield [
-        Task(loaded, name, loaded.folder / folders[name], partial(groups.table, name))
+        Task(loaded, name, loaded.folder / folders[name], partial(groups.table, name), groups)
         for name in groups.names
     ]
