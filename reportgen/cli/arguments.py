@@ -13,7 +13,7 @@ from reportgen.version import __version__
 _EXIT_CODES = """\
 exit codes:
   0  written
-  1  our fault, or the machine's (disk full, Pango missing)
+  1  our fault, or the machine's (disk full, Pango missing, mail not sent)
   2  the spec, the data or the call is wrong
   3  written, but a gate failed
 """
@@ -62,6 +62,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     run.add_argument(
         "--no-history", action="store_true", help="compare with the history, and add nothing to it"
+    )
+    run.add_argument(
+        "--send", action="store_true", help="mail the report as `send` says, through REPORTGEN_SMTP_URL"
     )
     where = run.add_mutually_exclusive_group()
     where.add_argument(

@@ -49,7 +49,13 @@ def _run(request: "BatchRequest", arguments: Namespace, console: Console) -> Non
         gc.freeze()  # the libraries need not be searched for garbage, on the way or at exit
         wants_job_summary = github.summary_file() is not None
         batch = Batch(
-            workers, run_date(), wants_job_summary, progress.stage, processes, not arguments.no_history
+            workers,
+            run_date(),
+            wants_job_summary,
+            progress.stage,
+            processes,
+            not arguments.no_history,
+            arguments.send,
         )
         print_events(batch.run(request), console, progress, names_specs=len(request.specs) > 1)
 

@@ -79,7 +79,7 @@ class Console:
         else:
             self.annotate("error", prefixed(subject, Message("No report")), str(error))
 
-    def fail(self, error: Exception, subject: str | None = None) -> None:
+    def fail(self, error: Exception, subject: str | None = None, title: str | None = None) -> None:
         """Print an error and set the exit code. An unexpected one gets its traceback."""
         self.language = getattr(error, "language", None) or self.language
         self._exits.add(ExitCode.WRONG_INPUT if isinstance(error, InputError) else ExitCode.FAULT)
@@ -95,7 +95,7 @@ class Console:
             message = Message("This is a fault in reportgen. Please report it, with the lines above.")
         for line in f"error: {translate(prefixed(subject, message), self.language)}".split("\n"):
             self.warn(line)
-        self.annotate("error", prefixed(subject, Message("No report")), message)
+        self.annotate("error", prefixed(subject, title or Message("No report")), message)
 
     def write(self, text: str, stream: TextIO) -> None:
         """Print the text unchanged, above the progress bar if there is one."""

@@ -8,7 +8,7 @@ from reportgen.cli.progress import Progress
 from reportgen.errors import ReportgenError
 from reportgen.messages import Message, joined
 from reportgen.output.files.writing import append_file
-from reportgen.run.batch.events import Checked, Event, Failed, Indexed, Notice, Started, Written
+from reportgen.run.batch.events import Checked, Event, Failed, Indexed, Mailed, Notice, Started, Written
 
 
 def print_events(events: Iterable[Event], console: Console, progress: Progress, names_specs: bool) -> None:
@@ -23,12 +23,17 @@ def print_events(events: Iterable[Event], console: Console, progress: Progress, 
                 console.annotate("warning", "reportgen", event.text)
             case Indexed():
                 _print_files(event, console)
-            case _:
+            case Mailed(outcome=Exception() as error):
+                console.fail(error, _subject(event, names_specs), Message("Not mailed"))
+            case Mailed(outcome=str() as text):
+                console.say(prefixed(_subject(event, names_specs), text))
+            case Written() | Checked() | Failed():
                 progress.finish_one()
-                subject = ", ".join(
-                    filter(None, [event.spec if names_specs else None, event.question, event.group])
-                )
-                _print_outcome(event, subject, console)
+                _print_outcome(event, _subject(event, names_specs), console)
+
+
+def _subject(event: Written | Checked | Failed | Mailed, names_specs: bool) -> str:
+    return ", ".join(filter(None, [event.spec if names_specs else None, event.question, event.group]))
 
 
 def _print_outcome(outcome: Written | Checked | Failed, subject: str, console: Console) -> None:
