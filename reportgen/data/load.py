@@ -1,6 +1,6 @@
 """The data stage's entry points: read, prepare, then bind to a question."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -39,20 +39,30 @@ __all__ = ["Groups", "holds_entries", "load", "load_groups", "load_questions"]
 
 def load(spec: Spec, folder: Path, data: object | None = None) -> Table:
     """The spec's paths are relative to `folder`. `data` replaces its path, with another or with a table."""
-    return load_questions([spec], folder, data)[0]
+    return _whole(_prepared([spec], folder, data), folder)
 
 
-def load_questions(specs: Sequence[Spec], folder: Path, data: object | None = None) -> list[Table]:
-    """A table for each spec, from one reading. They must have the same `data` and the same filters."""
-    ledger, plans = _prepared(specs, folder, data)
-    bound = [bind_rows(ledger, plan) for plan in plans]
-    del ledger  # its fates would be held while the tables are sorted
-    return [replace(whole_table(rows), future=read_future(rows, folder)) for rows in bound]
+def load_questions(
+    specs: Sequence[Spec], folder: Path, data: object | None = None
+) -> list[Callable[[], Table | Groups]]:
+    """Read once, for specs with the same `data` and `columns`. Each function then binds one spec's rows."""
+    return [
+        partial(Groups, ledger, plan, plan.spec.each, folder)
+        if plan.spec.each
+        else partial(_whole, [(ledger, plan)], folder)
+        for ledger, plan in _prepared(specs, folder, data)
+    ]
+
+
+def _whole(prepared: list[tuple[Ledger, Plan]], folder: Path) -> Table:
+    """The ledger is taken out of its list, or its fates would be held while the table is sorted."""
+    rows = bind_rows(*prepared.pop())
+    return replace(whole_table(rows), future=read_future(rows, folder))
 
 
 def load_groups(spec: Spec, folder: Path, data: object | None = None) -> Groups:
     """As `load`, for a spec with `each`."""
-    ledger, (plan,) = _prepared([spec], folder, data)
+    ((ledger, plan),) = _prepared([spec], folder, data)
     if plan.spec.each is None:
         raise SpecError(
             Message("One report for each group needs the column that holds the groups. Add `each: COLUMN`."),
@@ -70,13 +80,11 @@ def holds_entries(entries: Sequence[str], names: Sequence[str]) -> bool:
         return False
 
 
-def _prepared(specs: Sequence[Spec], folder: Path, data: object | None) -> tuple[Ledger, list[Plan]]:
-    shared = [(spec.source, spec.columns, spec.rows.keep, spec.rows.exclude, spec.each) for spec in specs]
-    if shared.count(shared[0]) < len(shared):
-        raise SpecError(Message("Questions on one reading need the same 'data', 'rows' and 'each'."), ())
+def _prepared(specs: Sequence[Spec], folder: Path, data: object | None) -> list[tuple[Ledger, Plan]]:
+    assert all((spec.source, spec.columns) == (specs[0].source, specs[0].columns) for spec in specs)
     fits = partial(holds_entries, [entry for spec in specs for entry in (spec.response, *spec.predictors)])
 
-    def read(options: DataSource) -> tuple[Ledger, list[Plan]]:
+    def read(options: DataSource) -> list[tuple[Ledger, Plan]]:
         with ExitStack() as resources:
             request, sql = SourceRequest(options, fits, resources), _sql_steps(specs[0], resources)
 
@@ -87,10 +95,11 @@ def _prepared(specs: Sequence[Spec], folder: Path, data: object | None) -> tuple
             source = sql.open(request, folder, data, wishes) if sql else open_source(request, folder, data)
             names, inputs = (sql.names(source.names), sql.input_names) if sql else (source.names, ())
             plans = [_bind(spec, source.title, names, inputs) for spec in specs]
-            rules = sql.rules(row_rules(plans), source.names) if sql else row_rules(plans)
+            rules = [row_rules([plan]) for plan in plans]
+            rules = [sql.rules(own, source.names) for own in rules] if sql else rules
             source = replace(source, flaws=[_placed(flaw, rules) for flaw in source.flaws])
             rows = (sql.parse if sql else parse)(source, column_requests(plans, names), options)
-        return prepare(rows, rules), plans
+        return [(prepare(rows, own), plan) for own, plan in zip(rules, plans, strict=True)]
 
     try:
         return read(specs[0].source)
@@ -107,9 +116,9 @@ def _sql_steps(spec: Spec, resources: ExitStack) -> "SqlSteps | None":
     return SqlSteps(spec, resources)
 
 
-def _placed(flaw: Flaw, rules: RowRules) -> Flaw:
+def _placed(flaw: Flaw, rules: Sequence[RowRules]) -> Flaw:
     """A bad cell that decides whether its row is kept matters either way."""
-    return replace(flaw, column=None, scope="any") if flaw.column in rules.keep else flaw
+    return replace(flaw, column=None, scope="any") if any(flaw.column in own.keep for own in rules) else flaw
 
 
 def _bind(spec: Spec, title: str, names: Sequence[str], inputs: Sequence[str]) -> Plan:
