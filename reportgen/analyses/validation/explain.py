@@ -26,7 +26,7 @@ from reportgen.document.sentences.stakes import (
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.heterogeneity import heterogeneity
 from reportgen.language.voice import Voice
-from reportgen.language.words import sentences
+from reportgen.language.words import places_for, sentences
 from reportgen.results.figures import Json
 
 _SLIGHT_GAIN = 0.05  # of the guess's error
@@ -81,7 +81,8 @@ class ValidationPresentation(Presentation[Validation]):
         untested = say("validation.untested", accuracy.untested) if accuracy.untested else None
         filled = say("validation.filled") if self.result.table.rows_filled else None
         yield Paragraph(sentences(how, untested, filled), say("validation.how"))
-        known = () if scheme.method == "leave_units_out" else voice.formula.units
+        known = [] if scheme.method == "leave_units_out" else list(voice.formula.units)
+        known += filter(None, [voice.formula.size])
         names = voice.labels(
             [
                 name
@@ -200,7 +201,7 @@ class ValidationPresentation(Presentation[Validation]):
             guess=guess,
         )
         doubt = sentences(
-            say("validation.error.range", low=low, high=high) if errors.held_out else None,
+            say("validation.error.range", low=low, high=high) if low != high else None,
             say("validation.luck") if grade == "better" and self._may_be_luck else None,
         )
         return (
@@ -302,9 +303,11 @@ def _caveat(warning: CautionExplanation[Any]) -> str | None:
 
 
 def _ends(voice: Voice, error: Estimate) -> tuple[str, str]:
+    """To the two digits of the error itself."""
     value, low, high = (size * response_scaling(voice) for size in error.figures)
-    figures = response_quantity(voice).figures(value, low, high)
-    return figures.low, figures.high
+    places = max(places_for(value, 2), places_for(low, 1))
+    first, second = (response_quantity(voice).amount(round(end, places), 6) for end in (low, high))
+    return first, second
 
 
 def _comparable(digest: AccuracyDigest) -> Estimate:

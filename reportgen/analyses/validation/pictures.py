@@ -99,7 +99,7 @@ def _calibration_chart(voice: Voice, found: Validation, height: float) -> Chart:
 
 
 def _level(voice: Voice, value: float) -> str:
-    return voice.amounts.level(value, value / 5)
+    return voice.amounts.bare(voice.amounts.level(value, value / 5))
 
 
 def _series_chart(
