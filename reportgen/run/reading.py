@@ -53,13 +53,13 @@ class SharedReading:
         self._unread = [i for i in self._unread if i not in alike]
         # After a fault, a question reads alone, so that only its own can stop it.
         with suppress(InputError):
-            if len(alike) > 1 and not spec.each:
+            if len(alike) > 1:
                 binders = load_questions([self._specs[i] for i in alike], self._folder, self._data)
-                self._waiting |= {i: iter([one]).__next__ for i, one in zip(alike, binders, strict=True)}
+                self._waiting |= dict(zip(alike, binders, strict=True))
             if question in self._waiting:
                 return self._waiting.pop(question)()
         return (load_groups if spec.each else load)(spec, self._folder, self._data)
 
 
 def _source_of(spec: Spec) -> object:
-    return spec.source, spec.columns, spec.rows.keep, spec.rows.exclude, spec.each
+    return spec.source, spec.columns

@@ -47,7 +47,7 @@ def readings(monkeypatch):
 def test_each_question_gets_what_it_would_alone(tmp_path, readings):
     spec = project(tmp_path, table(), questions=THREE)
     done = reportgen("run", spec, "--jobs", "1")
-    assert (done.returncode, len(readings)) == (0, 2)
+    assert (done.returncode, len(readings)) == (0, 1)
     for question, folder in zip(THREE, FOLDERS, strict=True):
         alone = api.build(project(tmp_path, name="alone", **question)).to_dict()
         ours = results(out(spec) / folder)
@@ -106,9 +106,9 @@ def test_an_error_points_at_the_questions_own_line(tmp_path, question, said, oth
         assert "One could not be made" in (out(spec) / "index.html").read_text("utf-8")
 
 
-def test_every_question_and_group_keeps_a_history_of_its_own(tmp_path):
+def test_every_question_and_group_keeps_a_history_of_its_own(tmp_path, readings):
     spec = project(tmp_path, table(), questions=THREE[:2], each="region", history="history")
-    assert reportgen("run", spec, "--jobs", "1").returncode == 0
+    assert (reportgen("run", spec, "--jobs", "1").returncode, len(readings)) == (0, 1)
     project(tmp_path, questions=THREE[1::-1], each="region", history="history")
     assert reportgen("run", spec, "--jobs", "1").returncode == 0
     for folder in ("does-x-matter/Aa", "who-is-high/Bb"):

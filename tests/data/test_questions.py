@@ -25,7 +25,7 @@ def test_two_questions_share_a_reading_and_get_what_each_would_alone(path, monke
     alone = [load(spec, path.parent, path) for spec in specs]
     opened, open_source = [], entry_points.open_source
     monkeypatch.setattr(entry_points, "open_source", lambda *given: opened.append(1) or open_source(*given))
-    first, second = load_questions(specs, path.parent, path)
+    first, second = (bind() for bind in load_questions(specs, path.parent, path))
     assert len(opened) == 1
     assert ledger(first) == [("excluded", (3,)), ("missing", (1,))]
     assert ledger(second) == [("excluded", (3,))]
@@ -36,16 +36,20 @@ def test_two_questions_share_a_reading_and_get_what_each_would_alone(path, monke
         assert table.dataset.columns == own.dataset.columns
 
 
-def test_a_flaw_is_refused_once_any_question_needs_its_column(path):
-    assert "w" not in load_questions([spec_of()], path.parent, path)[0].dataset.columns
+def test_a_flaw_stops_only_the_question_that_needs_its_column(path):
+    assert (
+        "w"
+        not in load_questions([spec_of(), spec_of(predictors=["w"])], path.parent, path)[0]().dataset.columns
+    )
     with pytest.raises(DataError, match="line 13"):
-        load_questions([spec_of(), spec_of(predictors=["w"])], path.parent, path)
+        load_questions([spec_of(), spec_of(predictors=["w"])], path.parent, path)[1]()
 
 
-@pytest.mark.parametrize(
-    ("other", "message"),
-    [({"variables": {"x": {"type": "category"}}}, "takes 'x' as a category"), ({"rows": ROWS}, "the same")],
-)
-def test_questions_that_cannot_share_a_reading_are_refused(path, other, message):
-    with pytest.raises(SpecError, match=message):
-        load_questions([spec_of(), spec_of(**other)], path.parent, path)
+def test_each_question_keeps_its_own_rows(path):
+    specs = [spec_of(), spec_of(rows=ROWS), spec_of(rows={"keep": {"t": {"from": 4}}})]
+    assert [len(bind().dataset) for bind in load_questions(specs, path.parent, path)] == [12, 11, 9]
+
+
+def test_questions_that_take_a_column_in_two_ways_cannot_share_a_reading(path):
+    with pytest.raises(SpecError, match="takes 'x' as a category"):
+        load_questions([spec_of(), spec_of(variables={"x": {"type": "category"}})], path.parent, path)
