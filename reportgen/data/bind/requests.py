@@ -1,6 +1,6 @@
 """What some questions ask of reading and of preparing, in terms that name no model."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -20,8 +20,11 @@ _BY_STRICTNESS: tuple[Wanted, ...] = ("any", "ordered", "number", "category")
 
 def column_requests(plans: Sequence[Plan], names: Sequence[str]) -> list[ColumnRequest]:
     """Each column as the strictest of the questions wants it."""
-    each_own = (_requests(plan, names) for plan in plans)
-    return [reduce(_stricter, requests) for requests in zip(*each_own, strict=True)]
+    by_key: defaultdict[str, list[ColumnRequest]] = defaultdict(list)
+    for plan in plans:
+        for request in _requests(plan, names):
+            by_key[request.key].append(request)
+    return [reduce(_stricter, requests) for requests in by_key.values()]
 
 
 def row_rules(plans: Sequence[Plan]) -> RowRules:
