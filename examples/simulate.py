@@ -57,7 +57,16 @@ def subscribers(rng: np.random.Generator, n: int = 2400) -> pl.DataFrame:
     index = -0.9 + np.array([0, -1.0, -1.9])[contract] - 0.03 * tenure + 0.018 * bill
     left = np.where(rng.logistic(size=n) < index, "Yes", "No")
     names = np.array(["Monthly", "One year", "Two year"])[contract]
-    return pl.DataFrame({"contract": names, "tenure_months": tenure.astype(int), "bill": bill, "left": left})
+    numbers = [f"S{number}" for number in range(10_001, 10_001 + n)]
+    return pl.DataFrame(
+        {
+            "subscriber": numbers,
+            "contract": names,
+            "tenure_months": tenure.astype(int),
+            "bill": bill,
+            "left": left,
+        }
+    )
 
 
 def visits(rng: np.random.Generator, days: int = 21) -> pl.DataFrame:

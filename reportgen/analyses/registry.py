@@ -5,11 +5,13 @@ from reportgen.analyses.ancova.compute import ANCOVA
 from reportgen.analyses.arms.compute import ARMS
 from reportgen.analyses.course.compute import COURSE
 from reportgen.analyses.event_course.compute import EVENT_COURSE
+from reportgen.analyses.extremes.compute import EXTREMES
 from reportgen.analyses.forecast.compute import FORECAST
 from reportgen.analyses.importance.compute import IMPORTANCE
 from reportgen.analyses.lags.compute import LAGS
 from reportgen.analyses.retest.compute import RETEST
 from reportgen.analyses.rollout.compute import ROLLOUT
+from reportgen.analyses.scoring.compute import SCORING
 from reportgen.analyses.units.compute import UNITS
 from reportgen.analyses.validation.compute import VALIDATION
 from reportgen.analyses.weighting.compute import WEIGHTING
@@ -27,4 +29,6 @@ ANALYSES: tuple[Analysis, ...] = (
     LAGS,
     UNITS,
     WEIGHTING,
+    SCORING,
+    EXTREMES,
 )

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 import msgspec
 from msgspec import Meta, field
 
-Format = Literal["html", "pdf", "json", "md", "docx", "junit"]
+Format = Literal["html", "pdf", "json", "md", "docx", "junit", "rows", "xlsx"]
 Verdict = Literal["usable", "caution", "unreliable"]
 Family = Literal["linear", "logistic", "count"]
 EVERY_FAMILY: tuple[Family, ...] = get_args(Family)
