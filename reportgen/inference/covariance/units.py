@@ -29,6 +29,7 @@ _BETWEEN = 0.3  # of a figure's weight, for it to be a comparison between units
 _SECOND_CARRIER = 0.1  # of the first one's weight
 _CHANCE = 0.1  # that independent errors give a sandwich so much larger than their own variance
 _MOST_COMPARED = 50
+_CELLS_AT_ONCE = 1 << 16
 _LEAST_OTHERS, _MOST_OTHERS = 10, 200
 
 
@@ -73,12 +74,18 @@ class RandomEffects:
 
     def of(self, direction: Array) -> tuple[float, float]:
         """The variance of a figure of unit length, and Satterthwaite's degrees of freedom."""
-        shared = self.between * float(direction @ self.exposure @ direction)
-        variance = shared + self.within
-        if self.df_between < 1 or not variance:
-            return variance, self.df_within
-        share = (shared + self.within * float(direction @ self.between_share @ direction)) / variance
-        return variance, 1 / (share**2 / self.df_between + (1 - share) ** 2 / self.df_within)
+        variances, df = self.of_each(direction[None])
+        return float(variances[0]), float(df[0])
+
+    def of_each(self, directions: Array) -> tuple[Array, Array]:
+        exposed, between = (
+            np.sum(directions @ one * directions, axis=1) for one in (self.exposure, self.between_share)
+        )
+        variances = self.between * exposed + self.within
+        if self.df_between < 1:
+            return variances, np.full(len(variances), float(self.df_within))
+        share = (self.between * exposed + self.within * between) / np.where(variances > 0, variances, np.inf)
+        return variances, 1 / (share**2 / self.df_between + (1 - share) ** 2 / self.df_within)
 
 
 def _random_effects(fit: LeastSquares, sums: UnitSums) -> RandomEffects:
@@ -131,29 +138,26 @@ class UnitCovariance(Covariance):
 
     def uncertainty(self, directions: Array, confidence: float) -> Uncertainty:
         directions, lengths = unit_length(directions)
-        sandwich, modelled = np.zeros((2, 2, len(directions)))
-        sandwich[1] = modelled[1] = self.df
-        variances = self.variances(directions)
-        for i in np.flatnonzero(lengths):
-            support, (variance, df) = self._support(directions[i]), self.effects.of(directions[i])
-            is_exposed = support.design_effect >= LEAST_DESIGN_EFFECT
-            permuted = self._permuted(support, directions[i], confidence)
-            if support.has_sandwich:
-                applies = (
-                    is_exposed
-                    or self.is_declared
-                    or (self.are_units and self._is_inflated(variances[i], support.df))
-                )
-            else:
-                applies = is_exposed and support.is_seen and len(support.carriers) > 0 and permuted is None
-            if applies:
-                sandwich[:, i] = math.sqrt(variances[i]), support.df
-            if len(support.carriers):
+        variances, (variance, modelled_df) = self.variances(directions), self.effects.of_each(directions)
+        parts = np.array_split(directions, len(directions) * self.leverages.size // _CELLS_AT_ONCE + 1)
+        df, seen = np.hstack([self._carrying(part)[:2] for part in parts])
+        has_sandwich, whole = (seen >= _LEAST_SEEN) & (df >= FEW_UNITS_DF), self._whole_variance
+        is_exposed = variance >= LEAST_DESIGN_EFFECT * whole
+        applies = has_sandwich & (is_exposed | self.is_declared)
+        if self.are_units and not self.is_declared:
+            doubtful = has_sandwich & ~applies
+            applies[doubtful] = self._is_inflated(variances[doubtful], df[doubtful])
+        nothing = np.array([[0.0], [self.df]])
+        is_modelled = self.is_declared | (is_exposed & ~has_sandwich)
+        modelled = np.where(is_modelled, [np.sqrt(variance), modelled_df], nothing)
+        for i in np.flatnonzero(~has_sandwich & (lengths > 0)):
+            if len((support := self._support(directions[i])).carriers):
+                permuted = self._permuted(support, directions[i], confidence)
+                applies[i] = is_exposed[i] and support.is_seen and permuted is None
                 modelled[:, i] = self._from_other_units(directions[i], permuted, confidence)
-            elif self.is_declared or (is_exposed and not support.has_sandwich):
-                modelled[:, i] = math.sqrt(variance), df
+        sandwich = np.where(applies, [np.sqrt(variances), df], nothing)
         errors, degrees = widest([Uncertainty(*sandwich), Uncertainty(*modelled)], confidence)
-        return Uncertainty(errors * lengths, degrees)
+        return Uncertainty(errors * lengths, np.where(lengths > 0, degrees, self.df))
 
     def support(self, direction: Array) -> Support:
         return self._support(unit_length(direction[None])[0][0])
@@ -161,26 +165,45 @@ class UnitCovariance(Covariance):
     def can_permute(self, support: Support, confidence: float) -> bool:
         return can_permute(self.units - len(support.carriers), len(support.carriers), confidence)
 
-    def _support(self, direction: Array) -> Support:
-        along = direction @ self.axes
+    @property
+    def _whole_variance(self) -> float:
+        return self.effects.between + self.effects.within or math.inf
+
+    @cached_property
+    def _blocks(self) -> Array:
+        """Each heavy unit's block of the hat matrix: whole, as far as it is seen, and stretched."""
         stretch = _stretch(self.leverages)
-        weights = self.leverages * along**2
-        shares, seen = weights.sum(axis=1), np.sum(weights * (stretch > 0), axis=1)
-        light = max(1 - float(shares.sum()), 0.0) if self.light_units else 0.0
+        sizes = self.leverages * np.array([np.ones_like(stretch), stretch > 0, stretch])
+        return np.asarray((self.axes * sizes[:, :, None]) @ self.axes.swapaxes(1, 2))
+
+    def _carrying(self, directions: Array) -> tuple[Array, Array, Array]:
+        """For each figure: Bell and McCaffrey's df, the share of it that is seen, and each heavy unit's."""
+        (count, k), units = directions.shape, len(self.axes)
+        pairs = (directions[:, :, None] * directions[:, None]).reshape(count, k * k)
+        shares, seen = (np.maximum(pairs @ blocks.reshape(units, k * k).T, 0) for blocks in self._blocks[:2])
+        light = np.maximum(1 - shares.sum(axis=1), 0.0) * bool(self.light_units)
         # The estimate of the variance is a quadratic form in the errors. These are its trace and its norm.
-        links = (self.axes @ (self.leverages * stretch * along)[:, :, None])[:, :, 0]
-        crossed = float(np.sum((links.T @ links) ** 2) - np.sum(np.sum(links**2, axis=1) ** 2))
-        trace = float(seen.sum()) + light
-        norm = float(seen @ seen) + max(crossed, 0.0) + light**2 / (self.light_units or 1.0)
-        df = min(max(trace**2 / norm, 1.0), self.df) if norm else 1.0
-        effects, is_seen = self.effects, trace >= _LEAST_SEEN
+        links = (directions @ self._blocks[2].reshape(units * k, k).T).reshape(count, units, k)
+        own = (links * links).reshape(-1, k) @ np.ones(k)
+        crossed = np.sum((links.swapaxes(1, 2) @ links) ** 2, axis=(1, 2))
+        crossed -= np.sum(own.reshape(count, units) ** 2, axis=1)
+        trace = seen.sum(axis=1) + light
+        norm = np.sum(seen**2, axis=1) + np.maximum(crossed, 0.0) + light**2 / (self.light_units or 1.0)
+        df = np.divide(trace**2, norm, out=np.ones(count), where=norm > 0)
+        return np.minimum(np.maximum(df, 1.0), self.df), trace, shares
+
+    def _support(self, direction: Array) -> Support:
+        df, seen, shares = (part[0] for part in self._carrying(direction[None]))
+        effects, is_seen = self.effects, bool(seen >= _LEAST_SEEN)
         carriers = np.argsort(-shares, kind="stable")[: 0 if is_seen and df >= FEW_UNITS_DF else 2]
         carriers = carriers[shares[carriers] >= _SECOND_CARRIER * shares.max(initial=0.0)]
         # A unit that merely holds most of the rows carries most of any figure.
         stands_out = shares[carriers].sum() > max(2 * self.row_shares[carriers].sum(), 0.5)
         is_between = direction @ effects.between_share @ direction >= _BETWEEN
-        design_effect = effects.of(direction)[0] / (effects.between + effects.within or math.inf)
-        return Support(df, is_seen, carriers if stands_out or is_between else carriers[:0], design_effect)
+        design_effect = effects.of(direction)[0] / self._whole_variance
+        return Support(
+            float(df), is_seen, carriers if stands_out or is_between else carriers[:0], design_effect
+        )
 
     def _from_other_units(
         self, direction: Array, permuted: float | None, confidence: float
@@ -205,10 +228,10 @@ class UnitCovariance(Covariance):
         )
         return max([1.0, *ratios])
 
-    def _is_inflated(self, variance: float, df: float) -> bool:
+    def _is_inflated(self, variances: Array, df: Array) -> Array:
         """Slopes that differ by unit, and errors that carry over within one, show in the sandwich alone."""
-        return bool(
-            variance * df > (self.effects.between + self.effects.within) * special.chdtri(df, _CHANCE)
+        return np.asarray(
+            variances * df > (self.effects.between + self.effects.within) * special.chdtri(df, _CHANCE)
         )
 
     def _permuted(self, support: Support, direction: Array, confidence: float) -> float | None:
