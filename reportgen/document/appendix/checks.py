@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from reportgen.document.appendix.figures import column, side_by_side
+from reportgen.document.appendix.model import own_method
 from reportgen.document.blocks import Block, Gallery, Grid, Paragraph, RowMark
 from reportgen.document.explanations.finding import finding_name
 from reportgen.document.pictures.residuals import diagnostic_pictures
@@ -12,17 +13,23 @@ from reportgen.language.words import capitalised, sentences
 from reportgen.results.result import Result
 
 _ROWS_LISTED = 3
-_MARKS: Mapping[str, RowMark] = {"holds": "holds", "doubtful": "doubtful", "fails": "fails"}
+_MARKS: Mapping[str, RowMark] = {
+    "holds": "holds",
+    "supported": "holds",
+    "doubtful": "doubtful",
+    "fails": "fails",
+}
 
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     yield _assumptions(voice, result)
-    if result.model.ss_residual:
+    is_own = own_method(voice, result) is not None
+    if result.model.ss_residual and not is_own:
         yield Gallery(diagnostic_pictures(voice, result))
         yield _unusual_rows(voice, result)
         if not (result.model.events or voice.formula.units):
             yield Paragraph("; ".join(_tests(voice, result)) + ".", voice.say("tests.lead"), small=True)
-    sample = voice.say("thresholds.sample", result.sample.n) if result.is_sampled else None
+    sample = voice.say("thresholds.sample", result.sample.n) if result.is_sampled and not is_own else None
     yield Paragraph(
         sentences(voice.say("thresholds.about"), _thresholds(voice, result), sample),
         voice.say("thresholds.lead"),
