@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.data.store import Array
 from reportgen.models.events import EventModel
+from reportgen.models.keyed_sums import KeyedSums
 
 _MOST_BINS, _EVENTS_A_BIN = 10, 10
 _DIGITS = 3  # of a mean's logarithm: rows this close count as tied
@@ -27,12 +28,11 @@ class Calibration:
 
 
 def calibrate(model: EventModel, is_chance: bool) -> Calibration:
-    keys, sums = np.empty(0), np.empty((3, 0))
+    pools = KeyedSums()
     for events, sizes, weights, means in model.scan():
-        ranks = np.log(means / (1 - means) if is_chance else means).round(_DIGITS)
-        keys, pools = np.unique(np.concatenate([keys, ranks]), return_inverse=True)
-        rows = np.hstack([sums, np.array([sizes, events, sizes * means]) * weights])
-        sums = np.array([np.bincount(pools, values) for values in rows])
+        ranks = np.rint(np.log(means / (1 - means) if is_chance else means) * 10**_DIGITS)
+        pools.add(ranks, np.array([sizes, events, sizes * means]) * weights)
+    keys, sums = pools.result()
     sizes, events, _ = sums
     count = int(min(max(model.totals.rarer // _EVENTS_A_BIN, 3), _MOST_BINS))
     middles = (np.cumsum(sizes) - sizes / 2) / sizes.sum()

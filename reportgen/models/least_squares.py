@@ -303,9 +303,12 @@ def _upper_factor(matrix: Array) -> Array:
 
 
 def model_blocks(dataset: Dataset, design: Design, extra: Iterable[str] = ()) -> Iterator[Block]:
+    return dataset.blocks([*design.formula.variables, *extra], block_rows(design))
+
+
+def block_rows(design: Design) -> int:
     # Each block is factored along with the triangle so far, so it must be much the taller of the two.
-    size = max(BLOCK_CELLS // (design.width + 1), 8 * design.width)
-    return dataset.blocks([*design.formula.variables, *extra], size)
+    return max(BLOCK_CELLS // (design.width + 1), 8 * design.width)
 
 
 def _problem(design: Design, block: Block, linearisation: Linearisation | None) -> tuple[Array, Array, Array]:

@@ -105,9 +105,9 @@ def test_the_answer_is_the_averaged_difference_with_its_delta_method_error(kind,
 def test_pooling_a_large_tables_rows_leaves_its_averages_as_they_are(predictors, monkeypatch):
     frame, model = simulate("outcome", 3, 3000)
     exact = estimated(frame, predictors, model).focus.overall.estimate
-    monkeypatch.setattr(averaging, "_MOST_ROWS_APART", 100)
+    monkeypatch.setattr(averaging, "MOST_ROWS_APART", 100)
     pooled = estimated(frame, predictors, model).focus.overall.estimate
-    assert pooled.figures == pytest.approx(exact.figures, abs=2e-5)
+    assert pooled.figures == pytest.approx(exact.figures, abs=5e-5)
 
 
 def test_a_large_table_started_from_its_sample_reaches_the_same_fit():

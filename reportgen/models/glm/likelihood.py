@@ -70,7 +70,8 @@ class Likelihood:
                 running, is_clean = self._running_off(step, now.fit)
                 if running and (is_clean or is_last or decrement < _SETTLED):
                     return now, Separation(step / np.abs(step).max(), running)
-            if decrement < _SETTLED:
+            # The coefficients are those of the next step, so this bar only bounds the error of the weights.
+            if decrement < _SETTLED * (1 if may_run_off or self.is_penalised else now.fit.n):
                 break
             now, last = self._advance(now, step, last)
         return now, None

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,11 +17,12 @@ from reportgen.design.matrix import Design, build_design
 from reportgen.errors import ModelError
 from reportgen.messages import Message
 from reportgen.models.events import EventModel, EventRows, EventTotals, Separation, joined_rows
-from reportgen.models.glm.averaging import Population, average, population_for
+from reportgen.models.glm.alone import with_one_predictor
+from reportgen.models.glm.averaging import FittedEvents, average
 from reportgen.models.glm.distributions import BINOMIAL, POISSON, Distribution
 from reportgen.models.glm.likelihood import Iterate, Likelihood
 from reportgen.models.glm.profile import Profile
-from reportgen.models.least_squares import LeastSquares, model_blocks
+from reportgen.models.least_squares import LeastSquares
 from reportgen.models.protocol import Expected, FittedModel
 from reportgen.models.scales import AveragedScale
 from reportgen.models.unit_levels import case_levels, level_variances
@@ -33,7 +34,7 @@ from reportgen.spec.terms import Formula
 _SAMPLE_ROWS = 20_000
 _EXCESS_P = 0.1  # allowing for overdispersion in vain costs a little width, and failing to costs coverage
 _RESIDUAL_SEED, _FARTHEST_TAIL = 1996, 1e-15
-_MOST_POPULATIONS = 3
+
 _MOST_PROFILED_DISPERSION = 5.0  # past it, the penalty is lost in the noise, and a profile runs off for ever
 
 
@@ -47,7 +48,6 @@ class GeneralisedLinearModel:
     scale: AveragedScale
     is_textbook: bool = False
     stood_at: Design | None = None
-    _populations: dict[frozenset[str], Population] = field(default_factory=dict)
 
     @property
     def family(self) -> Family:
@@ -124,25 +124,23 @@ class GeneralisedLinearModel:
 
     def predict(self, at: Mapping[str, ArrayLike]) -> Expected:
         block = {name: np.atleast_1d(at[name]) for name in self.design.formula.predictors if name in at}
-        chosen = frozenset(block)
-        if chosen not in self._populations:
-            if len(self._populations) * self.design.width > _MOST_POPULATIONS * 100:
-                self._populations.clear()
-            self._populations[chosen] = population_for(self.likelihood, self.working, chosen)
+        population, level = self._fitted.population(frozenset(block)), self._fitted.level
         shift = (self.stood_at or self.design).rows({})[0] - self.design.rows({})[0]
-        found = average(self.likelihood, self.parameters, self._populations[chosen], block, shift)
+        found = average(self.likelihood, self.parameters, population, block, shift, level)
         if (units := case_levels(self.working, at, self.dispersion)) is None:
             return found
         # The average has the mean of every column's levels in it. A known level takes the place of its share.
-        times = np.exp(units.shift - self._populations[chosen].level * self._share_of_level(units.known))
+        times = np.exp(units.shift - level * self._share_of_level(units.known))
         values = found.values * times
         jacobian = found.jacobian * times[:, None] + values[:, None] * units.jacobian
         return Expected(values, jacobian, values**2 * units.doubt, units.scatter)
 
     def unadjusted(self, variable: str, start: float, end: float) -> float:
-        formula = replace(self.design.formula.keeping(variable), within=())
-        alone = self if formula == self.design.formula else self.refit(self.dataset, formula)
-        return float(np.diff(alone.predict({variable: [start, end]}).values)[0])
+        if self.design.formula.predictors == (variable,) and not self.design.formula.within:
+            return float(np.diff(self.predict({variable: [start, end]}).values)[0])
+        alone = with_one_predictor(self.likelihood, variable)
+        index = alone.design.rows({variable: [start, end]}) @ _maximised(alone)[2].coefficients
+        return float(np.diff(alone.distribution.scale.unlink(index))[0])
 
     def refit(self, dataset: Dataset, formula: Formula) -> FittedModel:
         fitted = _fit(dataset, formula, self.likelihood.distribution)
@@ -158,10 +156,10 @@ class GeneralisedLinearModel:
         if self.is_penalised:
             return self
         likelihood, best, working = _firth(self.likelihood, self.parameters)
-        return replace(self, likelihood=likelihood, best=best, working=working, _populations={})
+        return replace(self, likelihood=likelihood, best=best, working=working)
 
     def scan(self) -> Iterator[EventRows]:
-        return self._rows_of(self.dataset)
+        return self._fitted.scan()
 
     def zero_chances(self, rows: EventRows) -> Array:
         return self.likelihood.distribution.up_to(0 * rows.events, rows.sizes, rows.means, self._excess)
@@ -232,8 +230,7 @@ class GeneralisedLinearModel:
     def _excess(self) -> float:
         if self.totals.is_yes_or_no or not (self.totals.is_counted and self.needs_sandwich):
             return 0.0
-        drawn = self.dataset.select(self.design.formula.variables)
-        rows = joined_rows(self._rows_of(drawn.take(drawn.sample_positions(_SAMPLE_ROWS))))
+        rows = joined_rows(self._fitted.scan(self.dataset.sample_positions(_SAMPLE_ROWS)))
         used = self.design.width + self.working.df_absorbed * len(rows.events) // self.working.n
         return self.likelihood.distribution.excess(rows, used)
 
@@ -246,10 +243,9 @@ class GeneralisedLinearModel:
             sums += weights @ (events - sizes * means) ** 2, weights @ gaps**2, weights @ gaps, weights.sum()
         return float(sums[0]), float(sums[1] - sums[2] ** 2 / sums[3])
 
-    def _rows_of(self, dataset: Dataset) -> Iterator[EventRows]:
-        for block in model_blocks(dataset, self.design):
-            index = self.design.matrix(block) @ self.parameters + self.working.levels_of(block)
-            yield self.likelihood.rows(block, index)
+    @cached_property
+    def _fitted(self) -> FittedEvents:
+        return FittedEvents(self.likelihood, self.working)
 
 
 def fit_logistic(dataset: Dataset, formula: Formula) -> FittedModel:
@@ -268,20 +264,23 @@ def _fit(dataset: Dataset, formula: Formula, distribution: Distribution) -> Gene
     design = replace(
         design, standardisations={**design.standardisations, formula.response: Standardisation(0, 1)}
     )
-    likelihood = Likelihood(dataset, design, distribution)
-    best, separation = likelihood.maximise(_start(likelihood))
-    if separation:
-        likelihood, best, working = _firth(likelihood, likelihood.start())
-    else:
-        # One more step costs a small table nothing, and settles the last digits of its standard errors.
-        best = likelihood.iterate(best.fit.coefficients) if len(dataset) <= _SAMPLE_ROWS else best
-        working = best.fit
+    likelihood, best, working, separation = _maximised(Likelihood(dataset, design, distribution))
     if formula.within:  # the predictors are measured against the levels alone
         totals = replace(
             totals, null_deviance=Likelihood(dataset, design, distribution).working(0 * best.at).deviance
         )
     scale = distribution.scale.for_mean(totals.mean, formula.size is not None, totals.is_counted)
     return GeneralisedLinearModel(likelihood, best, working, separation, totals, scale)
+
+
+def _maximised(likelihood: Likelihood) -> tuple[Likelihood, Iterate, LeastSquares, Separation | None]:
+    """Under separation, the likelihood is given Firth's penalty."""
+    best, separation = likelihood.maximise(_start(likelihood))
+    if separation:
+        return *_firth(likelihood, likelihood.start()), separation
+    # One more step costs a small table nothing, and settles the last digits of its standard errors.
+    best = likelihood.iterate(best.fit.coefficients) if len(likelihood.dataset) <= _SAMPLE_ROWS else best
+    return likelihood, best, best.fit, None
 
 
 def _start(likelihood: Likelihood) -> Array:

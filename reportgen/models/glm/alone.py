@@ -1,0 +1,43 @@
+"""The rows of a model of events with one predictor, pooled by its value."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reportgen.data.dataset import ROW, Column, Dataset
+from reportgen.design.matrix import Design
+from reportgen.models.glm.averaging import MOST_ROWS_APART
+from reportgen.models.glm.likelihood import Likelihood
+from reportgen.models.keyed_sums import KeyedSums
+
+_SIZE = Column("\0size", "number")
+_RUN_ROWS = 1 << 16
+_BITS_DROPPED = (
+    16  # of a 32-bit float: values that are pooled lie within 1% of their distance from the median
+)
+
+
+def with_one_predictor(likelihood: Likelihood, variable: str) -> Likelihood:
+    """On a large table the pools stand for the rows, which moves a figure by about a hundred-thousandth."""
+    dataset, formula = likelihood.dataset, replace(likelihood.design.formula.keeping(variable), within=())
+    design: Design = replace(likelihood.design, formula=formula)
+    if len(dataset) <= MOST_ROWS_APART:
+        return Likelihood(dataset, design, likelihood.distribution)
+    column, response, pools = dataset.columns[variable], formula.response.variable, KeyedSums()
+    transform, is_category = formula.factors_of(variable)[0].transform, column.kind == "category"
+    middle = np.median(transform.apply(dataset.values[variable][:_RUN_ROWS]))
+    for block in dataset.blocks(formula.variables, _RUN_ROWS):
+        values, weights = transform.apply(block[variable]), block[formula.weights] if formula.weights else 1.0
+        sizes = (block[formula.size] if formula.size else np.ones(len(values))) * weights
+        keys = (
+            values if is_category else (values - middle).astype(np.float32).view(np.uint32) >> _BITS_DROPPED
+        )
+        pools.add(keys, [sizes, sizes * values, block[response] * weights])
+    keys, (sizes, sums, events) = pools.result()
+    values = keys if is_category else transform.invert(sums / sizes)
+    columns = {variable: column, response: dataset.columns[response], _SIZE.name: _SIZE}
+    pooled = Dataset(
+        columns, {variable: values, response: events, _SIZE.name: sizes, ROW: np.arange(len(keys)) + 1}
+    )
+    counted = replace(formula, weights=None, trials=None, exposure=_SIZE.name)
+    return Likelihood(pooled, replace(design, formula=counted), likelihood.distribution)
