@@ -56,6 +56,7 @@ def _suits(table: Table) -> bool:
         and is_additive
         and formula.intercept
         and not formula.units
+        and table.plan.spec.study.goal != "rank"  # which keeps to one split of the variation
     )
 
 
