@@ -17,6 +17,7 @@ ROW = "\0row"
 """The key, in every block, of each row's number among the table's data rows, from 1."""
 
 _SCAN_ROWS = 1 << 18
+_READ_CELLS = 1 << 19
 _SAMPLE_SEED = 20_240_101
 
 
@@ -60,8 +61,11 @@ class Dataset:
 
     def blocks(self, names: Iterable[str], size: int) -> Iterator[Block]:
         wanted = {name: self.values[name] for name in (*names, ROW)}
-        for start in range(0, len(self), size):
-            yield {name: values[start : start + size] for name, values in wanted.items()}
+        stride = size * max(_READ_CELLS // (size * len(wanted)), 1)  # a stored column is dear to read in bits
+        for first in range(0, len(self), stride):
+            read = {name: values[first : first + stride] for name, values in wanted.items()}
+            for start in range(0, len(read[ROW]), size):
+                yield {name: values[start : start + size] for name, values in read.items()}
 
     def runs(self, name: str) -> Iterator[tuple[slice, Array]]:
         """A column a stretch at a time, each with the positions that it covers."""
