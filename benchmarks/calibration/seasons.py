@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -94,7 +95,7 @@ def named(count: int, seed: int) -> Iterator[Row]:
     found = {
         name: _warnings(name, partial(seasonal, layout=one), count, seed) for name, one in LAYOUTS.items()
     }
-    for name, warned in (*found.items(), ("All", sum(found.values(), []))):
+    for name, warned in (*found.items(), ("All", [*chain(*found.values())])):
         yield (
             name,
             str(len(warned)),

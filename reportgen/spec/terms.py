@@ -4,7 +4,7 @@ Nothing is evaluated.
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from reportgen import limits
@@ -19,6 +19,8 @@ _FLAGS = re.IGNORECASE | re.DOTALL | re.ASCII
 _CALL = re.compile(rf"({'|'.join(TRANSFORMS)}|season|lag|change)\s*\((.+)\)", _FLAGS)
 _TIME_CALL = re.compile(r"(season|lag|change)\s*\(.+\)", _FLAGS)
 _ARGUMENT = re.compile(r"(.+),([^,()`]*)", re.DOTALL)
+_OPENS_A_FORM = re.compile(r"\b(poly|spline|season|lag|change)\s*\(", _FLAGS)
+_CLOSES_A_FORM = re.compile(r"-?\w+\s*\)")
 _DEEPEST_FORM = 3  # as in lag(change(log(x)), 1)
 _POLY = re.compile(r"poly\s*\((.+),\s*([0-9]{1,9})\s*\)", re.IGNORECASE | re.DOTALL)
 _SPLINE = re.compile(r"spline\s*\((.+?)(?:,\s*([0-9]{1,9})\s*)?\)", re.IGNORECASE | re.DOTALL)
@@ -304,3 +306,15 @@ def lag_series(formula: Formula, derived: Mapping[str, TimeTerm]) -> list[dict[i
         if isinstance(term := derived.get(name, Shift(name)), Shift):
             found.setdefault(replace(term, lag=0), {})[term.lag] = name
     return [dict(sorted(lags.items())) for lags in found.values()]
+
+
+def rejoined(entries: Sequence[str]) -> tuple[str, ...]:
+    """Inside [ ], YAML splits `lag(x, 1)` at its comma. This puts such terms together again."""
+    whole: list[str] = []
+    for entry in entries:
+        is_open = whole and _OPENS_A_FORM.search(whole[-1]) and whole[-1].count("(") > whole[-1].count(")")
+        if is_open and _CLOSES_A_FORM.match(entry):
+            whole[-1] += f", {entry}"
+        else:
+            whole.append(entry)
+    return tuple(whole)

@@ -27,6 +27,7 @@ SEASON_NOTE_SHARE = 0.03
 
 _REPEATS_P = 0.03  # for the months of a few years to agree, where the weeks or days leave no doubt
 _LEAST_TURNS = 1.75  # a pattern cannot be said to repeat in fewer years, weeks or days
+_LEAST_OF_TOTAL = 1e-4  # of all the variation; months of uneven length leave this much about a straight line
 _CELLS_FOR_TWO_LAGS = 36
 _SMOOTH_FROM = 8  # levels; with fewer, a wave saves nothing
 
@@ -106,7 +107,7 @@ def _pattern(context: CheckContext, days: Array, cycle: SeasonCycle, bar: float)
     if p_value >= bar and (p_value >= _REPEATS_P or _test(days, places, errors, cycle)[0] >= bar / 10):
         return None
     added = AddedVariableTest.of(fit, context.contrast).adding(dummies(places))
-    if added is None:
+    if added is None or added.share * (1 - fit.r_squared) < _LEAST_OF_TOTAL:
         return None
     share = context.weighed(1 - (1 - added.share) * fit.df_residual / (fit.df_residual - added.df))
     # A smooth season passes for errors that carry over, so it is weighed together with those.

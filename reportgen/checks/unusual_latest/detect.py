@@ -240,4 +240,6 @@ UNUSUAL_LATEST = Check(
     bears_on=refutes("errors"),
     spoils_predictions=True,
     thresholds={"p_value": LATEST_P, "times_usual_surprise": LATEST_TIMES_USUAL},
+    # Whatever the question, the newest data must be looked at first.
+    weighings=dict.fromkeys(("predict", "rank"), lambda _, detection: detection),
 )
