@@ -43,7 +43,7 @@ NOISES: Mapping[str, Callable[[Generator, int], Array]] = {
 
 
 def series(rng: Generator, layout: Layout | None = None, noise: str = "independent") -> World:
-    """A third of them lack one row in twenty, and a third have the trend among the predictors."""
+    """A third lack one row in twenty, a third have a trend, and in a third the predictor has a season."""
     layout = layout or list(LAYOUTS.values())[rng.integers(len(LAYOUTS))]
     periods = np.arange(round(layout.cycle * rng.uniform(*layout.turns)))
     periods = periods[rng.random(len(periods)) >= rng.choice([0, 0, 0.05])]
@@ -53,6 +53,8 @@ def series(rng: Generator, layout: Layout | None = None, noise: str = "independe
     world.columns["when"], world.spec["time"] = dates.astype("datetime64[ms]"), "when"
     world.columns["phase"] = periods / layout.cycle % 1
     world.spec["variables"] = {"phase": {"role": "ignore"}}
+    if rng.random() < 1 / 3:
+        world.x = standardised(world.x + rng.uniform(1, 3) * np.sin(2 * np.pi * world.columns["phase"]))
     if rng.random() < 1 / 3:
         world.spec["predictors"].append("when")
         world.rest += rng.normal(0, 2) * standardised(periods)

@@ -239,7 +239,8 @@ def _parse_column(text: str, header: Header, key: Key, depth: int = 0) -> tuple[
             text = text[1:-1]
         return header.require(text, key, _FORMS if set(text) & set("(+^:/") else ""), IDENTITY
     form, inner, argument = call[1].lower(), call[2].strip(), None
-    if form not in TRANSFORMS and not header.find(inner, key) and (split := _ARGUMENT.fullmatch(inner)):
+    split = None if form in TRANSFORMS else _ARGUMENT.fullmatch(inner)
+    if split and (header.find(split[1], key) or not header.find(inner, key)):
         inner, argument = split[1].strip(), split[2].strip()
     column, transform = _parse_column(inner, header, key, depth + 1)
     if form in TRANSFORMS and transform == IDENTITY and not isinstance(column, Season):

@@ -43,6 +43,7 @@ class Seasonality:
     highest: int  # its places in that cycle
     lowest: int
     swing: float  # from the one to the other, on the model's scale
+    share: float  # of the unexplained variation
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,13 +73,13 @@ def detect(context: CheckContext) -> Detection | None:
     named = [Season(time, one.cycle) for one in kept]  # a sample's spacing may not be the table's
     # Rows that stand out in the same month year after year are the season.
     outliers = main.places[context.outliers.positions] if context.outliers else main.places[:0]
-    are_seasonal = len(outliers) > 0 and np.bincount(outliers)[outliers].min() > 1
+    are_repeated = np.bincount(outliers)[outliers] > 1
     return Detection(
         _describe(context, seasons, main),
         main.gain,
         lambda: with_seasons(context.searched, named),
-        covers=("outlier", "influential_point") if are_seasonal else (),
-        priority=Priority.CODES if are_seasonal else Priority.PATTERN,
+        covers=("outlier", "influential_point") if len(outliers) and are_repeated.all() else (),
+        priority=Priority.CODES if 2 * are_repeated.sum() > len(outliers) else Priority.PATTERN,
     )
 
 
@@ -102,11 +103,17 @@ def _pattern(context: CheckContext, days: Array, cycle: SeasonCycle, bar: float)
     levels = len(np.unique(places))
     if levels < 2 or len(np.unique(cells)) < _LEAST_TURNS * levels:
         return None
-    errors = fit.rows.residuals
-    p_value, carried_share = _test(cells, places, errors, cycle)
-    if p_value >= bar and (p_value >= _REPEATS_P or _test(days, places, errors, cycle)[0] >= bar / 10):
+    tester = AddedVariableTest.of(fit, context.contrast)
+    # A predictor that follows the seasons hides them, so the model's own directions are fitted again.
+    errors = np.array(
+        [fit.rows.residuals, fit.rows.fitted * fit.rows.root_weights, tester.basis @ tester.direction]
+    )
+    if (p_value := _test(cells, places, errors, cycle)[0]) >= _REPEATS_P:
         return None
-    added = AddedVariableTest.of(fit, context.contrast).adding(dummies(places))
+    by_period, carried_share = _test(days, places, errors, cycle)
+    if p_value >= bar and by_period >= bar / 10:
+        return None
+    added = tester.adding(dummies(places))
     if added is None or added.share * (1 - fit.r_squared) < _LEAST_OF_TOTAL:
         return None
     share = context.weighed(1 - (1 - added.share) * fit.df_residual / (fit.df_residual - added.df))
@@ -118,26 +125,29 @@ def _pattern(context: CheckContext, days: Array, cycle: SeasonCycle, bar: float)
 def _test(cells: Array, places: Array, errors: Array, cycle: SeasonCycle) -> tuple[float, float]:
     """Whether each cell's mean error follows its place in the cycle, given the cells just before it.
 
-    The cells' means allow for units and for days that move together, and the lags for slow drifts. With
-    the p-value comes the share of what the season leaves that the lags take.
+    `errors` has the residuals, and then columns of the model. The cells' means allow for units and for
+    days that move together, and the lags for slow drifts. With the p-value comes the share of what the
+    season leaves that the lags take.
     """
     _, first, cell = np.unique(cells, return_index=True, return_inverse=True)
-    means, places = np.bincount(cell, errors) / np.bincount(cell), places[first]
+    means, *model = (np.bincount(cell, values) / np.bincount(cell) for values in errors)
+    places = places[first]
     count = 2 if len(means) >= _CELLS_FOR_TWO_LAGS else 1
     lags = [means[count - lag : len(means) - lag] for lag in range(1, count + 1)]
+    own = [values[count:] for values in model]
     means, places = means[count:], places[count:]
     angles, ones = 2 * math.pi * places / len(LEVELS[cycle]), np.ones(len(means))
     shapes = [list(dummies(places))]
     if len(shapes[0]) >= _SMOOTH_FROM:
         shapes.append([ones, np.sin(angles), np.cos(angles)])
-    before, rank = _left_by([ones, *lags], means)
-    fits = [_left_by([*shape, *lags], means) for shape in shapes]
+    before, rank = _left_by([ones, *lags, *own], means)
+    fits = [_left_by([*shape, *lags, *own], means) for shape in shapes]
     p_values = [
         p_value_of(1 - left / before, wide - rank, len(means) - wide)
         for left, wide in fits
         if before and rank < wide <= len(means) - thresholds.LEAST_DF_TO_SEARCH
     ]
-    alone = _left_by(shapes[0], means)[0]
+    alone = _left_by([*shapes[0], *own], means)[0]
     return min(p_values, default=1.0) * len(shapes), 1 - fits[0][0] / alone if alone else 0.0
 
 
@@ -157,7 +167,7 @@ def _describe(context: CheckContext, seasons: tuple[Season, ...], main: _Pattern
     middle = float(model.predict({}).values[0])
     swing = model.scale.shifted(middle, float(means.max())) - model.scale.shifted(middle, float(means.min()))
     ends = int(seen[means.argmax()]), int(seen[means.argmin()])
-    evidence = Seasonality(time, seasons, main.cycle, *ends, swing)
+    evidence = Seasonality(time, seasons, main.cycle, *ends, swing, main.share)
     refit = _refit(context, seasons)
     consequence = consequence_of(refit)
     # A predictor that follows the seasons is blurred by them, which alone is no news.
@@ -170,7 +180,9 @@ def _describe(context: CheckContext, seasons: tuple[Season, ...], main: _Pattern
     terms = tuple((Factor(season.name),) for season in seasons)
     named = None if context.plan.spec.time else time
     amendment = Amendment(terms=terms, derived=seasons, time=named) if refit else None
-    return Finding(evidence, severity, (), (time,), refit, consequence, amendment)
+    # Where it moves the focus's figure, the answer is better taken from the model that has it.
+    variables = (time,) if consequence == "little" else tuple(dict.fromkeys([context.plan.focus, time]))
+    return Finding(evidence, severity, (), variables, refit, consequence, amendment)
 
 
 def _refit(context: CheckContext, seasons: tuple[Season, ...]) -> Refit | None:

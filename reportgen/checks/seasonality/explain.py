@@ -5,14 +5,17 @@ import numpy as np
 from reportgen.checks.seasonality.detect import Seasonality
 from reportgen.data.notation.seasons import place_in, turns_of
 from reportgen.data.prepare.calendar import season_days
+from reportgen.data.store import Array
 from reportgen.document.chart import Axis, Chart, Line, Points
 from reportgen.document.explanations.finding import Advice, Proof, SeriousExplanation
+from reportgen.document.pictures.axes import number_axis
 from reportgen.document.pictures.layers import level_line, residual_axis, thinned
+from reportgen.document.pictures.seasons import season_axis
 from reportgen.language.periods import season_name, season_noun
-from reportgen.language.words import capitalised, sentences
+from reportgen.language.words import sentences
 from reportgen.spec.write import as_yaml
 
-_MOST_TICKS = 12
+_MOST_OF_THE_SCATTER = 0.5
 _MOST_POINTS = 400
 
 
@@ -48,19 +51,25 @@ class SeasonalityExplanation(SeriousExplanation[Seasonality]):
         is_unmoved = self.finding.consequence == "little"
         return None if is_unmoved else self.say("caveat.seasonality", cycle=self._cycle)
 
+    @property
+    def takes_page_one(self) -> bool:
+        return super().takes_page_one or self.evidence.share >= _MOST_OF_THE_SCATTER
+
     def proof(self, height: float) -> Proof:
-        """A dot for each month of each year, or the like, and a line through their means."""
+
         sample, cycle, words = self.result.sample, self.evidence.cycle, self.voice.words
         days = season_days(sample.dataset.columns[self.evidence.time], sample.dataset[self.evidence.time])
         assert days is not None
         seen, place = np.unique(place_in(cycle, days), return_inverse=True)
+        x = season_axis(words, cycle, seen.tolist())
+        if self.finding.consequence in ("vanishes", "reverses") and self.voice.plan.focus in sample.numbers:
+            return Proof(
+                self._both(x, place, height), self.say("caption.seasonality.both", cycle=self._cycle)
+            )
         cells, cell = np.unique(turns_of(cycle, days) * len(seen) + place, return_inverse=True)
         shown = thinned(len(cells), _MOST_POINTS)
         dots = (np.bincount(cell, sample.residuals) / np.bincount(cell))[shown]
         means = np.bincount(place, sample.residuals) / np.bincount(place)
-        names = [season_name(words, cycle, int(one), is_short=True) for one in seen]
-        ticks = tuple(enumerate(names))[:: -(-len(names) // _MOST_TICKS)]
-        x = Axis(capitalised(season_noun(self.voice.words, cycle).bare), -0.5, len(seen) - 0.5, ticks)
         layers = (
             level_line(x),
             Points((cells[shown] % len(seen)).astype(float), dots, "muted"),
@@ -68,6 +77,16 @@ class SeasonalityExplanation(SeriousExplanation[Seasonality]):
         )
         chart = Chart(x, residual_axis(self.voice, dots), layers, height)
         return Proof(chart, self.say("caption.seasonality", cycle=self._cycle))
+
+    def _both(self, x: Axis, place: Array, height: float) -> Chart:
+        """The response and the focus through the cycle, where that is all that links them."""
+        lines = []
+        for i, name in enumerate((self.voice.formula.response.variable, self.voice.plan.focus)):
+            means = np.bincount(place, self.result.sample.dataset[name]) / np.bincount(place)
+            scaled = 100 * (means - means.min()) / (np.ptp(means) or 1)
+            lines.append(Line(np.arange(float(len(means))), scaled, i, self.voice.quantity(name).label))
+        y = number_axis(self.voice.words, self.say("axis.rescaled"), [0, 100], grid=True)
+        return Chart(x, y, tuple(lines), height)
 
     def advice(self) -> Advice:
         if self.finding.refit is None:

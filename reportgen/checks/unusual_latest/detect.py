@@ -27,11 +27,14 @@ from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 LATEST_P = 0.001  # two-sided; a weekly report would cry wolf once in twenty years
 LATEST_TIMES_USUAL = 2.0  # times the surprise that one period in twenty brings, so that long tails pass
 
+LATEST_GROSS = 2.0  # times the bar: far likelier an accident of the data than chance
+
 _LEAST_PERIODS = 10
 _MOST_LATEST = 4  # and a tenth of the periods; a longer run is a break
 _PERIODS_USED = 2_000  # older ones add nothing to what is known of a surprise
 _RECENT, _TIMES_RECENT = 12, 3.0  # a series may have grown wilder of late
 _FREAK = 5.0  # times the median surprise: earlier accidents do not excuse this one
+_REBOUND = 0.5  # an earlier surprise the other way, of this share of the latest, accounts for it
 _LEAST_EVENTS = 5.0  # expected in a period, for its error to be judged by its size
 _LEAST_LEFT = 1e-6
 _ROWS_LISTED = 200
@@ -143,8 +146,13 @@ def _surprise(
     widening = np.sqrt(np.maximum(usual / series.weights[-count:], 1) + leverage * usual)
     bars = _bar(shocks, df - df_lost) * widening * np.sqrt(np.arange(1, count + 1))
     gaps, side = errors[-count:] - expected, np.sign(errors[-1] - expected[-1])
-    # A return to normal after a bad period is a surprise too, but leaves no error.
-    if np.any(side * gaps <= bars) or side * errors[-1] < abs(gaps[-1]) / 2:
+    if np.any(side * gaps <= bars):
+        return None
+    # A return to normal is a surprise too: just after a bad period, or a year after one.
+    ago = series.numbers[-1] - series.numbers[:-count][-len(shocks) :]
+    cycle = (calendar.cycle_length if calendar else 0) or math.inf
+    is_echoed = (ago <= _MOST_LATEST + count) | (ago % cycle == 0)
+    if np.any(-side * shocks[is_echoed] > max(abs(gaps[-1]) * _REBOUND, bars[0])):
         return None
     if fit.n > len(errors) and not _is_shared(latest, change, side, fit.linearisation is not None):
         return None
@@ -224,7 +232,11 @@ def _describe(context: CheckContext, latest: LeastSquares, time: str, surprise: 
         surprise.bar,
     )
     omission = leave_out(context, tuple(dataset[ROW].tolist()))
-    spoils = omission.consequence != "little" or surprise.inflation >= thresholds.OUTLIER_GROSS_INFLATION
+    spoils = (
+        abs(surprise.size) >= LATEST_GROSS * surprise.bar
+        or omission.consequence != "little"
+        or surprise.inflation >= thresholds.OUTLIER_GROSS_INFLATION
+    )
     severity: Severity = "serious" if spoils and omission.refit and context.plan.spec.time else "caution"
     return Finding(
         evidence, severity, omission.rows[-_ROWS_LISTED:], (), omission.refit, omission.consequence

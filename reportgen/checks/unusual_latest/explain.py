@@ -70,14 +70,15 @@ class UnusualLatestExplanation(SeriousExplanation[UnusualLatest]):
         layers: list[Layer] = [Line(times, values, thin=True), Points(times[~is_latest], values[~is_latest])]
         if expected := self._expected():
             value, low, high = np.array(expected)[:, None]
-            layers.append(
-                Ranges(times[-1:], value, low, high, "ink", self.say("legend.latest.expected"), upright=True)
-            )
+            layers.append(Ranges(times[-1:], value, low, high, "ink", upright=True))
         layers.append(Points(times[is_latest], values[is_latest], "alert", marked=True))
         y = quantity_axis(voice.words, voice.response, extent(layers, "y"), grid=True)
         layers.append(Tags(((float(times[-1]), float(values[-1]), self._when),), essential=("alert",)))
         is_mean = len(self.result.table.dataset) > len(np.unique(self.result.table.dataset[evidence.time]))
-        caption = self.say("caption.latest.means" if is_mean else "caption.latest")
+        caption = sentences(
+            self.say("caption.latest.means" if is_mean else "caption.latest"),
+            self.say("caption.latest.expected") if expected else None,
+        )
         return Proof(Chart(time_axis(voice, evidence.time, times), y, tuple(layers), height), caption)
 
     def _recent(self) -> tuple[Array, Array]:

@@ -7,10 +7,12 @@ from reportgen.document.chart import Chart, Layer, Ranges, Tags, Tone
 from reportgen.document.pictures.annotations import marked_gap
 from reportgen.document.pictures.axes import height_for, name_axis, quantity_axis
 from reportgen.document.pictures.layers import cloud, extent
+from reportgen.document.pictures.seasons import season_chart
 from reportgen.language.labels import is_cryptic
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
+from reportgen.spec.time_terms import Season
 
 _MOST_LEVELS = 20
 _MOST_LEVELS_WITH_ROWS = 12
@@ -33,6 +35,10 @@ def group_chart(
     voice: Voice, result: Result, name: str, partner: str | None, height: float | None, half: bool
 ) -> tuple[Chart, str]:
     """With its caption. Each of the partner's groups gets marks of its own."""
+    season = result.model.dataset.columns[name].derived
+    if isinstance(season, Season) and season.cycle and not partner:
+        chart = season_chart(voice, result, name, season.cycle, height, half)
+        return chart, voice.say(f"caption.means.{voice.scale.centre}")
     groups, series = groups_of(voice, result, name), groups_of(voice, result, partner) if partner else None
     assert groups is not None
     room = max(int((height - 50) / 12 / len(series or [0]) ** 0.5), 4) if height else _MOST_LEVELS

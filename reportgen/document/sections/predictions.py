@@ -112,5 +112,9 @@ def _figures(voice: Voice, prediction: Prediction, ends: tuple[float, float]) ->
 
 def _case(voice: Voice, prediction: Prediction) -> str:
     cells = ((voice.quantity(name), value) for name, value in prediction.at.items())
-    shown = ((q.label, q.level(v) if isinstance(v, str) else q.value(v, exact=True)) for q, v in cells)
-    return ", ".join(voice.words.grammar.case(label, value) for label, value in shown)
+    shown = ((q, q.level(v) if isinstance(v, str) else q.value(v, exact=True)) for q, v in cells)
+    # "Sales 1 month earlier 40" would run two numbers together.
+    return ", ".join(
+        f"{q.label} = {value}" if q.column.derived else voice.words.grammar.case(q.label, value)
+        for q, value in shown
+    )
