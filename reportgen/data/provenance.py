@@ -88,6 +88,7 @@ class JoinAccount:
     keeps_unmatched: bool
     repeated: RowsAt  # those with several matches
     extra_rows: int
+    rivals: RowsAt  # the rows of the other side that those match
 
     @property
     def lost(self) -> int:
@@ -124,7 +125,12 @@ class Derivation:
 
         joins = (
             replace(
-                join, rows=0, unmatched=any_of(join.unmatched), repeated=any_of(join.repeated), extra_rows=0
+                join,
+                rows=0,
+                unmatched=any_of(join.unmatched),
+                repeated=any_of(join.repeated),
+                extra_rows=0,
+                rivals=RowsAt(0),
             )
             for join in self.joins
         )

@@ -140,6 +140,15 @@ def test_very_many_labels_stream_and_still_match(small_blocks, monkeypatch):
     assert ask(JOIN, content, other).dataset["z"].tolist() == [i // 2 % 5 for i in range(600)]
 
 
+def test_subtotals_among_very_many_receipts_are_not_summed_again():
+    rows = []
+    for day in range(4):
+        paid = [1 + (i * day) % 9 for i in range(3_000)]
+        rows += [*(f"R{day}-{i}x,{day},{p}\n" for i, p in enumerate(paid)), f"Total day,{day},{sum(paid)}\n"]
+    table = ask("SELECT x, count(y) AS y FROM data GROUP BY x", "receipt,x,y\n" + "".join(rows))
+    assert table.dataset["y"].tolist() == [3_000] * 4
+
+
 def test_a_label_is_found_under_any_of_its_spellings():
     content = "g,x,y\n" + lines("{g},{x},{y}", g=["North", "North", "north ", "South"] * 3)
     assert len(ask("SELECT * FROM data WHERE g = 'north'", content).dataset) == 9
@@ -194,8 +203,9 @@ def test_gathering_each_stores_orders_is_no_fault_unless_the_stores_own_figures_
 
 def test_unmatched_rows_are_placed_in_their_file():
     content = "shop,k,x,y\n" + f"Total,,{sum(X)},{sum(Y)}\n" + lines("{shop},{k},{x},{y}", k=[1, 2, 3] * 4)
-    (join,) = ask(JOIN, content, "k,z\n1,10\n2,25\n").reading.derivation.joins
-    assert join.unmatched.places == (5, 8, 11, 14)
+    (join,) = ask(JOIN, content, "k,z\n2,9\n1,10\n2,25\n").reading.derivation.joins
+    assert (join.unmatched.places, join.repeated.places) == ((5, 8, 11, 14), (4, 7, 10, 13))
+    assert join.rivals.places == (2, 4)
 
 
 def test_a_join_that_matches_nothing_is_named():
@@ -389,6 +399,14 @@ def test_columns_follow_a_databases_query():
     assert load(spec, Path()).dataset["y"].tolist() == [y / x for x, y in zip(X, Y, strict=True)]
 
 
+def test_a_plan_gets_the_same_computed_columns():
+    Path("d.csv").write_text("t,x,k,y\n" + lines("{i},{x},2,{y}"))
+    Path("plan.csv").write_text("t,X,k\n13,30,2\n14,40,5\n")
+    keys = {"time": "t", "predictors": ["r"], "forecast": {"periods": 2, "future": "plan.csv"}}
+    table = load(spec_of(data="d.csv", columns={"x": "x * 10", "r": "x / k"}, **keys), Path())
+    assert table.future["r"].tolist() == [150, 80]
+
+
 def test_a_group_learns_no_count_of_the_others():
     keys = files(JOIN, KEYED + "9,1,2\n9,3,4\n", LOOKUP, each="k", columns={"r": "1 / (k - 1)"})
     groups = load_groups(spec_of(**keys), Path())
@@ -451,6 +469,7 @@ def run(*options, command="run", other=LOOKUP, style="|", test="x <> 4321", expr
         ({"test": "xx > 0", "style": ">-"}, 7),
         ({"test": "x > > 0", "style": ""}, 7),
         ({"test": "x > random()"}, 7),
+        ({"test": "ln(z - 10) > 0"}, 7),
         ({"expression": "x / zz"}, 9),
         ({"expression": "x +"}, 9),
         ({"expression": "ln(z - 10)"}, 9),

@@ -50,6 +50,8 @@ class Categories(Cleaner):
         if isinstance(cells.dtype, pl.Enum) and self._declared is None:
             self._declared = cells.dtype.categories
         cells = as_text(cells)
+        if pattern := self.request.only_matching:
+            cells = cells.set(~cells.str.contains(pattern), None)
         if not self.request.is_needed:
             self._is_prose |= (cells.str.len_bytes() > _LONGEST_IF_UNUSED).any()
         may_overflow = self.request.names_rows or (self.request.is_operand and self.request.wanted == "any")

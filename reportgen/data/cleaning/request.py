@@ -34,6 +34,7 @@ class ColumnRequest:
     limits_levels: bool = False  # refused as soon as it has far too many levels
     unit: str | Unit | None = None  # in which to count durations
     named_levels: frozenset[str] = frozenset()  # those that the spec spells out
+    only_matching: str | None = None  # a pattern: any other label is read as missing
     asked_at: Key = ()  # where a refusal points in the spec
 
     @property

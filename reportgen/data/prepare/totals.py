@@ -36,6 +36,8 @@ _HAS_TOTAL = re.compile(rf"\b(?:{_TOTAL})(?!\w)", re.IGNORECASE)
 _IS_STATISTIC = re.compile(rf"\W*(?:{_STATISTIC})\W*", re.IGNORECASE)
 _MAY_BE_STATISTIC = re.compile(r"\W*(?:media|min|max|sd|std|count|overall|all(?: \w+)?)\W*", re.IGNORECASE)
 
+STARTS_WITH_TOTAL = rf"(?i)^\W*(?:{_TOTAL})(?:\W|$)"
+
 _LONGEST_FOOT = 12
 
 

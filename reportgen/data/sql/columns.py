@@ -154,8 +154,9 @@ class ComputedColumns:
         with engine.explaining(key, list(dict.fromkeys([*filter(None, known), *filter(str.strip, held)]))):
             value = f"{engine.expression_sql(tree)} AS {identifier(as_named[name])}"
             items = f"* REPLACE ({value})" if as_named[name] in held else f"*, {value}"
-            probe = f"SELECT rowid FROM {table} WHERE {zero_divisions(engine, tree) or 0} > 0"
-            zero_rows = engine.numbers(probe) + 1 if engine.binds(probe) else np.zeros(0, int)
+            counted = zero_divisions(engine, tree)
+            probe = f'SELECT row_number() OVER () AS " " FROM {table} QUALIFY {counted} > 0'
+            zero_rows = engine.numbers(probe) if counted and engine.binds(probe) else np.zeros(0, int)
             engine.rows(f"CREATE OR REPLACE TABLE {table} AS SELECT {items} FROM {table}")
         return ComputedColumn(name, len(zero_rows), zero_rows)
 

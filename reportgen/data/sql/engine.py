@@ -28,6 +28,7 @@ from reportgen.messages import Message, joined
 with needs_extra("sql", Message("A query over files, or `columns`,")):
     import duckdb
 
+NAME = f"DuckDB {duckdb.__version__}"
 MEMORY_LIMIT = "1GB"  # past it, tables, joins and sorts go to the temporary folder
 
 _SETTINGS = {
@@ -48,6 +49,8 @@ _THEN = (
     "lock_configuration = true",
 )
 _AGGREGATE_MACROS = ("geomean", "geometric_mean", "wavg", "weighted_avg")
+# The engine gives no place for these errors.
+_UNPLACED = {"logarithm": rb"(?i)\b(ln|log\d*)\s*\(", "square root": rb"(?i)\bsqrt\s*\("}
 _BLOCK = "block of rows"
 
 
@@ -104,7 +107,11 @@ class Engine:
         """The tree of one SELECT. `lead` bytes of ours stand before the user's text."""
         parsed = json.loads(self.rows("SELECT json_serialize_sql(?)", sql)[0][0])
         if parsed["error"] and parsed["error_type"] == "parser":
-            message = Message("This is not valid SQL: {cause}", cause=_sentence(parsed["error_message"]))
+            message = Message(
+                "This is not valid SQL: {cause} A name with spaces or symbols needs double quotes: "
+                '"unit price".',
+                cause=_sentence(parsed["error_message"]),
+            )
             raise SpecError(message, key_at(key, sql, parsed.get("position"), lead))
         if parsed["error"] or len(parsed["statements"]) != 1:
             hint = Message("PIVOT needs its values listed: ON channel IN ('tv', 'radio').")
@@ -175,6 +182,9 @@ class Engine:
             except duckdb.Error as again:
                 details = _details(again)
                 position = int(details.get("position", 0)) - len(lead)
+            for cause, call in _UNPLACED.items():
+                if cause in details["exception_message"] and (found := re.search(call, written.encode())):
+                    position = found.start()
             raise DataError(_failure(details, names), key_at(key, written, position)) from None
 
 

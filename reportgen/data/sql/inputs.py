@@ -1,22 +1,25 @@
 """Reading and cleaning each file of a query, and handing it to the engine."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from msgspec import structs
 
 from reportgen.data.cleaning.decimal_mark import LateClue
+from reportgen.data.cleaning.kinds import guess_kind
 from reportgen.data.cleaning.parse import parse
 from reportgen.data.cleaning.request import HIDDEN, ColumnRequest
 from reportgen.data.cleaning.typed_rows import TypedRows
 from reportgen.data.flaws import Flaw
 from reportgen.data.layout.header import HeaderTest
 from reportgen.data.prepare.rules import RowRules
-from reportgen.data.prepare.totals import find_totals, says_total
+from reportgen.data.prepare.totals import STARTS_WITH_TOTAL, find_totals, says_total
 from reportgen.data.provenance import FileAccount, Places, RowsAt
 from reportgen.data.readers.choose import open_source
 from reportgen.data.readers.source import Source, SourceRequest
@@ -39,6 +42,7 @@ MAIN_TABLE = "data"
 QUERY: Key = ("data", "query")
 
 _PLACES_KEPT = 10
+_MANY_LABELS = 1_000  # in the first block
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,8 +132,10 @@ class InputFile:
             for index, name in enumerate(self._source.names)
             if name not in requests
         )
+        asked_for = {**rules.keep, **{name: () for name in self.names if _seeks_totals(name, usage)}}
         every = sorted(
-            [*unnamed, *(one for own in requests.values() for one in own)], key=lambda one: one.index
+            [*unnamed, *self._total_labels(asked_for), *(one for own in requests.values() for one in own)],
+            key=lambda one: one.index,
         )
         try:
             rows = parse(self._source, every, self._options)
@@ -137,14 +143,8 @@ class InputFile:
             self._options = structs.replace(self._options, decimal=clue.mark)
             rows = parse(self._open(), every, self._options)
         needed = frozenset(name for name, own in requests.items() if own[0].is_needed)
-        asked_for = {
-            name: ()
-            for name in needed
-            for column, text in usage.sought
-            if column == name.lower() and says_total(text)
-        }
         own_rules = RowRules(
-            {**rules.keep, **asked_for},
+            asked_for,
             each=rules.each,
             finds_totals=self._options.totals != "none",
             analysed=frozenset(name for name in needed if requests[name][0].is_analysed),
@@ -154,6 +154,19 @@ class InputFile:
         )
         is_total, doubt = find_totals(rows, own_rules, np.ones(len(rows.dataset), bool))
         return replace(rows, flaws=(*rows.flaws, *filter(None, [doubt and _about_a_file(doubt)]))), is_total
+
+    def _total_labels(self, asked_for: Collection[str]) -> Iterator[ColumnRequest]:
+        """A till writes "Total" among the receipts' codes, which are too many for cleaning to keep."""
+        first = next(self._source.blocks, None)
+        if first is None:
+            return
+        self._source = replace(self._source, blocks=chain([first], self._source.blocks))
+        for index, (name, cells) in enumerate(zip(self._source.names, first.columns, strict=True)):
+            is_varied = cells.dtype == pl.String and name not in asked_for and cells.n_unique() > _MANY_LABELS
+            if is_varied and (guess := guess_kind(cells, ())) and guess.kind == "category":
+                yield ColumnRequest(
+                    f"{HIDDEN}totals {index}", name, index, "category", only_matching=STARTS_WITH_TOTAL
+                )
 
     def _holds_codes(self, rows: TypedRows, request: ColumnRequest, usage: Usage, is_total: Array) -> bool:
         """Whether a column that tells rows apart was taken for numbers, which lose A12 or a 17th digit."""
@@ -214,6 +227,10 @@ class InputFile:
             if key and key[0] == "data" and key != QUERY:
                 key = ("data", "tables", self.table, *key[1:])
             raise type(error)(message, key) from None
+
+
+def _seeks_totals(name: str, usage: Usage) -> bool:
+    return any(column == name.lower() and says_total(text) for column, text in usage.sought)
 
 
 def _about_a_file(doubt: Flaw) -> Flaw:

@@ -24,6 +24,7 @@ from reportgen.data.store import Array
 
 _ROW = '" row"'
 
+_OTHER_ROW = '" other row"'
 _PAIRING = ("INNER", "LEFT", "RIGHT", "FULL", "OUTER")
 _KEYWORDS = {"NATURAL": "NATURAL JOIN", "ASOF": "ASOF JOIN"}
 _SUMS = ("sum", "avg", "mean", "median", "count")
@@ -85,17 +86,33 @@ class _JoinAudit:
         is_unmatched = is_chosen & (matches == 0)
         if is_unmatched.any():
             is_unmatched &= self._tally(self._pairing(matching), chosen) == 0
-        is_intended = paired > matched and self._gathers_details(where, on, matched, paired)
+        rivals = self._rivals(on, where, matches > 1)
+        if paired > matched and self._gathers_details(where, on, matched, paired):
+            matches, rivals, paired = np.minimum(matches, 1), RowsAt(0), matched
         return JoinAccount(
             main=self._title(main),
             other=self._title(self._other),
             is_whole_file=is_file(join[main], self._scope),
             rows=int(np.count_nonzero(is_chosen)),
-            unmatched=self._placed(is_unmatched),
+            unmatched=self._placed(main, is_unmatched),
             keeps_unmatched=join["join_type"] in (main.upper(), "FULL", "OUTER"),
-            repeated=RowsAt(0) if is_intended else self._placed(matches > 1),
-            extra_rows=0 if is_intended else paired - matched,
+            repeated=self._placed(main, matches > 1),
+            extra_rows=paired - matched,
+            rivals=rivals,
         )
+
+    def _rivals(self, on: Sequence[str], where: Sequence[str], is_repeated: Array) -> RowsAt:
+        """Where to find the entries that a file lists twice."""
+        table = self._join[self._other]
+        if not (is_repeated.any() and is_file(table, self._scope)):
+            return RowsAt(0)
+        numbered, count = self._numbered(self._other, _OTHER_ROW)
+        pairing, is_rival = self._pairing(on, {self._other: numbered}), np.zeros(count, bool)
+        for own_rows, rows in self._engine.blocks(
+            f"{self._with} SELECT {_ROW}, {_OTHER_ROW} FROM {pairing} WHERE {_all(where)}"
+        ):
+            is_rival[rows.to_numpy()[is_repeated[own_rows.to_numpy()]]] = True
+        return self._placed(self._other, is_rival)
 
     def _gathers_details(self, where: Sequence[str], on: Sequence[str], matched: int, paired: int) -> bool:
         """Whether each store, say, meets its own many orders, only for those to be summed."""
@@ -120,16 +137,17 @@ class _JoinAudit:
         return bool(self._tally(self._pairing(on), where).max() == 1)
 
     def _number(self, side: str) -> None:
-        """Give one side's rows their numbers, without hiding the names of its tables."""
-        ((count,),) = self._engine.rows(f"{self._with} SELECT count(*) FROM {self._sides[side]}")
-        self._count = count
-        self._numbered_sides = dict(self._sides)
-        self._numbered_sides[side] = (
-            f'({self._sides[side]} POSITIONAL JOIN range({count}) AS " rows"({_ROW}))'
-        )
+        """Choose the side whose rows are tallied."""
+        numbered, self._count = self._numbered(side, _ROW)
+        self._numbered_sides = self._sides | {side: numbered}
 
-    def _pairing(self, tests: Sequence[str]) -> str:
-        join, sides = self._join, self._numbered_sides
+    def _numbered(self, side: str, name: str) -> tuple[str, int]:
+        """A side with a column of row numbers, and its size. A subquery would hide its tables' names."""
+        ((count,),) = self._engine.rows(f"{self._with} SELECT count(*) FROM {self._sides[side]}")
+        return f"({self._sides[side]} POSITIONAL JOIN range({count}) AS {name}({name}))", count
+
+    def _pairing(self, tests: Sequence[str], instead: Mapping[str, str] | None = None) -> str:
+        join, sides = self._join, {**self._numbered_sides, **(instead or {})}
         names = ", ".join(map(identifier, join["using_columns"]))
         condition = f"USING ({names})" if names else f"ON {_all(tests)}"
         keyword = _KEYWORDS.get(join["ref_type"], "JOIN")
@@ -152,8 +170,8 @@ class _JoinAudit:
         name = MAIN_TABLE if MAIN_TABLE in names else next(iter(names), None)
         return name and self._tables[name].title
 
-    def _placed(self, mask: Array) -> RowsAt:
-        table, positions = self._join[self._main], np.flatnonzero(mask)
+    def _placed(self, side: str, mask: Array) -> RowsAt:
+        table, positions = self._join[side], np.flatnonzero(mask)
         if not is_file(table, self._scope):
             return RowsAt(len(positions))
         return self._tables[table["table_name"].lower()].rows_at(positions)

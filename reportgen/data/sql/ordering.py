@@ -6,7 +6,6 @@ from reportgen.data.sql.syntax import (
     Scope,
     arguments,
     function_name,
-    identifier,
     inner_query,
     is_constant,
     is_file,
@@ -14,6 +13,7 @@ from reportgen.data.sql.syntax import (
     modifier,
     own,
     queries,
+    row_id,
     with_own_entries,
 )
 from reportgen.errors import Key, SpecError
@@ -85,7 +85,7 @@ class Ordering:
         """Each row's place in the files of a FROM clause, if that starts with one."""
         tables = self._visible(select["from_table"])
         return [
-            self._engine.expression(f"{identifier(table['alias'] or table['table_name'])}.rowid")
+            self._engine.expression(row_id(table))
             for table in tables
             if is_file(table, scope) and is_file(tables[0], scope)
         ]

@@ -23,7 +23,7 @@ from reportgen.data.sql.cells import (
     sql_names,
     with_units,
 )
-from reportgen.data.sql.engine import Engine, key_at
+from reportgen.data.sql.engine import NAME, Engine, key_at
 from reportgen.data.sql.guards import check_repeatable, check_tables
 from reportgen.data.sql.inputs import MAIN_TABLE, QUERY, InputFile, InputTable
 from reportgen.data.sql.joins import audit_joins
@@ -187,7 +187,7 @@ def _run(
     )
     source = Source(
         Message("The query's result"),
-        Reading("SQL", derivation=derivation),
+        Reading(NAME, derivation=derivation),
         names,
         result_blocks(engine, _RESULT, stored, repeats),
     )

@@ -80,6 +80,11 @@ def is_file(table: Node, scope: Scope) -> bool:
     return bool(table["type"] == "BASE_TABLE" and table["table_name"].lower() not in scope)
 
 
+def row_id(file: Node) -> str:
+    """SQL for a row's position in its file's table."""
+    return f"{identifier(file['alias'] or file['table_name'])}.rowid"
+
+
 def files_under(tree: Node, scope: Scope) -> list[str]:
     """The tables that a query, or an entry of its FROM clause, reads in the end. Names are in lower case."""
     found: list[str] = []

@@ -110,8 +110,14 @@ def _times(voice: Voice) -> Iterator[str]:
 def reproduction(voice: Voice, result: Result) -> Iterator[Block]:
     software = ", ".join(f"{name} {version}" for name, version in versions().items())
     when = voice.words.date(result.date, "minute")
+    reading = result.table.reading
+    has_query = reading.derivation and reading.derivation.files
     yield Paragraph(
-        voice.say("reproduce", when=when, software=software, hash=result.table.sha256), small=True
+        sentences(
+            voice.say("reproduce", when=when, software=software, hash=result.table.sha256),
+            voice.say("query.withheld", engine=reading.format) if has_query else None,
+        ),
+        small=True,
     )
     spec = {key: value for key, value in recorded(result.table.shown_spec).items() if key not in AUTHORS_KEYS}
     yield Code("\n".join(f"{key}: {as_yaml(value)}" for key, value in spec.items()))

@@ -34,7 +34,7 @@ def files_grid(voice: Voice, result: Result, derivation: Derivation) -> Grid:
             rows.append((say(key, **names), _places(voice, join.unmatched), integer(count)))
         if count := join.repeated.count:
             rows.append((say("query.repeated", **names), _places(voice, join.repeated), integer(count)))
-            rows.append((say("query.extra"), "", integer(join.extra_rows)))
+            rows.append((say("query.extra", **names), _places(voice, join.rivals), integer(join.extra_rows)))
     rows.append((say("query.result"), "", integer(result.table.rows_read)))
     head = (say("head.what"), say("query.where"), say("query.rows"))
     return Grid(say("query.table"), head, tuple(rows), text_columns=2, note=say("query.table.note"))
@@ -57,5 +57,5 @@ def remarks(voice: Voice, result: Result, derivation: Derivation) -> Iterator[st
         )
     for column in derivation.computed:
         if column.zero_divisions:
-            name = voice.spec.variable(column.name).label or column.name
+            name = voice.label(column.name) if column.name in voice.vocabulary.columns else column.name
             yield voice.say("query.zeros.column", column.zero_divisions, name=name)
