@@ -129,6 +129,36 @@ def test_rows_that_lack_only_the_response_are_a_plan():
     assert column(build(frame, ["ads", *TIME])) == pytest.approx(values[72:], rel=0.03)
 
 
+def test_an_excluded_last_period_is_forecast_from_its_own_predictors(tmp_path):
+    values = TRUTH + 10 * ADS + 5 * np.roll(ADS, 1)
+    frame = monthly(values * (T != 71), ads=ADS)
+    frame[72:].write_csv(tmp_path / "plan.csv")
+    rows = {"exclude": [{"where": {"month": "2023-12-01"}, "why": "The tills were down"}]}
+    report = build(frame[:72], ["ads", "lag(ads, 1)"], future=tmp_path / "plan.csv", rows=rows)
+    assert column(report) == pytest.approx(values[71:83], rel=0.03)
+
+
+def test_growth_is_not_carried_to_absurd_heights():
+    with pytest.raises(reportgen.InputError, match="Forecast fewer periods"):
+        build(monthly(np.exp(T / 5) + 100), ["month"], 200, response="log(sales)")
+
+
+def test_the_index_of_groups_names_the_highest_forecast(tmp_path):
+    frame = pl.concat(monthly(TRUTH * k, region=[name] * 84) for name, k in (("North", 1), ("South", 2)))
+    keys = {"response": "sales", "predictors": TIME, "time": "month", "each": "region"}
+    spec = support.project(tmp_path, frame, formats=["md"], forecast={"periods": 3}, **keys)
+    assert support.reportgen("run", spec, "--jobs", "1").returncode == 0
+    assert "highest for “South”" in (support.out(spec) / "index.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("predictors", [TIME, ["lag(ads, 2)", *TIME]])
+def test_the_italian_report_is_whole(predictors, tmp_path):
+    frame = pl.concat(monthly(store=[name] * 84, ads=ADS * k) for name, k in (("a", 1), ("b", 2)))
+    page = text(build(frame, predictors, 2, language="it", study={"unit": "store"}), tmp_path)
+    assert "nei prossimi 2 mesi" in page
+    assert "{" not in page
+
+
 def test_columns_that_spell_out_the_time_need_no_plan():
     frame = monthly(t=T + 1, name=[f"{day:%B}" for day in MONTHS])[:72]
     assert column(build(frame, ["t", "name"])) == pytest.approx(TRUTH[72:], rel=0.05)
@@ -186,6 +216,12 @@ def test_a_panel_is_added_up_over_the_units_that_are_open(keys):
     report = build(frame, **keys)
     assert column(report) == pytest.approx(5 * TRUTH[72:], rel=0.05)
     assert "every store in the latest data, 2 in all" in report.headline
+
+
+def test_periods_with_levels_of_their_own_cannot_be_forecast():
+    frame = pl.concat(monthly(store=[name] * 84, ads=np.roll(ADS, k)) for k, name in enumerate("abc"))
+    with pytest.raises(reportgen.InputError, match="a level of its own"):
+        build(frame, ["ads"], model={"within": ["store", "month"]})
 
 
 @pytest.mark.parametrize("mean", [0.4, 200])

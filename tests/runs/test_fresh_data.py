@@ -1,4 +1,4 @@
-"""The gates that stop a stale export."""
+"""A stale export, and a bad last week."""
 
 from datetime import UTC, date, datetime, timedelta
 
@@ -76,3 +76,18 @@ def test_new_data_fails_until_the_values_change(tmp_path):
 def test_a_gate_that_cannot_be_tested_is_refused(keys, advice, tmp_path):
     done = reportgen("run", project(tmp_path, dated(), **keys))
     assert (done.returncode, advice in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("last", [0.1, 1.0])
+def test_one_bad_last_week_points_to_no_wild_figure(last, tmp_path):
+    """With `last` at 1, the bad week is the one before, and only a few rows are new."""
+    frame = dated(100).sort("day")
+    factors = pl.Series([1.0] * 98 + [0.1 / last, last])
+    keys = {"response": "log(y)", "time": "day", "history": "history"}
+    for rows_so_far in (98, 100):
+        spec = project(tmp_path, frame.with_columns(y=pl.col("y") * factors)[:rows_so_far], **keys)
+        reportgen("run", spec)
+    changes = results(out(spec))["changes"]
+    assert changes["status"] == "changed"
+    assert {move["new_rows"] for move in changes["estimates"]} == {None}
+    assert ("the latest period is unusual" in changes["text"]) == (last < 1)

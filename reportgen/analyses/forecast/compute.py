@@ -20,7 +20,9 @@ from reportgen.data.prepare.calendar import Calendar
 from reportgen.data.store import Array
 from reportgen.data.table import Table
 from reportgen.design.matrix import Design
+from reportgen.errors import SpecError
 from reportgen.inference.estimation import Estimation
+from reportgen.messages import Message
 from reportgen.spec.schema import EVERY_FAMILY
 from reportgen.spec.time_terms import Shift
 from reportgen.spec.transforms import IDENTITY, LOG
@@ -29,6 +31,7 @@ Latest = Literal["usual", "followed", "discounted"]
 
 _UNUSUAL = 1.75  # times the half-width of its range
 _BEYOND = 0.25  # of a predictor's range so far
+_RUNAWAY = 10_000
 _LOG_EVIDENCE = 3.0  # in log-likelihood
 _DAYS_WITHOUT_SEASONS = 31
 
@@ -94,10 +97,7 @@ def _compute(estimation: Estimation) -> Forecast:
     table, design, confidence = estimation.table, estimation.inference.design, estimation.inference.confidence
     outline = outline_of(table)
     future = future_rows(table, outline)
-    # Where gaps in the predictors were filled in, the fit has the filled rows.
-    series = period_series(
-        replace(table, dataset=estimation.inference.model.dataset), outline, design, future
-    )
+    series = period_series(table, outline, design, future)
     is_additive = _is_additive(table, series, outline)
     units = len(future.units) if is_additive and series.has_several_rows else 1
     scale, problem = _posed(estimation, series, outline)
@@ -111,6 +111,7 @@ def _compute(estimation: Estimation) -> Forecast:
     lift = min(projection.covariance[0, 0] / 2, reach.min() / 2) * (scale.link == LOG)
     means = scale.invert(projection.mean + lift)
     periods = scale.ranged(projection.mean, reach, confidence)
+    _refuse_runaway(periods, series)
     if estimation.inference.model.scale.centre == "average":
         periods = replace(periods, estimate=np.minimum(means, periods.high))
     mean = periods.estimate.mean(keepdims=True)
@@ -144,6 +145,17 @@ def _compute(estimation: Estimation) -> Forecast:
         lacks_a_year=outline.horizon * days > _DAYS_WITHOUT_SEASONS
         and not knows_the_year(series.periods, calendar),
     )
+
+
+def _refuse_runaway(periods: Bounded, series: PeriodSeries) -> None:
+    if (is_wild := periods.high > _RUNAWAY * np.abs(series.values).max()).any():
+        message = Message(
+            "From period {first} on, the forecast's range passes {times:,} times the largest value so far, "
+            "so it says nothing. Forecast fewer periods, or from a longer series.",
+            first=int(is_wild.argmax()) + 1,
+            times=_RUNAWAY,
+        )
+        raise SpecError(message, ("forecast", "periods"))
 
 
 def _posed(estimation: Estimation, series: PeriodSeries, outline: Outline) -> tuple[SeriesScale, Problem]:

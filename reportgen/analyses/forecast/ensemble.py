@@ -69,7 +69,7 @@ def project(problem: Problem) -> Projection:
     impulses = _impulses(problem.own_lags, _stable(problem.own_lags, slopes)[-1], problem.horizon)
     return Projection(
         paths[-1],
-        impulses @ covariance @ impulses.T * system.unit**2,
+        impulses @ covariance @ impulses.T * system.unit**2 * bool(system.values.any()),
         steps[origins],
         np.where(steps[targets] == wanted, paths[:-1], np.nan),
         system.discounted,

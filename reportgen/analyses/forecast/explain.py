@@ -85,9 +85,8 @@ class ForecastPresentation(Presentation[Forecast]):
         if self.leads:
             yield from map(Paragraph, self._landmarks())
         else:
-            backtest = self.figures.backtest
-            trust = self._comparison("short") if backtest.skill == "better" else None
-            text = sentences(self._headline("brief"), self._covers(), trust, *self._caveats())
+            trust = sentences(*self._caveats()) or self._comparison("short")
+            text = sentences(self._headline("brief"), self._covers(), trust)
             yield Paragraph(text, self.say("forecast.lead"))
         if outturn := self._last_outturn():
             yield Paragraph(outturn, self.say("forecast.outturn.lead"))
@@ -98,7 +97,9 @@ class ForecastPresentation(Presentation[Forecast]):
             yield self._picture(_CHART_HEIGHT)
         yield self._table()
         if not self.leads:
-            allows = say("forecast.allows") if self.result.judgement.warnings else None
+            allows = (
+                say("forecast.allows") if self.result.judgement.warnings and self.latest == "usual" else None
+            )
             yield Paragraph(sentences(self._backtest(), allows), say("forecast.backtest.lead"))
         yield Paragraph(sentences(*self._method()), say("forecast.method.lead"))
         if len(self.figures.outturns) > 1:
@@ -262,7 +263,9 @@ class ForecastPresentation(Presentation[Forecast]):
         odd = self.say("forecast.caption.discounted") if len(forecast.discounted) else None
         chart = forecast_chart(told, height)
         is_marked = any(getattr(layer, "marked", False) for layer in chart.layers)
-        caption = sentences(self.say("forecast.caption"), odd if is_marked else None)
+        caption = sentences(
+            self.say("forecast.caption"), odd if is_marked else None, None if self.leads else self._covers()
+        )
         return Picture(title, caption, sentences(self._headline(), self._range()), chart)
 
     def _table(self) -> Grid:

@@ -78,8 +78,8 @@ class _Lookup:
         if name in outline.determined or name == outline.unit:
             return self._continued(name, wanted)
         grid = np.full((outline.last + outline.horizon - self._first + 1, len(self.units)), np.nan)
-        # Rows that were used have the last word; those that lack only a response may hold a plan.
-        for source in (table.incomplete, table.future, self._recent):
+        # Rows that lack only a response may hold a plan, and an excluded week still had its advertising.
+        for source in (table.set_aside, table.incomplete, table.future, self._recent):
             if source is not None and name in source.columns:
                 self._fill(grid, source, name, coded_as or table.dataset.columns[name])
         found = grid[wanted - self._first]
@@ -98,13 +98,14 @@ class _Lookup:
 
     def _fill(self, grid: Array, source: Dataset, name: str, column: Column) -> None:
         outline, columns = self.outline, self.table.dataset.columns
+        is_plan = source is self.table.future or source is self.table.incomplete
         times = source[outline.time]
         rows = outline.calendar.periods(np.nan_to_num(times)) - self._first
         is_wanted = ~np.isnan(times) & (rows >= 0) & (rows < len(grid))
         is_wanted &= ~source.columns[name].is_missing(source[name])
         source, rows = source.take(is_wanted), rows[is_wanted]
         values = _coded(source, name, column)
-        if np.isnan(values).any():
+        if np.isnan(values).any() and is_plan:
             level = source.columns[name].levels[source[name][np.isnan(values)][0]]
             message = Message(
                 "The periods to come have '{level}' in '{name}', and no row that is used does, so its "
@@ -121,7 +122,7 @@ class _Lookup:
             rows, values, places = rows[is_open], values[is_open], np.searchsorted(self.units, units[is_open])
         cells = np.full((len(grid), width), np.nan)
         cells[rows, places] = values
-        if source is not self._recent and (differs := cells[rows, places] != values).any():
+        if is_plan and (differs := cells[rows, places] != values).any():
             cells = self._merged(cells, rows, places, values, column, int(rows[differs][0]))
         np.copyto(grid, cells, where=~np.isnan(cells))
 

@@ -17,7 +17,8 @@ class ForecastWords:
         assert voice.spec.time
         self.time, self.spacing = voice.quantity(voice.spec.time), forecast.calendar.spacing
         # The periods are all rounded alike, in a sentence as in the table.
-        self.period_reach = float(np.median(self._reach(forecast.periods))) / 2
+        reaches = self._reach(forecast.periods)
+        self.period_reach = float(min(np.median(reaches) / 2, 2 * reaches.min()))
 
     def quoted(self, values: Array | float) -> Array:
         """A chance as a percentage, and a rare rate per so many."""
@@ -26,7 +27,9 @@ class ForecastWords:
     def _reach(self, bounded: Bounded) -> Array:
         """What sets the rounding. A lopsided or very wide range still leaves the estimate some digits."""
         width = bounded.high - bounded.low
-        return self.quoted(np.minimum(width / 2, np.maximum(np.abs(bounded.estimate) / 4, width / 8)))
+        return self.quoted(
+            np.minimum(width / 2, np.maximum(np.abs(bounded.estimate) / 4, width / 8 * (bounded.low <= 0)))
+        )
 
     def amount(self, value: float, reach: float | None = None) -> str:
         """With its unit, rounded as a period is unless it has a reach of its own."""
