@@ -102,6 +102,16 @@ def _faults(folder: Path, rows: int) -> Spec:
     return _saved(folder, frame, time="t")
 
 
+def _scoring(folder: Path, rows: int) -> Spec:
+    table(rows, 10, 8, seed=1).drop("y").write_csv(folder / "new.csv")
+    return _saved(folder, table(5_000, 10, 8), predict=str(folder / "new.csv"))
+
+
+def _questions(folder: Path, count: int) -> Spec:
+    questions = [{"predictors": [f"x{i}", "g"]} for i in range(count)]
+    return _saved(folder, table(5_000, count, 4), questions=questions)
+
+
 def _rows(**spec: Any) -> Callable[[Path, int], Spec]:
     return lambda folder, rows: _saved(folder, table(rows, 3, 4), **spec)
 
@@ -148,6 +158,9 @@ FEATURES = (
     Feature("Eight problems at once", 20_000, "rows", _faults),
     Feature("An Italian PDF", 500, "rows", _rows(language="it"), "pdf"),
     Feature("Word", 500, "rows", _rows(), "docx"),
+    Feature("Scoring a file", 100_000, "rows", _scoring),
+    Feature("Questions, to PDF", 2, "questions", _questions, "pdf"),
+    Feature("Excel, with its rows", 5_000, "rows", _rows(), "xlsx,rows"),
     Feature("A history", 50, "runs", _history),
 )
 

@@ -62,6 +62,6 @@ def build_seconds(spec: dict[str, Any], rounds: int) -> float:
     times = []
     for _ in range(rounds + 1):
         start = time.perf_counter()
-        reportgen.build(spec)
+        reportgen.build_all(spec)
         times.append(time.perf_counter() - start)
     return statistics.median(times[1:])

@@ -61,12 +61,14 @@ def front_blocks(index: Index) -> Iterator[Block]:
         rows = tuple(
             (
                 line.name,
-                sentences(" · ".join([line.verdict_label, *line.flags]), line.failed_gates),
+                " · ".join([line.verdict_label, *line.flags]),
                 *line.cells,
             )
             for line in index.lines
         )
         note = sentences(index.note, index.chance, index.test.text if index.test else None)
         yield Grid(index.labels["reports"], index.head, rows, index.text_columns, note)
+    if held := [Paragraph(line.failed_gates, f"{line.name}:") for line in index.lines if line.failed_gates]:
+        yield Bullets(tuple(held))
     if not index.answer:
         yield from index.commentary

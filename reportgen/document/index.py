@@ -87,9 +87,22 @@ def _typical(synopses: Mapping[str, Synopsis]) -> str:
 
 
 def plain_index(words: Words, title: str | None, date: datetime, entries: Sequence[Entry]) -> Index:
-    """For reports that answer different questions: each one's headline."""
+    """For reports that answer different questions: each one's headline, with the verdict on its model."""
+    return _listing(words, title, date, [_as_headed(words, entry) for entry in entries], flags_remedies=True)
+
+
+def _as_headed(words: Words, entry: Entry) -> Entry:
+    if isinstance(entry.outcome, Synopsis) and (verdict := entry.outcome.corrected):
+        outcome = replace(entry.outcome, verdict=verdict, verdict_label=words(f"verdict.{verdict}"))
+        return replace(entry, outcome=outcome)
+    return entry
+
+
+def _listing(
+    words: Words, title: str | None, date: datetime, entries: Sequence[Entry], flags_remedies: bool = False
+) -> Index:
     made = [(entry, entry.outcome) for entry in entries if isinstance(entry.outcome, Synopsis)]
-    lines = tuple(_line(words, entry, synopsis) for entry, synopsis in made)
+    lines = tuple(_line(words, entry, synopsis, flags_remedies) for entry, synopsis in made)
     failures = tuple(
         Gap(entry.name, _why(words, entry.outcome, entry.cause), entry.link)
         for entry in entries
@@ -119,11 +132,14 @@ def group_index(words: Words, date: datetime, entries: Sequence[Entry]) -> Index
     spec = voice.spec
     assert spec.each is not None
     each = voice.label(spec.each)
-    index = plain_index(words, spec.title or voice.say("index.title", each=each), date, entries)
+    is_comparable = all(synopsis.is_about_focus for synopsis in synopses.values())
+    title = spec.title or voice.say("index.title", each=each)
+    # The estimates that are set side by side are those of the model as specified, and so are their verdicts.
+    index = (_listing if is_comparable else plain_index)(words, title, date, entries)
     index = replace(
         index, byline=byline(voice), metadata=metadata(voice), commentary=with_lead(voice, commentary(voice))
     )
-    if not all(synopsis.is_about_focus for synopsis in synopses.values()):
+    if not is_comparable:
         head = (capitalised(voice.quantity(spec.each).label), *index.head[1:])
         answer, cause = own_groups_answer(voice, synopses) or (None, None)
         return replace(index, head=head, answer=answer, cause=cause)
@@ -181,8 +197,10 @@ def _scaled(estimate: Estimate, scale: float) -> Estimate:
     )
 
 
-def _line(words: Words, entry: Entry, synopsis: Synopsis) -> IndexLine:
+def _line(words: Words, entry: Entry, synopsis: Synopsis, flags_remedies: bool) -> IndexLine:
     flags = {words("index.gate_failed"): "serious"} if synopsis.failed_gates else {}
+    if flags_remedies and synopsis.corrected:
+        flags[words("index.corrected")] = "note"
     if synopsis.status in ("changed", "same_data"):
         flags[words(f"changes.status.{synopsis.status}")] = "note"
     failed_gates = sentences(*(why for _, why in synopsis.failed_gates))

@@ -23,6 +23,7 @@ class Synopsis:
     headline: str  # it never names a row
     verdict: Verdict
     verdict_label: str
+    corrected: Verdict | None  # of the remedy that the headline comes from, if it does
     rows: int
     question: Question  # what the headline's figure answers
     per: str  # the same in words
@@ -50,6 +51,7 @@ def synopsis(voice: Voice, result: Result) -> Synopsis:
         headline=headline(discreet, result),
         verdict=result.judgement.verdict,
         verdict_label=words(f"verdict.{result.judgement.verdict}"),
+        corrected=result.remedy.judgement.verdict if result.remedy else None,
         rows=result.model.n,
         question=question_of(focus, focus.overall.contrast, result.model.categories),
         per=(own and own.per) or step_phrase(voice, focus),

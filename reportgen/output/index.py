@@ -45,7 +45,7 @@ class IndexRenderer:
             case "pdf":
                 # A name that no font has may be why its report failed, and must not stop the others'.
                 names = frozenset("".join(gap.name + gap.why for gap in (*index.failures, *index.gone)))
-                context["cut_short"] = self._cut_short
+                context["what_follows"] = self._what_follows
                 return self.processes.pdf(
                     partial(booklet_pdf, self.look, self._drawings, self._pages, names, context)
                 )
@@ -53,7 +53,7 @@ class IndexRenderer:
                 from reportgen.output.word.index import index_word_file
 
                 documents = [page.typeset.document for page in self._pages.values()]
-                return index_word_file(index, documents, self._cut_short, self.words, self.look, self.date)
+                return index_word_file(index, documents, self._what_follows, self.words, self.look, self.date)
             case "md":
                 return index_markdown(index).encode()
             case "junit":
@@ -73,5 +73,6 @@ class IndexRenderer:
         return {link: page.with_document(bound_in(page.typeset.document, self.index)) for link, page in pages}
 
     @property
-    def _cut_short(self) -> str | None:
-        return self.words("index.first_pages", MOST_PAGES) if len(self.first_pages) > MOST_PAGES else None
+    def _what_follows(self) -> str:
+        is_cut_short = len(self.first_pages) > MOST_PAGES
+        return self.words("index.first_pages", MOST_PAGES) if is_cut_short else self.words("index.pages")

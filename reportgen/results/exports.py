@@ -46,7 +46,12 @@ def used_rows(result: Result) -> Dataset:
         estimate, _, _, low, high = part.figures
         add({"expected": estimate, "gap": part.gaps, "pi_low": low, "pi_high": high})
     columns = {name: Column(name, "number") for name in figures}
-    return _joined(table, cells, Dataset(columns, {**figures, ROW: cells.values[ROW]}))
+    values: dict[str, Array | StoredColumn] = {**figures, ROW: cells.values[ROW]}
+    if len(rows) < len(cells):  # a remedy's lag has cost it the first rows
+        for name, column in figures.items():
+            values[name] = spread = np.full(len(cells), np.nan)
+            spread[cells[ROW].searchsorted(rows[ROW])] = column[:]
+    return _joined(table, cells, Dataset(columns, values))
 
 
 def scored_rows(result: Result) -> Dataset | None:

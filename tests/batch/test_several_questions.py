@@ -170,7 +170,7 @@ def test_groups_are_bound_in_the_order_of_the_table_up_to_a_limit(tmp_path, monk
     spec = project(tmp_path, pl.concat(frames), each="region", formats=("pdf",))
     assert reportgen("run", spec, "--jobs", "1").returncode == 0
     *front, first, second = pdf_pages((out(spec) / "index.pdf").read_bytes())
-    assert "Only the first 2 reports" in " ".join(front) and "Upland" in first and "Mid" in second
+    assert "of only 2 reports" in " ".join(front) and "Upland" in first and "Mid" in second
     assert "Lowland" not in first + second + " ".join(pdf_pages((out(spec) / "Mid/report.pdf").read_bytes()))
 
 
@@ -195,3 +195,11 @@ def test_an_index_that_cannot_be_typeset_fails_the_run_and_leaves_the_rest(tmp_p
     spec = project(tmp_path, table(), questions=[{"output": {"formats": ["json"]}}], formats=("pdf",))
     done = reportgen("run", spec, "--jobs", "1")
     assert done.returncode == 1 and set(contents(out(spec))) == {"index.html", "y-x/results.json"}
+
+
+def test_a_corrected_answer_stands_beside_the_verdict_on_the_corrected_model(tmp_path):
+    frame = rows(200).with_columns(y=pl.col("y") + 4 * pl.col("x") ** 2)
+    spec = project(tmp_path, frame, questions=[{"title": "Bent"}], formats=("md", "json"))
+    reportgen("run", spec, "--jobs", "1")
+    assert results(out(spec) / "bent")["verdict"] != "usable"
+    assert "| Usable · Corrected model |" in (out(spec) / "index.md").read_text("utf-8")

@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from scipy.signal import lfilter
 
 import reportgen as api
 from reportgen.language.words import Words
@@ -201,3 +202,14 @@ def test_the_files_repeat_to_the_byte_and_go_stale_like_the_others(tmp_path):
     assert "rows.csv' was not written by reportgen" in reportgen("run", spec).stderr
     reportgen("run", project(tmp_path, staff(seed=1), **keys))
     assert set(contents(out(spec))) == {"rows.csv", "results.json", "earlier/rows.csv", "earlier/report.xlsx"}
+
+
+def test_rows_that_a_remedys_lag_costs_keep_their_place(tmp_path):
+    rng = np.random.default_rng(4)
+    x = rng.normal(size=150)
+    y = 20 + 0.5 * x + 3 * np.roll(x, 1) + rng.normal(0, 0.3, 150)
+    frame = pl.DataFrame({"t": range(150), "x": x + np.roll(x, 1), "y": lfilter([1], [1, -0.8], y)})[10:]
+    report = api.build({"response": "y", "predictors": ["x"], "time": "t"}, frame)
+    ours = pl.read_csv(report.save(tmp_path / "rows.csv"))
+    assert ours["expected"].is_null().to_list() == [True] + [False] * 139
+    assert (ours["expected"] + ours["gap"])[1:].to_numpy() == pytest.approx(frame["y"][1:].to_numpy())

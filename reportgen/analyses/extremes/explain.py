@@ -50,7 +50,8 @@ class ExtremesPresentation(Presentation[Extremes]):
         figures, asked = self.figures, self.voice.spec.output.extremes or 0
         if not self.voice.name_rows:
             return
-        yield Paragraph(sentences(*self._basis(), prediction_doubt(self.voice, self.result)))
+        doubt = prediction_doubt(self.voice, self.result)
+        yield Paragraph(sentences(*self._basis(), doubt and self.say("extremes.estimates"), doubt))
         if self._is_yes_or_no:
             listings = {"new": _likeliest_new(self.result), "open": figures.below, "unlikely": figures.above}
             yield from (self._chances(kind, one) for kind, one in listings.items() if one and len(one.rows))

@@ -18,17 +18,14 @@ class ScoringPresentation(Presentation[Scoring]):
     json_key, section = "scoring", "predictions"
 
     def lines(self) -> Iterator[Paragraph]:
-        warning = self.say("prediction.unreliable") if self._is_unsound else None
+        warning = self._doubt() if self.result.remedy or self.result.is_unreliable else None
         yield Paragraph(
             sentences(self._count(), self._beyond(), self._difference(), warning), self.say("scoring.lead")
         )
 
     def blocks(self) -> Iterator[Block]:
         figures = self.figures
-        doubt = (
-            self.say("scoring.specified") if self.result.remedy else prediction_doubt(self.voice, self.result)
-        )
-        yield Paragraph(sentences(self._count(), self._spread(), doubt))
+        yield Paragraph(sentences(self._count(), self._spread(), self._doubt()))
         if figures.withheld:
             yield Bullets(tuple(self._withheld()))
         if figures.drifts:
@@ -66,9 +63,10 @@ class ScoringPresentation(Presentation[Scoring]):
         assert self.result.table.new_rows is not None
         return self.result.table.new_rows
 
-    @property
-    def _is_unsound(self) -> bool:
-        return self.result.is_unreliable or self.result.remedy is not None
+    def _doubt(self) -> str | None:
+        """A result with a remedy is told here only if the remedy could not score the file."""
+        specified = self.say("scoring.specified") if self.result.remedy else None
+        return sentences(specified, prediction_doubt(self.voice, self.result))
 
     def _count(self) -> str:
         read, scored, name = len(self.figures.scores), self.figures.scored, self._new_rows.reading.name or ""

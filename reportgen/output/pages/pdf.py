@@ -18,7 +18,7 @@ from reportgen.output.pages.html import FONT_SCHEME
 
 PageAtScales = Callable[[float, float], str]  # of page one, and of the later pages
 PAGE_ONE_END = "page-one-end"
-_SIGN_BEFORE_MONEY = re.compile("(?<=[+−])(?=[$€£¥₹₩₽₺])")  # where a line would otherwise break
+_SIGN_BEFORE_MONEY = re.compile("(?<=[+−±])(?=[$€£¥₹₩₽₺])")  # where a line would otherwise break
 _PANGO_HINT = Message(
     "A PDF needs Pango. Install it with `apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0`, "
     "`dnf install pango` or `brew install pango`, or use --format html."

@@ -128,7 +128,8 @@ class _Sheets:
         words = re.sub(r"[\[\]:*?/\\'\U00010000-\U0010ffff]", " ", xml_text(title)).split()
         stem = " ".join(words)
         if len(stem) > _LONGEST_SHEET_NAME:
-            stem = stem[: _LONGEST_SHEET_NAME + 1].rsplit(" ", 1)[0][:_LONGEST_SHEET_NAME].rstrip(",")
+            stem = stem[: _LONGEST_SHEET_NAME + 1].rsplit(" ", 1)[0][:_LONGEST_SHEET_NAME]
+            stem = re.sub(r" \([^)]*$|,$", "", stem)
         taken = {"", "history", *(sheet.name.lower() for sheet in self._book.worksheets())}
         names = (stem if number == 1 else f"{stem} {number}" for number in count(1))
         sheet = self._book.add_worksheet(next(name for name in names if name.lower() not in taken))

@@ -15,7 +15,7 @@ _WIDTHS_WITH_HEADLINES = (27.0, 18.0, 55.0)  # in percent: the name, the verdict
 
 
 def index_word_file(
-    index: Index, pages: Sequence[Document], cut_short: str | None, words: Words, look: Look, date: datetime
+    index: Index, pages: Sequence[Document], what_follows: str, words: Words, look: Look, date: datetime
 ) -> bytes:
     writer = WordWriter(index.title, index.language, index.metadata, look, date, NO_ANALYSIS)
     writer.masthead(index.date, words("frame.logo"))
@@ -28,8 +28,7 @@ def index_word_file(
             writer.table(block, _WIDTHS_WITH_HEADLINES)
         else:
             writer.block(block)
-    if cut_short:
-        writer.paragraph(cut_short, "Small")
+    writer.paragraph(what_follows, "Small")
     for document in pages:
         writer.report(document, is_bound_in=True)
     return writer.content()
