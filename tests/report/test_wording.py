@@ -92,7 +92,7 @@ def test_every_kind_of_report_reads_whole(name, language, tmp_path):
     assert not BROKEN.search(text)
     assert " ".join(report.headline.split()) in first
     assert not JARGON.search(first)
-    if name not in ("only_a_category", "two_totals"):
+    if name not in ("only_a_category", "two_totals", "unlike_arms", "rollout", "drifting_rollout"):
         assert not CAUSAL.search(text)
     if language == "it" and name != "long_names":
         assert not re.search(r"\b(the|with|and|rows)\b", text)

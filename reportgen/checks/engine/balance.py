@@ -59,6 +59,7 @@ def measure_balance(context: CheckContext) -> tuple[Balance, ...]:
                 means, difference, p_value = outcome
                 ends = [0, 1] if values is None else [int(np.nanargmin(means)), int(np.nanargmax(means))]
                 named = None if values is None else (float(values[ends[0]]), float(values[ends[1]]))
+                means = means if level is None else means.round(9).clip(0, 1)
                 pair = float(means[ends[0]]), float(means[ends[1]])
                 found.append(Balance(name, level, named, pair, difference, p_value))
     return tuple(found)

@@ -30,8 +30,12 @@ class UnparallelTrends:
 
 def detect(context: CheckContext) -> Detection | None:
     study = study_in(context.estimation.inference.covariances)
-    finding = study and (_drift(study) or _gap(study))
+    finding = examine(study) if study else None
     return Detection(finding) if finding else None
+
+
+def examine(study: EventStudy) -> Finding | None:
+    return max(filter(None, (_drift(study), _gap(study))), key=lambda one: one.is_warning, default=None)
 
 
 def _p_value(study: EventStudy, estimate: Estimate) -> float:

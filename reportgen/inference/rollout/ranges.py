@@ -1,8 +1,8 @@
 """The range of any figure of a rollout, from its weights by row.
 
 A figure's variance is a sum over the clusters, whatever the errors do within one. Most clusters show their
-part in their own residuals (CR2, with Satterthwaite's degrees of freedom). One that is alone in its role,
-or one of two, cannot, and takes its part from placebos: its weights, laid on each of the other clusters.
+part in their own residuals (CR2, with Satterthwaite's degrees of freedom). One of a handful in its role
+cannot, and takes its part from placebos: its weights, laid on each of the other clusters.
 """
 
 import math
@@ -23,9 +23,9 @@ from reportgen.models.rollout.counterfactual import Counterfactual
 # Other units standing in for the few, the spread among too few to permute, or nowhere that can be trusted.
 RangeSource = Literal["permutation", "spread", "unsound"]
 
-_ONE_OF_FEW = 0.4  # a leverage that three clusters in one role do not reach
+_ONE_OF_FEW, _ONE_OF_SEVERAL = 0.4, 0.19  # leverages that three clusters in one role do not reach, and six
 _UNSEEN = 0.75  # from here, a cluster's residuals say next to nothing of its errors
-_MOST_BORROWERS, _LEAST_PART = 4, 0.02
+_MOST_BORROWERS, _LEAST_PART = 6, 0.02
 _LEAST_COVERED = 0.5  # of the weights on each side, for a cluster to serve as a placebo
 _NOISIER = 0.25  # the chance of so large a ratio of noise between like clusters
 _MOST_PERSISTENCE = 0.97
@@ -35,7 +35,7 @@ _MOST_PERSISTENCE = 0.97
 class Ranged:
     estimate: Estimate
     scores: Array  # by cluster
-    carriers: Array  # the clusters that cannot show their own part, if they carry most of the figure
+    carriers: Array  # the clusters that are one of one or two in their role, if they carry most of it
     source: RangeSource  # of their part
 
 
@@ -150,16 +150,22 @@ class RolloutRanges:
         leverage = np.maximum(*means) + further
         kept = 1 - np.minimum(leverage, _UNSEEN)
         scores = self._by_cluster(weights * residuals) / np.sqrt(kept)
-        is_few = (leverage > _ONE_OF_FEW) & (parts > _LEAST_PART * parts.sum())
+        is_few = (leverage > _ONE_OF_SEVERAL) & (parts > _LEAST_PART * parts.sum())
         borrowers = np.argsort(-parts * is_few, kind="stable")[: min(is_few.sum(), _MOST_BORROWERS)]
         is_own = ~np.isin(np.arange(len(parts)), borrowers)
         variance, spread = float(np.sum(scores[is_own] ** 2)), float(np.sum((parts**2 / kept)[is_own]))
-        df, carriers, source = math.inf, borrowers[:0], None
+        df, source = math.inf, None
         if len(borrowers):
-            borrowed, borrowed_df, source = self._borrowed(borrowers, weights, residuals, by_row, further)
-            variance, spread = variance + borrowed, spread + parts[borrowers].sum() ** 2 / borrowed_df
-            if parts[borrowers].sum() > parts.sum() / 2:
-                df, carriers = borrowed_df, borrowers
+            borrowed, df, source = self._borrowed(borrowers, weights, residuals, by_row, further)
+            several = borrowers[leverage[borrowers] <= _ONE_OF_FEW]
+            # Three or more can show, if only roughly, that they differ by more than the placebos do.
+            if (excess := float(np.sum(scores[several] ** 2)) - borrowed) > 0:
+                doubt = borrowed**2 / df + excess**2 / max(kept[several].sum(), 1.0)
+                borrowed, df = borrowed + excess, min((borrowed + excess) ** 2 / doubt, df)
+            variance, spread = variance + borrowed, spread + parts[borrowers].sum() ** 2 / df
+            df = df if parts[borrowers].sum() > parts.sum() / 2 else math.inf
+        carriers = borrowers[leverage[borrowers] > _ONE_OF_FEW]
+        carriers = carriers if parts[carriers].sum() > parts.sum() / 2 else carriers[:0]
         rivals = [(math.sqrt(variance), max(min(parts.sum() ** 2 / spread, df), 1.0))]
         # Few clusters may agree by accident, which must not make a range narrower than independent rows do.
         independent = math.sqrt(self.fit.residual_variance * parts.sum()), max(self.fit.df_residual, 1)
@@ -189,7 +195,9 @@ class RolloutRanges:
         if first is None:
             return variance, df, "unsound"
         others = first.values[~np.isin(first.clusters, borrowers)]
-        if not (variance and first.values.any() and can_permute(len(others), len(found), self.confidence)):
+        if not (
+            variance and first.values.any() and can_permute(len(others), len(found[:2]), self.confidence)
+        ):
             return variance, df, "spread"
         pulls = np.sqrt(variances[:2])
         reach = permuted_reach(others / np.sqrt(np.mean(first.values**2)), pulls, self.confidence)
