@@ -1,8 +1,11 @@
 """Gaps that are filled in. A dataset marks their cells, so that nothing takes a draw for an observation."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import wraps
 from itertools import pairwise
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,6 +14,10 @@ from reportgen.data.store import Array, Spool, StoredColumn
 
 _MARKS = "\0gaps in "  # before a column's name: the key of its mask among a dataset's values
 _PART_ROWS = 1 << 18
+_SHARED: WeakKeyDictionary[Dataset, dict[object, Any]] = WeakKeyDictionary()
+
+K = TypeVar("K")
+T = TypeVar("T")
 
 
 class FilledColumn(StoredColumn):
@@ -41,7 +48,8 @@ def with_gaps_marked(dataset: Dataset, names: Iterable[str]) -> Dataset:
 
 def gappy(dataset: Dataset, names: Iterable[str]) -> list[str]:
     """Those of these columns that have gaps to fill, or had."""
-    return [name for name in names if dataset.values.get(_MARKS + name) is not None]
+    masks = {name: dataset.values.get(_MARKS + name) for name in names}
+    return [name for name, mask in masks.items() if mask is not None and mask[:].any()]
 
 
 def gap_mask(dataset: Dataset, names: Iterable[str]) -> Array:
@@ -62,3 +70,28 @@ def completed(dataset: Dataset, fills: Mapping[str, tuple[Array, Array]]) -> Dat
     """`fills` has, for each column, the ascending positions of its gaps and a value for each."""
     columns = {name: FilledColumn(dataset.values[name], *filled) for name, filled in fills.items()}
     return replace(dataset, values={**dataset.values, **columns})
+
+
+def completions(dataset: Dataset, fills: Iterable[Mapping[str, tuple[Array, Array]]]) -> list[Dataset]:
+    """Several completed tables, known to be of one source."""
+    tables, shared = [completed(dataset, one) for one in fills], dict[object, Any]()
+    _SHARED.update(dict.fromkeys(tables, shared))
+    return tables
+
+
+def from_observed_alone(work: Callable[[Dataset, K], T]) -> Callable[[Dataset, K], T]:
+    """For work that ignores filled-in values, and so is done once for all the completions of a table."""
+
+    @wraps(work)
+    def once(dataset: Dataset, argument: K) -> T:
+        shared = _SHARED.get(dataset, {})
+        if (work, argument) not in shared:
+            shared[work, argument] = work(dataset, argument)
+        return cast(T, shared[work, argument])
+
+    return once
+
+
+def complete_rows(dataset: Dataset, names: Iterable[str]) -> Dataset:
+    """Those with no gap in these columns, as an ordinary dataset."""
+    return dataset.select(dataset.columns).where(~gap_mask(dataset, names))

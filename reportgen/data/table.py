@@ -5,11 +5,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from reportgen.data.dataset import Dataset
+import numpy as np
+
+from reportgen.data.dataset import ROW, Dataset
 from reportgen.data.gaps import gap_mask, gappy
 from reportgen.data.provenance import Places, Reading
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import Spec
+
+_ROWS_LISTED = 20
 
 DropReason = Literal[
     "total",
@@ -72,6 +76,11 @@ class Table:
     @cached_property
     def rows_filled(self) -> int:
         return int(gap_mask(self.dataset, self.filled).sum()) if self.filled else 0
+
+    @property
+    def first_filled(self) -> tuple[int, ...]:
+        """The numbers of the first few rows with a gap."""
+        return tuple(np.sort(self.dataset[ROW][gap_mask(self.dataset, self.filled)])[:_ROWS_LISTED].tolist())
 
     @property
     def rows_missing(self) -> int:

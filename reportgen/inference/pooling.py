@@ -2,16 +2,20 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import special
 
 from reportgen.data.store import Array
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty
-from reportgen.inference.estimates import FTest
+from reportgen.inference.estimates import Contrast, FTest
 from reportgen.models.pooled.model import PooledModel
 from reportgen.models.protocol import FittedModel
+
+if TYPE_CHECKING:
+    from reportgen.inference.inference import Inference
 
 _MOST_DF = 1e9
 
@@ -44,6 +48,15 @@ class PooledCovariance(Covariance):
         f = float(values @ np.linalg.solve(within, values)) / (count * growth)
         df = barnard_rubin(np.array(1 - 1 / growth), count * (self.tables - 1), np.array(self.df))
         return FTest(f, count, float(special.fdtrc(count, df, f)))
+
+
+def share_from_gaps(inference: "Inference", contrast: Contrast) -> float:
+    """Of a comparison's variance: near enough, its fraction of missing information."""
+    model, error = inference.model, inference.compare(replace(contrast, among=2)).std_error
+    if not isinstance(model, PooledModel) or not error:
+        return 0.0
+    (jacobian,) = np.diff(model.predict(contrast.ends).jacobian, axis=0)
+    return min(float(jacobian @ model.between @ jacobian) / error**2, 1.0)
 
 
 def barnard_rubin(shares: Array, df_between: int, df_complete: Array) -> Array:

@@ -1,6 +1,7 @@
 """The finding in words, with its proof and its advice."""
 
 from reportgen.checks.collinearity.detect import Collinearity
+from reportgen.data.gaps import complete_rows
 from reportgen.document.chart import Chart
 from reportgen.document.explanations.finding import Advice, CautionExplanation, Proof
 from reportgen.document.pictures.axes import quantity_axis
@@ -24,7 +25,8 @@ class CollinearityExplanation(CautionExplanation[Collinearity]):
     def proof(self, height: float) -> Proof:
         voice, result, names = self.voice, self.result, self.finding.variables
         if len(names) == 2 and all(name in result.model.numbers for name in names):
-            x, y = (result.sample.dataset[name] for name in names)
+            both = complete_rows(result.sample.dataset, names)
+            x, y = (both[name] for name in names)
             across = quantity_axis(voice.words, voice.quantity(names[0]), [x])
             up = quantity_axis(voice.words, voice.quantity(names[1]), [y], grid=True)
             return Proof(Chart(across, up, (cloud(x, y),), height), self.say("caption.overlap"))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from reportgen.checks.uneven_spread.detect import UnevenSpread
+from reportgen.data.gaps import gap_mask
 from reportgen.document.chart import Chart
 from reportgen.document.explanations.finding import Advice, CautionExplanation, Proof
 from reportgen.document.pictures.axes import quantity_axis
@@ -54,9 +55,11 @@ def _fan(voice: Voice, result: Result, along: str | None, height: float) -> Char
         return residual_chart(voice, result, *fitted_axis(voice, result, 7), height)
     values, quantity = result.sample.dataset[along], voice.quantity(along)
     if not (levels := result.sample.categories.get(along)):
-        return residual_chart(voice, result, values, quantity_axis(voice.words, quantity, [values]), height)
+        is_filled = gap_mask(result.sample.dataset, [along])
+        axis = quantity_axis(voice.words, quantity, [values[~is_filled]])
+        return residual_chart(voice, result, np.where(is_filled, np.nan, values), axis, height)
     squares = np.bincount(values, result.sample.weighted_residuals**2)[levels.codes]
-    spreads = np.sqrt(squares / levels.counts / result.sample.mean_weight).tolist()
+    spreads = np.sqrt(squares / np.bincount(values)[levels.codes] / result.sample.mean_weight).tolist()
     named = sorted(zip(levels.names, spreads, strict=True), key=lambda level: -level[1])
     named = named if len(named) <= MOST_BARS else named[: MOST_BARS // 2] + named[-MOST_BARS // 2 :]
     return bars_chart(voice, voice.say("head.miss"), named)

@@ -25,7 +25,8 @@ _GRID = 48
 
 
 def cloud(x: Array, y: Array, tone: Tone = "accent", label: str | None = None) -> Layer:
-    x, y = x[~np.isnan(y)], y[~np.isnan(y)]  # of a bin of events, only one row is drawn
+    is_drawn = ~(np.isnan(x) | np.isnan(y))  # a bin of events has one dot, and a filled-in value none
+    x, y = x[is_drawn], y[is_drawn]
     return Points(x, y, tone, label) if len(x) <= MOST_POINTS else Density(x, y, tone, label)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from reportgen.checks.engine.finding import Finding, Refit
+from reportgen.data.gaps import observed
 from reportgen.document.chart import Chart, Layer
 from reportgen.document.pictures.layers import Curve, cloud, even_steps, flagged_layers, response_chart
 from reportgen.document.pictures.overview import estimates_chart
@@ -14,7 +15,7 @@ from reportgen.results.result import Result
 def two_lines(voice: Voice, result: Result, finding: Finding, name: str, remedy: str, height: float) -> Chart:
     """Along one number."""
     x, y = result.sample.dataset[name], result.sample.adjusted_response([name])
-    own = Curve(result.sample, name, even_steps(x), {})
+    own = Curve(result.sample, name, even_steps(observed(result.sample.dataset, name)[name]), {})
     layers: list[Layer] = [cloud(x, y), own.line("ink", voice.say("as_specified"))]
     if finding.refit:
         mended = replace(own, model=finding.refit.view)

@@ -12,7 +12,7 @@ from reportgen.results.result import Result
 def row_cells(result: Result, row: int, names: Sequence[str]) -> dict[str, float]:
     """The stored values of a row, leaving out any that are missing."""
     dataset = result.sample.dataset
-    if row not in dataset[ROW]:
+    if row not in dataset[ROW] or result.table.filled:
         dataset = result.table.dataset
     position = int(np.argmax(dataset[ROW] == row))
     cells = {name: dataset.values[name][position : position + 1][0] for name in names}

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from reportgen.data.dataset import Dataset
-from reportgen.data.gaps import completed
+from reportgen.data.gaps import completions
 from reportgen.data.store import Array
 from reportgen.models.pooled.problem import UNIT, GappyColumn, ImputationProblem, lay_out
 from reportgen.models.pooled.regression import by_unit, draw_regression, regress_rows, transposed
 from reportgen.models.pooled.response_model import ResponseModel
-from reportgen.models.pooled.supports import Expectation, ObservedValues
+from reportgen.models.pooled.supports import Expectation, ValueGrid
 from reportgen.spec.schema import Family
 from reportgen.spec.terms import Formula
 
@@ -19,13 +20,26 @@ _SEED = 1987
 # One table for each percent of gaps in the emptiest column (after White, Royston and Wood), within limits.
 _FEWEST_TABLES, _MOST_TABLES = 20, 50
 _LARGE_CELLS, _TABLES_IF_LARGE = 250_000, 10  # the degrees of freedom allow for having fewer
-_CELLS_AT_ONCE = 250_000  # past this, there are fewer chains, and each gives several tables
+_CELLS_AT_ONCE, _CANDIDATES_AT_ONCE = (
+    250_000,
+    16_000,
+)  # past these, there are fewer chains, and each gives several tables
 _FEWEST_SWEEPS, _MOST_SWEEPS = 6, 60
 _START_LEFT = 0.1  # of a standard error
 
 
+_MADE: WeakKeyDictionary[Dataset, dict[object, list[Dataset]]] = WeakKeyDictionary()
+
+
 def impute(dataset: Dataset, formula: Formula, family: Family, unit: str | None) -> list[Dataset]:
     """The completed tables. They share all that was observed, and are the same on every run."""
+    made, key = _MADE.setdefault(dataset, {}), (formula, family, unit)
+    if key not in made:
+        made[key] = _impute(dataset, formula, family, unit)
+    return made[key]
+
+
+def _impute(dataset: Dataset, formula: Formula, family: Family, unit: str | None) -> list[Dataset]:
     problem = lay_out(dataset, formula, family, unit)
     share = max(len(column.rows) for column in problem.columns) / len(dataset)
     tables = min(max(10 * math.ceil(10 * share), _FEWEST_TABLES), _MOST_TABLES)
@@ -34,10 +48,9 @@ def impute(dataset: Dataset, formula: Formula, family: Family, unit: str | None)
     places = {column.name: problem.positions[column.rows] for column in problem.columns}
     orders = {name: np.argsort(positions) for name, positions in places.items()}
     places = {name: positions[orders[name]] for name, positions in places.items()}
-    return [
-        completed(dataset, {name: (places[name], values[orders[name]]) for name, values in drawn.items()})
-        for drawn in _draws(problem, tables, _sweeps(share, len(dataset)))
-    ]
+    draws = _draws(problem, tables, _sweeps(share, len(dataset)))
+    fills = ({name: (places[name], drawn[name][orders[name]]) for name in places} for drawn in draws)
+    return completions(dataset, fills)
 
 
 def _sweeps(share: float, rows: int) -> int:
@@ -47,7 +60,10 @@ def _sweeps(share: float, rows: int) -> int:
 
 
 def _draws(problem: ImputationProblem, tables: int, sweeps: int) -> Iterator[dict[str, Array]]:
-    room = _CELLS_AT_ONCE / (len(problem.positions) * problem.design.width)
+    candidates = max(len(one.rows) * problem.supports[one.name].candidates for one in problem.columns)
+    room = min(
+        _CELLS_AT_ONCE / (len(problem.positions) * problem.design.width), _CANDIDATES_AT_ONCE / candidates
+    )
     count = max(count for count in range(1, tables + 1) if tables % count == 0 and count <= max(room, 1))
     chains = _Chains(problem, count)
     for turn in range(tables // count):
@@ -93,7 +109,7 @@ class _Chains:
         now, features = self.values[name][:, rows], self._features[:, rows]
 
         def counts() -> Array:
-            assert isinstance(support, ObservedValues)
+            assert isinstance(support, ValueGrid)
             return np.asarray(problem.observed_counts[name] + support.count(now, self._weights[rows]))
 
         drawn = draw_regression(self._moments, span, self._rng)
@@ -115,7 +131,7 @@ class _Chains:
         drawn, moments, means = regress_rows(table, span, self._rng)
 
         def counts() -> Array:
-            assert isinstance(support, ObservedValues)
+            assert isinstance(support, ValueGrid)
             return support.count(values, np.ones(problem.unit_count))
 
         expected = Expectation(means[:, is_unknown], drawn.covariance, moments.spread_of(span), counts)

@@ -24,7 +24,7 @@ from reportgen.spec.terms import Formula
 
 Fit = Callable[[Dataset, Formula], FittedModel]
 
-_COSTLY_FITS = 5  # of the tables, for a figure that takes iterations of its own in each
+_UNADJUSTED_FITS = 100  # over all the predictors, so that a long list of them uses only some of the tables
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +112,7 @@ class PooledModel:
         return replace(found, values=means, jacobian=found.jacobian * stretch[:, None])
 
     def unadjusted(self, variable: str, start: float, end: float) -> float:
-        fits = self.fits[:_COSTLY_FITS] if self.events else self.fits
+        fits = self.fits[: max(_UNADJUSTED_FITS // len(self.design.formula.predictors), 3)]
         fits = fits if gappy(self.dataset, [variable]) else fits[:1]
         return fmean(fit.unadjusted(variable, start, end) for fit in fits)
 

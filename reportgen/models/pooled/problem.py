@@ -14,9 +14,9 @@ from reportgen.models.least_squares import BLOCK_CELLS
 from reportgen.models.pooled import refusals
 from reportgen.models.pooled.regression import Moments, summed
 from reportgen.models.pooled.responses import NormalResponse, ResponseLaw, ResponseRows, response_law
-from reportgen.models.pooled.supports import ObservedValues, ValueSupport, support_of
+from reportgen.models.pooled.supports import ValueGrid, ValueSupport, support_of
 from reportgen.spec.schema import Family
-from reportgen.spec.terms import Factor, Formula
+from reportgen.spec.terms import Factor, Formula, term_name
 
 UNIT, _WEIGHT = "\0unit", "\0weight"
 _SPARE_ROWS = 20  # beyond one for each unit and column, for there to be anything to learn within units
@@ -100,7 +100,7 @@ class ImputationProblem:
     def observed_counts(self) -> Mapping[str, Array]:
         counts, weights = {}, self.population_weights({name: self.dataset[name] for name in (UNIT, _WEIGHT)})
         for name in (column.name for column in self.columns):
-            if isinstance(support := self.supports[name], ObservedValues):
+            if isinstance(support := self.supports[name], ValueGrid):
                 is_seen = ~gap_mask(self.dataset, [name])
                 counts[name] = support.count(self.dataset[name][None, is_seen], weights[is_seen])
         return counts
@@ -123,6 +123,7 @@ class ImputationProblem:
 
 
 def lay_out(dataset: Dataset, formula: Formula, family: Family, unit: str | None) -> ImputationProblem:
+    formula = _in_name_order(formula)
     names = gappy(dataset, formula.predictors)
     seen = {name: observed(dataset, name)[name] for name in formula.predictors}
     refusals.check_observed(dataset, formula, seen)
@@ -138,8 +139,8 @@ def lay_out(dataset: Dataset, formula: Formula, family: Family, unit: str | None
         for name in plain.predictors
     }
     positions = np.flatnonzero(gap_mask(dataset, names))
-    keys = [*(dataset[name][positions] for name in (*sorted(formula.variables), UNIT))]
-    positions = positions[np.lexsort([*keys, *(masks[name][positions] for name in sorted(names))])]
+    keys = [dataset[name][positions] for name in (*formula.variables, UNIT)]
+    positions = positions[np.lexsort([*keys, *(masks[name][positions] for name in names)])]
     units = dataset[UNIT]
     columns = tuple(
         GappyColumn(
@@ -155,6 +156,12 @@ def lay_out(dataset: Dataset, formula: Formula, family: Family, unit: str | None
     return ImputationProblem(
         dataset, design, law, supports, columns, positions, int(units.max()) + 1, is_precision
     )
+
+
+def _in_name_order(formula: Formula) -> Formula:
+    """So that the draws do not depend on how the spec lists its predictors."""
+    terms = (tuple(sorted(term, key=lambda factor: factor.name)) for term in formula.terms)
+    return replace(formula, terms=tuple(sorted(terms, key=lambda term: (len(term), term_name(term)))))
 
 
 def _with_units(dataset: Dataset, formula: Formula, unit: str | None) -> tuple[Dataset, Formula]:

@@ -11,6 +11,7 @@ from reportgen.design.encoders import Encoder
 from reportgen.models.pooled.problem import UNIT, ImputationProblem
 from reportgen.models.pooled.regression import Moments, RegressionDraw, draw_regression, summed
 from reportgen.models.pooled.responses import NormalResponse, ResponseLaw, ResponseRows
+from reportgen.spec.transforms import SQRT
 
 _PRIOR = 0.1  # the precision of a standardised slope on a link's scale, which holds separation in check
 _MOST_STEPS, _SETTLED, _LONGEST_STEP = 25, 0.3, 2.0
@@ -29,7 +30,11 @@ class ColumnEvidence:
 
     @property
     def is_normal(self) -> bool:
-        return isinstance(self.law, NormalResponse) and sum(one.shape[2] for _, one in self.forms) == 1
+        factors = {encoder.parts for encoder, _ in self.forms}
+        is_straight = (
+            len(factors) == 1 and len(parts := factors.pop()) == 1 and parts[0].factor.transform != SQRT
+        )
+        return isinstance(self.law, NormalResponse) and is_straight
 
     def index(self, values: Array) -> Array:
         total = self.rest

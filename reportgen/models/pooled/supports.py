@@ -7,7 +7,7 @@ White and Carpenter, 2015).
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -20,15 +20,19 @@ from reportgen.models.pooled.regression import transposed
 from reportgen.spec.terms import Factor
 from reportgen.spec.transforms import LOG
 
-_FEW_VALUES, _GRID_POINTS = 12, 48
-_HEAP = 0.15  # the share of rows on one value, from which no smooth distribution will do
+_FEW_VALUES, _GRID_POINTS = 12, 40
+_TAIL_ROWS, _TAIL_REACH = 4, 3.0
+_SPARE_ROWS, _FAR, _THINNING, _NEXT_TO_NONE = 1.0, 4.0, 3.0, 1e-9
+_LEAST_HEAP = 5
+_HEAP = 0.1  # the share of rows on one value, from which no smooth distribution will do
 _QUANTILES = 400
-_MISFIT, _CHANCE_MISFIT = 0.02, 3.0  # 1 − r² of a normal quantile plot; a uniform column has 0.045
+_MISFIT, _CHANCE_MISFIT = 0.002, 2.0  # 1 − r² of a normal quantile plot; a uniform column has 0.045
 _ORIGINS = np.geomspace(1e-3, 2, 12)  # of a log, in standard deviations from the nearest value
-_MARGIN = 1.0  # how far a draw may pass the observed values, in standard deviations
+_MARGIN = 2.0  # how far a draw may pass the observed values, in standard deviations
 _LEAST_OF_LOWEST = 0.25
 _NEWTON_STEPS, _LONGEST_STEP, _NUDGE = 3, 2.0, 1e-4
 _TRIES = 4
+_NEGLIGIBLE = -40.0  # a log weight; far lower ones are slow to compute with
 
 
 class ResponseEvidence(Protocol):
@@ -70,6 +74,10 @@ class NormalScale:
         bent = self.side * np.log(self.side * (values - self.origin)) if self.side else values
         return np.asarray((bent - self.centre) / self.spread)
 
+    def standardising(self, values: Array) -> "NormalScale":
+        scores = self.apply(values)
+        return replace(self, centre=float(scores.mean()), spread=float(scores.std()) or 1.0)
+
     def invert(self, scores: Array) -> Array:
         bent = scores * self.spread + self.centre
         return np.asarray(self.origin + self.side * np.exp(self.side * bent) if self.side else bent)
@@ -81,8 +89,8 @@ class Continuum:
 
     scale: NormalScale
     bounds: tuple[float, float]  # on that scale
-    is_as_modelled: bool  # the model takes the column on this very scale
     width: int = 1
+    candidates: int = _TRIES
 
     def features(self, values: Array) -> Array:
         return self.scale.apply(values)[..., None]
@@ -93,7 +101,7 @@ class Continuum:
         """Among the present value and some from the normal nearest the target, which often is the target."""
         means, sd = expected.means, np.sqrt(expected.covariance)
         centres, sds = self._nearest_normal(means, sd, evidence) if evidence else (means, sd)
-        if evidence is None or (evidence.is_normal and self.is_as_modelled):
+        if evidence is None or evidence.is_normal:
             return self._values(centres + sds * rng.standard_normal(means.shape))[..., 0]
         # Half of the candidates ignore the response, and so can find the other arm of a curve.
         noise = rng.standard_normal((*now.shape, 2 * _TRIES))
@@ -111,7 +119,7 @@ class Continuum:
 
     def _nearest_normal(self, means: Array, sd: Array, evidence: ResponseEvidence) -> tuple[Array, Array]:
         """By Gauss–Newton steps."""
-        is_exact, (low, high) = evidence.is_normal and self.is_as_modelled, self.bounds
+        is_exact, (low, high) = evidence.is_normal, self.bounds
         at = means
         for _ in range(1 if is_exact else _NEWTON_STEPS):
             at = at.clip(low, high - _NUDGE)
@@ -124,11 +132,16 @@ class Continuum:
 
 
 @dataclass(frozen=True, eq=False)
-class ObservedValues:
+class ValueGrid:
     """A category, or a number that is few-valued, heaped or bounded. A draw is a value that was seen."""
 
     values: Array  # ascending
     scale: NormalScale | None  # None for a category
+    spare: Array | float = _NEXT_TO_NONE  # rows imagined at each value, so that any can be drawn
+
+    @property
+    def candidates(self) -> int:
+        return len(self.values)
 
     @property
     def width(self) -> int:
@@ -153,7 +166,7 @@ class ObservedValues:
         pulls = np.linalg.solve(expected.covariance, own.T[None])
         gaps = transposed(own - mean)
         overall = np.sum(gaps * np.linalg.solve(covariance, gaps), axis=1)
-        levels = np.log(expected.counts() + 1e-9) + (overall - np.sum(own.T * pulls, axis=1)) / 2
+        levels = np.log(expected.counts() + self.spare) + (overall - np.sum(own.T * pulls, axis=1)) / 2
         weights = expected.means @ pulls + levels[:, None]
         if evidence:
             weights += evidence.log_likelihood(evidence.index(self.values))
@@ -168,59 +181,77 @@ class ObservedValues:
         return np.asarray((self.values[1:] + self.values[:-1]) / 2)
 
 
-ValueSupport = Continuum | ObservedValues
+ValueSupport = Continuum | ValueGrid
 
 
 def support_of(column: Column, seen: Array, factors: Sequence[Factor]) -> ValueSupport:
     """`factors` are the forms in which the model takes the column."""
     if column.kind == "category":
-        return ObservedValues(np.flatnonzero(np.bincount(seen)), None)
+        return ValueGrid(np.flatnonzero(np.bincount(seen)), None)
     ordered = np.sort(seen)
     starts = np.flatnonzero(np.diff(ordered, prepend=-np.inf))
-    is_logged = any(factor.transform == LOG for factor in factors)
+    own = NormalScale(side=int(any(factor.transform == LOG for factor in factors)))
     if len(starts) <= _FEW_VALUES:
-        return ObservedValues(ordered[starts], _standardised(NormalScale(int(is_logged)), ordered))
-    scale, is_normal = _best_scale(ordered, is_logged)
-    ends = scale.apply(ordered[[0, -1]])
-    if is_normal and np.diff(starts, append=len(ordered)).max() < max(_HEAP * len(ordered), 5):
-        low = ends[0] - _MARGIN
-        # A column that is never negative stays so, and can still take a log or a root.
-        if ordered[0] >= 0 and scale.invert(low) < ordered[0] * _LEAST_OF_LOWEST:
-            low = scale.apply(ordered[0] * _LEAST_OF_LOWEST)
-        is_as_modelled = is_logged if scale.side else all(factor.is_plain for factor in factors)
-        return Continuum(scale, (float(low), float(ends[1] + _MARGIN)), is_as_modelled)
-    if len(starts) <= _GRID_POINTS:
-        return ObservedValues(ordered[starts], scale)
-    # Closer together in the tails, where a value weighs most on a slope.
-    shares = (1 - np.cos(np.linspace(0, math.pi, _GRID_POINTS))) / 2
-    return ObservedValues(np.unique(ordered[(shares * (len(ordered) - 1)).round().astype(int)]), scale)
+        return ValueGrid(ordered[starts], own.standardising(ordered))
+    heaps = ordered[starts[np.diff(starts, append=len(ordered)) >= max(_HEAP * len(ordered), _LEAST_HEAP)]]
+    if not len(heaps) and _misfits([own], ordered)[0] <= _MISFIT + _CHANCE_MISFIT / len(ordered):
+        scale = own.standardising(ordered)
+        return Continuum(scale, _bounds(scale, ordered, _MARGIN, _MARGIN))
+    return _grid(
+        ordered, heaps, (own if own.side else _most_normal(ordered, bool(len(heaps)))).standardising(ordered)
+    )
 
 
-def _best_scale(ordered: Array, is_logged: bool) -> tuple[NormalScale, bool]:
-    """With whether the values are near enough normal on it."""
+def _grid(ordered: Array, heaps: Array, scale: NormalScale) -> ValueGrid:
+    """Close where the rows are, but with no wide step, and running on for as long as a tail is thinning."""
+    lowest, low, high, highest = scale.apply(ordered[[0, _TAIL_ROWS, -1 - _TAIL_ROWS, -1]])
+    below = _MARGIN if scale.side < 0 else min(_TAIL_REACH * (low - lowest), _MARGIN)
+    above = _MARGIN if scale.side > 0 else min(_TAIL_REACH * (highest - high), _MARGIN)
+    bounds = _bounds(scale, ordered, below, above)
+    even = scale.invert(np.linspace(*bounds, _GRID_POINTS))
+    is_whole = np.array_equal(ordered, ordered.round())
+    quantiles = ordered[np.linspace(0, len(ordered) - 1, _GRID_POINTS // 2).astype(int)]
+    even = even.round() if is_whole else even
+    even = even[(even > 0) | (ordered[0] <= 0)]
+    if scale.side:
+        even = even[scale.side * (even - scale.origin) > 0]
+    values = np.unique(np.concatenate([even, heaps, quantiles]))
+    scores = scale.apply(values)
+    beyond = np.abs(scores - scores.clip(max(lowest, -_FAR), min(highest, _FAR)))
+    spare = _SPARE_ROWS * np.gradient(scores) * np.exp(-_THINNING * beyond) + _NEXT_TO_NONE
+    return ValueGrid(values, scale, spare)
+
+
+def _bounds(scale: NormalScale, ordered: Array, below: float, above: float) -> tuple[float, float]:
+    low, high = scale.apply(ordered[[0, -1]]) + np.array([-below, above])
+    # A column that is never negative stays so, and can still take a log or a root.
+    if ordered[0] >= 0 and scale.invert(low) < ordered[0] * _LEAST_OF_LOWEST:
+        low = scale.apply(ordered[0] * _LEAST_OF_LOWEST)
+    return float(low), float(high)
+
+
+def _most_normal(ordered: Array, is_heaped: bool) -> NormalScale:
+    # No scale makes a heap normal, and a near origin would only tear it from the rest.
+    distances, gain = (_ORIGINS[_ORIGINS > 0.4], 0.8) if is_heaped else (_ORIGINS, 0.5)
+    distances = distances * ordered.std()
+    origins = [(1, ordered[0] - d) for d in distances] + [(-1, ordered[-1] + d) for d in distances]
+    scales = [
+        NormalScale(),
+        *(NormalScale(s, at) for s, at in origins if not ordered[0] <= at <= ordered[-1]),
+    ]
+    misfits = _misfits(scales, ordered)
+    return scales[int(misfits.argmin())] if misfits.min() < gain * misfits[0] else scales[0]
+
+
+def _misfits(scales: Sequence[NormalScale], ordered: Array) -> Array:
+    """1 − r² of the normal quantile plot on each scale."""
     count = min(len(ordered), _QUANTILES)
     shares = (np.arange(count) + 0.5) / count
     quantiles, normal = ordered[(shares * len(ordered)).astype(int)], special.ndtri(shares)
-
-    def misfit(scale: NormalScale) -> float:
-        values = scale.apply(quantiles)
-        values = values - values.mean()
-        return float(1 - (values @ normal) ** 2 / ((values @ values) * (normal @ normal) or math.inf))
-
-    best, bar = NormalScale(int(is_logged)), _MISFIT + _CHANCE_MISFIT / len(ordered)
-    if not is_logged and misfit(best) > bar / 2:
-        distances = _ORIGINS * quantiles.std()
-        origins = [(1, ordered[0] - d) for d in distances] + [(-1, ordered[-1] + d) for d in distances]
-        origins += [(1, 0.0)] * bool(ordered[0] > 0)
-        usable = [NormalScale(s, float(at)) for s, at in origins if not ordered[0] <= at <= ordered[-1]]
-        logged = min(usable, key=misfit, default=best)
-        best = logged if misfit(logged) < misfit(best) / 2 else best
-    return _standardised(best, ordered), misfit(best) <= bar
-
-
-def _standardised(scale: NormalScale, values: Array) -> NormalScale:
-    scores = scale.apply(values)
-    return NormalScale(scale.side, scale.origin, float(scores.mean()), float(scores.std()) or 1.0)
+    values = np.array([scale.apply(quantiles) for scale in scales])
+    values -= values.mean(axis=1, keepdims=True)
+    squares = np.sum(values**2, axis=1) * (normal @ normal)
+    return np.asarray(1 - (values @ normal) ** 2 / np.where(squares > 0, squares, math.inf))
 
 
 def _log_density(values: Array, means: Array, sds: Array) -> Array:
@@ -230,8 +261,8 @@ def _log_density(values: Array, means: Array, sds: Array) -> Array:
 def _choose(log_weights: Array, rng: np.random.Generator) -> Array:
     """One place along the last axis."""
     # With that axis first, numpy works along whole rows, which is many times faster.
-    weights = np.ascontiguousarray(np.moveaxis(log_weights, -1, 0))
-    totals = np.exp(weights - weights.max(axis=0))
-    for place in range(1, len(totals)):
-        totals[place] += totals[place - 1]
+    weights = np.moveaxis(log_weights, -1, 0).copy()
+    weights -= weights.max(axis=0)
+    totals = np.exp(np.maximum(weights, _NEGLIGIBLE, out=weights), out=weights)
+    totals = np.tensordot(np.tri(len(totals)), totals, 1)
     return np.asarray(np.sum(totals < totals[-1] * rng.random(totals.shape[1:]), axis=0))

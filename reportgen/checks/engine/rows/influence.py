@@ -15,6 +15,7 @@ from reportgen.checks.engine.context import CheckContext, once_per_context
 from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.rows.census import take_census
 from reportgen.checks.engine.rows.claims import Claim, Removal, remove_from_table
+from reportgen.checks.engine.rows.filled import is_made_far
 from reportgen.checks.engine.rows.leaving_out import leave_out, priority_of_outliers
 from reportgen.checks.engine.rows.resistant import Deletion, delete, is_beyond_chance
 from reportgen.data.dataset import ROW
@@ -94,6 +95,7 @@ def _far_outliers(context: CheckContext) -> Influence | None:
     if outliers is None or not is_beyond_chance(outliers, fit.n):
         return None
     is_far = outliers.leverage >= thresholds.LEVERAGE_TIMES_MEAN * fit.k / fit.n
+    is_far &= ~is_made_far(fit)[outliers.positions]
     if not is_far.any():
         return None
     far = delete(fit, outliers.positions[is_far])
@@ -129,6 +131,7 @@ def _far_groups(context: CheckContext) -> list[Array]:
     """Each row of high leverage, and each set of the highest that stands apart from the others."""
     fit = context.working
     leverage = np.where(fit.rows.leverage < FULL_LEVERAGE, fit.rows.leverage, 0.0)
+    leverage[is_made_far(fit)] = 0.0
     most = min(_MOST_ROWS, max(fit.df_residual // 6, 1))
     top = np.argsort(-leverage, kind="stable")[: most + 1]
     # With few rows, three times the mean is more than any row can have.
@@ -174,7 +177,7 @@ def _pulling(context: CheckContext) -> Influence | None:
     fit = context.working
     if not fit.linearisation:
         return None
-    distances = np.nan_to_num(influence(fit, fit.rows)[1]) * max(fit.k / 2, 1)
+    distances = np.nan_to_num(influence(fit, fit.rows)[1]) * max(fit.k / 2, 1) * ~is_made_far(fit)
     worst = np.array([distances.argmax()])
     return _distorting(context, delete(fit, worst)) if distances[worst[0]] >= _PULLS else None
 
