@@ -177,6 +177,9 @@ class PooledEvents:
     ) -> tuple[Array, Array]:
         return self.central.case_limits(means, errors, sizes, confidence)
 
+    def are_within_case_limits(self, rows: EventRows, link_error: float, confidence: float) -> Array:
+        return self.central.are_within_case_limits(rows, link_error, confidence)
+
     def profile_limits(self, rows: Array, confidence: float) -> dict[int, tuple[float, float, float]]:
         """The central fit's, about the pooled figure, with each side widened by the doubt from the gaps."""
         model, limits = self.model, {}
