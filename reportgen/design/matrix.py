@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reportgen.data.dataset import Block, Dataset
-from reportgen.data.gaps import observed
+from reportgen.data.gaps import from_observed_alone, observed
 from reportgen.data.store import Array
 from reportgen.design import refusals
 from reportgen.design.encoders import (
@@ -168,6 +168,7 @@ def _cross(left: Array, right: Array) -> Array:
     return crossed
 
 
+@from_observed_alone
 def build_design(dataset: Dataset, formula: Formula) -> Design:
     # Counts out of known sizes carry their own variance, so a table of two arms needs no row to spare.
     spare = int(formula.size is None)

@@ -75,6 +75,7 @@ class Amendment:
     within: tuple[str, ...] = ()  # further columns for `model.within`, in place of any `model.random`
     random: str | None = None
     family: Family | None = None
+    fills_gaps: bool = False  # `missing: impute`: offered beside the remedies, and not tried with them
 
 
 def naming_time(plan: Plan, time: str) -> Amendment | None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from reportgen.checks.engine.finding import Consequence
 from reportgen.checks.shared_trend.detect import SharedTrend
+from reportgen.data.gaps import complete_rows
 from reportgen.design.differences import in_changes
 from reportgen.document.blocks import Block, Gallery, Picture
 from reportgen.document.chart import Chart, Line
@@ -62,7 +63,8 @@ class SharedTrendExplanation(SeriousExplanation[SharedTrend]):
 def _both_over_time(voice: Voice, result: Result, trend: SharedTrend, height: float) -> Chart:
     layers = []
     for i, name in enumerate((voice.formula.response.variable, trend.variable)):
-        times, values = means_by_period(result.sample.dataset[trend.time], result.sample.dataset[name])
+        dataset = complete_rows(result.sample.dataset, [name])
+        times, values = means_by_period(dataset[trend.time], dataset[name])
         scaled = 100 * (values - values.min()) / (np.ptp(values) or 1)
         layers.append(Line(times, scaled, i, voice.quantity(name).label))
     x = time_axis(voice, trend.time, times)
@@ -74,7 +76,10 @@ def _both_over_time(voice: Voice, result: Result, trend: SharedTrend, height: fl
 def _levels_and_changes(
     voice: Voice, result: Result, trend: SharedTrend, consequence: Consequence
 ) -> Gallery:
-    dataset, predictor = result.sample.dataset, voice.quantity(trend.variable)
+    dataset, predictor = (
+        complete_rows(result.sample.dataset, [trend.variable]),
+        voice.quantity(trend.variable),
+    )
     dots = cloud(dataset[trend.variable], dataset[voice.formula.response.variable])
     levels = response_chart(voice, trend.variable, [dots], HALF_HEIGHT, half=True)
     across = number_axis(

@@ -44,7 +44,8 @@ def remedied(specified: Judged) -> tuple[Judged, tuple[FindingCode, ...]] | None
         codes += [
             f.code
             for f in current.judgement.warnings
-            if f.code not in left or (f.amendment and not _asks_for_lags(f.amendment))
+            if f.code not in left
+            or (f.amendment and not (f.amendment.fills_gaps or _asks_for_lags(f.amendment)))
         ]
         current = step
     if current is specified or not serves_goal(specified.estimation, current.estimation):
