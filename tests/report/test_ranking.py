@@ -36,9 +36,15 @@ CASES = {
         {"size": 0.2, "price": -1.1, "taste": 1},
         r"^(Price and taste|Taste and price) matter .* cannot tell which",
     ),
-    "open": ({"a": 0.5, "b": 0.5, "c": 0.5, "d": 0.5, "e": 0.5}, r"^No one predictor clearly matters most for y"),
+    "open": (
+        {"a": 0.5, "b": 0.5, "c": 0.5, "d": 0.5, "e": 0.5},
+        r"^No one predictor clearly matters most for y",
+    ),
     "pair": ({"size": 1, "price": 1}, r"^No one predictor .* but (size|price) could be first instead"),
-    "nothing": ({"size": 0, "price": 0, "taste": 0}, r"^The data show no clear link .* cannot be put in order\.$"),
+    "nothing": (
+        {"size": 0, "price": 0, "taste": 0},
+        r"^The data show no clear link .* cannot be put in order\.$",
+    ),
 }
 
 

@@ -202,6 +202,19 @@ def test_filled_gaps_keep_every_row_and_add_their_doubt():
     assert by_name(one) == pytest.approx(by_name(other))
 
 
+def test_a_table_of_totals_ranks_like_its_cases():
+    totals = pl.DataFrame({"a": list("ppqq"), "b": list("rsrs"), "y": [80, 160, 110, 210], "size": [500] * 4})
+    cases = (
+        totals.with_columns(i=pl.int_ranges("size")).explode("i").with_columns(y=pl.col("i") < pl.col("y"))
+    )
+    one, other = (
+        ranked(totals, ["a", "b"], model={"trials": "size"}),
+        ranked(cases.select("a", "b", "y"), ["a", "b"]),
+    )
+    assert by_name(one, "best_place") == by_name(other, "best_place") == {"b": 1, "a": 2}
+    assert by_name(one, "of_explained")["b"] == pytest.approx(by_name(other, "of_explained")["b"], abs=0.03)
+
+
 def test_an_exact_fit_is_split_whole():
     frame = survey().with_columns(y=2 * pl.col("a") + pl.col("b"))
     assert sum(by_name(ranked(frame, ["a", "b", "c"])).values()) == pytest.approx(1)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from statistics import fmean
 
 import numpy as np
@@ -98,8 +99,9 @@ def _compute(estimation: Estimation) -> Importance:
         correction = corrections(without_random(central_fit(estimation.sample.inference.model)))
         parts = parts if correction is None else _as_parts(parts + correction)
     explained, drawn = fmean(max(model.r_squared, 0) for model in models), replicate(estimation, tables)
-    shares = _replicated(estimation, drawn, straight.sum() * parts, drawn.before, drawn.after)
-    of_whole = _replicated(estimation, drawn, parts, _as_parts(drawn.before), _as_parts(drawn.after))
+    replicated = partial(_replicated, drawn, estimation.inference.confidence)
+    shares = replicated(straight.sum() * parts, drawn.before, drawn.after)
+    of_whole = replicated(parts, _as_parts(drawn.before), _as_parts(drawn.after))
     above, scale = shares.clearly_above(), explained / (float(straight.sum()) or 1.0)
     places = zip((1 + above.sum(axis=0)).tolist(), (len(above) - above.sum(axis=1)).tolist(), strict=True)
     standings = map(_standing, tables[0].predictors, _estimates(shares, scale), _estimates(of_whole), places)
@@ -108,7 +110,7 @@ def _compute(estimation: Estimation) -> Importance:
         explained,
         orders,
         correction is not None or not models[0].events,
-        drawn.resampling,
+        drawn.bootstrap.resampling,
         len(drawn.after),
         len(tables),
     )
@@ -128,14 +130,10 @@ def _orders(tables: Sequence[Products]) -> int | None:
 
 
 def _replicated(
-    estimation: Estimation, drawn: Replicates, values: Array, before: Array, after: Array
+    drawn: Replicates, confidence: float, values: Array, before: Array, after: Array
 ) -> Replicated:
-    working = estimation.working
-    # The residuals are smaller than the errors, by what the fit takes out of them.
-    widening = drawn.widening * math.sqrt(working.n / max(working.n - working.k, 1))
-    deviations = (root(after) - root(after).mean(axis=0)) * widening
-    df = max(min(drawn.groups - 1, working.df_residual), 1)
-    return Replicated(values, (after - before).mean(axis=0), deviations, df, estimation.inference.confidence)
+    deviations = (root(after) - root(after).mean(axis=0)) * drawn.bootstrap.widening
+    return Replicated(values, (after - before).mean(axis=0), deviations, drawn.bootstrap.df, confidence)
 
 
 def _as_parts(shares: Array) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from reportgen.analyses.importance.compute import Importance, Standing
 from reportgen.analyses.importance.directions import Direction, direction_of, is_reversed
-from reportgen.analyses.importance.pictures import part_text, ranked_picture
+from reportgen.analyses.importance.pictures import ranked_picture
 from reportgen.checks.engine.stakes import OrderStake
 from reportgen.data.store import Array
 from reportgen.document.blocks import Block, Gallery, Grid, KeyFigure, Paragraph, Picture
@@ -91,7 +91,7 @@ class ImportancePresentation(Presentation[Importance]):
         return self.say("importance.tracked", x=self.voice.label(key))
 
     def tracked_text(self, estimate: Estimate) -> tuple[str, str]:
-        return part_text(self.voice, estimate.value), self._range(estimate)
+        return self.voice.words.percent(estimate.value), self._range(estimate)
 
     def tracked_points(self, estimates: list[Estimate]) -> tuple[Array, str]:
         return 100 * np.transpose([one.figures for one in estimates]), self.say("importance.axis")
@@ -131,7 +131,7 @@ class ImportancePresentation(Presentation[Importance]):
         """The headline, its range, and its figure."""
         say, leaders, count = self.say, self.figures.leaders, len(self.figures.standings)
         first = leaders[0]
-        own = {"x": self.voice.label(first.variable), "part": part_text(self.voice, first.part.value)}
+        own = {"x": self.voice.label(first.variable), "part": self.voice.words.percent(first.part.value)}
         if not self._has_order:
             return say("importance.none", count), "", None
         if len(leaders) == 1:
@@ -142,8 +142,8 @@ class ImportancePresentation(Presentation[Importance]):
                 KeyFigure(own["part"], say("importance.figure"), True),
             )
         if len(leaders) <= _MOST_NAMED and len(leaders) < count:
-            parts = self.voice.words.listed(part_text(self.voice, one.part.value) for one in leaders)
-            together = part_text(self.voice, sum(one.part.value for one in leaders))
+            parts = self.voice.words.listed(self.voice.words.percent(one.part.value) for one in leaders)
+            together = self.voice.words.percent(sum(one.part.value for one in leaders))
             return (
                 say("importance.tie", names=self._names(leaders)),
                 say("importance.tie.doubt", count, parts=parts),
@@ -160,7 +160,7 @@ class ImportancePresentation(Presentation[Importance]):
         if not any(one.share.low > 0 for one in rest):
             return self.say("importance.next.nothing", len(rest), names=self._names(rest))
         close = [rest[0], *(one for one in rest[1:] if one.places[0] <= len(leaders) + 1)]
-        own = {"x": self.voice.label(rest[0].variable), "part": part_text(self.voice, rest[0].part.value)}
+        own = {"x": self.voice.label(rest[0].variable), "part": self.voice.words.percent(rest[0].part.value)}
         if len(close) == 1:
             return self.say("importance.next", None, **own)
         return self.say("importance.next.tie", len(close) - 1, names=self._names(close[1:]), **own)
@@ -187,7 +187,8 @@ class ImportancePresentation(Presentation[Importance]):
         return Paragraph(sentences(told, *rating), self.say("summary.fit"))
 
     def _caveat(self, warning: CautionExplanation[Any]) -> str | None:
-        if warning.is_rival and not warning.caveat():  # the column may only echo the response
+        # A rival with no caveat of its own may only echo the response.
+        if not self._has_order or (warning.is_rival and not warning.caveat()):
             return None
         match warning.finding.stake:
             case OrderStake((first, second)):
@@ -217,7 +218,7 @@ class ImportancePresentation(Presentation[Importance]):
             for one in listed
         ]
         rest = standings[_MOST_LISTED:]
-        for name, some in ((say("importance.others", len(rest)), rest), (say("ss.total"), standings)):
+        for name, some in ((say("importance.others", len(rest)), rest), (say("importance.total"), standings)):
             part = sum(one.part.value for one in some)
             share = self._percent(part * self.figures.explained)
             rows += [(name, "", "", self._percent(part), "", *[share] * is_linear)] * bool(some)

@@ -35,7 +35,7 @@ def ranked_picture(
         for mask in (leads, ~leads)
         if mask.any()
     ]
-    texts = [part_text(voice, one.part.value) for one in shown]
+    texts = [_tag(voice, one.part.value) for one in shown]
     tags = tuple(zip(high.tolist(), at.tolist(), texts, strict=True))
     layers += [Ranges(at, value, low, high, _INK), Tags(tags, essential=tuple(_INK for _ in tags))]
     x = number_axis(voice.words, say("importance.axis"), [0, high * _ROOM_FOR_TAG], grid=True)
@@ -55,7 +55,7 @@ def ranked_picture(
     return Picture(title, caption, say("importance.alt", parts=listed), chart)
 
 
-def part_text(voice: Voice, part: float) -> str:
+def _tag(voice: Voice, part: float) -> str:
     """In whole percentages, which is all that their ranges support."""
     if part < 0.005:
         return voice.words("percent.under", number="1")

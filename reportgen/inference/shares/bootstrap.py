@@ -5,7 +5,9 @@ takes one pass over a table of any size, and no replicate loses a rare level.
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -15,16 +17,16 @@ from reportgen.data.store import Array
 from reportgen.inference.shares.products import Products
 
 _SEED = 1981
-_GROUPS = (16, 400)  # at the least, for a very wide model; and at the most
-_CELLS = 10_000_000
+_GROUPS = (16, 250)  # at the least, for a very wide model; and at the most
+_CELLS, _STACK_CELLS = 10_000_000, 1_000_000
 _LEAST_STRETCHES = 6
 
 
 @dataclass(frozen=True)
 class Resampling:
-    """What is drawn as a whole: single rows, the rows of one level of a column, or stretches of time."""
+    """What is drawn as a whole: single rows, one level of a column, stretches of time; or only the events."""
 
-    kind: Literal["rows", "units", "stretches"]
+    kind: Literal["rows", "units", "stretches", "events"]
     column: str | None = None
 
 
@@ -43,19 +45,25 @@ def deal(dataset: Dataset, resampling: Resampling, width: int) -> Array:
     return groups
 
 
-def replicate_shares(products: Products, groups: Array, count: int, orders: int | None, seed: int) -> Array:
-    """A row of shares for each replicate."""
-    by_group = _group_products(products, groups)
-    random, size, shares = (
-        np.random.default_rng([_SEED, seed]),
-        max(_CELLS // 10 // products.whole.size, 1),
-        [],
-    )
-    for start in range(0, count, size):
-        weights = random.exponential(size=(min(size, count - start), len(by_group)))
+def reweighted_products(groups: Array, products: Products, count: int, seed: int) -> Iterator[Array]:
+    """Stacks of replicates, so many in all."""
+    by_group, random = _group_products(products, groups), np.random.default_rng([_SEED, seed])
+    for size in _stack_sizes(products, count):
+        weights = random.exponential(size=(size, len(by_group)))
         changes = weights / weights.mean(axis=1, keepdims=True) - 1
-        shares.append(products.shares(products.whole + np.tensordot(changes, by_group, 1), orders))
-    return np.concatenate(shares)
+        yield products.whole + np.tensordot(changes, by_group, 1)
+
+
+def redrawn_products(variance: float, products: Products, count: int, seed: int) -> Iterator[Array]:
+    """The same for a parametric bootstrap: the rows stay, and their responses get new errors."""
+    random = np.random.default_rng([_SEED, seed])
+    for size in _stack_sizes(products, count):
+        yield products.with_errors(random.normal(0, math.sqrt(variance), (size, products.fit.k)))
+
+
+def _stack_sizes(products: Products, count: int) -> list[int]:
+    size = max(_STACK_CELLS // products.whole.size, 1)
+    return [min(size, count - start) for start in range(0, count, size)]
 
 
 def _group_products(products: Products, groups: Array) -> Array:
@@ -63,7 +71,8 @@ def _group_products(products: Products, groups: Array) -> Array:
     for rows in products.scan():
         own = groups[start : start + len(rows)]
         order, start = np.argsort(own, kind="stable"), start + len(rows)
-        present, firsts = np.unique(own[order], return_index=True)
-        for group, part in zip(present, np.split(rows[order], firsts[1:]), strict=True):
-            by_group[group] += part.T @ part
+        rows, ends = rows[order], np.cumsum(np.bincount(own)).tolist()
+        for group, (first, last) in enumerate(pairwise([0, *ends])):
+            if last > first:
+                by_group[group] += rows[first:last].T @ rows[first:last]
     return by_group

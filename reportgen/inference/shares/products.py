@@ -37,8 +37,15 @@ class Products:
     @cached_property
     def whole(self) -> Array:
         """The cross products of every row."""
-        products: Array = self._mixing.T @ self._mixing
-        products[-1, -1] += self.fit.ss_residual / self.fit.ss_total
+        products: Array = self.with_errors(np.zeros((1, self.fit.k)))[0]
+        return products
+
+    def with_errors(self, errors: Array) -> Array:
+        """The same for each row of changes to the fitted values, in the fit's orthonormal basis."""
+        mixing = np.repeat(self._mixing[np.newaxis], len(errors), axis=0)
+        mixing[..., -1] += errors / np.sqrt(self.fit.ss_total)
+        products: Array = mixing.swapaxes(1, 2) @ mixing
+        products[:, -1, -1] += self.fit.ss_residual / self.fit.ss_total
         return products
 
     def scan(self) -> Iterator[Array]:
@@ -137,8 +144,9 @@ class Products:
         fit, first = self.fit, int(self.fit.formula.intercept)
         design = np.linalg.inv(fit.to_basis(np.eye(fit.k)))
         design[:first] = 0  # which centres every column
-        blocks = (np.linalg.qr(design[:, columns])[0] for _, _, columns in self._blocks)
         fitted = design @ fit.coefficients / np.sqrt(fit.ss_total)
+        design[:, first:] /= np.linalg.norm(design[:, first:], axis=0)
+        blocks = (np.linalg.qr(design[:, own])[0] if own[1:] else design[:, own] for *_, own in self._blocks)
         return np.column_stack([np.eye(fit.k)[:, :first], *blocks, fitted])
 
     def _terms(self, variables: set[str]) -> list[Term]:
