@@ -128,7 +128,7 @@ def _generators(name: str, count: int) -> Iterator[Generator]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000, help="of each rollout; the others scale with it")
+    parser.add_argument("--runs", type=int, default=500, help="of each rollout; the others scale with it")
     runs = parser.parse_args().runs
     print("| Treated units | Range holds the truth | Parallel, but warned of | Diverging, and named |")
     print("|---|---|---|---|")

@@ -194,6 +194,12 @@ def changed(where, value):
             {"predictors": ["x", "z"]},
             "untreated rows, 'z'",
         ),
+        (panel([6]), {"predictors": ["x", "lag(y, 1)"]}, "hide part of the effect"),
+        (
+            panel([6]).with_columns(size=STORE % 7),
+            {"predictors": ["x", "size"]},
+            "'size'.*'store'.*fixed within a unit",
+        ),
         (panel([]), {}, "'x' is 0 in every row"),
         (panel([6] * 30), {}, "no untreated rows to compare with"),
         (panel([0] * 12), {}, "only marks the treated group"),

@@ -115,7 +115,7 @@ class Working:
 
 
 def _suits(table: Table) -> bool:
-    return table.plan.spec.output.length == "course" and not table.plan.is_rollout
+    return table.plan.spec.output.length == "course"
 
 
 def _compute(estimation: Estimation) -> Working:

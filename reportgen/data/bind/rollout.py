@@ -30,6 +30,7 @@ def rollout_columns(plan: Plan) -> RolloutColumns:
 
 def with_switch(table: Table) -> Table:
     """With the focus's two values settled. It refuses rows that do not make a rollout."""
+    _check_lags(table.plan)
     table = replace(table, plan=replace(table.plan, switch=_switch(table)))
     columns = rollout_columns(table.plan)
     layout = RolloutLayout.of(table.dataset, columns)
@@ -74,6 +75,18 @@ def comparable(table: Table) -> Table:
     dropped = (Dropped(why, len(rows), tuple(rows[:_ROWS_LISTED].tolist())) for why, rows in numbers.items())
     dataset = table.dataset.reordered(kept) if numbers else table.dataset
     return replace(table, dataset=dataset, dropped=(*table.dropped, *dropped))
+
+
+def _check_lags(plan: Plan) -> None:
+    moved = plan.sources([plan.formula.response.variable, plan.focus])
+    for name in plan.formula.predictors:
+        if name != plan.focus and name in plan.derived and plan.derived[name].source in moved:
+            message = Message(
+                "The treatment moves '{name}' too, so allowing for it would hide part of the effect. Remove"
+                " it: a rollout gives the effect by the time since the start.",
+                name=name,
+            )
+            raise SpecError(message, ("predictors",))
 
 
 def _switch(table: Table) -> tuple[float, float]:

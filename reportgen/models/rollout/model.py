@@ -9,10 +9,10 @@ from reportgen.data.dataset import Dataset
 from reportgen.data.prepare.calendar import calendar_of
 from reportgen.data.prepare.rollout import RolloutColumns, RolloutLayout
 from reportgen.data.store import Array
-from reportgen.design.matrix import Design
+from reportgen.design.matrix import Design, build_design
 from reportgen.errors import ModelError
 from reportgen.messages import Message
-from reportgen.models.least_squares import fit_least_squares
+from reportgen.models.least_squares import factor
 from reportgen.models.linear.model import LinearModel
 from reportgen.models.protocol import FittedModel
 from reportgen.models.rollout.counterfactual import Counterfactual, fit_counterfactual
@@ -73,8 +73,8 @@ def covariate_columns(design: Design, columns: RolloutColumns) -> list[int]:
 
 
 def fit_rollout(dataset: Dataset, formula: Formula, columns: RolloutColumns) -> RolloutModel:
-    working = fit_least_squares(dataset, formula)
-    design, rows = working.design, dataset.select(dict.fromkeys([*formula.variables, columns.cluster]))
+    design = build_design(dataset, formula)
+    rows = dataset.select(dict.fromkeys([*formula.variables, columns.cluster]))
     layout = RolloutLayout.of(rows, columns, formula.weights)
     if not (layout.is_treated & layout.is_comparable).any():
         raise ModelError(Message("There are no untreated rows to compare with."))
@@ -86,7 +86,8 @@ def fit_rollout(dataset: Dataset, formula: Formula, columns: RolloutColumns) -> 
     if fit.first_dependent is not None:
         message = Message(
             "Among the untreated rows, '{name}' cannot be told from the levels of '{unit}' and '{time}' and"
-            " from the other predictors. Remove it.",
+            " from the other predictors. Remove it: whatever is fixed within a unit, or common to a period,"
+            " is allowed for already.",
             name=design.names[others[fit.first_dependent]],
             unit=columns.unit,
             time=columns.time,
@@ -96,7 +97,7 @@ def fit_rollout(dataset: Dataset, formula: Formula, columns: RolloutColumns) -> 
     coefficients[others], coefficients[place] = fit.slopes, fit.shares(layout.is_treated) @ fit.gaps / rise
     calendar, response = calendar_of(rows.columns[columns.time], rows[columns.time]), formula.response
     return RolloutModel(
-        working.with_slopes(coefficients[1:]),
+        factor(dataset, design).with_slopes(coefficients[1:]),
         columns=columns,
         counterfactual=fit,
         clock=calendar.periods(rows[columns.time]) if calendar else layout.periods,
