@@ -23,7 +23,7 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     derivation = table.reading.derivation
     if derivation and derivation.files and table.group is None:
         yield files_grid(voice, result, derivation)
-    if not table.dropped:
+    if not (table.dropped or table.filled):
         yield Paragraph(sentences(say("ledger.all_used", table.rows_read), *_reading(voice, result)))
         return
     rows = (
@@ -38,18 +38,21 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
         ),
         (say("ledger.used"), "", integer(result.model.n)),
     )
+    if table.filled:
+        filled = Dropped("missing", table.rows_filled, table.first_filled, columns=table.filled)
+        rows += ((_reason(voice, filled, "filled"), _places(voice, result, filled), integer(filled.count)),)
     head = (say("head.what"), say(f"head.where.{table.places.kind}"), say("head.rows"))
     yield Grid(say("ledger.table"), head, rows, text_columns=2)
     yield Paragraph(sentences(*_reading(voice, result)))
 
 
-def _reason(voice: Voice, dropped: Dropped) -> str:
+def _reason(voice: Voice, dropped: Dropped, key: str | None = None) -> str:
     gaps = (
         f"{voice.label(name).bare} ({voice.words.integer(count)})"
         for name, count in dropped.columns.items()
         if count
     )
-    return voice.say(f"ledger.{dropped.reason}", why=dropped.why or "", names=voice.words.listed(gaps))
+    return voice.say(f"ledger.{key or dropped.reason}", why=dropped.why or "", names=voice.words.listed(gaps))
 
 
 def _places(voice: Voice, result: Result, dropped: Dropped) -> str:
