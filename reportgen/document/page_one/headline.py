@@ -16,6 +16,7 @@ from reportgen.document.sentences.effects import Statement, held_equal, statemen
 from reportgen.document.sentences.remedies import remedy_changes
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
+from reportgen.results.latest import has_unusual_latest
 from reportgen.results.result import Result
 
 
@@ -31,8 +32,13 @@ def answer_statement(voice: Voice, result: Result) -> Statement:
     """`sentence` and `doubt` make the headline. It travels alone, so it carries any caveat."""
     told_in, told = answering(voice, result)
     own = own_answer(voice, result)
-    if not standing_answer(voice, result) and (serious := explain_serious(told_in, told)):
-        sentence = own.spoiled(serious) if own and own.spoiled else serious.headline()
+    serious = explain_serious(told_in, told)
+    if serious and _is_news(serious) and own and own.always_stands:
+        return Statement(serious.headline(), sentences(own.headline, own.doubt), own.detail)
+    if serious and not standing_answer(voice, result):
+        sentence = (
+            own.spoiled(serious) if own and own.spoiled and not _is_news(serious) else serious.headline()
+        )
         return Statement(sentence, _refit_sentence(told_in, told, serious))
     caveats = (caveat_of(own, warning) for warning in explain_warnings(told_in, told))
     qualifiers = sentences(
@@ -50,6 +56,11 @@ def answer_statement(voice: Voice, result: Result) -> Statement:
 
 def caveat_of(own: OwnAnswer | None, warning: CautionExplanation[Any]) -> str | None:
     return own.caveat(warning) if own and own.caveat else warning.caveat()
+
+
+def _is_news(warning: CautionExplanation[Any]) -> bool:
+    """A bad latest period is told by its date, whatever the question."""
+    return has_unusual_latest([warning.finding.code])
 
 
 def headline(voice: Voice, result: Result) -> str:
