@@ -45,6 +45,15 @@ def test_attach_chooses_the_files(tmp_path, inboxes, attach, names):
     assert list(attached(inboxes.of(ANN)[0])) == names
 
 
+@pytest.mark.parametrize(
+    ("keys", "names"), [({}, ["report.md"]), ({"attach": ["rows"]}, ["rows.csv", "predictions.csv"])]
+)
+def test_rows_are_attached_only_on_request(tmp_path, inboxes, keys, names):
+    formats = ("md", "rows", "xlsx")
+    inboxes.run(project(tmp_path, rows(60), formats=formats, predict="data.csv", send=SEND | keys))
+    assert list(attached(inboxes.of(ANN)[0])) == names
+
+
 def test_nothing_goes_without_the_option(tmp_path, inboxes):
     assert reportgen("run", project(tmp_path, rows(60), send=SEND), **inboxes.variables).returncode == 0
     assert inboxes.envelopes == []

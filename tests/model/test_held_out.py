@@ -52,14 +52,18 @@ def leaving_out(groups):
     return [(groups != one, groups == one) for one in np.unique(groups)]
 
 
-def refitted(splits, X, y, weights=None):  # noqa: N803
+def refitted(splits, X, y, weights=None):
     """Each tested row's value, prediction, range and the average of its training rows."""
     weights, found = np.ones(len(y)) if weights is None else weights, []
     for train, test in splits:
-        told = sm.WLS(y[train], X[train], weights[train]).fit().get_prediction(X[test], weights=weights[test])
-        average = np.full(test.sum(), np.average(y[train], weights=weights[train]))
-        found.append([y[test], told.predicted_mean, *told.conf_int(obs=True).T, average, weights[test]])
-    return np.hstack(found)
+        fit, average = (
+            sm.WLS(y[train], X[train], weights[train]).fit(),
+            np.average(y[train], weights=weights[train]),
+        )
+        for i in np.flatnonzero(test):
+            told = fit.get_prediction(X[[i]], weights=weights[i])
+            found.append([y[i], told.predicted_mean[0], *told.conf_int(obs=True)[0], average, weights[i]])
+    return np.transpose(found)
 
 
 @pytest.mark.parametrize("is_weighted", [False, True])
@@ -100,7 +104,7 @@ def test_a_log_response_is_scored_in_its_own_unit():
 )
 def test_events_agree_with_refits(response, family):
     frame = table(120)
-    X, y = design(frame), frame[response].to_numpy()  # noqa: N806
+    X, y = design(frame), frame[response].to_numpy()
     fits = [sm.GLM(y[train], X[train], family()).fit() for train, _ in leaving_out(np.arange(120))]
     predicted = np.array([fit.predict(X[[i]])[0] for i, fit in enumerate(fits)])
     found = validation(
@@ -120,7 +124,7 @@ def test_events_agree_with_refits(response, family):
 
 def test_events_that_drift_are_refitted_without_the_future():
     frame = table(240).with_columns(yes=pl.when(pl.col("t") < 50).then("yes").otherwise(1 - pl.col("yes")))
-    X, y, t = design(frame), frame["yes"].to_numpy(), frame["t"].to_numpy()  # noqa: N806
+    X, y, t = design(frame), frame["yes"].to_numpy(), frame["t"].to_numpy()
     errors = [
         y[test] - sm.Logit(y[t < cut], X[t < cut]).fit(disp=0).predict(X[test])
         for cut in range(40, 80, 4)
@@ -163,7 +167,7 @@ def test_within_equals_a_level_for_each_unit():
 @pytest.mark.filterwarnings("ignore")
 def test_random_intercepts_predict_a_new_unit_as_an_average_one():
     frame = table()
-    X, y, unit = design(frame), frame["y"].to_numpy(), frame["unit"].to_numpy()  # noqa: N806
+    X, y, unit = design(frame), frame["y"].to_numpy(), frame["unit"].to_numpy()
     fits = ((sm.MixedLM(y[train], X[train], unit[train]).fit(), test) for train, test in leaving_out(unit))
     errors = [y[test] - X[test] @ fit.fe_params for fit, test in fits]
     found = validation(frame, model={"random": "unit"}, study={"unit": "unit"})

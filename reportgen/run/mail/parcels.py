@@ -9,12 +9,10 @@ from pathlib import Path
 from reportgen.document.letter import Letter, index_letter, report_letter
 from reportgen.errors import SpecError, suggest
 from reportgen.messages import Message
-from reportgen.output.formats import FILE_NAMES, INDEX_NAMES
+from reportgen.output.formats import FILE_NAMES, INDEX_NAMES, PREDICTIONS
 from reportgen.run.batch.events import Failed, Indexed, Written
 from reportgen.run.batch.specs import LoadedSpec
 from reportgen.spec.schema import Format, Mail
-
-_FOR_MACHINES: Format = "junit"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,9 +49,9 @@ class Sender:
         self.loaded, self._send = loaded, send
         self._outcomes: list[Written | Failed] = []
         written = {format for one in (loaded, *loaded.questions) for format in one.spec.output.formats}
-        self._formats = [one for one in loaded.spec.output.formats if one != _FOR_MACHINES]
-        if send.attach is not None:
-            self._formats = list(send.attach)
+        self._formats = (
+            _usual_formats(loaded.spec.output.formats) if send.attach is None else list(send.attach)
+        )
         if lacking := [format for format in self._formats if format not in written]:
             message = Message(
                 "'{format}' cannot be attached, as this run does not write it. Add it to the formats.",
@@ -108,7 +106,9 @@ class Sender:
         if not is_chosen and {"pdf", "docx"} & set(formats):
             formats = [format for format in formats if format != "html"]  # its links would lead nowhere
         paths = list(_files(index, formats, INDEX_NAMES))
-        if len(paths) < len(set(formats) & INDEX_NAMES.keys() & {"html", *self.loaded.spec.output.formats}):
+        made = {path.name for path in paths}
+        owed = set(formats) & INDEX_NAMES.keys() & set(self.loaded.spec.output.formats)
+        if any(INDEX_NAMES[format] not in made for format in owed):
             return None  # this machine could not make one, and the run fails with the reason
         if is_chosen:
             own = [format for format in formats if format not in INDEX_NAMES]
@@ -131,8 +131,15 @@ def senders_of(loaded: LoadedSpec) -> Iterator[Sender]:
             yield sender
 
 
+def _usual_formats(written: Sequence[Format]) -> list[Format]:
+    """Rows leave the machine only if `attach` names them, and a workbook then holds them too."""
+    kept_back = {"junit", *(("rows", "xlsx") if "rows" in written else ())}
+    return [format for format in written if format not in kept_back]
+
+
 def _files(
     event: Written | Indexed, formats: Sequence[Format], names: Mapping[Format, str]
 ) -> Iterator[Path]:
     written = {path.name: path for path in event.delivery.written}
-    return (written[names[format]] for format in dict.fromkeys(formats) if names.get(format) in written)
+    wanted = [*(names.get(format) for format in formats), *([PREDICTIONS] if "rows" in formats else [])]
+    return (written[name] for name in dict.fromkeys(wanted) if name and name in written)
