@@ -65,5 +65,5 @@ def synopsis(voice: Voice, result: Result) -> Synopsis:
         warnings=tuple(
             Alert(one.finding.severity, one.name, one.text()) for one in explain_warnings(discreet, result)
         ),
-        vocabulary=voice.vocabulary.only(named),
+        vocabulary=voice.vocabulary.only([*named, *voice.formula.units]),
     )
