@@ -61,6 +61,7 @@ def _body(voice: Voice, result: Result, history: Section | None) -> Mapping[str,
         "predictions": chain(
             predictions.blocks(voice, result), analysis_blocks(voice, result, "predictions")
         ),
+        "gaps": analysis_blocks(voice, result, "gaps"),
         "warnings": warnings.blocks(voice, result),
         "history": history.blocks if history else (),
         "cause": cause.blocks(voice, result),
