@@ -98,7 +98,9 @@ def take_snapshot(estimation: Estimation, judgement: Judgement, date: datetime) 
     table, inference, fit = estimation.table, estimation.inference, estimation.working
     design, formula = fit.design, fit.formula
     effects = sorted(estimation.effects.values(), key=lambda effect: effect is not estimation.focus)
-    questions = [*(question for effect in effects for question in _questions(effect, design)), None]
+    # A typical row moves with every new period that has a level of its own, and that is no news.
+    typical = [] if table.plan.spec.time in formula.within else [None]
+    questions = [*(question for effect in effects for question in _questions(effect, design)), *typical]
     terms = sorted(":".join(sorted(factor.name for factor in term)) for term in formula.terms)
     return Snapshot(
         version=FORMAT_VERSION,
