@@ -516,3 +516,49 @@ def frequency_weights(rng):
 def mismatched_join(rng):
     query = "SELECT x, y, 1 / size AS z FROM data JOIN (VALUES (0, 0), (1, 4), (1, 5)) s(k, size) USING (k)"
     return line(rng) | {"k": np.arange(120) % 3}, {"data": {"query": query}}
+
+
+def months(n):
+    return [date(2019 + i // 12, 1 + i % 12, 1) for i in range(n)]
+
+
+@scenario
+def missed_season(rng):
+    table = line(rng, 60) | {"month": months(60)}
+    return table | {"y": table["y"] + 25 * (np.arange(60) % 12 == 11)}, {"time": "month"}
+
+
+@scenario
+def season_in_common(rng):
+    summer = np.sin(2 * np.pi * np.arange(72) / 12)
+    x, y = 20 + 6 * summer + rng.normal(0, 2, 72), 50 + 15 * summer + rng.normal(0, 2, 72)
+    return {"x": x, "y": y, "month": months(72)}, {"time": "month"}
+
+
+@scenario
+def bad_last_week(rng):
+    table = line(rng, 80) | {"week": weeks(80)}
+    table["y"][-1] = 2
+    return table, {"time": "week"}
+
+
+@scenario
+def lags_and_season(rng):
+    x, y = rng.uniform(1, 11, 96), np.full(96, 60.0)
+    for t in range(1, 96):
+        y[t] = 15 + 0.4 * y[t - 1] + 2 * x[t] + x[t - 1] + 9 * (t % 12 == 11) + rng.normal(0, 2)
+    predictors = ["x", "lag(x, 1)", "lag(y, 1)", "season(month)"]
+    case = {"x": 5, "lag(x, 1)": 6, "lag(y, 1)": 55, "month": "2027-12-01"}
+    return {"x": x, "y": y, "month": months(96)}, {
+        "predictors": predictors,
+        "time": "month",
+        "predict": [case],
+    }
+
+
+@scenario
+def growth_rates(rng):
+    growth = rng.normal(0.01, 0.02, 90)
+    x, y = 100 * np.exp(np.cumsum([growth, 0.6 * growth + rng.normal(0, 0.01, 90)], axis=1))
+    spec = {"response": "change(log(y))", "predictors": ["change(log(x))"], "time": "month"}
+    return {"x": x, "y": y, "month": months(90)}, spec

@@ -13,6 +13,7 @@ from reportgen.inference.estimates import Contrast, Estimate, FTest
 from reportgen.inference.estimation import Estimation
 from reportgen.inference.inference import Inference
 from reportgen.models.least_squares import LeastSquares
+from reportgen.spec.time_terms import Season
 
 MOST_LEVELS_FOR_ALL_PAIRS = 8  # past it, each level is compared with the reference alone
 _MOST_SLOPES_TESTED = 200
@@ -57,6 +58,7 @@ def _suits(table: Table) -> bool:
         and formula.intercept
         and not formula.units
         and table.plan.spec.study.goal != "rank"  # which keeps to one split of the variation
+        and not any(isinstance(term, Season) for term in table.plan.derived.values())
     )
 
 
