@@ -374,6 +374,28 @@ def long_names(rng):
 
 
 @scenario
+def rollout(rng, drift=0.0):
+    store, week = np.indices((20, 16)).reshape(2, -1)
+    is_on = (store < 8) & (week >= 8 + store % 3)
+    y = 50 + store + np.sin(week) + 3 * is_on + drift * week * (store < 8) + rng.normal(size=320)
+    columns = {"store": store, "week": np.array(weeks(16), "datetime64[D]")[week], "x": is_on * 1, "y": y}
+    return columns, {"time": "week", "study": {"design": "rollout", "unit": "store"}}
+
+
+@scenario
+def drifting_rollout(rng):
+    return rollout(rng, drift=0.8)
+
+
+@scenario
+def unlike_arms(rng):
+    codes, names = groups(rng, 120, ["Control", "Offer"])
+    z = rng.normal(40 + 10 * codes, 8)
+    spec = {"predictors": ["x", "z"], "study": {"design": "experiment"}}
+    return {"x": names, "z": z, "y": 2 * codes + 0.1 * z + rng.normal(size=120)}, spec
+
+
+@scenario
 def tiny_and_huge(rng):
     table = line(rng)
     return {"x": table["x"] * 1e-9, "y": table["y"] * 1e12}, {"predict": [{"x": 5e-9}]}
