@@ -8,6 +8,7 @@ from reportgen.analyses.event_course.compute import EVENT_COURSE
 from reportgen.analyses.extremes.compute import EXTREMES
 from reportgen.analyses.forecast.compute import FORECAST
 from reportgen.analyses.importance.compute import IMPORTANCE
+from reportgen.analyses.imputation.compute import IMPUTATION
 from reportgen.analyses.lags.compute import LAGS
 from reportgen.analyses.retest.compute import RETEST
 from reportgen.analyses.rollout.compute import ROLLOUT
@@ -31,4 +32,5 @@ ANALYSES: tuple[Analysis, ...] = (
     WEIGHTING,
     SCORING,
     EXTREMES,
+    IMPUTATION,
 )

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from reportgen.data.bind.rollout import rollout_columns
+from reportgen.data.gaps import gap_mask
 from reportgen.data.table import Table
 from reportgen.design.roles import ColumnRole, role_of
 from reportgen.inference import tables
@@ -85,6 +86,9 @@ def estimate(table: Table) -> Estimation:
     if fitted is not model:
         pooled = infer(fitted, inference.covariance_type, inference.confidence)
         inference = replace(pooled, measured_scatter=inference.measured_scatter)
+        has_gaps = gap_mask(table.dataset, table.filled)
+        observed = tuple(row for row in diagnostics.unusual_rows if not has_gaps[row.position])
+        diagnostics = replace(diagnostics, unusual_rows=observed)
     inflation, chosen = variance_inflation(inference.working), chosen_contrast(table)
     terms = tables.term_tests(inference, inflation)
     return Estimation(

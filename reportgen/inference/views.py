@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from reportgen.data.dataset import Dataset
+from reportgen.data.gaps import gap_mask
 from reportgen.data.store import Array
 from reportgen.design.summaries import values_of
 from reportgen.errors import ModelError
@@ -105,9 +106,13 @@ class ModelView:
         if self._event_rows:
             return self.scale.to_response(binned_response(self._inference.model, self._event_rows, shown))
         if set(self.formula.predictors) <= set(shown) and not self.formula.within:
-            return self.scale.to_response(values_of(self.formula.response, self.dataset))
+            return self._where_observed(shown, values_of(self.formula.response, self.dataset))
         expected = self._inference.model.predict({name: self.dataset[name] for name in shown}).values
-        return self.scale.to_response(expected + self.offset + self.residuals)
+        return self._where_observed(shown, expected + self.offset + self.residuals)
+
+    def _where_observed(self, shown: Sequence[str], responses: Array) -> Array:
+        """In the response's own unit. A row is not drawn at a value that was filled in."""
+        return np.where(gap_mask(self.dataset, shown), np.nan, self.scale.to_response(responses))
 
     def points(self, name: str, partner: str | None) -> tuple[Array, Array]:
         """Each row's value of a number, and its adjusted response.
@@ -120,7 +125,7 @@ class ModelView:
             return self.dataset[name], self.adjusted_response(list(filter(None, [name, partner])))
         values = in_average_unit(self.dataset, self.formula, factor)
         expected = self._inference.model.predict({name: values}).values
-        return values, self.scale.to_response(expected + self.offset + self.residuals)
+        return values, self._where_observed([name], expected + self.offset + self.residuals)
 
     def observed_by(self, name: str) -> dict[float, float]:
         """The raw chance or rate at each value of a column that has few, in the reader's unit."""

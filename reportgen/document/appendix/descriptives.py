@@ -31,6 +31,7 @@ def descriptives(voice: Voice, result: Result, most: int | None = None) -> Grid:
     left_out = len(names) - len(shown) + len(others) - len(described)
     note = sentences(
         say("descriptives.note.weighted" if model.formula.weights else "descriptives.note"),
+        say("descriptives.observed") if result.table.filled else None,
         *(_in_words(voice, result, name) for name in described),
         say("descriptives.more", left_out) if left_out else None,
     )

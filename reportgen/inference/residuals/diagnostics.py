@@ -41,7 +41,7 @@ class Diagnostics:
 
     @property
     def max_leverage(self) -> float:
-        return max(row.leverage for row in self.unusual_rows)
+        return max((row.leverage for row in self.unusual_rows), default=1.0)
 
 
 def influence(fit: LeastSquares, rows: FittedRows) -> tuple[Array, Array]:
