@@ -7,12 +7,15 @@ from typing import Any
 
 from reportgen.analyses.rollout.compute import Rollout
 from reportgen.analyses.rollout.pictures import gaps_picture, paths_picture
+from reportgen.document.appendix.figures import decimals, side_by_side
 from reportgen.document.blocks import Block, Grid, KeyFigure, Paragraph
 from reportgen.document.explanations.analysis import OwnAnswer, Presentation
 from reportgen.document.explanations.finding import NoteExplanation, explain_all, explain_serious
+from reportgen.document.pictures.overview import plotted
 from reportgen.document.sentences.comparisons import either_way, plausible_range
 from reportgen.document.sentences.effects import is_negligible, statement
 from reportgen.document.sentences.rollout import rollout_words, span_phrase
+from reportgen.language.quantity import supported_places, with_sign
 from reportgen.language.words import capitalised, sentences, to_datetime
 from reportgen.models.scales import AlreadyLoggedScale
 from reportgen.results.figures import Json, estimate_json
@@ -47,20 +50,7 @@ class RolloutPresentation(Presentation[Rollout]):
     def blocks(self) -> Iterator[Block]:
         voice, rollout = self.voice, self.figures
         yield paths_picture(voice, rollout)
-        named = [(capitalised(span_phrase(voice, gap)), gap.units, gap.estimate) for gap in rollout.phases]
-        named.append((self.say("rollout.all_after"), rollout.treated_units, rollout.effect))
-        rows = tuple(
-            (name, voice.words.integer(units), voice.amounts.signed(gap), voice.amounts.signed_range(gap))
-            for name, units, gap in named
-        )
-        head = (
-            self.say("head.when"),
-            capitalised(self._say("rollout.treated")),
-            self.say("head.difference"),
-            self.say("head.range"),
-        )
-        note = self._say("rollout.table.note") if len(rollout.starts) > 1 else None
-        yield Grid(self.say("rollout.table"), head, rows, note=note, marks={len(rows) - 1: "total"})
+        yield self._table()
         if unadjusted := self.result.judgement.causality.unadjusted:
             size, span = voice.amounts.signed(unadjusted), voice.amounts.signed_range(unadjusted)
             yield Paragraph(self._say("rollout.unadjusted", others=self._covariates, size=size, range=span))
@@ -95,6 +85,27 @@ class RolloutPresentation(Presentation[Rollout]):
             ],
             "drift": drift and {**estimate_json(drift.slope), "net_effect": estimate_json(drift.net_effect)},
         }
+
+    def _table(self) -> Grid:
+        voice, rollout = self.voice, self.figures
+        figures, label = plotted(voice, [*(gap.estimate for gap in rollout.phases), rollout.effect])
+        value, low, high = figures[:, -1].tolist()
+        places = max(supported_places(value, (high - low) / 2), 0)
+        rows = side_by_side(
+            [
+                *(capitalised(span_phrase(voice, gap)) for gap in rollout.phases),
+                self.say("rollout.all_after"),
+            ],
+            [*map(voice.words.integer, (*(gap.units for gap in rollout.phases), rollout.treated_units))],
+            *(
+                [with_sign(decimals(voice.words, one, places), round(one, places)) for one in row]
+                for row in figures.tolist()
+            ),
+        )
+        treated = capitalised(self._say("rollout.treated"))
+        head = (self.say("head.when"), treated, label, self.say("head.low"), self.say("head.high"))
+        note = self._say("rollout.table.note") if rollout.phases[-1].units < rollout.treated_units else None
+        return Grid(self.say("rollout.table"), head, rows, note=note, marks={len(rows) - 1: "total"})
 
     def _statement(self) -> tuple[str, str]:
         """The headline, and the range that goes with it."""
@@ -191,9 +202,8 @@ class RolloutPresentation(Presentation[Rollout]):
 
     @property
     def _covariates(self) -> str:
-        return self.voice.labels(
-            [name for name in self.voice.formula.predictors if name != self.voice.plan.focus]
-        )
+        names = [name for name in self.voice.formula.predictors if name != self.voice.plan.focus]
+        return self.voice.label(names[0]) if len(names) == 1 else self.voice.labels(names)
 
     def _time(self, value: float) -> float | str:
         is_date = self.voice.quantity(self.voice.spec.time or "").column.kind == "date"

@@ -116,5 +116,5 @@ OUTLIER_IN_ROLLOUT = replace(
     OUTLIER,
     detect=_in_rollout,
     is_pattern=False,
-    thresholds={"difference_in_sd": FAR, "shift_in_standard_errors": thresholds.MOVES_ERRORS},
+    thresholds={"difference_in_sd": FAR, "share_of_estimate": thresholds.MOVES_SHARE},
 )

@@ -24,6 +24,7 @@ from reportgen.models.rollout.counterfactual import Counterfactual
 RangeSource = Literal["permutation", "spread", "unsound"]
 
 _ONE_OF_FEW, _ONE_OF_SEVERAL = 0.4, 0.19  # leverages that three clusters in one role do not reach, and six
+_THIN_DF = 7  # with fewer, a sandwich costs much width, and placebos stand in for up to five clusters
 _UNSEEN = 0.75  # from here, a cluster's residuals say next to nothing of its errors
 _MOST_BORROWERS, _LEAST_PART = 6, 0.02
 _LEAST_COVERED = 0.5  # of the weights on each side, for a cluster to serve as a placebo
@@ -150,7 +151,10 @@ class RolloutRanges:
         leverage = np.maximum(*means) + further
         kept = 1 - np.minimum(leverage, _UNSEEN)
         scores = self._by_cluster(weights * residuals) / np.sqrt(kept)
-        is_few = (leverage > _ONE_OF_SEVERAL) & (parts > _LEAST_PART * parts.sum())
+        is_thin = parts.sum() ** 2 < _THIN_DF * np.sum(parts**2 / kept)
+        is_few = (leverage > (_ONE_OF_SEVERAL if is_thin else _ONE_OF_FEW)) & (
+            parts > _LEAST_PART * parts.sum()
+        )
         borrowers = np.argsort(-parts * is_few, kind="stable")[: min(is_few.sum(), _MOST_BORROWERS)]
         is_own = ~np.isin(np.arange(len(parts)), borrowers)
         variance, spread = float(np.sum(scores[is_own] ** 2)), float(np.sum((parts**2 / kept)[is_own]))
@@ -166,7 +170,7 @@ class RolloutRanges:
             df = df if parts[borrowers].sum() > parts.sum() / 2 else math.inf
         carriers = borrowers[leverage[borrowers] > _ONE_OF_FEW]
         carriers = carriers if parts[carriers].sum() > parts.sum() / 2 else carriers[:0]
-        rivals = [(math.sqrt(variance), max(min(parts.sum() ** 2 / spread, df), 1.0))]
+        rivals = [(math.sqrt(variance), max(min(parts.sum() ** 2 / spread, df, len(parts) - 1), 1.0))]
         # Few clusters may agree by accident, which must not make a range narrower than independent rows do.
         independent = math.sqrt(self.fit.residual_variance * parts.sum()), max(self.fit.df_residual, 1)
         if self.is_classical:
