@@ -104,7 +104,12 @@ def _compute(estimation: Estimation) -> Importance:
     of_whole = replicated(parts, _as_parts(drawn.before), _as_parts(drawn.after))
     above, scale = shares.clearly_above(), explained / (float(straight.sum()) or 1.0)
     places = zip((1 + above.sum(axis=0)).tolist(), (len(above) - above.sum(axis=1)).tolist(), strict=True)
-    standings = map(_standing, tables[0].predictors, _estimates(shares, scale), _estimates(of_whole), places)
+    # Where little is explained, a large part of it may still be nothing.
+    lows = shares.limits()[0].tolist()
+    in_parts = (
+        one if low else replace(one, low=0.0) for one, low in zip(_estimates(of_whole), lows, strict=True)
+    )
+    standings = map(Standing, tables[0].predictors, _estimates(shares, scale), in_parts, places)
     return Importance(
         tuple(sorted(standings, key=lambda one: -round(one.part.value, 12))),
         explained,
@@ -114,11 +119,6 @@ def _compute(estimation: Estimation) -> Importance:
         len(drawn.after),
         len(tables),
     )
-
-
-def _standing(variable: str, share: Estimate, part: Estimate, places: tuple[int, int]) -> Standing:
-    """Where little is explained, a large part of it may still be nothing."""
-    return Standing(variable, share, part if share.low else replace(part, low=0.0), places)
 
 
 def _orders(tables: Sequence[Products]) -> int | None:

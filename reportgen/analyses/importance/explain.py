@@ -8,11 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reportgen.analyses.importance.compute import Importance, Standing
-from reportgen.analyses.importance.directions import Direction, direction_of, is_reversed
 from reportgen.analyses.importance.pictures import ranked_picture
+from reportgen.analyses.importance.tables import (
+    Direction,
+    direction_of,
+    is_reversed,
+    range_text,
+    ranking_table,
+)
 from reportgen.checks.engine.stakes import OrderStake
 from reportgen.data.store import Array
-from reportgen.document.blocks import Block, Gallery, Grid, KeyFigure, Paragraph, Picture
+from reportgen.document.blocks import Block, Gallery, KeyFigure, Paragraph, Picture
 from reportgen.document.explanations.analysis import OwnAnswer, Presentation
 from reportgen.document.explanations.finding import CautionExplanation
 from reportgen.document.pictures.relation import relation_picture
@@ -20,13 +26,12 @@ from reportgen.document.sections.fit import fit_sentences
 from reportgen.document.sentences.effects import is_linked, short_statement
 from reportgen.inference.estimates import Estimate
 from reportgen.language.voice import Voice
-from reportgen.language.words import capitalised, sentences
+from reportgen.language.words import sentences
 from reportgen.results.figures import Json
 
 _MOST_NAMED = 3  # as joint leaders, and with a line of their own on page one
 _MOST_PICTURED = 4
 _MOST_LEVELS_PICTURED = 6
-_MOST_LISTED = 30
 _NOTABLE_PART = 0.05
 _WEAK = 0.1  # an r² under which the order is of little use
 
@@ -70,7 +75,7 @@ class ImportancePresentation(Presentation[Importance]):
 
     def blocks(self) -> Iterator[Block]:
         yield Paragraph(self.say("importance.about"))
-        yield self._table()
+        yield ranking_table(self.voice, self.result, self.figures, self._direction)
         effects = (self.result.effects[one.variable] for one in self._told)
         pictured = [
             effect
@@ -91,7 +96,7 @@ class ImportancePresentation(Presentation[Importance]):
         return self.say("importance.tracked", x=self.voice.label(key))
 
     def tracked_text(self, estimate: Estimate) -> tuple[str, str]:
-        return self.voice.words.percent(estimate.value), self._range(estimate)
+        return self.voice.words.percent(estimate.value), range_text(self.voice, estimate)
 
     def tracked_points(self, estimates: list[Estimate]) -> tuple[Array, str]:
         return 100 * np.transpose([one.figures for one in estimates]), self.say("importance.axis")
@@ -135,7 +140,7 @@ class ImportancePresentation(Presentation[Importance]):
         if not self._has_order:
             return say("importance.none", count), "", None
         if len(leaders) == 1:
-            doubt = say("importance.sole.doubt", count, range=self._range(first.part), **own)
+            doubt = say("importance.sole.doubt", count, range=range_text(self.voice, first.part), **own)
             return (
                 say("importance.sole", None, **own),
                 doubt,
@@ -149,7 +154,7 @@ class ImportancePresentation(Presentation[Importance]):
                 say("importance.tie.doubt", count, parts=parts),
                 KeyFigure(together, say("importance.figure.tie"), True),
             )
-        doubt = say("importance.open.doubt", count, range=self._range(first.part), **own)
+        doubt = say("importance.open.doubt", count, range=range_text(self.voice, first.part), **own)
         return say("importance.open", len(leaders) - 1, names=self._names(leaders[1:]), **own), doubt, None
 
     def _runners_up(self) -> str:
@@ -157,7 +162,7 @@ class ImportancePresentation(Presentation[Importance]):
         rest = [one for one in self.figures.standings if one not in leaders]
         if not (self._has_order and rest) or len(leaders) > _MOST_NAMED:
             return ""
-        if not any(one.share.low > 0 for one in rest):
+        if not any(one.part.low > 0 for one in rest):
             return self.say("importance.next.nothing", len(rest), names=self._names(rest))
         close = [rest[0], *(one for one in rest[1:] if one.places[0] <= len(leaders) + 1)]
         own = {"x": self.voice.label(rest[0].variable), "part": self.voice.words.percent(rest[0].part.value)}
@@ -203,51 +208,6 @@ class ImportancePresentation(Presentation[Importance]):
             self.voice, self.figures, {k: v for k, v in arrows.items() if v}, is_sound, height
         )
 
-    def _table(self) -> Grid:
-        say, words, standings = self.say, self.voice.words, self.figures.standings
-        listed, is_linear = standings[:_MOST_LISTED], not self.result.model.events
-        rows = [
-            (
-                capitalised(self.voice.quantity(one.variable).label),
-                self._direction(one).text,
-                _span(self.voice, *map(words.integer, one.places)),
-                self._percent(one.part.value),
-                self._range(one.part, 1),
-                *[self._percent(one.share.value)] * is_linear,
-            )
-            for one in listed
-        ]
-        rest = standings[_MOST_LISTED:]
-        for name, some in ((say("importance.others", len(rest)), rest), (say("importance.total"), standings)):
-            part = sum(one.part.value for one in some)
-            share = self._percent(part * self.figures.explained)
-            rows += [(name, "", "", self._percent(part), "", *[share] * is_linear)] * bool(some)
-        head = (say("head.predictor"), *(say(f"importance.head.{key}") for key in ("way", "place", "part")))
-        return Grid(
-            say("importance.table.face_value" if self.result.is_unreliable else "importance.table"),
-            (*head, say("head.range"), *[say("importance.head.share")] * is_linear),
-            tuple(rows),
-            text_columns=2,
-            note=sentences(say("importance.note"), *self._method()),
-            marks={len(rows) - 1: "total"},
-        )
-
-    def _method(self) -> Iterator[str]:
-        say, figures, formula = self.say, self.figures, self.voice.formula
-        basis = "deviance" if figures.is_refitted else "approximate"
-        yield say(f"importance.method.{basis}" if self.result.model.events else "importance.method")
-        if figures.orders:
-            yield say("importance.method.sampled", figures.orders)
-        if any(len(term) > 1 for term in formula.terms):
-            yield say("importance.method.crossed")
-        if formula.random:
-            yield say("importance.method.random", other=self.voice.label(formula.random))
-        column = figures.resampling.column
-        other = self.voice.label(column) if column else ""
-        yield say(f"importance.method.{figures.resampling.kind}", figures.replicates, other=other)
-        if figures.tables > 1:
-            yield say("importance.method.imputed", figures.tables)
-
     def _entry(self, standing: Standing) -> Json:
         forms = self.voice.formula.factors_of(standing.variable)
         return {
@@ -262,17 +222,6 @@ class ImportancePresentation(Presentation[Importance]):
 
     def _names(self, standings: Sequence[Standing]) -> str:
         return self.voice.words.listed((self.voice.label(one.variable) for one in standings), _MOST_NAMED)
-
-    def _percent(self, share: float, places: int = 1) -> str:
-        return self.voice.words("percent", number=self.voice.words.fixed(round(100 * share, places), places))
-
-    def _range(self, part: Estimate, places: int = 0) -> str:
-        places += round(100 * part.low, places) == round(100 * part.high, places)
-        return _span(self.voice, self._percent(part.low, places), self._percent(part.high, places))
-
-
-def _span(voice: Voice, low: str, high: str) -> str:
-    return low if low == high else voice.say("range", low=low, high=high)
 
 
 def _groups_answer(voice: Voice, digests: Mapping[str, Leaders]) -> Paragraph:
