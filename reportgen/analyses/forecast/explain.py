@@ -96,7 +96,7 @@ class ForecastPresentation(Presentation[Forecast]):
         if not self.leads:
             yield self._picture(_CHART_HEIGHT)
         yield self._table()
-        if not self.leads:
+        if self.result.leader != self.section:
             allows = (
                 say("forecast.allows") if self.result.judgement.warnings and self.latest == "usual" else None
             )
