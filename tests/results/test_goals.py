@@ -73,6 +73,16 @@ def test_a_test_that_flatters_says_so_and_the_suggested_spec_mends_it():
     assert report.to_dict()["suggested_spec"]["study"] == {"goal": "predict", "unit": "store"}
 
 
+def test_a_remedy_cannot_win_by_an_easier_test():
+    found = build("shared_years", study={"goal": "predict"}).to_dict()["validation"]
+    assert (found["corrected"] or found)["method"] == "future"
+
+
+def test_a_remedy_may_bring_the_latest_value_in():
+    found = build("autocorrelated", study={"goal": "predict"}).to_dict()["validation"]
+    assert found["corrected"]["rmse"] < found["rmse"]
+
+
 def test_a_design_with_its_own_question_is_refused():
     with pytest.raises(reportgen.SpecError, match="goal: predict"):
         build("plain", study={"goal": "predict", "design": "test_retest"})
