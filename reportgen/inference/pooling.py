@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from reportgen.inference.inference import Inference
 
 _MOST_DF = 1e9
+_LEAST_DF = 4.0  # few clusters and many gaps together would leave one, and a range too wide to say anything
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ def barnard_rubin(shares: Array, df_between: int, df_complete: Array) -> Array:
     """The degrees of freedom of figures that owe these shares of their variance to the gaps."""
     complete = np.minimum(df_complete, _MOST_DF)
     observed = (complete + 1) / (complete + 3) * complete * (1 - shares)
-    df = 1 / (shares**2 / df_between + 1 / np.maximum(observed, np.minimum(complete, 1.0)))
+    df = 1 / (shares**2 / df_between + 1 / np.maximum(observed, np.minimum(complete, _LEAST_DF)))
     return np.where(shares > 0, df, df_complete)
 
 

@@ -1,22 +1,27 @@
-"""Enough rows were dropped to matter, or they differ from the rest."""
+"""Enough rows were dropped to matter, or they differ from the rest; or much of a column was filled in."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 from scipy import special
 
 from reportgen.checks.engine.check import Check, Detection
+from reportgen.checks.engine.consequence import consequence_of
 from reportgen.checks.engine.context import CheckContext
-from reportgen.checks.engine.finding import Finding
+from reportgen.checks.engine.finding import Amendment, Finding
+from reportgen.checks.missing_rows.recovery import imputed_refit, is_affordable, recoverable_rows
 from reportgen.data.store import Array
+from reportgen.models.pooled.voids import Void, find_voids
 from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 MISSING_NOTE_SHARE = 0.02  # fewer dropped rows cannot move much, however they differ
 MISSING_SHARE = 0.1  # from a tenth, the rows used may no longer stand for the file
 MISSING_P = 0.002  # over every column of the model
 MISSING_DIFFERENCE = 0.5  # in standard deviations: Cohen's medium difference
+
+FILLED_SHARE = 0.4  # from here, a figure rests about as much on the assumption as on what was observed
 
 _LEAST_ROWS_COMPARED = 5
 
@@ -25,18 +30,38 @@ _LEAST_ROWS_COMPARED = 5
 class MissingRows:
     code: ClassVar[FindingCode] = "missing_rows"
     differs_in: str | None  # a column of the model in which the dropped rows differ from the rest
+    has_lost_rows: bool = True
+    thin: tuple[str, ...] = ()  # the columns that are largely filled in, the emptiest first
+    void: Void | None = None
 
 
 def detect(context: CheckContext) -> Detection | None:
     table = context.estimation.table
-    if table.missing_share < MISSING_NOTE_SHARE:
+    differs_in = _most_different(context) if table.missing_share >= MISSING_NOTE_SHARE else None
+    has_lost_rows = table.missing_share >= MISSING_SHARE or differs_in is not None
+    thin = tuple(name for name, count in table.filled.items() if count >= FILLED_SHARE * len(table.dataset))
+    void = max(find_voids(table.dataset, context.plan.formula), key=lambda one: one.rows, default=None)
+    if not (has_lost_rows or thin or void):
         return None
-    differs_in = _most_different(context)
-    if table.missing_share < MISSING_SHARE and differs_in is None:
-        return None
-    gaps = [item for dropped in table.dropped for item in dropped.columns.items()]
-    emptiest_first = tuple(name for name, _ in sorted(gaps, key=lambda item: -item[1]))
-    return Detection(Finding(MissingRows(differs_in), "caution", variables=emptiest_first))
+    gaps = [item for dropped in table.dropped for item in dropped.columns.items() if has_lost_rows]
+    emptiest_first = (name for name, _ in sorted(gaps, key=lambda item: -item[1]))
+    names = tuple(dict.fromkeys([*([void.name] if void else []), *thin, *emptiest_first]))
+    finding = Finding(MissingRows(differs_in, has_lost_rows, thin, void), "caution", variables=names)
+    return Detection(_with_recovery(context, finding))
+
+
+def _with_recovery(context: CheckContext, finding: Finding) -> Finding:
+    """Imputation is offered where it would move the answer, or bring back many rows."""
+    table = context.estimation.table
+    if (recovered := recoverable_rows(table)) is None:
+        return finding
+    refit = None
+    if is_affordable(context) and not (refit := imputed_refit(context, recovered)):
+        return finding
+    consequence = consequence_of(refit)
+    matters = table.missing_share * len(recovered) / len(table.incomplete) >= MISSING_SHARE
+    amendment = Amendment(fills_gaps=True) if matters or consequence != "little" else None
+    return replace(finding, refit=refit, consequence=consequence, amendment=amendment)
 
 
 def _most_different(context: CheckContext) -> str | None:

@@ -13,12 +13,12 @@ from reportgen.design.matrix import Design
 from reportgen.errors import ModelError
 from reportgen.messages import Message
 from reportgen.models.least_squares import BLOCK_CELLS, factor
+from reportgen.models.pooled.voids import Void, find_voids
 from reportgen.spec.terms import Formula
 
 LEAST_OBSERVED, LEAST_OBSERVED_SHARE = 10, 0.2
 MOST_LEVELS = 120
 _LEAST_TOGETHER = 5
-_TELLING_ROWS = 10  # so many gaps in one level, and no value, are no accident
 _ROWS_FOR_EACH_NUMBER = 10
 
 
@@ -38,10 +38,10 @@ def check_observed(dataset: Dataset, formula: Formula, seen: Mapping[str, Array]
             raise ModelError(message, MISSING_KEY)
         if dataset.columns[name].kind == "category":
             _check_levels(name, len(np.unique(seen[name])))
-    has_value = {name: ~gap_mask(dataset, [name]) for name in names}
-    _check_pairs(has_value)
-    for other in (name for name in formula.predictors if dataset.columns[name].kind == "category"):
-        _check_applicable(dataset, other, has_value)
+    _check_pairs({name: ~gap_mask(dataset, [name]) for name in names})
+    for void in find_voids(dataset, formula):
+        if void.is_decisive:
+            raise _inapplicable(dataset, void)
 
 
 def _check_levels(name: str, levels: int) -> None:
@@ -87,23 +87,18 @@ def _check_pairs(has_value: Mapping[str, Array]) -> None:
         raise ModelError(message, MISSING_KEY)
 
 
-def _check_applicable(dataset: Dataset, category: str, has_value: Mapping[str, Array]) -> None:
-    """A column that is empty throughout one level does not apply there, or was not asked."""
-    codes, is_known = dataset[category], has_value.get(category, True)
-    sizes = np.bincount(codes[np.broadcast_to(is_known, len(codes))])
-    for name, mask in has_value.items():
-        counts = np.bincount(codes[mask & is_known], minlength=len(sizes))
-        if (is_empty := (counts == 0) & (sizes >= _TELLING_ROWS)).any():
-            message = Message(
-                "'{name}' is empty in all {count:,} rows where '{category}' is '{level}', so nothing shows "
-                "what it would be there. Leave those rows out under rows.keep, or remove one of the two "
-                "from the predictors.",
-                name=name,
-                count=int(sizes[is_empty.argmax()]),
-                category=category,
-                level=dataset.columns[category].levels[int(is_empty.argmax())],
-            )
-            raise ModelError(message, MISSING_KEY)
+def _inapplicable(dataset: Dataset, void: Void) -> ModelError:
+    column = dataset.columns[void.other]
+    message = Message(
+        "'{name}' is empty in all {count:,} rows where '{category}' is '{level}', so nothing shows "
+        "what it would be there. Leave those rows out under rows.keep, or remove one of the two "
+        "from the predictors.",
+        name=void.name,
+        count=void.rows,
+        category=void.other,
+        level=column.levels[int(void.value)] if column.kind == "category" else f"{void.value:g}",
+    )
+    return ModelError(message, MISSING_KEY)
 
 
 def check_overlap(dataset: Dataset, design: Design) -> None:

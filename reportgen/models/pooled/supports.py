@@ -20,19 +20,21 @@ from reportgen.models.pooled.regression import transposed
 from reportgen.spec.terms import Factor
 from reportgen.spec.transforms import LOG
 
-_FEW_VALUES, _GRID_POINTS = 12, 40
-_TAIL_ROWS, _TAIL_REACH = 4, 3.0
-_SPARE_ROWS, _FAR, _THINNING, _NEXT_TO_NONE = 1.0, 4.0, 3.0, 1e-9
-_LEAST_HEAP = 5
-_HEAP = 0.1  # the share of rows on one value, from which no smooth distribution will do
+_FEW_VALUES, _GRID_POINTS = 12, 44
+_HEAP, _LEAST_HEAP = 0.1, 5  # the share of rows on one value from which no smooth distribution will do
+_MISFIT, _CHANCE_MISFIT = 0.002, 2.0  # 1 − r² of a normal quantile plot; the second is divided by the rows
 _QUANTILES = 400
-_MISFIT, _CHANCE_MISFIT = 0.002, 2.0  # 1 − r² of a normal quantile plot; a uniform column has 0.045
 _ORIGINS = np.geomspace(1e-3, 2, 12)  # of a log, in standard deviations from the nearest value
-_MARGIN = 2.0  # how far a draw may pass the observed values, in standard deviations
+
+# Gaps often lie at one end, so a draw may pass the observed values. These are in standard deviations.
+_MARGIN, _FAR = 1.7, 4.0
+_TAIL_ROWS, _TAIL_REACH = 4, 3.0  # a short tail runs on for so many times the span of its last rows
+_SPARE_ROWS, _THINNING = 1.0, 3.0  # imagined in each one, and how fast they fall off past the last row
 _LEAST_OF_LOWEST = 0.25
+
 _NEWTON_STEPS, _LONGEST_STEP, _NUDGE = 3, 2.0, 1e-4
 _TRIES = 4
-_NEGLIGIBLE = -40.0  # a log weight; far lower ones are slow to compute with
+_NEXT_TO_NONE, _NEGLIGIBLE = 1e-9, -40.0  # a weight, and a log weight; far lower ones are slow to work with
 
 
 class ResponseEvidence(Protocol):
@@ -85,7 +87,7 @@ class NormalScale:
 
 @dataclass(frozen=True, eq=False)
 class Continuum:
-    """A number that is near enough normal on some scale. A draw can pass the values that were seen."""
+    """A number that is near enough normal, on the scale on which the model takes it."""
 
     scale: NormalScale
     bounds: tuple[float, float]  # on that scale
@@ -133,11 +135,13 @@ class Continuum:
 
 @dataclass(frozen=True, eq=False)
 class ValueGrid:
-    """A category, or a number that is few-valued, heaped or bounded. A draw is a value that was seen."""
+    """A category, or a number that is few-valued, skewed, heaped or bounded: the rows give its shape."""
 
     values: Array  # ascending
     scale: NormalScale | None  # None for a category
     spare: Array | float = _NEXT_TO_NONE  # rows imagined at each value, so that any can be drawn
+    leeway: Array | float = 0.0  # the width within which each value is moved at random
+    is_whole: bool = False
 
     @property
     def candidates(self) -> int:
@@ -162,19 +166,20 @@ class ValueGrid:
         self, now: Array, expected: Expectation, evidence: ResponseEvidence | None, rng: np.random.Generator
     ) -> Array:
         """Each value by its share of the rows, tilted by linear discriminant analysis of the others."""
-        own, (mean, covariance) = self._own_features, expected.overall
+        # A grid that stood still would hold a far row to one point, as if that had been observed.
+        shifts = (rng.random() - 0.5) * self.leeway
+        values = (
+            self.values + (np.round(shifts) if self.is_whole else shifts) if np.any(shifts) else self.values
+        )
+        own, (mean, covariance) = self.features(values), expected.overall
         pulls = np.linalg.solve(expected.covariance, own.T[None])
         gaps = transposed(own - mean)
         overall = np.sum(gaps * np.linalg.solve(covariance, gaps), axis=1)
         levels = np.log(expected.counts() + self.spare) + (overall - np.sum(own.T * pulls, axis=1)) / 2
         weights = expected.means @ pulls + levels[:, None]
         if evidence:
-            weights += evidence.log_likelihood(evidence.index(self.values))
-        return np.asarray(self.values[_choose(weights, rng)])
-
-    @cached_property
-    def _own_features(self) -> Array:
-        return self.features(self.values)
+            weights += evidence.log_likelihood(evidence.index(values))
+        return np.asarray(values[_choose(weights, rng)])
 
     @cached_property
     def _midpoints(self) -> Array:
@@ -202,24 +207,29 @@ def support_of(column: Column, seen: Array, factors: Sequence[Factor]) -> ValueS
     )
 
 
-def _grid(ordered: Array, heaps: Array, scale: NormalScale) -> ValueGrid:
+def _grid(ordered: Array, heaps: Array, scale: NormalScale, is_logged: bool) -> ValueGrid:
     """Close where the rows are, but with no wide step, and running on for as long as a tail is thinning."""
     lowest, low, high, highest = scale.apply(ordered[[0, _TAIL_ROWS, -1 - _TAIL_ROWS, -1]])
     below = _MARGIN if scale.side < 0 else min(_TAIL_REACH * (low - lowest), _MARGIN)
     above = _MARGIN if scale.side > 0 else min(_TAIL_REACH * (highest - high), _MARGIN)
-    bounds = _bounds(scale, ordered, below, above)
-    even = scale.invert(np.linspace(*bounds, _GRID_POINTS))
-    is_whole = np.array_equal(ordered, ordered.round())
+    bounds = np.array(_bounds(scale, ordered, below, above))
+    if scale.side and not is_logged:
+        # The model takes the values as they are, and even steps of their log would be leaps in the long tail.
+        roots = np.linspace(*np.sqrt(scale.side * (scale.invert(bounds) - scale.origin)), _GRID_POINTS)
+        even = scale.origin + scale.side * roots**2
+    else:
+        even = scale.invert(np.linspace(*bounds, _GRID_POINTS))
+    if is_whole := np.array_equal(ordered, ordered.round()):
+        even = even.round().clip(1 if ordered[0] > 0 else None)
+        even = even[scale.side * (even - scale.origin) >= abs(scale.side) * _NEXT_TO_NONE]
     quantiles = ordered[np.linspace(0, len(ordered) - 1, _GRID_POINTS // 2).astype(int)]
-    even = even.round() if is_whole else even
-    even = even[(even > 0) | (ordered[0] <= 0)]
-    if scale.side:
-        even = even[scale.side * (even - scale.origin) > 0]
     values = np.unique(np.concatenate([even, heaps, quantiles]))
     scores = scale.apply(values)
     beyond = np.abs(scores - scores.clip(max(lowest, -_FAR), min(highest, _FAR)))
     spare = _SPARE_ROWS * np.gradient(scores) * np.exp(-_THINNING * beyond) + _NEXT_TO_NONE
-    return ValueGrid(values, scale, spare)
+    steps = np.diff(values)
+    leeway = np.pad(np.minimum(steps[1:], steps[:-1]), 1) * ~np.isin(values, heaps)
+    return ValueGrid(values, scale, spare, np.floor(leeway - 0.5).clip(0) if is_whole else leeway, is_whole)
 
 
 def _bounds(scale: NormalScale, ordered: Array, below: float, above: float) -> tuple[float, float]:
