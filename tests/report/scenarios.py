@@ -540,7 +540,6 @@ def mismatched_join(rng):
     return line(rng) | {"k": np.arange(120) % 3}, {"data": {"query": query}}
 
 
-<<<<<<< Updated upstream
 def months(n):
     return [date(2019 + i // 12, 1 + i % 12, 1) for i in range(n)]
 
@@ -585,10 +584,11 @@ def growth_rates(rng):
     x, y = 100 * np.exp(np.cumsum([growth, 0.6 * growth + rng.normal(0, 0.01, 90)], axis=1))
     spec = {"response": "change(log(y))", "predictors": ["change(log(x))"], "time": "month"}
     return {"x": x, "y": y, "month": months(90)}, spec
-=======
+
+
+@scenario
 @scenario
 def forecast(rng):
     sales = 500 + np.arange(130) + 60 * np.sin(np.arange(130) * np.pi / 26) + rng.normal(0, 12, 130)
     spec = {"predictors": ["week", "season(week)"], "time": "week", "forecast": {"periods": 13}}
     return {"week": weeks(130), "y": sales}, spec
->>>>>>> Stashed changes
