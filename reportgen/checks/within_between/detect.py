@@ -9,6 +9,7 @@ from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.consequence import consequence_of, relative_change
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Finding, Refit
+from reportgen.checks.engine.goals import harmless
 from reportgen.checks.engine.remedies import with_columns
 from reportgen.checks.engine.unit_remedies import compared_within
 from reportgen.data.store import Array
@@ -80,4 +81,5 @@ WITHIN_BETWEEN = Check(
     bears_on=refutes("errors"),
     spoils_predictions=False,
     thresholds={"p_value": DIFFERENCE_P, "share_apart": DIFFERENCE_SHARE},
+    weighings={"predict": harmless},
 )
