@@ -202,9 +202,8 @@ def support_of(column: Column, seen: Array, factors: Sequence[Factor]) -> ValueS
     if not len(heaps) and _misfits([own], ordered)[0] <= _MISFIT + _CHANCE_MISFIT / len(ordered):
         scale = own.standardising(ordered)
         return Continuum(scale, _bounds(scale, ordered, _MARGIN, _MARGIN))
-    return _grid(
-        ordered, heaps, (own if own.side else _most_normal(ordered, bool(len(heaps)))).standardising(ordered)
-    )
+    scale = own if own.side else _most_normal(ordered, is_heaped=len(heaps) > 0)
+    return _grid(ordered, heaps, scale.standardising(ordered), is_logged=bool(own.side))
 
 
 def _grid(ordered: Array, heaps: Array, scale: NormalScale, is_logged: bool) -> ValueGrid:

@@ -1,4 +1,4 @@
-"""Rows that are far out only because of a value that was filled in. No finding is made of them."""
+"""Rows that stand out only because of a value that was filled in. No finding is made of them."""
 
 import numpy as np
 
@@ -25,3 +25,18 @@ def is_made_far(fit: LeastSquares) -> Array:
     # Leaving one of two close predictors at its mean can make a row stranger still, so its own must be rare.
     is_extreme = np.max(np.abs(tame - typical) / np.maximum(drawn.std(axis=0), 1e-12), axis=1) > _FAR
     return np.asarray(gap_mask(dataset, names) & ~(is_extreme & (distances[0] >= _OWN_SHARE * distances[1])))
+
+
+def gap_allowance(fit: LeastSquares, positions: Array, change: Array, sd: float) -> Array:
+    """How many times further these rows may miss, as a filled-in value could have been any other.
+
+    `change` and `sd` are those of the fit without them.
+    """
+    dataset, design, variances = fit.dataset, fit.design, np.zeros(len(positions))
+    if names := gappy(dataset, design.formula.predictors):
+        matrix = design.matrix({name: dataset[name] for name in design.formula.predictors})
+        parts = matrix * (fit.coefficients + fit.to_basis(np.eye(fit.k)) @ change)
+        for name in names:
+            own = parts[:, design.columns_of(design.formula.terms_with(name))].sum(axis=1)
+            variances += gap_mask(dataset, [name])[positions] * np.delete(own, positions).var()
+    return np.asarray(np.sqrt(1 + variances * fit.rows.root_weights[positions] ** 2 / sd**2))
