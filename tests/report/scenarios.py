@@ -587,7 +587,6 @@ def growth_rates(rng):
 
 
 @scenario
-@scenario
 def forecast(rng):
     sales = 500 + np.arange(130) + 60 * np.sin(np.arange(130) * np.pi / 26) + rng.normal(0, 12, 130)
     spec = {"predictors": ["week", "season(week)"], "time": "week", "forecast": {"periods": 13}}
