@@ -10,7 +10,7 @@ import numpy as np
 
 from reportgen.analyses.validation.compute import Validation
 from reportgen.analyses.validation.pictures import accuracy_picture, gains_picture
-from reportgen.analyses.validation.tables import bands_table, comparison_table
+from reportgen.analyses.validation.tables import bands_table, comparison_table, validation_json
 from reportgen.checks.engine.stakes import ErrorStake
 from reportgen.data.store import Array
 from reportgen.document.blocks import Block, Bullets, KeyFigure, Paragraph
@@ -110,8 +110,8 @@ class ValidationPresentation(Presentation[Validation]):
     def json(self) -> Json:
         remedy, confidence = self.result.remedy, self.voice.spec.model.confidence
         corrected = remedy.analyses[self.json_key] if remedy else None
-        return _described(self.figures, confidence) | {
-            "corrected": _described(corrected, confidence) if isinstance(corrected, Validation) else None
+        return validation_json(self.figures, confidence) | {
+            "corrected": validation_json(corrected, confidence) if isinstance(corrected, Validation) else None
         }
 
     def tracked_name(self, key: str) -> str:
@@ -316,34 +316,6 @@ def _comparable(digest: AccuracyDigest) -> Estimate:
     if digest.key == "auc" or not found.value:
         return found
     return replace(found, value=math.log(found.value), std_error=found.std_error / found.value)
-
-
-def _described(found: Validation, confidence: float) -> Json:
-    accuracy, sorting, bands = found.accuracy, found.discrimination, found.bands
-    errors, logs = accuracy.in_unit, accuracy.in_logs
-    return {
-        "method": accuracy.scheme.method,
-        "folds": found.folds,
-        "rows_tested": accuracy.tested,
-        "rows_untested": accuracy.untested,
-        "rmse": errors.held_out,
-        "rmse_ci": errors.limits(confidence),
-        "baseline": accuracy.guess,
-        "baseline_rmse": errors.baseline,
-        "fitted_rmse": errors.fitted,
-        "log_rmse": logs and logs.held_out,
-        "log_baseline_rmse": logs and logs.baseline,
-        "mae": found.mean_absolute_error,
-        "bias": found.bias,
-        "range_coverage": found.coverage,
-        "auc": sorting and sorting.auc,
-        "auc_ci": sorting and sorting.auc_range,
-        "top_tenth_share": sorting and sorting.caught,
-        "calibration": [
-            {"rows": rows, "expected": expected, "observed": observed}
-            for rows, expected, observed in zip(bands.rows, bands.expected, bands.observed, strict=True)
-        ],
-    }
 
 
 PRESENTATION = ValidationPresentation

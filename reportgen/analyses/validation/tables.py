@@ -1,4 +1,4 @@
-"""The figures of a validation, as the report's tables."""
+"""The figures of a validation, as the report's tables and as JSON."""
 
 from collections.abc import Iterator
 
@@ -7,6 +7,7 @@ from reportgen.document.blocks import Grid
 from reportgen.document.sentences.stakes import amount_text, is_told_as_share, response_quantity
 from reportgen.language.voice import Voice
 from reportgen.language.words import places_for, sentences
+from reportgen.results.figures import Json
 from reportgen.results.result import Result
 
 
@@ -74,3 +75,31 @@ def bands_table(voice: Voice, found: Validation) -> Grid:
         (say("validation.head.band"), *map(say, columns)),
         tuple(zip(names, *columns.values(), strict=True)),
     )
+
+
+def validation_json(found: Validation, confidence: float) -> Json:
+    accuracy, sorting, bands = found.accuracy, found.discrimination, found.bands
+    errors, logs = accuracy.in_unit, accuracy.in_logs
+    return {
+        "method": accuracy.scheme.method,
+        "folds": found.folds,
+        "rows_tested": accuracy.tested,
+        "rows_untested": accuracy.untested,
+        "rmse": errors.held_out,
+        "rmse_ci": errors.limits(confidence),
+        "baseline": accuracy.guess,
+        "baseline_rmse": errors.baseline,
+        "fitted_rmse": errors.fitted,
+        "log_rmse": logs and logs.held_out,
+        "log_baseline_rmse": logs and logs.baseline,
+        "mae": found.mean_absolute_error,
+        "bias": found.bias,
+        "range_coverage": found.coverage,
+        "auc": sorting and sorting.auc,
+        "auc_ci": sorting and sorting.auc_range,
+        "top_tenth_share": sorting and sorting.caught,
+        "calibration": [
+            {"rows": rows, "expected": expected, "observed": observed}
+            for rows, expected, observed in zip(bands.rows, bands.expected, bands.observed, strict=True)
+        ],
+    }

@@ -73,7 +73,8 @@ class Post:
             outbox.clear()
             return Message("Not mailed, as no gate failed.")
         if when != "failed" and failed and not (waiting and failed <= _FAILED_BY_A_RETRY):
-            if same and not same.message and failed <= _FAILED_BY_A_RETRY:
+            is_served = same and all(same.has_reached(one.address) for one in mailboxes(parcel.recipients))
+            if is_served and failed <= _FAILED_BY_A_RETRY:
                 self._done.append(outbox)
                 return Message("Not mailed again: every recipient has this report.")
             self._is_clean = False
