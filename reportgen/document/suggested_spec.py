@@ -71,6 +71,6 @@ def _asks_for(amendment: Amendment | None, key: str) -> bool:
         "variables": amendment.categories,
         "study": amendment.unit,
         "time": amendment.time,
-        "model": amendment.family or amendment.within or amendment.random,
+        "model": amendment.fills_gaps or amendment.family or amendment.within or amendment.random,
     }
     return bool(asked.get(key))

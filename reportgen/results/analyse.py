@@ -18,6 +18,7 @@ from reportgen.results.gates import check_gates
 from reportgen.results.history.changes import compare
 from reportgen.results.history.forecasts import with_track_record
 from reportgen.results.history.snapshot import History, take_snapshot, with_tracked
+from reportgen.results.imputation_offer import offering_imputation
 from reportgen.results.judge import judge
 from reportgen.results.leading import with_analyses, with_focus
 from reportgen.results.result import Result, Suggestion
@@ -37,7 +38,7 @@ def analyse_table(table: Table, history: History | None, date: datetime) -> Resu
         snapshot = with_tracked(snapshot, result.tracked)
         changes = compare(snapshot, estimation.inference, history)
         snapshot = replace(snapshot, status=changes.status if changes else None)
-    suggestion = _suggestion(specified, date)
+    suggestion = offering_imputation(_suggestion(specified, date), result)
     result = dataclasses.replace(
         result,
         answer=suggestion.result.answer if suggestion and suggestion.answers else result.answer,

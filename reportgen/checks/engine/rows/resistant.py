@@ -8,6 +8,7 @@ from scipy import special
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.added_variables import gain_of, p_value_of
+from reportgen.checks.engine.rows.filled import gap_allowance
 from reportgen.data.store import Array
 from reportgen.models.least_squares import LeastSquares
 
@@ -65,7 +66,9 @@ def find_outliers(fit: LeastSquares) -> Deletion | None:
     most = len(positions)
     while len(positions):
         deletion = delete(fit, positions)
-        is_out = deletion.scores > bonferroni_bar(fit.n, fit.df_residual - len(positions))
+        sd = fit.residual_sd / deletion.inflation
+        scores = deletion.scores / gap_allowance(fit, deletion.positions, deletion.change, sd)
+        is_out = scores > bonferroni_bar(fit.n, fit.df_residual - len(positions))
         is_unpredictable = deletion.leverage > _UNPREDICTABLE
         if is_unpredictable.any():
             # One outlier can take its whole level out with it. The nearer half then vouches for the rest.
