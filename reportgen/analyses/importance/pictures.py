@@ -11,7 +11,7 @@ from reportgen.document.pictures.axes import height_for, name_axis, number_axis
 from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences
 
-_FEWEST_BARS, _MOST_BARS = 6, 12
+_FEWEST_BARS, _ALWAYS_WHOLE, _MOST_BARS = 6, 10, 12
 _ROOM_FOR_TAG = 1.1
 _INK: Tone = "ink"
 
@@ -25,7 +25,7 @@ def ranked_picture(
         f"{capitalised(voice.quantity(one.variable).label)} {arrows.get(one.variable, '')}".rstrip()
         for one in standings[:_MOST_BARS]
     ]
-    while len(names) > _FEWEST_BARS and height_for(names) > height:
+    while len(standings) > _ALWAYS_WHOLE and len(names) > _FEWEST_BARS and height_for(names) > height:
         names.pop()
     shown, rest = standings[: len(names)], standings[len(names) :]
     at, (value, low, high) = np.arange(len(shown)), 100 * np.transpose([one.part.figures for one in shown])
