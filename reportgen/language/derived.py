@@ -36,7 +36,7 @@ class DerivedQuantity(Quantity):
             self.noun = season_noun(words, term.cycle)
         elif isinstance(term, Shift):
             self.noun = shifted_noun(words, term, column.spacing, source.noun, source.label)
-        self.label = self.noun.bare
+        self.label = self.noun.bare.replace(source.noun.bare, source.label)  # a table needs no quotes
 
     @property
     def axis_label(self) -> str:

@@ -160,3 +160,11 @@ def test_init_proposes_a_season(tmp_path):
     )
     assert main(["init", str(tmp_path / "a.csv"), "--out", str(tmp_path / "a.yaml")]) == 0
     assert "season(date)" in YAML(typ="base").load(tmp_path / "a.yaml")["predictors"]
+
+
+@pytest.mark.parametrize("goal", ["rank", "predict"])
+def test_a_bad_ending_leads_under_any_goal(goal):
+    columns = line() | {"z": np.random.default_rng(1).normal(size=72)}
+    columns["y"][-1] = 0
+    report = build(columns, predictors=["x", "z"], study={"goal": goal})
+    assert report.headline.startswith("Check the latest period (December 2020)")

@@ -7,7 +7,7 @@ from reportgen.inference.effects import Comparison, Effect
 from reportgen.inference.estimates import Contrast, Estimate
 from reportgen.language.labels import is_cryptic
 from reportgen.language.voice import Voice
-from reportgen.spec.time_terms import Season
+from reportgen.spec.time_terms import Season, Shift
 
 Frame = tuple[str, dict[str, str]]
 """The kind of sentence that suits a comparison, and the words to put in it."""
@@ -42,7 +42,8 @@ def frame_of(voice: Voice, effect: Effect, contrast: Contrast) -> Frame:
         return "unit", {"step": quantity.one}
     if effect.step == 1 and quantity.lacks_singular:
         return "one_unit", {"unit": quantity.unit or ""}
-    return "units" if quantity.unit else "plain", {"step": step}
+    is_growth = isinstance(quantity.column.derived, Shift) and quantity.column.derived.is_logged
+    return "units" if quantity.unit or is_growth else "plain", {"step": step}
 
 
 def _steps(effect: Effect) -> list[Contrast]:
