@@ -2,12 +2,13 @@
 
 import argparse
 import compileall
+import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import reportgen
-from benchmarks.speed import features, targets
+from benchmarks.speed import families, features, targets
 
 
 def show(head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -18,7 +19,9 @@ def show(head: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=["targets", "features"], help="both if left out")
+    parser.add_argument(
+        "part", nargs="?", choices=["targets", "families", "memory", "features"], help="all if left out"
+    )
     parser.add_argument("--only", default="", help="the features whose name holds this text")
     parser.add_argument(
         "--baseline",
@@ -26,14 +29,19 @@ def main() -> None:
         default=Path(__file__).with_name("baseline.py"),
         help="another script that takes the same arguments",
     )
+    parser.add_argument("--python", type=Path, default=sys.executable, help="one that has glum and pyfixest")
     arguments = parser.parse_args()
     # As an installer would have done, and has done for the baseline's libraries.
     compileall.compile_dir(Path(reportgen.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
-        if arguments.part != "features":
-            show(targets.HEAD, targets.measure(Path(folder), arguments.baseline))
-        if arguments.part != "targets":
-            show(features.HEAD, features.measure(Path(folder), arguments.only))
+        parts = {
+            "targets": (targets.HEAD, targets.measure(Path(folder), arguments.baseline)),
+            "families": (families.HEAD, families.measure(Path(folder), arguments.python)),
+            "memory": (families.MEMORY_HEAD, families.measure_memory(Path(folder))),
+            "features": (features.HEAD, features.measure(Path(folder), arguments.only)),
+        }
+        for name in [arguments.part] if arguments.part else parts:
+            show(*parts[name])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Simulated tables."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -21,10 +22,29 @@ def table(rows: int, numbers: int = 3, levels: int = 0, seed: int = 0) -> pl.Dat
     return frame.with_columns(y=y.round(3))
 
 
-def write_csv(path: Path, rows: int, numbers: int = 3, levels: int = 0) -> dict[str, object]:
-    """Returns the spec that fits every column."""
+def with_response(frame: pl.DataFrame, kind: str, seed: int = 0) -> pl.DataFrame:
+    """The same, with y as yes or no, or as a count, if `kind` asks."""
+    rng, index = np.random.default_rng(seed + 1), ((frame["y"] - frame["y"].mean()) / 8).to_numpy()
+    if kind == "logistic":
+        return frame.with_columns(y=(rng.logistic(size=len(index)) < index).astype(int))
+    return frame.with_columns(y=rng.poisson(np.exp(1 + index / 3))) if kind == "count" else frame
+
+
+def saved(folder: Path, frame: pl.DataFrame, **spec: Any) -> dict[str, Any]:
+    frame.write_csv(folder / "data.csv")
+    predictors = [name for name in frame.columns if name[0] in "xg"]
+    return {"data": str(folder / "data.csv"), "response": "y", "predictors": predictors} | spec
+
+
+def write_csv(
+    path: Path, rows: int, numbers: int = 3, levels: int = 0, kind: str = "linear"
+) -> dict[str, Any]:
+    """Returns the spec that fits every column. `kind` is a family, or `within` or `random` for g."""
     with path.open("wb") as file:
         for start in range(0, rows, _ROWS_AT_ONCE):
             part = table(min(rows - start, _ROWS_AT_ONCE), numbers, levels, seed=start)
-            part.write_csv(file, include_header=start == 0)
-    return {"data": str(path), "response": "y", "predictors": part.drop("y").columns}
+            with_response(part, kind, start).write_csv(file, include_header=start == 0)
+    spec = {"data": str(path), "response": "y", "predictors": part.drop("y").columns}
+    if kind in ("within", "random"):
+        return spec | {"predictors": part.drop("y", "g").columns, "model": {kind: "g"}}
+    return spec | ({"model": {"family": kind}} if kind == "count" else {})

@@ -48,11 +48,6 @@ def measure(folder: Path, baseline: Path) -> Iterator[tuple[str, ...]]:
     yield "Its peak memory", f"{one.megabytes:.0f} MB", f"{usual_one.megabytes:.0f} MB", ""
     yield "Its agreement with statsmodels", f"{_digits_shared(million):.1f} digits", "", ""
 
-    ten = watched(report_command(folder, write_csv(folder / "large.csv", 10_000_000, 10, 8)))
-    yield "10M such rows", f"{ten.seconds:.1f} s, {ten.seconds / one.seconds:.1f} times that of 1M", "", ""
-    size = (folder / "out/report.html").stat().st_size / 1e6
-    yield "Its peak memory, and the report's size", f"{ten.megabytes:.0f} MB, {size:.1f} MB", "", ""
-
     warm = build_seconds(write_csv(folder / "small.csv", 200), 50)
     yield "`reportgen.build` on 200 rows, warm", f"{1000 * warm:.0f} ms", "", ""
     yield "`--help`", f"{in_turn([[REPORTGEN, '--help']], 9)[0]:.2f} s", "", ""
