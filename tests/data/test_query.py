@@ -154,6 +154,12 @@ def test_a_label_is_found_under_any_of_its_spellings():
     assert len(ask("SELECT * FROM data WHERE g = 'north'", content).dataset) == 9
 
 
+def test_true_and_false_are_booleans_that_keep_their_spelling():
+    content = "g,x,y\n" + lines("{g},{x},{y}", g=["TRUE", "FALSE"] * 6)
+    table = ask("SELECT g, x, g::INT AS y FROM data", content)
+    assert labels(table, "g") == ["TRUE", "FALSE"] * 6 and table.dataset["y"].tolist() == [1, 0] * 6
+
+
 def test_distinct_sees_the_columns_that_no_report_would_read():
     content = (
         "ref,x,y\n" + lines("{ref},{x},{y}", ref=range(100, 112)) + lines("{ref},{x},{y}", ref=["r1", 101])

@@ -198,8 +198,10 @@ def _readable(name: str, kind: str) -> str:
 def _as_read(cells: pl.Series, kind: str, repeated: Operand | None) -> pl.Series:
     if kind == "INTERVAL":
         return cells.cast(pl.Duration("us"))
-    if repeated and repeated.labels is not None and cells.dtype == repeated.labels.dtype == pl.String:
+    if repeated and repeated.labels is not None and cells.dtype == repeated.labels.dtype:
         levels = repeated.column.levels
+        if cells.dtype == pl.Boolean:  # back to the file's spelling
+            cells = cells.cast(pl.String).replace({level.lower(): level for level in levels})
         return as_categories(cells, levels if len(levels) <= limits.CATEGORY_LEVELS else ())
     return cells
 

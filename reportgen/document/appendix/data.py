@@ -117,8 +117,8 @@ def reproduction(voice: Voice, result: Result) -> Iterator[Block]:
     has_query = reading.derivation and reading.derivation.files
     yield Paragraph(
         sentences(
-            voice.say("reproduce", when=when, software=software, hash=result.table.sha256),
             voice.say("query.withheld", engine=reading.format) if has_query else None,
+            voice.say("reproduce", when=when, software=software, hash=result.table.sha256),
         ),
         small=True,
     )
