@@ -7,6 +7,7 @@ from reportgen.checks.engine.balance import Balance, measure_balance
 from reportgen.checks.engine.check import Check, Detection, no_assumption
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding
+from reportgen.checks.engine.goals import harmless
 from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 IMBALANCE_P = 0.005  # over everything compared; in a true experiment, every alarm is a false one
@@ -39,4 +40,5 @@ IMBALANCE = Check(
     bears_on=no_assumption,
     spoils_predictions=False,
     thresholds={"p_value": IMBALANCE_P, "difference_in_sd": IMBALANCE_DIFFERENCE},
+    weighings={"predict": harmless},
 )

@@ -70,7 +70,12 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
 def robustness(voice: Voice, result: Result) -> str | None:
     """For the appendix. The figure assumes that the model is otherwise right."""
     causality, percent = result.judgement.causality, voice.words.percent
-    is_doubted = result.is_unreliable or result.remedy or _has_rival(voice, result)
+    is_doubted = (
+        voice.spec.study.goal == "predict"
+        or result.is_unreliable
+        or result.remedy
+        or _has_rival(voice, result)
+    )
     if causality.robustness is None or is_doubted or voice.spec.study.design != "observational":
         return None
     unclear = causality.robustness_to_unclear
