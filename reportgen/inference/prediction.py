@@ -10,7 +10,7 @@ from reportgen.data.table import Table
 from reportgen.data.values import matching_levels, parse_value
 from reportgen.errors import SpecError
 from reportgen.inference.inference import Inference
-from reportgen.inference.scoring import REASONS, Reason, score
+from reportgen.inference.scoring import REASONS, Reason, block_rows, leverages, score
 from reportgen.messages import Message
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import Formula
@@ -96,8 +96,9 @@ def _read_case(
 
 
 def leverage_limit(inference: Inference, max_leverage: float) -> float:
-    """A case with more is further from the rest than any row, whatever their weights."""
+    """A case with more is further from the rest than any row, whatever their weights and units."""
     fit = inference.working
-    if fit.formula.weights or fit.linearisation:
-        max_leverage = max(float(np.max(rows.leverage / rows.root_weights**2)) for _, rows in fit.scan())
+    if fit.formula.weights or fit.linearisation or fit.formula.units:
+        blocks = fit.dataset.blocks(fit.formula.predictors, block_rows(inference))
+        max_leverage = max(float(leverages(inference, block).max()) for block in blocks)
     return max_leverage * (1 + 1e-9)

@@ -46,6 +46,12 @@ def block_rows(inference: Inference) -> int:
     return min(max(_BLOCK_CELLS // inference.design.width, 1), _MOST_BLOCK_ROWS)
 
 
+def leverages(inference: Inference, at: Block) -> Array:
+    """How far each case is from the rows' centre, for a weight of 1."""
+    basis = inference.working.to_basis(inference.design.rows(at))
+    return np.asarray(np.einsum("ij,ij->i", basis, basis))
+
+
 def score(inference: Inference, spec: Spec, at: Block, leverage_limit: float) -> Scores:
     """`at` has every predictor, and may have the weight, the size and the units. Levels go by their code."""
     design, formula = inference.design, inference.design.formula
@@ -70,8 +76,7 @@ def score(inference: Inference, spec: Spec, at: Block, leverage_limit: float) ->
         with np.errstate(over="ignore", invalid="ignore"):  # far enough out, a curve has no finite value
             figures[:, is_sound] = case_figures(inference, sound)
             if len(formula.predictors) > 1:
-                basis = inference.working.to_basis(design.rows(sound))
-                unseen_mix[is_sound] = np.einsum("ij,ij->i", basis, basis) > leverage_limit
+                unseen_mix[is_sound] = leverages(inference, sound) > leverage_limit
     response = formula.response.variable
     withhold("impossible", response, ~np.isfinite(figures[:3]).all(axis=0))
     if not inference.model.events:

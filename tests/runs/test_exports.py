@@ -2,6 +2,7 @@
 
 import csv
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -9,11 +10,12 @@ import polars as pl
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
-from scipy.signal import lfilter
 
 import reportgen as api
 from reportgen.language.words import Words
 from reportgen.output.sheets.numbers import as_number
+from reportgen.results.exports import used_rows
+from reportgen.results.result import Suggestion
 from tests.report.reading import page_one, saved, words_of
 from tests.runs.support import contents, out, project, reportgen
 
@@ -204,12 +206,11 @@ def test_the_files_repeat_to_the_byte_and_go_stale_like_the_others(tmp_path):
     assert set(contents(out(spec))) == {"rows.csv", "results.json", "earlier/rows.csv", "earlier/report.xlsx"}
 
 
-def test_rows_that_a_remedys_lag_costs_keep_their_place(tmp_path):
-    rng = np.random.default_rng(4)
-    x = rng.normal(size=150)
-    y = 20 + 0.5 * x + 3 * np.roll(x, 1) + rng.normal(0, 0.3, 150)
-    frame = pl.DataFrame({"t": range(150), "x": x + np.roll(x, 1), "y": lfilter([1], [1, -0.8], y)})[10:]
-    report = api.build({"response": "y", "predictors": ["x"], "time": "t"}, frame)
-    ours = pl.read_csv(report.save(tmp_path / "rows.csv"))
-    assert ours["expected"].is_null().to_list() == [True] + [False] * 139
-    assert (ours["expected"] + ours["gap"])[1:].to_numpy() == pytest.approx(frame["y"][1:].to_numpy())
+def test_rows_that_a_remedys_lag_costs_keep_their_place():
+    frame = staff(40).with_columns(t=40 - pl.int_range(40))
+    specified, lagged = (
+        build(frame, time="t", predictors=["years", *more])._result for more in ([], ["lag(years, 1)"])
+    )
+    rows = used_rows(replace(specified, suggestion=Suggestion(lagged, (), True, specified.table.plan.spec)))
+    assert np.isnan(rows["expected"]).tolist() == [False] * 39 + [True]
+    assert (rows["expected"] + rows["gap"])[:39] == pytest.approx(frame["pay"][:39].to_numpy())

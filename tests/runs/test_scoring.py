@@ -161,3 +161,9 @@ def test_the_file_is_an_input_and_part_of_the_fingerprint(tmp_path):
     again = project(tmp_path, predict="out/spec/predictions.csv")
     assert "would replace the data" in reportgen("run", again).stderr
     assert "predictions.csv' was from an earlier run" in reportgen("run", project(tmp_path)).stderr
+
+
+@pytest.mark.parametrize("model", [{}, {"within": ["store"]}, {"random": "store"}, {"weights": "size"}])
+def test_no_fitted_row_is_an_extrapolation(tmp_path, model):
+    frame = table().with_columns(x=pl.col("x") + pl.col("store").str.slice(1).cast(int))
+    assert not scored(tmp_path, frame, frame, response="paid", model=model)[1]["extrapolation"].any()

@@ -29,25 +29,28 @@ class ExtremesPresentation(Presentation[Extremes]):
     json_key, section = "extremes", "extremes"
 
     def lines(self) -> Iterator[Paragraph]:
-        section = self.voice.words("level", name=self.say("section.extremes"))
-        if self.result.is_unreliable or not len(self.figures.below.rows):
+        listing = self.figures.below
+        if self.result.is_unreliable or not len(listing.rows):
             return
         if self._is_yes_or_no:
-            listing = _likeliest_new(self.result) or self.figures.below
-            chances = [self._chance(listing.figures.estimate[end]) for end in (-1, 0)]
-            kind = "open" if listing is self.figures.below else "new"
-            text = self.say(
-                f"extremes.line.{kind}", len(listing.rows), low=chances[0], high=chances[1], section=section
+            new = _likeliest_new(self.result)
+            key, lead, listing = (
+                f"extremes.line.{'new' if new else 'open'}",
+                "extremes.lead.chance",
+                new or listing,
             )
-            yield Paragraph(text, self.say("extremes.lead.chance"))
-            return
-        listing = self.figures.below
-        nearest, furthest = (self._gap_size(listing, end) for end in (-1, 0))
-        text = self.say("extremes.line", len(listing.rows), low=nearest, high=furthest, section=section)
-        yield Paragraph(sentences(text, self._ignoring("extremes.line.ignoring")), self.say("extremes.lead"))
+            low, high = (self._chance(listing.figures.estimate[end]) for end in (-1, 0))
+        else:
+            key, lead = "extremes.line", "extremes.lead"
+            low, high = (self._gap_size(listing, end) for end in (-1, 0))
+        section = self.voice.words("level", name=self.say("section.extremes"))
+        # With no range to give, it speaks of the first alone.
+        text = self.say(key, 1 if low == high else len(listing.rows), low=low, high=high, section=section)
+        yield Paragraph(sentences(text, self._ignoring("extremes.line.ignoring")), self.say(lead))
 
     def blocks(self) -> Iterator[Block]:
         figures, asked = self.figures, self.voice.spec.output.extremes or 0
+        lagless = sum(one.count for one in self.result.table.dropped if one.reason == "no_earlier")
         if not self.voice.name_rows:
             return
         doubt = prediction_doubt(self.voice, self.result)
@@ -62,6 +65,7 @@ class ExtremesPresentation(Presentation[Extremes]):
             sentences(
                 self.say("extremes.note.chance" if self._is_yes_or_no else "extremes.note"),
                 self.say("extremes.unranked", figures.unranked) if figures.unranked else None,
+                self.say("extremes.no_earlier", lagless) if lagless else None,
                 self.say("extremes.cut_short", MOST_LISTED) if asked > MOST_LISTED else None,
             ),
             small=True,

@@ -29,7 +29,8 @@ def read_new_rows(table: Table, folder: Path) -> Table | None:
         return None
     file = structs.replace(file, missing=file.missing or spec.source.missing)
     required = [source_of(plan, name) for name in formula.predictors]
-    optional = [spec.rows.label, spec.each, spec.time, formula.weights, formula.size, *formula.units]
+    weights = formula.weights if formula.weights in formula.inputs else None
+    optional = [spec.rows.label, spec.each, spec.time, weights, formula.size, *formula.units]
     like = [columns[name] for name in dict.fromkeys([*required, *optional]) if name and name in columns]
     rows, is_total = read_second_rows(file, folder, ("predict",), plan, like, required, table.reading)
     dataset, totals = rows.dataset, tuple(rows.dataset[ROW][is_total].tolist())
