@@ -8,7 +8,7 @@ import numpy as np
 from reportgen.data.store import Array
 from reportgen.errors import ModelError
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty, unit_length, widest
-from reportgen.inference.covariance.units import sum_by_unit, unit_covariance
+from reportgen.inference.covariance.units import crossing_df, sum_by_unit, unit_covariance
 from reportgen.inference.pooling import pool_covariance
 from reportgen.inference.residuals.periods import (
     autoregressive_covariance,
@@ -22,7 +22,6 @@ from reportgen.messages import Message
 from reportgen.models.least_squares import FULL_LEVERAGE, LeastSquares
 from reportgen.models.pooled.model import PooledModel
 from reportgen.models.protocol import FittedModel
-from reportgen.models.units.refusals import is_constant_within
 from reportgen.models.units.reml import VarianceRatio
 from reportgen.spec.schema import ErrorKind
 
@@ -174,10 +173,7 @@ def _cr1(fit: LeastSquares, cluster: str) -> Covariance:
             Message("Clustered errors need '{cluster}' to have two values or more.", cluster=cluster),
             ("model", "cluster"),
         )
-    # Levels that lie inside the clusters cost the sandwich nothing.
-    ranks = zip(fit.formula.within, fit.absorbed.ranks if fit.absorbed else (), strict=False)
-    nested = sum(rank for name, rank in ranks if is_constant_within(fit.dataset, cluster, name))
-    correction = clusters / (clusters - 1) * (fit.n - 1) / (fit.df_residual + nested)
+    correction = clusters / (clusters - 1) * (fit.n - 1) / (fit.n - fit.k - crossing_df(fit, cluster))
     return Covariance(scores.T @ scores * correction, clusters - 1)
 
 

@@ -17,6 +17,7 @@ from reportgen.inference.covariance.matrix import Covariance, Uncertainty, unit_
 from reportgen.inference.residuals.grouping import LEAST_DESIGN_EFFECT, coefficient_directions
 from reportgen.models.least_squares import LeastSquares
 from reportgen.models.units.index import UnitIndex
+from reportgen.models.units.refusals import is_constant_within
 
 FEW_UNITS_DF = 2.05  # two units against any number of others give at most 2
 
@@ -271,7 +272,7 @@ def unit_covariance(
     effects, rest = _random_effects(fit, sums), sums.leverage[light]
     sds = np.sqrt(effects.between + effects.within / sums.sizes)
     return UnitCovariance(
-        scores.T @ scores,
+        scores.T @ scores * (1 + crossing_df(fit, column) / (fit.df_residual + fit.k)),
         max(len(order) - 1, 1),
         column,
         is_declared,
@@ -285,6 +286,14 @@ def unit_covariance(
         float(rest.sum() ** 2 / (rest @ rest)) if rest.any() else 0.0,
         (sums.errors / sums.sizes / np.where(sds > 0, sds, 1.0))[order],
         coefficient_directions(fit)[:_MOST_COMPARED],
+    )
+
+
+def crossing_df(fit: LeastSquares, cluster: str) -> int:
+    """Of the fixed levels that cut across the clusters. Those inside them cost a sandwich nothing."""
+    ranks = zip(fit.formula.within, fit.absorbed.ranks if fit.absorbed else (), strict=False)
+    return sum(
+        rank for name, rank in ranks if name != cluster and not is_constant_within(fit.dataset, cluster, name)
     )
 
 
