@@ -42,7 +42,7 @@ def test_time_need_not_be_named(name, step):
     table = series(0.7).assign(t=lambda table: table.t + 1800).rename(columns={"t": name})[::step]
     found, named = (judged(table, **spec).findings[0] for spec in ({}, {"time": name}))
     assert (found.evidence.time, found.evidence.lag_one) == (name, pytest.approx(named.evidence.lag_one))
-    assert (found.amendment.time, named.amendment) == (name, None)
+    assert (found.amendment.time, named.amendment.time) == (name, None)
 
 
 def test_an_unnamed_time_is_followed_within_units():
@@ -200,7 +200,7 @@ def test_one_bad_week_at_the_end_is_not_a_break():
     table["week"] = np.arange(90) // 3
     table.loc[87:, "y"] -= 9
     found = results(table, time="week")
-    assert warnings(found) == ["outlier"]
+    assert warnings(found) == ["unusual_latest"]
     assert finding(found, "structural_break") is None
 
 

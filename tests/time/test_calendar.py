@@ -123,3 +123,7 @@ def test_a_report_names_periods_as_periods(times, span, tmp_path):
     spec = {"response": "y", "predictors": ["x"], "time": "year"}
     reportgen.build(spec, pl.DataFrame({"year": times, "x": x, "y": y})).save(tmp_path / "report.md")
     assert span in (tmp_path / "report.md").read_text(encoding="utf-8")
+
+
+def test_a_time_may_start_with_a_stored_nan():
+    assert len(read({"when": [float("nan"), *(2000 + np.arange(9) / 4)]})) == 8

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from reportgen.checks.engine import thresholds
+from reportgen.checks.engine import symptoms, thresholds
 from reportgen.checks.engine.added_variables import AddedVariableTest, dummies, gain_of, p_value_of
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
 from reportgen.checks.engine.consequence import consequence_of
@@ -78,7 +78,7 @@ def detect(context: CheckContext) -> Detection | None:
         _describe(context, seasons, main),
         main.gain,
         lambda: with_seasons(context.searched, named),
-        covers=("outlier", "influential_point") if len(outliers) and are_repeated.all() else (),
+        covers=symptoms.OF_A_SEASONAL_PEAK if len(outliers) and are_repeated.all() else (),
         priority=Priority.CODES if 2 * are_repeated.sum() > len(outliers) else Priority.PATTERN,
     )
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from reportgen.checks.engine import thresholds
+from reportgen.checks.engine import symptoms, thresholds
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Consequence, Finding, Refit, Severity, naming_time
@@ -35,15 +35,6 @@ TREND_LEAST_LAG_ONE = 0.7  # in short series that test rejects nothing, so ask f
 TREND_CHANGES_P = 0.01  # a link in the changes that is both smaller and weaker than this is no proof
 TREND_LEAST_PERIODS = 8  # the changes of fewer periods could show no link anyway
 
-# Unrelated trends leave errors that wander, bend, fan and seem to break, and any third trend explains them.
-_SYMPTOMS: tuple[FindingCode, ...] = (
-    "autocorrelation",
-    "structural_break",
-    "curvature",
-    "uneven_spread",
-    "non_normal_errors",
-    "hidden_variable",
-)
 _IS_TIME = 0.999999  # the correlation with time from which a predictor is time under another name
 _ONE_ROW_A_PERIOD = 0.9
 _UNEVEN_GAPS = 0.1  # their spread over their mean; calendar months vary by less
@@ -134,7 +125,7 @@ def _detect_in(context: CheckContext, inference: Inference) -> Detection | None:
         consequence,
         _amendment(context, dataset, time),
     )
-    return Detection(finding, covers=_SYMPTOMS, priority=Priority.TREND)
+    return Detection(finding, covers=symptoms.OF_A_TREND, priority=Priority.TREND)
 
 
 def _amendment(context: CheckContext, dataset: Dataset, time: str) -> Amendment | None:

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import special
 
-from reportgen.checks.engine import thresholds
+from reportgen.checks.engine import symptoms, thresholds
 from reportgen.checks.engine.added_variables import dummies
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
 from reportgen.checks.engine.context import CheckContext
@@ -99,7 +99,7 @@ def detect(context: CheckContext) -> Detection | None:
                 _describe(context, latest, time, surprise),
                 0.0,
                 remedy,
-                ("structural_break",),
+                symptoms.OF_A_BAD_ENDING,
                 priority=Priority.LATEST,
             )
     return None

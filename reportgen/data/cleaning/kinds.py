@@ -76,15 +76,16 @@ def _as_periods(
     cells: pl.Series, sample: pl.Series, codes: Sequence[str], name: str, is_time: bool
 ) -> KindGuess | None:
     """2005-06 beside 2006-07 is no June, and 2000-2 beside 2001-1 no February, whatever the column is for."""
-    if not (is_time or re.match(_YEAR_AND_PART, sample[0])):
+    first = next(filter(None, sample), "")  # a stored NaN has no text
+    if not (is_time or re.match(_YEAR_AND_PART, first)):
         return None
     # A sample's even steps could meet the same months every year.
     texts = as_text(cells.unique()) if sample.n_unique() <= _MOST_PERIODS else sample.clear()
-    texts = texts.filter(~is_missing_mark(texts, codes))
+    texts = texts.filter(~is_missing_mark(texts, codes)).drop_nulls()
     notation = notation_of(texts.str.strip_chars(" \x1f").to_list()[:_MOST_PERIODS], name)
     if notation in MONTHS_IN:
         return KindGuess("date", compact=PartsOfYear(notation), notation=notation)
-    return notation and KindGuess("period" if is_time else "category", example=sample[0], notation=notation)
+    return notation and KindGuess("period" if is_time else "category", example=first, notation=notation)
 
 
 def _thinned(cells: pl.Series) -> pl.Series:
