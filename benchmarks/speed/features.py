@@ -14,13 +14,14 @@ import numpy as np
 import polars as pl
 import pyreadstat
 
-from benchmarks.speed.tables import table
+from benchmarks.speed import studies
+from benchmarks.speed.studies import Spec
+from benchmarks.speed.tables import saved, table
 from benchmarks.speed.timing import build_seconds, report_command, watched
 from reportgen import cli
 
 HEAD = ("Feature", "Size", "Command", "`build`", "Ten times: command", "`build`", "Memory")
 POSTGRES = "BENCHMARK_POSTGRES_URL"
-Spec = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -32,17 +33,11 @@ class Feature:
     formats: str = "html"
 
 
-def _saved(folder: Path, frame: pl.DataFrame, **spec: Any) -> Spec:
-    frame.write_csv(folder / "data.csv")
-    predictors = [name for name in frame.columns if name[0] in "xg"]
-    return {"data": str(folder / "data.csv"), "response": "y", "predictors": predictors} | spec
-
-
 def _file(name: str, write: Callable[[pl.DataFrame, Path], object]) -> Callable[[Path, int], Spec]:
     def make(folder: Path, rows: int) -> Spec:
         frame = table(rows, 5, 4)
         write(frame, folder / name)
-        return _saved(folder, frame.head(), data=str(folder / name))
+        return saved(folder, frame.head(), data=str(folder / name))
 
     return make
 
@@ -51,7 +46,7 @@ def _database(folder: Path, rows: int) -> Spec:
     frame = table(rows, 5, 4)
     with closing(sqlite3.connect(folder / "data.db")) as connection:
         frame.to_pandas().to_sql("data", connection, index=False)
-    return _saved(
+    return saved(
         folder, frame.head(), data={"url": f"sqlite:///{folder}/data.db", "query": "select * from data"}
     )
 
@@ -63,33 +58,33 @@ def _postgres(folder: Path, rows: int) -> Spec:
         "select i, random() x0, random() x1, random() x2, random() x3, random() x4 "
         f"from generate_series(1, {rows}) i) simulated"
     )
-    return _saved(folder, table(9, 5, 4), data={"url": f"${{{POSTGRES}}}", "query": query})
+    return saved(folder, table(9, 5, 4), data={"url": f"${{{POSTGRES}}}", "query": query})
 
 
 def _history(folder: Path, runs: int) -> Spec:
     rows = table(500 + 5 * runs)
     for run in range(runs):
-        spec = _saved(folder, rows.head(500 + 5 * run), history=str(folder / "history"))
+        spec = saved(folder, rows.head(500 + 5 * run), history=str(folder / "history"))
         cli.main([str(part) for part in report_command(folder, spec, "json")[1:]])
-    return _saved(folder, rows, history=str(folder / "history"))
+    return saved(folder, rows, history=str(folder / "history"))
 
 
 def _unused(folder: Path, columns: int) -> Spec:
     others = np.random.default_rng(1).normal(size=(columns, 20_000)).round(3)
-    return _saved(folder, table(20_000).with_columns(**{f"u{i}": v for i, v in enumerate(others)}))
+    return saved(folder, table(20_000).with_columns(**{f"u{i}": v for i, v in enumerate(others)}))
 
 
 def _clusters(folder: Path, units: int) -> Spec:
     unit = np.arange(10 * units) % units
     offsets = np.random.default_rng(1).normal(0, 3, units)[unit]
     frame = table(10 * units).with_columns(y=pl.col("y") + offsets, store="s" + pl.Series(unit).cast(str))
-    return _saved(folder, frame, rows={"label": "store"})
+    return saved(folder, frame, rows={"label": "store"})
 
 
 def _series(folder: Path, periods: int) -> Spec:
     carried = np.convolve(np.random.default_rng(1).normal(0, 3, periods), 0.8 ** np.arange(40))[:periods]
     times = np.datetime64("2000-01-01T00:00", "ms") + np.arange(periods) * np.timedelta64(1, "h")
-    return _saved(folder, table(periods).with_columns(y=pl.col("y") + carried, when=times), time="when")
+    return saved(folder, table(periods).with_columns(y=pl.col("y") + carried, when=times), time="when")
 
 
 def _faults(folder: Path, rows: int) -> Spec:
@@ -99,21 +94,21 @@ def _faults(folder: Path, rows: int) -> Spec:
     y = pl.col("y") + 0.8 * (pl.col("x0") - 10) ** 2 - 4 * pl.col("z") + 12 * (row > rows // 2)
     y += pl.col("x1") * (2 * (pl.col("g") == "level 1") + rng.normal(0, 1, rows)) + 300 * (row % 997 == 1)
     frame = frame.with_columns(y=pl.when(row % 7 > 0).then(y), x2=pl.col("x1") + rng.normal(0, 0.2, rows))
-    return _saved(folder, frame, time="t")
+    return saved(folder, frame, time="t")
 
 
 def _scoring(folder: Path, rows: int) -> Spec:
     table(rows, 10, 8, seed=1).drop("y").write_csv(folder / "new.csv")
-    return _saved(folder, table(5_000, 10, 8), predict=str(folder / "new.csv"))
+    return saved(folder, table(5_000, 10, 8), predict=str(folder / "new.csv"))
 
 
 def _questions(folder: Path, count: int) -> Spec:
     questions = [{"predictors": [f"x{i}", "g"]} for i in range(count)]
-    return _saved(folder, table(5_000, count, 4), questions=questions)
+    return saved(folder, table(5_000, count, 4), questions=questions)
 
 
 def _rows(**spec: Any) -> Callable[[Path, int], Spec]:
-    return lambda folder, rows: _saved(folder, table(rows, 3, 4), **spec)
+    return lambda folder, rows: saved(folder, table(rows, 3, 4), **spec)
 
 
 FEATURES = (
@@ -144,18 +139,25 @@ FEATURES = (
     Feature("SQLite", 50_000, "rows", _database),
     *([Feature("PostgreSQL", 50_000, "rows", _postgres)] if POSTGRES in os.environ else []),
     Feature(
-        "Predictors, on 20,000 rows", 20, "predictors", lambda folder, k: _saved(folder, table(20_000, k))
+        "Predictors, on 20,000 rows", 20, "predictors", lambda folder, k: saved(folder, table(20_000, k))
     ),
-    Feature(
-        "The same, as a PDF", 20, "predictors", lambda folder, k: _saved(folder, table(20_000, k)), "pdf"
-    ),
-    Feature(
-        "A category, on 20,000 rows", 50, "levels", lambda folder, k: _saved(folder, table(20_000, 3, k))
-    ),
+    Feature("The same, as a PDF", 20, "predictors", lambda folder, k: saved(folder, table(20_000, k)), "pdf"),
+    Feature("A category, on 20,000 rows", 50, "levels", lambda folder, k: saved(folder, table(20_000, 3, k))),
     Feature("Unused columns, on 20,000 rows", 30, "columns", _unused),
     Feature("Clusters of 10 rows", 5_000, "clusters", _clusters),
     Feature("A time series", 100_000, "periods", _series),
     Feature("Eight problems at once", 20_000, "rows", _faults),
+    Feature("A corrected model", 20_000, "rows", studies.remedy),
+    Feature("Five splines", 20_000, "rows", studies.splines),
+    Feature("Separation", 20_000, "rows", studies.separation),
+    Feature("Counts", 100_000, "rows", studies.counts),
+    Feature("Three absorbed columns", 100_000, "rows", studies.three_columns),
+    Feature("A rollout of 24 weeks", 500, "units", studies.rollout),
+    Feature("Forecasts from 156 weeks", 50, "groups", studies.forecasts),
+    Feature("A ranking, on 3,000 rows", 10, "predictors", studies.ranking),
+    Feature("Validating a logistic model", 20_000, "rows", studies.validation),
+    Feature("Imputing six columns", 10_000, "rows", studies.imputation),
+    Feature("A query that joins and sums", 1_000_000, "rows", studies.query),
     Feature("An Italian PDF", 500, "rows", _rows(language="it"), "pdf"),
     Feature("Word", 500, "rows", _rows(), "docx"),
     Feature("Scoring a file", 100_000, "rows", _scoring),

@@ -25,6 +25,7 @@ Command = Sequence[object]
 class Cost:
     seconds: float
     megabytes: float  # the peak resident memory of all its processes together
+    largest_megabytes: float  # and of any one of them
 
 
 def report_command(folder: Path, spec: dict[str, Any], formats: str = "html") -> Command:
@@ -46,15 +47,16 @@ def in_turn(commands: Sequence[Command], rounds: int) -> list[float]:
 
 
 def watched(command: Command) -> Cost:
-    start, peak = time.perf_counter(), 0
+    start, peak, largest = time.perf_counter(), 0, 0
     process = psutil.Popen([str(part) for part in command], stdout=subprocess.DEVNULL)
     while process.poll() is None:
         with suppress(psutil.Error):
-            peak = max(peak, sum(part.memory_info().rss for part in (process, *process.children())))
+            sizes = [part.memory_info().rss for part in (process, *process.children())]
+            peak, largest = max(peak, sum(sizes)), max(largest, *sizes)
         time.sleep(_SECONDS_BETWEEN_LOOKS)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, process.args)
-    return Cost(time.perf_counter() - start, peak / 1e6)
+    return Cost(time.perf_counter() - start, peak / 1e6, largest / 1e6)
 
 
 def build_seconds(spec: dict[str, Any], rounds: int) -> float:
