@@ -12,7 +12,7 @@ from reportgen.inference.estimates import Estimate
 from reportgen.inference.estimation import Estimation
 from reportgen.inference.rollout.covariance import study_in
 from reportgen.inference.rollout.ranges import RangeSource
-from reportgen.inference.rollout.study import Drift, Gap
+from reportgen.inference.rollout.study import EarlierDrift, PeriodGap
 
 _PHASES_BEFORE, _PHASES_AFTER = 3, 5
 
@@ -22,9 +22,9 @@ class Rollout:
     effect: Estimate
     observed: float  # the treated rows' mean, on the model's scale
     source: RangeSource | None  # of the range, where it rests on one or two units
-    gaps: tuple[Gap, ...]  # in time order
-    phases: tuple[Gap, ...]  # the same in a few longer spans
-    drift: Drift | None
+    gaps: tuple[PeriodGap, ...]  # in time order
+    phases: tuple[PeriodGap, ...]  # the same in a few longer spans
+    drift: EarlierDrift | None
     units: int
     treated_units: int
     treated_rows: int

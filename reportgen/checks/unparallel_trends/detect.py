@@ -9,7 +9,7 @@ from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Consequence, Finding, Severity
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.rollout.covariance import study_in
-from reportgen.inference.rollout.study import Drift, EventStudy, Gap
+from reportgen.inference.rollout.study import EarlierDrift, EventStudy, PeriodGap
 from reportgen.spec.schema import FindingCode
 
 DRIFT_P = 0.012  # a steady drift is the usual fault and the one that adds up, so it gets most of the budget
@@ -24,8 +24,8 @@ _STRICTER = 0.05  # two series alone show too little of how far they wander, so 
 @dataclass(frozen=True)
 class UnparallelTrends:
     code: ClassVar[FindingCode] = "unparallel_trends"
-    drift: Drift | None
-    gap: Gap | None  # the plainest one before the start, where there is no steady drift
+    drift: EarlierDrift | None
+    gap: PeriodGap | None  # the plainest one before the start, where there is no steady drift
 
 
 def detect(context: CheckContext) -> Detection | None:

@@ -51,20 +51,23 @@ def comparable(table: Table) -> Table:
     """Less the treated rows that no untreated row can stand in for."""
     columns = rollout_columns(table.plan)
     layout = RolloutLayout.of(table.dataset, columns)
-    kept, names = layout.is_comparable, {"focus": columns.focus, "unit": columns.unit, "time": columns.time}
+    kept = layout.is_comparable
     if not (layout.is_treated & layout.has_past).any():
         message = Message(
             "No '{unit}' with '{focus}' on has an untreated row from before it to compare with. The focus "
             "must be off until a unit starts, and on from then; a column that only marks the treated group "
             "will not do.",
-            **names,
+            unit=columns.unit,
+            focus=columns.focus,
         )
         raise DataError(message, ("predictors",))
     if not (layout.is_treated & kept).any():
         message = Message(
             "There are no untreated rows to compare with: at every '{time}' with '{focus}' on, it is on for "
             "every '{unit}' that could be compared. Add units that never start, or that start later.",
-            **names,
+            time=columns.time,
+            focus=columns.focus,
+            unit=columns.unit,
         )
         raise DataError(message, ("predictors",))
     lost: dict[DropReason, Array] = {

@@ -1,7 +1,7 @@
 """The words in which a rollout and its checks are told."""
 
 from reportgen.data.notation.answers import is_yes
-from reportgen.inference.rollout.study import Gap
+from reportgen.inference.rollout.study import PeriodGap
 from reportgen.language.voice import Voice
 from reportgen.spec.schema import Unit
 
@@ -22,7 +22,7 @@ def rollout_words(voice: Voice) -> dict[str, str]:
     return {"unit": one, "units": many, "change": change}
 
 
-def span_phrase(voice: Voice, gap: Gap) -> str:
+def span_phrase(voice: Voice, gap: PeriodGap) -> str:
     """As in "2 to 4 weeks before", or "weeks 1 to 3", which count from the start."""
     is_before, integer = gap.first < 0, voice.words.integer
     first, last = (-gap.last, -gap.first) if is_before else (gap.first + 1, gap.last + 1)

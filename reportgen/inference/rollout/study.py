@@ -18,7 +18,7 @@ _LEAST_NEVER_TREATED = 0.15  # of the units, for the drift to be measured agains
 
 
 @dataclass(frozen=True)
-class Gap:
+class PeriodGap:
     """Between the treated units and what the untreated rows lead one to expect. Period 0 is the start."""
 
     first: int
@@ -29,7 +29,7 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Drift:
+class EarlierDrift:
     """The treated units' own trend before they started."""
 
     slope: Estimate  # per period
@@ -48,14 +48,14 @@ class EventStudy:
         return self.ranges.of_gaps(self.ranges.fit.layout.is_treated)
 
     @cached_property
-    def before(self) -> tuple[Gap, ...]:
+    def before(self) -> tuple[PeriodGap, ...]:
         return self.gaps_before(_MOST_GAPS)
 
     @cached_property
-    def after(self) -> tuple[Gap, ...]:
+    def after(self) -> tuple[PeriodGap, ...]:
         return self.gaps_after(_MOST_GAPS)
 
-    def gaps_before(self, most: int) -> tuple[Gap, ...]:
+    def gaps_before(self, most: int) -> tuple[PeriodGap, ...]:
         """Each is against the units' mean untreated gap, as the later ones are.
 
         The mean residual would show too little of it, since these rows helped to set the period levels.
@@ -68,13 +68,13 @@ class EventStudy:
             rest = 1 - float(own @ (own / totals) / own.sum())
             if rest > 0 and (found := self.ranges.of_further_slope(rows * 1.0)):
                 units = int(np.count_nonzero(own))
-                gaps.append(Gap(first, last, self.spacing, units, _scaled(found.estimate, rest)))
+                gaps.append(PeriodGap(first, last, self.spacing, units, _scaled(found.estimate, rest)))
         return tuple(gaps)
 
-    def gaps_after(self, most: int) -> tuple[Gap, ...]:
+    def gaps_after(self, most: int) -> tuple[PeriodGap, ...]:
         layout = self.ranges.fit.layout
         return tuple(
-            Gap(
+            PeriodGap(
                 first,
                 last,
                 self.spacing,
@@ -85,7 +85,7 @@ class EventStudy:
         )
 
     @cached_property
-    def drift(self) -> Drift | None:
+    def drift(self) -> EarlierDrift | None:
         """None where the rows before the start are too few to show one."""
         fit, layout = self.ranges.fit, self.ranges.fit.layout
         end = layout.periods.max() + 1
@@ -99,7 +99,7 @@ class EventStudy:
         slope = ranges.of_slope(len(fit.slopes)).estimate
         if not wider.df_residual:
             return None
-        return Drift(slope, ranges.of_gaps(layout.is_treated).estimate, is_by_start)
+        return EarlierDrift(slope, ranges.of_gaps(layout.is_treated).estimate, is_by_start)
 
     def _spans(self, among: Array, most: int) -> Iterator[tuple[int, int, Array]]:
         """The first and last of each run of periods since the start, and the mask of its rows."""
