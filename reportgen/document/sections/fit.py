@@ -89,12 +89,13 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
         if len(result.effects) > 1 or not (result.model.categories or result.focus.is_two_valued):
             yield calibration_picture(voice, result)
         return
-    if straight := result.sample.straight:
+    curved = result.sample if result.is_sampled else result.model
+    if straight := curved.straight:
         yield Paragraph(
             say(
                 "fit.straight",
                 share=percent(straight.r_squared, 1),
-                curved=percent(result.sample.r_squared, 1),
+                curved=percent(curved.r_squared, 1),
             )
         )
     if len(result.terms) == 1:
