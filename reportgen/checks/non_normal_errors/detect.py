@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from reportgen.checks.engine import thresholds
+from reportgen.checks.engine import symptoms, thresholds
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity
@@ -39,7 +39,7 @@ def detect(context: CheckContext) -> Detection | None:
     is_allowed_for = context.estimation.inference.scatter.is_empirical
     evidence = NonNormalErrors(shape, left <= _LOG_LEAVES * (1 - found.straightness), is_allowed_for)
     finding = Finding(evidence, severity, variables=(context.plan.formula.response.variable,))
-    covers: tuple[FindingCode, ...] = ("outlier",) if found.holds_outliers else ()
+    covers = symptoms.OF_A_LONG_TAIL if found.holds_outliers else ()
     return Detection(finding, covers=covers, priority=Priority.SHAPE, is_allowed_for=is_allowed_for)
 
 
