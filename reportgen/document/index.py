@@ -51,7 +51,7 @@ class IndexLine:
 
 
 @dataclass(frozen=True)
-class Gap:
+class Absence:
     name: str
     why: str
     stale_link: str | None
@@ -66,8 +66,8 @@ class Index:
     head: tuple[str, ...]
     text_columns: int
     lines: tuple[IndexLine, ...]
-    failures: tuple[Gap, ...]
-    gone: tuple[Gap, ...]
+    failures: tuple[Absence, ...]
+    gone: tuple[Absence, ...]
     labels: Mapping[str, str]
     chance: str | None = None
     picture: Picture | None = None
@@ -104,7 +104,7 @@ def _listing(
     made = [(entry, entry.outcome) for entry in entries if isinstance(entry.outcome, Synopsis)]
     lines = tuple(_line(words, entry, synopsis, flags_remedies) for entry, synopsis in made)
     failures = tuple(
-        Gap(entry.name, _why(words, entry.outcome, entry.cause), entry.link)
+        Absence(entry.name, _why(words, entry.outcome, entry.cause), entry.link)
         for entry in entries
         if isinstance(entry.outcome, Exception)
     )
@@ -118,7 +118,7 @@ def _listing(
         lines=lines,
         failures=failures,
         gone=tuple(
-            Gap(entry.name, words("index.gone"), entry.link) for entry in entries if entry.outcome is None
+            Absence(entry.name, words("index.gone"), entry.link) for entry in entries if entry.outcome is None
         ),
         labels={name: words(f"index.label.{name}") for name in _LABELS},
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reportgen.data.dataset import Dataset
+from reportgen.data.gaps import gappy
 from reportgen.data.table import Table
 from reportgen.data.values import matching_levels, parse_value
 from reportgen.errors import SpecError
@@ -98,7 +99,12 @@ def _read_case(
 def leverage_limit(inference: Inference, max_leverage: float) -> float:
     """A case with more is further from the rest than any row, whatever their weights and units."""
     fit = inference.working
-    if fit.formula.weights or fit.linearisation or fit.formula.units:
+    if (
+        fit.formula.weights
+        or fit.linearisation
+        or fit.formula.units
+        or gappy(fit.dataset, fit.formula.predictors)
+    ):
         blocks = fit.dataset.blocks(fit.formula.predictors, block_rows(inference))
         max_leverage = max(float(leverages(inference, block).max()) for block in blocks)
     return max_leverage * (1 + 1e-9)

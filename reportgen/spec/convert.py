@@ -13,7 +13,6 @@ from reportgen.errors import Key, SpecError, suggest
 from reportgen.messages import Message, from_library
 from reportgen.spec.mail import check_mail
 from reportgen.spec.schema import Output, Percentage, Spec, SpecSection, fields_of
-from reportgen.spec.terms import rejoined
 
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _HINTS: Mapping[str | int, str] = {
@@ -35,7 +34,7 @@ def to_spec(tree: object) -> Spec:
 def to_sections(tree: object) -> Spec:
     """With each key checked alone."""
     spec: Spec = _convert(_with_case_listed(_mapping(tree, ())), Spec, ())
-    return msgspec.structs.replace(spec, predictors=rejoined(spec.predictors))
+    return spec
 
 
 def questions_in(tree: object) -> tuple[dict[str, object], list[dict[str, object]]]:

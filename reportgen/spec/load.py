@@ -19,6 +19,7 @@ from reportgen.messages import Message, from_library, joined
 from reportgen.spec.convert import questions_in, to_output, to_sections, to_spec
 from reportgen.spec.questions import inherited, lines_of
 from reportgen.spec.schema import Output, Spec
+from reportgen.spec.terms import rejoined
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta", ".sas7bdat", ".gz")
 _LANGUAGE_LINE = re.compile(r"""^(?:language|\s*"language") *: *["']?(\w+)""", re.MULTILINE)
@@ -90,14 +91,19 @@ def _with_questions(tree: object, origin: Origin) -> Spec:
     """Each question is a whole spec. The one above them need not be: it is never fitted."""
     top, listed = questions_in(tree)
     if not listed:
-        return to_spec(top)
+        return _converted(top)
     frame = to_sections({"response": "", "predictors": [""]} | top)
     questions = []
     for number, own in enumerate(listed):
         with replace(origin, question=number).locating_errors():
-            question = to_spec(inherited(top, own))
+            question = _converted(inherited(top, own))
         questions.append(structs.replace(question, output=structs.replace(question.output, folder=None)))
     return structs.replace(frame, questions=tuple(questions))
+
+
+def _converted(keys: Mapping[str, object]) -> Spec:
+    spec = to_spec(keys)
+    return structs.replace(spec, predictors=rejoined(spec.predictors))
 
 
 def load_output(source: Path | Mapping[str, Any]) -> Output:

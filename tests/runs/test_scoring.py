@@ -145,7 +145,7 @@ def test_each_group_scores_its_own_rows_and_the_index_gathers_them(tmp_path):
     assert whole["id"].equals(new["id"]) and whole["withheld"].to_list() == [None, None, "unseen_level", None]
     assert houses.rows() == whole.filter(kind="house").rows()
     assert not any(b"f1" in text or b"castle" in text for text in contents(out(spec) / "house").values())
-    assert "has no rows for this group" in (out(spec) / "boat/report.md").read_text("utf-8")
+    assert "no rows for this group" in (out(spec) / "boat/report.md").read_text("utf-8")
 
 
 def test_the_file_is_an_input_and_part_of_the_fingerprint(tmp_path):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reportgen.analyses.analysis import Analysis
-from reportgen.analyses.scoring.drift import Drift, drifts
+from reportgen.analyses.scoring.drift import PredictorDrift, drifts
 from reportgen.data.bind.new_rows import as_fitted, source_of
 from reportgen.data.dataset import ROW, Column, Dataset
 from reportgen.data.store import Spool, StoredColumn
@@ -26,7 +26,7 @@ class Scoring:
     withheld: Mapping[tuple[Reason, str | None], int]  # by the reason and its column, the commonest first
     quantiles: tuple[float, ...]  # of the estimates: the lowest, the quartiles and the highest
     total: float  # of the estimates
-    drifts: tuple[Drift, ...]
+    drifts: tuple[PredictorDrift, ...]
 
 
 def score_columns(table: Table) -> dict[str, Column]:

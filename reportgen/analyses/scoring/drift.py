@@ -18,7 +18,7 @@ _LEAST_OUTSIDE = 5
 
 
 @dataclass(frozen=True)
-class Drift:
+class PredictorDrift:
     """A number's two means, or the two shares of the level that has moved most."""
 
     variable: str
@@ -29,7 +29,7 @@ class Drift:
     differs: bool
 
 
-def drifts(design: Design, rows_fitted: int, cases: Dataset) -> tuple[Drift, ...]:
+def drifts(design: Design, rows_fitted: int, cases: Dataset) -> tuple[PredictorDrift, ...]:
     if not len(cases):
         return ()
     names = design.formula.predictors
@@ -46,21 +46,23 @@ def drifts(design: Design, rows_fitted: int, cases: Dataset) -> tuple[Drift, ...
     )
 
 
-def _of_number(cases: Dataset, name: str, seen: NumberSummary, rows_fitted: int, least: float) -> Drift:
+def _of_number(
+    cases: Dataset, name: str, seen: NumberSummary, rows_fitted: int, least: float
+) -> PredictorDrift:
     new = summarise(cases, Factor(name))
     outside = sum(int(np.count_nonzero((run < seen.low) | (run > seen.high))) for _, run in cases.runs(name))
     # Two new rows in n + 1 fall outside the range of n others, and seldom four times as many.
     is_wider = outside >= max(_LEAST_OUTSIDE, (_MOST_OUTSIDE + 8 / (rows_fitted + 1)) * len(cases))
     has_moved = abs(new.mean - seen.mean) > least * max(seen.sd, new.sd)
-    return Drift(name, None, seen.mean, new.mean, outside, has_moved or is_wider)
+    return PredictorDrift(name, None, seen.mean, new.mean, outside, has_moved or is_wider)
 
 
-def _of_levels(cases: Dataset, levels: Levels, least: float) -> Drift:
+def _of_levels(cases: Dataset, levels: Levels, least: float) -> PredictorDrift:
     name = levels.column.name
     new = np.bincount(cases[name], minlength=len(levels.column.levels))[levels.codes] / len(cases)
     fitted = levels.counts / levels.counts.sum()
     shifts = 2 * np.abs(np.arcsin(np.sqrt(new)) - np.arcsin(np.sqrt(fitted)))  # Cohen's h
     most = int(np.argmax(shifts.round(9) + 1e-10 * (new > fitted)))
-    return Drift(
+    return PredictorDrift(
         name, int(levels.codes[most]), float(fitted[most]), float(new[most]), 0, bool(shifts[most] > least)
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from reportgen.analyses.scoring.compute import Scoring
-from reportgen.analyses.scoring.drift import Drift
+from reportgen.analyses.scoring.drift import PredictorDrift
 from reportgen.data.table import Table
 from reportgen.document.blocks import Block, Bullets, Grid, Paragraph
 from reportgen.document.explanations.analysis import Presentation
@@ -112,7 +112,7 @@ class ScoringPresentation(Presentation[Scoring]):
             marks={i: "doubtful" for i, drift in enumerate(drifts) if drift.differs},
         )
 
-    def _line(self, drift: Drift) -> tuple[str, ...]:
+    def _line(self, drift: PredictorDrift) -> tuple[str, ...]:
         quantity, words = self.voice.quantity(drift.variable), self.voice.words
         sides = (drift.fitted, drift.new)
         if drift.level is not None:
