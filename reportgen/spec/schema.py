@@ -310,11 +310,14 @@ class Output(SpecSection, frozen=True):
 class Spec(SpecSection, frozen=True):
     """A reportgen spec: which data, which model, and what to call things."""
 
-    response: Annotated[Text, _doc("The column to explain, or its `log()` or `sqrt()`.")]
+    response: Annotated[Text, _doc("The column to explain, or its `log()`, `sqrt()` or `change()`.")]
     predictors: Annotated[
         tuple[Text, ...],
         Meta(min_length=1),
-        _doc("Each a column, `log(x)`, `sqrt(x)`, `poly(x, 2)`, `spline(x)` or `a * b`."),
+        _doc(
+            "Each a column, `log(x)`, `sqrt(x)`, `poly(x, 2)`, `spline(x)`, `season(date)`, "
+            "`lag(x, 1)`, `change(x)` or `a * b`."
+        ),
     ]
     data: Annotated[str | DataSource | None, _doc("The data file, relative to the spec.")] = None
     columns: Annotated[dict[str, Text], _doc("New columns, each a SQL expression on one row.")] = {}
