@@ -11,6 +11,7 @@ import statsmodels.formula.api as smf
 import reportgen
 from reportgen.errors import SpecError
 from reportgen.spec.convert import to_spec
+from reportgen.spec.load import load_spec
 from reportgen.spec.plan import bind
 from tests.report.test_browser import browser, opened  # noqa: F401
 
@@ -132,7 +133,9 @@ def test_a_date_gives_its_season_to_a_prediction():
     cases = [{"x": 9, "month": "2031-12-25"}, {"x": 9, "season(month)": "dicembre"}]
     found = run(table, "y", ["x", "season(month)"], predict=cases).to_dict()["predictions"]
     fit = smf.ols("y ~ x + C(m)", table.assign(m=table.month.dt.month)).fit()
-    assert [one["estimate"] for one in found] == pytest.approx([fit.predict({"x": 9, "m": 12})[0]] * 2)
+    assert [one["estimate"] for one in found] == pytest.approx(
+        [fit.predict(pd.DataFrame({"x": [9], "m": [12]}))[0]] * 2
+    )
 
 
 def test_the_panels_season_follows_its_date(browser, tmp_path):  # noqa: F811
@@ -153,9 +156,10 @@ def bound(*predictors):
     return bind(to_spec({"response": "y", "predictors": predictors, "time": "t"}), NAMES)
 
 
-def test_a_term_that_yaml_split_at_its_comma_is_whole_again():
-    split = bound("x", "poly(lag(x", "12)", "2)", "season(t", "month)")
-    assert split.formula == bound("x", "poly(lag(x, 12), 2)", "season(t, month)").formula
+def test_a_term_that_yaml_split_at_its_comma_is_whole_again(tmp_path):
+    (tmp_path / "spec.yaml").write_text("response: y\npredictors: [x, poly(lag(x, 12), 2), season(t, month)]")
+    spec, _ = load_spec(tmp_path / "spec.yaml")
+    assert spec.predictors == ("x", "poly(lag(x, 12), 2)", "season(t, month)")
 
 
 def test_any_text_is_refused_or_finds_its_way_back_to_a_spec():

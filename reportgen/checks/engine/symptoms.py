@@ -15,4 +15,5 @@ OF_A_TREND: tuple[FindingCode, ...] = (
 # The figures of any break would hold the bad period, and its date would send the reader far from the news.
 OF_A_BAD_ENDING: tuple[FindingCode, ...] = ("structural_break",)
 OF_A_SEASONAL_PEAK: tuple[FindingCode, ...] = ("outlier", "influential_point")
+OF_A_SMOOTH_SEASON: tuple[FindingCode, ...] = ("autocorrelation",)
 OF_A_LONG_TAIL: tuple[FindingCode, ...] = ("outlier",)

@@ -17,6 +17,7 @@ from reportgen.data.dataset import Column
 from reportgen.data.notation.seasons import LEVELS, place_in, turns_of
 from reportgen.data.prepare.calendar import calendar_of, season_days
 from reportgen.data.store import Array
+from reportgen.inference.residuals.dependence import measure_dependence
 from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 from reportgen.spec.terms import Factor
 from reportgen.spec.time_terms import Season, SeasonCycle
@@ -74,13 +75,26 @@ def detect(context: CheckContext) -> Detection | None:
     # Rows that stand out in the same month year after year are the season.
     outliers = main.places[context.outliers.positions] if context.outliers else main.places[:0]
     are_repeated = np.bincount(outliers)[outliers] > 1
+    finding = _describe(context, seasons, main)
+    covers = symptoms.OF_A_SEASONAL_PEAK if len(outliers) and are_repeated.all() else ()
+    if context.is_sampled and finding.refit and not _still_runs_on(context, finding.refit):
+        covers += symptoms.OF_A_SMOOTH_SEASON
     return Detection(
-        _describe(context, seasons, main),
+        finding,
         main.gain,
         lambda: with_seasons(context.searched, named),
-        covers=symptoms.OF_A_SEASONAL_PEAK if len(outliers) and are_repeated.all() else (),
+        covers=covers,
         priority=Priority.CODES if 2 * are_repeated.sum() > len(outliers) else Priority.PATTERN,
     )
+
+
+def _still_runs_on(context: CheckContext, refit: Refit) -> bool:
+    """A sample holds too few neighbours to show it, so every row is asked."""
+    whole = context.estimation.dependence
+    if whole.serial is None:
+        return False
+    serial = measure_dependence(refit.inference.working, context.plan, whole.structure).serial
+    return serial is not None and serial.unbiased >= thresholds.AUTOCORRELATION_LAG_ONE
 
 
 def _cycles(context: CheckContext, time: str, days: Array) -> tuple[SeasonCycle | None, list[SeasonCycle]]:
