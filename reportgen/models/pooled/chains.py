@@ -25,7 +25,8 @@ _CELLS_AT_ONCE, _CANDIDATES_AT_ONCE = (
     16_000,
 )  # past these, there are fewer chains, and each gives several tables
 _FEWEST_SWEEPS, _MOST_SWEEPS = 6, 60
-_START_LEFT = 0.1  # of a standard error
+# The share of the start that may be left, times the root of the rows. A warm start is nearer to begin with.
+_WARM_START_LEFT, _COLD_START_LEFT = 0.4, 0.1
 
 
 _MADE: WeakKeyDictionary[Dataset, dict[object, list[Dataset]]] = WeakKeyDictionary()
@@ -48,26 +49,20 @@ def _impute(dataset: Dataset, formula: Formula, family: Family, unit: str | None
     places = {column.name: problem.positions[column.rows] for column in problem.columns}
     orders = {name: np.argsort(positions) for name, positions in places.items()}
     places = {name: positions[orders[name]] for name, positions in places.items()}
-    draws = _draws(problem, tables, _sweeps(share, len(dataset)))
+    draws = _draws(problem, tables)
     fills = ({name: (places[name], drawn[name][orders[name]]) for name in places} for drawn in draws)
     return completions(dataset, fills)
 
 
-def _sweeps(share: float, rows: int) -> int:
-    """Each sweep leaves as much of the start as there is information missing, which can pass the share."""
-    needed = math.log(_START_LEFT / math.sqrt(rows)) / math.log(share**0.4)
-    return min(max(math.ceil(needed), _FEWEST_SWEEPS), _MOST_SWEEPS)
-
-
-def _draws(problem: ImputationProblem, tables: int, sweeps: int) -> Iterator[dict[str, Array]]:
+def _draws(problem: ImputationProblem, tables: int) -> Iterator[dict[str, Array]]:
     candidates = max(len(one.rows) * problem.supports[one.name].candidates for one in problem.columns)
-    room = min(
-        _CELLS_AT_ONCE / (len(problem.positions) * problem.design.width), _CANDIDATES_AT_ONCE / candidates
-    )
+    cells = len(problem.positions) * problem.design.width
+    room = min(_CELLS_AT_ONCE / cells, _CANDIDATES_AT_ONCE / candidates)
     count = max(count for count in range(1, tables + 1) if tables % count == 0 and count <= max(room, 1))
     chains = _Chains(problem, count)
+    sweeps = chains.settle()
     for turn in range(tables // count):
-        for _ in range(math.ceil(sweeps / 3) if turn else sweeps):
+        for _ in range(math.ceil(sweeps / 3) if turn else 0):
             chains.sweep()
         for chain in range(count):
             yield {one.name: chains.values[one.name][chain, one.rows] for one in problem.columns}
@@ -93,6 +88,31 @@ class _Chains:
         self._features = problem.features(self.values)
         self._moments = sum(problem.complete_moments, problem.moments(rows, self._features))
         self._response = ResponseModel(problem, self._rng)
+
+    def settle(self) -> int:
+        """Sweep until the start is lost, and say how long that took."""
+        left = _WARM_START_LEFT if self._problem.has_warm_start else _COLD_START_LEFT
+        for done in range(1, _MOST_SWEEPS + 1):
+            self.sweep()
+            # Each sweep keeps as much of the start as there is information missing, which can pass the share.
+            kept = self._filled_share() ** (done / 2) if done >= _FEWEST_SWEEPS else 1.0
+            if kept * math.sqrt(len(self._problem.dataset)) <= left and not self._response.is_tightening:
+                break
+        return done
+
+    def _filled_share(self) -> float:
+        """The most that gaps hold of a column's rows, or of its variation: far more, in a long tail."""
+        problem, shares = self._problem, []
+        for column in problem.columns:
+            shares.append(len(column.rows) / len(problem.dataset))
+            if column.name in problem.design.numbers:
+                factor = problem.design.formula.factors_of(column.name)[0]
+                seen, drawn = map(
+                    factor.transform.apply, (column.seen, self.values[column.name][:, column.rows])
+                )
+                filled = shares[-1] * np.mean((drawn - seen.mean()) ** 2)
+                shares.append(filled / (filled + (1 - shares[-1]) * seen.var() or 1.0))
+        return float(max(shares))
 
     def sweep(self) -> None:
         for column in self._problem.columns:

@@ -69,6 +69,11 @@ class ImputationProblem:
         )
 
     @property
+    def has_warm_start(self) -> bool:
+        """Whether the complete rows are enough to give the model a first fit."""
+        return len(self.dataset) - len(self.positions) >= 3 * self.design.width + _SPARE_ROWS
+
+    @property
     def is_linear(self) -> bool:
         return isinstance(self.law, NormalResponse)
 
@@ -146,7 +151,7 @@ def lay_out(dataset: Dataset, formula: Formula, family: Family, unit: str | None
         GappyColumn(
             name,
             np.flatnonzero(masks[name][positions]),
-            np.sort(seen[name])[:: len(seen[name]) // 1000 + 1],
+            np.sort(seen[name])[len(seen[name]) // 2000 :: len(seen[name]) // 1000 + 1],
             _value_by_unit(seen[name], units[~masks[name]], int(units.max()) + 1),
         )
         for name in names

@@ -16,6 +16,7 @@ from reportgen.spec.transforms import SQRT
 _PRIOR = 0.1  # the precision of a standardised slope on a link's scale, which holds separation in check
 _MOST_STEPS, _SETTLED, _LONGEST_STEP = 25, 0.3, 2.0
 _LEAST_INFORMATION = 1e-6
+_BLIND_TRUST, _TIGHTENING = 0.01, 0.8
 _LAST = slice(-1, None)
 
 
@@ -63,6 +64,10 @@ class ResponseModel:
         start = problem.law.link(*(np.sum(total) for total in problem.unit_totals))
         self._intercepts = np.full(problem.unit_count, start)
         self._complete: list[Moments] | None = None
+        # The first values are drawn blindly. A fit to them would be far off, and slow to come back.
+        self._trust = _BLIND_TRUST if problem.has_warm_start else 1.0
+        self._variance = np.inf
+        self.is_tightening = False  # the errors still shrink from sweep to sweep, as in a very close fit
 
     def redraw(self, values: Mapping[str, Array]) -> None:
         """`values` has every predictor of the incomplete rows, by chain and row."""
@@ -70,6 +75,8 @@ class ResponseModel:
         matrix = problem.design.matrix({name: column.ravel() for name, column in values.items()})
         matrix = matrix[:, 1:].reshape(*shape, -1)
         drawn = self._draw_linear(matrix) if problem.is_linear else self._draw_for_events(matrix)
+        before, self._variance, self._trust = self._variance, float(drawn.covariance.mean()), 1.0
+        self.is_tightening = self._variance < _TIGHTENING * before
         self._coefficients = np.pad(drawn.slopes[:, :-1, 0], ((0, 0), (1, 0)))
         self._index = matrix @ drawn.slopes[:, :-1] + drawn.intercepts[:, problem.incomplete[UNIT]]
 
@@ -136,7 +143,9 @@ class ResponseModel:
 
     def _moments(self, block: Block, matrix: Array, responses: Array, weights: Array) -> Moments:
         columns = np.concatenate([matrix, np.broadcast_to(responses, matrix.shape[:2])[..., None]], axis=2)
-        return Moments.of(columns, weights, block[UNIT], self._problem.unit_count)
+        trust = self._trust if block is self._problem.incomplete else 1.0
+        moments = Moments.of(columns, weights * trust, block[UNIT], self._problem.unit_count)
+        return replace(moments, rows=round(moments.rows * trust))
 
     def _complete_rows(self) -> Iterable[tuple[Block, Array]]:
         design = self._problem.design

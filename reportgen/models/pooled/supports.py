@@ -30,6 +30,7 @@ _ORIGINS = np.geomspace(1e-3, 2, 12)  # of a log, in standard deviations from th
 _MARGIN, _FAR = 1.7, 4.0
 _TAIL_ROWS, _TAIL_REACH = 4, 3.0  # a short tail runs on for so many times the span of its last rows
 _SPARE_ROWS, _THINNING = 1.0, 3.0  # imagined in each one, and how fast they fall off past the last row
+_BANDWIDTH = 0.2
 _LEAST_OF_LOWEST = 0.25
 
 _NEWTON_STEPS, _LONGEST_STEP, _NUDGE = 3, 2.0, 1e-4
@@ -142,6 +143,7 @@ class ValueGrid:
     spare: Array | float = _NEXT_TO_NONE  # rows imagined at each value, so that any can be drawn
     leeway: Array | float = 0.0  # the width within which each value is moved at random
     is_whole: bool = False
+    smoother: Array | None = None  # spreads each count over its neighbours, or a lone row would attract draws
 
     @property
     def candidates(self) -> int:
@@ -175,7 +177,9 @@ class ValueGrid:
         pulls = np.linalg.solve(expected.covariance, own.T[None])
         gaps = transposed(own - mean)
         overall = np.sum(gaps * np.linalg.solve(covariance, gaps), axis=1)
-        levels = np.log(expected.counts() + self.spare) + (overall - np.sum(own.T * pulls, axis=1)) / 2
+        counts = expected.counts()
+        counts = counts if self.smoother is None else rng.gamma(counts) @ self.smoother
+        levels = np.log(counts + self.spare) + (overall - np.sum(own.T * pulls, axis=1)) / 2
         weights = expected.means @ pulls + levels[:, None]
         if evidence:
             weights += evidence.log_likelihood(evidence.index(values))
@@ -228,14 +232,23 @@ def _grid(ordered: Array, heaps: Array, scale: NormalScale, is_logged: bool) -> 
     spare = _SPARE_ROWS * np.gradient(scores) * np.exp(-_THINNING * beyond) + _NEXT_TO_NONE
     steps = np.diff(values)
     leeway = np.pad(np.minimum(steps[1:], steps[:-1]), 1) * ~np.isin(values, heaps)
-    return ValueGrid(values, scale, spare, np.floor(leeway - 0.5).clip(0) if is_whole else leeway, is_whole)
+    leeway = np.floor(leeway - 0.5).clip(0) if is_whole else leeway
+    return ValueGrid(values, scale, spare, leeway, is_whole, _smoother(scores, np.isin(values, heaps)))
+
+
+def _smoother(scores: Array, is_heap: Array) -> Array:
+    kernel = np.exp(np.maximum(-(((scores - scores[:, None]) / _BANDWIDTH) ** 2) / 2, _NEGLIGIBLE))
+    kernel *= np.gradient(scores) * ~is_heap
+    kernel[is_heap] = np.eye(len(scores))[is_heap]
+    return np.asarray(kernel / kernel.sum(axis=1, keepdims=True))
 
 
 def _bounds(scale: NormalScale, ordered: Array, below: float, above: float) -> tuple[float, float]:
     low, high = scale.apply(ordered[[0, -1]]) + np.array([-below, above])
     # A column that is never negative stays so, and can still take a log or a root.
-    if ordered[0] >= 0 and scale.invert(low) < ordered[0] * _LEAST_OF_LOWEST:
-        low = scale.apply(ordered[0] * _LEAST_OF_LOWEST)
+    floor = ordered[0] * _LEAST_OF_LOWEST or ordered[-1] * _NEXT_TO_NONE
+    if ordered[0] >= 0 and scale.invert(low) < floor:
+        low = scale.apply(floor)
     return float(low), float(high)
 
 
