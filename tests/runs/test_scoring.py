@@ -140,12 +140,13 @@ def test_each_group_scores_its_own_rows_and_the_index_gathers_them(tmp_path):
     new.write_csv(tmp_path / "new.csv")
     frame = pl.concat([table(), table(30, 5).with_columns(kind=pl.lit("boat"))])
     spec = project(tmp_path, frame, each="kind", predict="new.csv", rows={"label": "id"}, formats=["md"])
-    assert reportgen("run", spec, "--jobs", "1").returncode == 0
+    done = reportgen("run", spec, "--jobs", "1")
+    assert done.returncode == 0 and "their group has no report: 1" in done.stderr
     whole, houses = (pl.read_csv(out(spec) / name / "predictions.csv") for name in ("", "house"))
     assert whole["id"].equals(new["id"]) and whole["withheld"].to_list() == [None, None, "unseen_level", None]
     assert houses.rows() == whole.filter(kind="house").rows()
     assert not any(b"f1" in text or b"castle" in text for text in contents(out(spec) / "house").values())
-    assert "no rows for this group" in (out(spec) / "boat/report.md").read_text("utf-8")
+    assert "no rows of new.csv in this group" in (out(spec) / "boat/report.md").read_text("utf-8")
 
 
 def test_the_file_is_an_input_and_part_of_the_fingerprint(tmp_path):

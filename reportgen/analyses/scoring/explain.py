@@ -70,6 +70,8 @@ class ScoringPresentation(Presentation[Scoring]):
 
     def _count(self) -> str:
         read, scored, name = len(self.figures.scores), self.figures.scored, self._new_rows.reading.name or ""
+        if self.voice.spec.each in self._new_rows.dataset.columns:
+            name = self.say("scoring.own_rows", file=name)
         kind = "empty" if not read else "all" if scored == read else "some" if scored else "none"
         return self.say(f"scoring.count.{kind}", read, scored=self.voice.words.integer(scored), file=name)
 

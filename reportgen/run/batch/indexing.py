@@ -10,6 +10,7 @@ from reportgen.data.export import Export
 from reportgen.document.booklet import questions_index
 from reportgen.document.index import Entry, Index, group_index, plain_index
 from reportgen.errors import MachineError
+from reportgen.messages import Message
 from reportgen.output.files.names import EARLIER
 from reportgen.output.files.output_folder import OutputFolder
 from reportgen.output.files.writing import Content
@@ -18,10 +19,9 @@ from reportgen.output.index import IndexRenderer
 from reportgen.output.pages.processes import RenderProcesses
 from reportgen.output.text.markdown import index_markdown
 from reportgen.results.exports import gathered
-from reportgen.run.batch.events import Failed, Indexed, Written
+from reportgen.run.batch.events import Failed, Indexed, Notice, Written
 from reportgen.run.batch.specs import LoadedSpec
 from reportgen.run.batch.tasks import Task
-from reportgen.run.reading import GroupTables
 from reportgen.spec.schema import Format
 
 Outcome = Written | Failed
@@ -36,7 +36,7 @@ class Indexer:
     date: datetime
     processes: RenderProcesses
 
-    def of_groups(self, tasks: Sequence[Task]) -> Iterator[Indexed]:
+    def of_groups(self, tasks: Sequence[Task]) -> Iterator[Indexed | Notice]:
         loaded, by_group = self.loaded, {outcome.group: outcome for outcome in self.outcomes}
         entries = [_entry(str(task.group), by_group[task.group], loaded.folder) for task in tasks]
         entries += _stale_entries(loaded.folder, {task.folder for task in tasks})
@@ -44,18 +44,24 @@ class Indexer:
             index = group_index(loaded.words, self.date, entries)
         else:
             index = plain_index(loaded.words, loaded.spec.title, self.date, entries)
-        formats, scored = loaded.spec.output.formats, self._gathered(tasks[0].groups)
-        return self._write(index, loaded.folder, loaded.name, formats, is_summed_up=True, further=scored)
-
-    def _gathered(self, groups: GroupTables | None) -> dict[str, Content]:
-        """The whole file to score, if it says which group each of its rows is in."""
-        new_rows = groups and groups.new_rows
-        if not new_rows or new_rows.plan.spec.each not in new_rows.dataset.columns:
-            return {}
-        parts = (
-            one.predictions.dataset for one in self.outcomes if isinstance(one, Written) and one.predictions
-        )
-        return {PREDICTIONS: Export(gathered(new_rows, parts))}
+        further, new_rows = {}, tasks[0].groups.new_rows if tasks[0].groups else None
+        # A file to score is put together again, if it says which group each of its rows is in.
+        if new_rows and new_rows.plan.spec.each in new_rows.dataset.columns:
+            parts = [
+                one.predictions.dataset
+                for one in self.outcomes
+                if isinstance(one, Written) and one.predictions
+            ]
+            further[PREDICTIONS] = Export(gathered(new_rows, parts))
+            if left := len(new_rows.dataset) - sum(map(len, parts)):
+                message = Message(
+                    "{spec}: rows with no estimate, as their group has no report: {count:,}.",
+                    spec=loaded.question or loaded.name,
+                    count=left,
+                )
+                yield Notice(message, loaded.spec.language)
+        formats = loaded.spec.output.formats
+        yield from self._write(index, loaded.folder, loaded.name, formats, is_summed_up=True, further=further)
 
     def of_questions(self) -> Iterator[Indexed]:
         loaded = self.loaded

@@ -14,7 +14,7 @@ from reportgen.output.files.output_folder import OutputFolder
 from reportgen.output.formats import INDEX_PAGE, PREDICTIONS
 from reportgen.output.pages.processes import RenderProcesses
 from reportgen.run import pipeline
-from reportgen.run.batch.events import Event, Failed, Indexed, Written, damage_notices
+from reportgen.run.batch.events import Event, Failed, Written, damage_notices
 from reportgen.run.batch.executors import Workers
 from reportgen.run.batch.failures import record_failure, record_stopped_run
 from reportgen.run.batch.request import BatchRequest
@@ -91,7 +91,7 @@ class Batch:
         return self._with_index(loaded, events, lambda indexer: indexer.of_groups(tasks))
 
     def _with_index(
-        self, loaded: LoadedSpec, events: Iterator[Event], write: Callable[["Indexer"], Iterator[Indexed]]
+        self, loaded: LoadedSpec, events: Iterator[Event], write: Callable[["Indexer"], Iterator[Event]]
     ) -> Iterator[Event]:
         outcomes: list[Written | Failed] = []
         yield from _collecting_outcomes(events, outcomes)
