@@ -82,7 +82,7 @@ class RandomEffects:
         exposed, between = (
             np.sum(directions @ one * directions, axis=1) for one in (self.exposure, self.between_share)
         )
-        variances = self.between * exposed + self.within
+        variances = self.between * np.maximum(exposed, 0) + self.within
         if self.df_between < 1:
             return variances, np.full(len(variances), float(self.df_within))
         share = (self.between * exposed + self.within * between) / np.where(variances > 0, variances, np.inf)
