@@ -21,7 +21,9 @@ class ArmsPresentation(Presentation[tuple[Arm, ...]]):
 
     def lines(self) -> Iterator[Paragraph]:
         if len(self.figures) <= _MOST_ON_PAGE_ONE:
-            yield Paragraph("; ".join(map(self._in_brief, self.figures)) + ".", self.say("arms.lead"))
+            is_raw = len(self.voice.formula.predictors) > 1 and not self._is_counted
+            lead = self.say("arms.lead.raw" if is_raw else "arms.lead")
+            yield Paragraph("; ".join(map(self._in_brief, self.figures)) + ".", lead)
 
     def blocks(self) -> Iterator[Block]:
         voice, amounts, has_events = self.voice, self.voice.amounts, bool(self.result.model.events)

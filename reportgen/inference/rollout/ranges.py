@@ -170,7 +170,9 @@ class RolloutRanges:
             df = df if parts[borrowers].sum() > parts.sum() / 2 else math.inf
         carriers = borrowers[leverage[borrowers] > _ONE_OF_FEW]
         carriers = carriers if parts[carriers].sum() > parts.sum() / 2 else carriers[:0]
-        rivals = [(math.sqrt(variance), max(min(parts.sum() ** 2 / spread, df, len(parts) - 1), 1.0))]
+        # Only a variance that comes from the periods can have more degrees of freedom than the clusters give.
+        df = df if source == "unsound" else min(df, len(parts) - 1)
+        rivals = [(math.sqrt(variance), max(min(parts.sum() ** 2 / spread, df), 1.0))]
         # Few clusters may agree by accident, which must not make a range narrower than independent rows do.
         independent = math.sqrt(self.fit.residual_variance * parts.sum()), max(self.fit.df_residual, 1)
         if self.is_classical:
