@@ -12,7 +12,7 @@ from reportgen.data.store import Array
 from reportgen.models.pooled.problem import UNIT, GappyColumn, ImputationProblem, lay_out
 from reportgen.models.pooled.regression import by_unit, draw_regression, regress_rows, transposed
 from reportgen.models.pooled.response_model import ResponseModel
-from reportgen.models.pooled.supports import Expectation, ValueGrid
+from reportgen.models.pooled.supports import ExpectedFeatures, ValueGrid
 from reportgen.spec.schema import Family
 from reportgen.spec.terms import Formula
 
@@ -134,7 +134,7 @@ class _Chains:
 
         drawn = draw_regression(self._moments, span, self._rng)
         means = features @ drawn.slopes + drawn.intercepts[:, self._units[rows]]
-        expected = Expectation(means, drawn.covariance, self._moments.spread_of(span), counts)
+        expected = ExpectedFeatures(means, drawn.covariance, self._moments.spread_of(span), counts)
         evidence = self._response.evidence(name, rows, self.values)
         values = support.draw(now, expected, evidence, self._rng)
         self._response.update(rows, evidence, values)
@@ -154,7 +154,7 @@ class _Chains:
             assert isinstance(support, ValueGrid)
             return support.count(values, np.ones(problem.unit_count))
 
-        expected = Expectation(means[:, is_unknown], drawn.covariance, moments.spread_of(span), counts)
+        expected = ExpectedFeatures(means[:, is_unknown], drawn.covariance, moments.spread_of(span), counts)
         values[:, is_unknown] = support.draw(values[:, is_unknown], expected, None, self._rng)
         self._put(column, values[:, self._units[column.rows]], self._features[:, column.rows])
 

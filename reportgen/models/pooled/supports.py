@@ -55,7 +55,7 @@ class ResponseEvidence(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Expectation:
+class ExpectedFeatures:
     """Of a column's features in its gaps, from the other predictors alone. All go by chain."""
 
     means: Array  # by gap
@@ -99,7 +99,11 @@ class Continuum:
         return self.scale.apply(values)[..., None]
 
     def draw(
-        self, now: Array, expected: Expectation, evidence: ResponseEvidence | None, rng: np.random.Generator
+        self,
+        now: Array,
+        expected: ExpectedFeatures,
+        evidence: ResponseEvidence | None,
+        rng: np.random.Generator,
     ) -> Array:
         """Among the present value and some from the normal nearest the target, which often is the target."""
         means, sd = expected.means, np.sqrt(expected.covariance)
@@ -165,7 +169,11 @@ class ValueGrid:
         return totals.reshape(len(values), -1)
 
     def draw(
-        self, now: Array, expected: Expectation, evidence: ResponseEvidence | None, rng: np.random.Generator
+        self,
+        now: Array,
+        expected: ExpectedFeatures,
+        evidence: ResponseEvidence | None,
+        rng: np.random.Generator,
     ) -> Array:
         """Each value by its share of the rows, tilted by linear discriminant analysis of the others."""
         # A grid that stood still would hold a far row to one point, as if that had been observed.
