@@ -156,7 +156,7 @@ def ask_again(earlier: Snapshot, inference: Inference) -> Iterator[tuple[Figure,
     if not all(levels.counts.any() for levels in categories.values()):
         return
     as_it_stood = replace(design, numbers=numbers, categories=categories)
-    shrunk = {name for name, levels in categories.items() if levels.counts.sum() < earlier.rows}
+    shrunk = {n for n, levels in categories.items() if levels.counts.sum() < sum(earlier.counts[n].values())}
     for figure in earlier.figures:
         question = figure.question
         mixed_over = design.formula.moderators_of(question.variable) if question else categories
