@@ -34,7 +34,8 @@ def with_template(folder, text, name="report.html.j2", **more):
 def test_every_example_builds_with_page_one_on_one_page(spec, tmp_path):
     first, second, *_ = pdf_pages(saved(reportgen.build(spec), tmp_path, "pdf"))
     assert re.search("Does it show a cause|causa-effetto", first)
-    assert re.search("What the (model says|checks found)|Che cosa dice il modello", second, re.IGNORECASE)
+    openings = "What the (model says|checks found)|Che cosa dice il modello|Before and after the start"
+    assert re.search(openings, second, re.IGNORECASE)
 
 
 def test_an_overfull_page_one_is_set_smaller(tmp_path):
