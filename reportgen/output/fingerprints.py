@@ -23,7 +23,7 @@ _SIGNATURES = {
     ".md": rb"reportgen \d+\.\d.*[0-9a-f]{64}",
     ".docx": rb"reportgen \d+\.\d+\.\d+, python",
     ".xlsx": rb"reportgen:",
-    # A CSV has no room for a fingerprint, so it is known by its headings, and never passes for up to date.
+    # A CSV has no room for a fingerprint, so it is known by its headings.
     ".csv": rb"\A[^\n]*,pi_low,pi_high(,extrapolation,withheld,withheld_for)?\n",
     ".pdf": rb"/Creator \(reportgen\)",
 }

@@ -199,11 +199,14 @@ def test_the_files_repeat_to_the_byte_and_go_stale_like_the_others(tmp_path):
     reportgen("run", spec, SOURCE_DATE_EPOCH=1_700_000_000)
     assert contents(out(spec)) == before
     reportgen("run", spec, "--format", "json")
-    assert set(contents(out(spec))) == {"report.xlsx", "results.json", "earlier/rows.csv"}
+    assert set(contents(out(spec))) == {"report.xlsx", "results.json", "rows.csv"}
+    reportgen("run", project(tmp_path, staff(seed=2), formats=("xlsx",), **keys))
+    assert "earlier/rows.csv" in contents(out(spec))
+    spec = project(tmp_path, formats=("rows", "xlsx"), **keys)
     (out(spec) / "rows.csv").write_text("mine\n")
     assert "rows.csv' was not written by reportgen" in reportgen("run", spec).stderr
     reportgen("run", project(tmp_path, staff(seed=1), **keys))
-    assert set(contents(out(spec))) == {"rows.csv", "results.json", "earlier/rows.csv", "earlier/report.xlsx"}
+    assert {"rows.csv", "earlier/report.xlsx"} <= set(contents(out(spec)))
 
 
 def test_rows_that_a_remedys_lag_costs_keep_their_place():

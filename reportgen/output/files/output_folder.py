@@ -78,12 +78,15 @@ class OutputFolder:
     def _stale(self, written: Collection[str], fingerprint: str | None) -> Iterator[Path]:
         for name in _OUR_NAMES:
             path = self.path / name
-            if (
-                name not in written
-                and self._fingerprint(name) not in (None, fingerprint)
-                and not self.inputs.role_of(path)
-            ):
+            if name in written or (found := self._fingerprint(name)) is None or self.inputs.role_of(path):
+                continue
+            if not (self._all_match(fingerprint) if path.suffix == ".csv" else found == fingerprint):
                 yield path
+
+    def _all_match(self, fingerprint: str | None) -> bool:
+        """A CSV has no fingerprint. The files beside it have its run's, or they would have been moved."""
+        found = {self._fingerprint(name) for name in _OUR_NAMES if not name.endswith(".csv")}
+        return found - {None} == {fingerprint}
 
     def _fingerprint(self, name: str) -> str | None:
         path = self.path / name
