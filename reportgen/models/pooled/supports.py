@@ -226,10 +226,11 @@ def _grid(ordered: Array, heaps: Array, scale: NormalScale, is_logged: bool) -> 
     bounds = np.array(_bounds(scale, ordered, below, above))
     if scale.side and not is_logged:
         # The model takes the values as they are, and even steps of their log would be leaps in the long tail.
-        roots = np.linspace(*np.sqrt(scale.side * (scale.invert(bounds) - scale.origin)), _GRID_POINTS)
+        near, far = np.sqrt(scale.side * (scale.invert(bounds) - scale.origin))
+        roots = np.linspace(near, far, _GRID_POINTS)
         even = scale.origin + scale.side * roots**2
     else:
-        even = scale.invert(np.linspace(*bounds, _GRID_POINTS))
+        even = scale.invert(np.linspace(bounds[0], bounds[1], _GRID_POINTS))
     if is_whole := np.array_equal(ordered, ordered.round()):
         even = even.round().clip(1 if ordered[0] > 0 else None)
         even = even[scale.side * (even - scale.origin) >= abs(scale.side) * _NEXT_TO_NONE]
