@@ -30,7 +30,7 @@ _ORIGINS = np.geomspace(1e-3, 2, 12)  # of a log, in standard deviations from th
 _MARGIN, _FAR = 1.7, 4.0
 _TAIL_ROWS, _TAIL_REACH = 4, 3.0  # a short tail runs on for so many times the span of its last rows
 _SPARE_ROWS, _THINNING = 1.0, 3.0  # imagined in each one, and how fast they fall off past the last row
-_BANDWIDTH = 0.2
+_BANDWIDTH = 0.6  # over the fifth root of the rows
 _LEAST_OF_LOWEST = 0.25
 
 _NEWTON_STEPS, _LONGEST_STEP, _NUDGE = 3, 2.0, 1e-4
@@ -242,11 +242,16 @@ def _grid(ordered: Array, heaps: Array, scale: NormalScale, is_logged: bool) -> 
     steps = np.diff(values)
     leeway = np.pad(np.minimum(steps[1:], steps[:-1]), 1) * ~np.isin(values, heaps)
     leeway = np.floor(leeway - 0.5).clip(0) if is_whole else leeway
-    return ValueGrid(values, scale, spare, leeway, is_whole, _smoother(scores, np.isin(values, heaps)))
+    return ValueGrid(
+        values, scale, spare, leeway, is_whole, _smoother(scores, np.isin(values, heaps), len(ordered))
+    )
 
 
-def _smoother(scores: Array, is_heap: Array) -> Array:
-    kernel = np.exp(np.maximum(-(((scores - scores[:, None]) / _BANDWIDTH) ** 2) / 2, _NEGLIGIBLE))
+def _smoother(scores: Array, is_heap: Array, rows: int) -> Array:
+    """Its kernels are drawn towards the mean, so that smoothing adds no variance (West, 1993)."""
+    bandwidth = _BANDWIDTH * rows**-0.2
+    centres = scores[:, None] * math.sqrt(1 - bandwidth**2)
+    kernel = np.exp(np.maximum(-(((scores - centres) / bandwidth) ** 2) / 2, _NEGLIGIBLE))
     kernel *= np.gradient(scores) * ~is_heap
     kernel[is_heap] = np.eye(len(scores))[is_heap]
     return np.asarray(kernel / kernel.sum(axis=1, keepdims=True))
