@@ -1,8 +1,9 @@
 """The contract of an analysis. Its `explain` module, which `document` finds by name, presents the figures."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from reportgen.data.table import Table
 from reportgen.inference.estimates import Estimate
@@ -10,16 +11,14 @@ from reportgen.inference.estimation import Estimation
 from reportgen.spec.schema import Family
 
 
-@dataclass(frozen=True)
-class OwnEffect:
+class OwnEffect(Struct, frozen=True):
     """What the focus does to the response, on the model's scale, where its coefficient is not the answer."""
 
     estimate: Estimate
     expected: tuple[float, float]  # the two responses that it lies between
 
 
-@dataclass(frozen=True, eq=False)
-class Analysis:
+class Analysis(Struct, frozen=True, eq=False):
     name: str  # of its folder
     families: tuple[Family, ...]
     suits: Callable[[Table], bool]  # it raises `SpecError` where the spec asks for it in vain

@@ -1,10 +1,11 @@
 """The rows that a model is fitted to, as typed columns of numbers."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.notation.periods import PeriodNotation
 from reportgen.data.notation.timing import Timing
@@ -21,8 +22,7 @@ _READ_CELLS = 1 << 19
 _SAMPLE_SEED = 20_240_101
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(Struct, frozen=True):
     """What a column's numbers mean.
 
     A number is a float64, and a date a float64 of days since 1970; both are NaN where missing.
@@ -47,8 +47,7 @@ class Column:
         return missing
 
 
-@dataclass(frozen=True, eq=False)
-class Dataset:
+class Dataset(Struct, frozen=True, eq=False, weakref=True):
     columns: Mapping[str, Column]
     values: Mapping[str, Array | StoredColumn]  # one for each column, and `ROW`
 

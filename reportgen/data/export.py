@@ -2,11 +2,11 @@
 
 import codecs
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from reportgen.data.dataset import Column, Dataset
 from reportgen.data.store import Array
@@ -19,8 +19,7 @@ _FORMULA_START = r"(^|[;\t\r\n])([\s\x22]*[=+\-@＝＋－＠])"
 _SIGNED_NUMBER = r"^[+-][0-9]+([.,][0-9]+)?$"
 
 
-@dataclass(frozen=True, eq=False)
-class Export:
+class Export(Struct, frozen=True, eq=False):
     """Columns under their headings, in order. Iterating gives the CSV's bytes."""
 
     dataset: Dataset

@@ -1,14 +1,14 @@
 """Cells and rows that cannot be read. They refuse a run only if it would have used them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from reportgen.data.store import Array
 
 
-@dataclass(frozen=True)
-class Flaw:
+class Flaw(Struct, frozen=True):
     """The cells of one column, or the whole rows, that have one thing wrong with them."""
 
     positions: Array  # among all the data rows, from 0, ascending

@@ -1,13 +1,13 @@
 """Gaps that are filled in. A dataset marks their cells, so that nothing takes a draw for an observation."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import wraps
 from itertools import pairwise
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array, Spool, StoredColumn

@@ -2,19 +2,19 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
 from operator import itemgetter
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.store import Array
 
 PlaceKind = Literal["line", "sheet_row", "row"]
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(Struct, frozen=True):
     """How the source was read. A forwarded report shows all of it, so it holds no path, address or cell."""
 
     format: str  # a name that needs no translation: "CSV", "Excel", "PostgreSQL", "pandas"
@@ -38,8 +38,7 @@ class Reading:
     derivation: "Derivation | None" = None
 
 
-@dataclass(frozen=True)
-class Places:
+class Places(Struct, frozen=True):
     """Where each data row stands in the user's file."""
 
     kind: PlaceKind = "row"
@@ -57,8 +56,7 @@ class Places:
         return Places(self.kind, tuple((row, self.of(row) - row) for row in rows.tolist()))
 
 
-@dataclass(frozen=True)
-class RowsAt:
+class RowsAt(Struct, frozen=True):
     """Some of a file's rows, and where the first few stand in it."""
 
     count: int
@@ -66,8 +64,7 @@ class RowsAt:
     kind: PlaceKind = "row"
 
 
-@dataclass(frozen=True)
-class FileAccount:
+class FileAccount(Struct, frozen=True):
     """One of the files under a query."""
 
     title: str
@@ -76,8 +73,7 @@ class FileAccount:
     totals: RowsAt
 
 
-@dataclass(frozen=True)
-class JoinAccount:
+class JoinAccount(Struct, frozen=True):
     """What a join did to the rows of its main side."""
 
     main: str | None  # each side, by the file that it comes from
@@ -95,22 +91,20 @@ class JoinAccount:
         return 0 if self.keeps_unmatched else self.unmatched.count
 
 
-@dataclass(frozen=True)
-class ComputedColumn:
+class ComputedColumn(Struct, frozen=True, eq=False):
     name: str
     zero_divisions: int
-    zero_rows: Array = field(repr=False, compare=False)  # the numbers of those rows
+    zero_rows: Array  # the numbers of those rows
 
 
-@dataclass(frozen=True)
-class Derivation:
+class Derivation(Struct, frozen=True):
     """What a query over files, and `columns`, did. It holds none of their text."""
 
     files: tuple[FileAccount, ...] = ()
     joins: tuple[JoinAccount, ...] = ()
     zero_divisions: int = 0  # in the query
     computed: tuple[ComputedColumn, ...] = ()
-    ingredients: Mapping[str, frozenset[str]] = field(default_factory=dict, repr=False)  # by column
+    ingredients: Mapping[str, frozenset[str]] = {}  # by column
 
     def relatives(self, names: Collection[str]) -> set[str]:
         """The columns that these are made from, and those that are made from these."""

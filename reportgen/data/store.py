@@ -6,11 +6,11 @@ import weakref
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import IO, Any
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from reportgen.errors import needs_temporary_space
@@ -20,8 +20,7 @@ Array = NDArray[Any]
 MEMORY_BUDGET_BYTES = 96 * 1024 * 1024
 
 
-@dataclass(frozen=True)
-class _Spilled:
+class _Spilled(Struct, frozen=True):
     offset: int
     dtype: np.dtype[Any]
 

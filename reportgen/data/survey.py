@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from reportgen.data.cleaning.kinds import Kind, guess_kind, is_plain
 from reportgen.data.column_names import (
@@ -22,8 +23,7 @@ _MOST_LEVELS = 12
 SMALLEST_COMPLETE_SHARE = 0.8
 
 
-@dataclass(frozen=True)
-class Survey:
+class Survey(Struct, frozen=True):
     """What the first block of a file shows."""
 
     reading: Reading

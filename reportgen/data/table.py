@@ -1,11 +1,11 @@
 """What the data stage hands on: the rows to use, and an account of the rest and of how they were read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.dataset import ROW, Dataset
 from reportgen.data.gaps import gap_mask, gappy
@@ -29,19 +29,17 @@ DropReason = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class Dropped:
+class Dropped(Struct, frozen=True):
     """The rows left out for one reason. A row counts under the first reason that applies."""
 
     reason: DropReason
     count: int
     rows: tuple[int, ...]  # the first few
     why: str | None = None  # for "excluded", which has one entry for each exclusion in the spec
-    columns: Mapping[str, int] = field(default_factory=dict)  # for "missing": empty cells, by column
+    columns: Mapping[str, int] = {}  # for "missing": empty cells, by column
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
+class Table(Struct, frozen=True, eq=False, dict=True):
     plan: Plan
     # The rows used, in time order if the spec names a time. It holds every column that the spec names, and
     # the unused ones that could be read. Of `plan.required`, only those in `filled` have gaps, and they keep

@@ -1,6 +1,7 @@
 """A model of levels, rewritten as one of changes from each period to the next."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.dataset import Dataset
 from reportgen.design.roles import is_timeline
@@ -9,8 +10,7 @@ from reportgen.spec.time_terms import Shift
 from reportgen.spec.transforms import LOG
 
 
-@dataclass(frozen=True)
-class Differenced:
+class Differenced(Struct, frozen=True):
     formula: Formula
     shifts: dict[str, Shift]  # by the column that each takes the place of
 

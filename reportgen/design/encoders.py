@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.store import Array
 from reportgen.design.summaries import Levels
@@ -20,8 +21,7 @@ class Part:
     name: str = field(default="", compare=False)
 
 
-@dataclass(frozen=True)
-class Standardisation:
+class Standardisation(Struct, frozen=True):
     centre: float
     spread: float
 
@@ -41,8 +41,7 @@ class Encoder(Protocol):
         """The columns of a typical case: a number at its mean, a category in its mix."""
 
 
-@dataclass(frozen=True, eq=False)
-class Dummies:
+class Dummies(Struct, frozen=True, eq=False, dict=True):
     factor: Factor
     levels: Levels
     skipped: int  # 1 when the reference gets no column
@@ -61,8 +60,7 @@ class Dummies:
         return shares
 
 
-@dataclass(frozen=True, eq=False)
-class Powers:
+class Powers(Struct, frozen=True, eq=False, dict=True):
     factor: Factor
     standardisation: Standardisation
     mean: float  # in the column's own unit
@@ -80,8 +78,7 @@ class Powers:
         return self.columns(np.array([self.mean]))
 
 
-@dataclass(frozen=True, eq=False)
-class NaturalSpline:
+class NaturalSpline(Struct, frozen=True, eq=False, dict=True):
     """Harrell's restricted cubic basis. Its first column is the straight line."""
 
     line: Powers

@@ -6,11 +6,11 @@ raw polynomials lose. Models work in that basis; `to_raw` maps coefficients back
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property, reduce
 from itertools import product
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from reportgen.data.dataset import Block, Dataset
@@ -36,8 +36,7 @@ INTERCEPT = "(Intercept)"
 _ROWS_FOR_KNOTS = 100_000
 
 
-@dataclass(frozen=True, eq=False)
-class Design:
+class Design(Struct, frozen=True, eq=False, dict=True):
     """A formula with what it learned from the fitted rows, so that it gives the same columns for any."""
 
     formula: Formula

@@ -1,9 +1,9 @@
 """The first look at the rows: each column's range and centre, and the levels that occur, as observed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.dataset import Block, Column, Dataset
 from reportgen.data.gaps import observed
@@ -13,8 +13,7 @@ from reportgen.spec.terms import Factor, Formula
 _BLOCK_ROWS = 1 << 16
 
 
-@dataclass(frozen=True)
-class NumberSummary:
+class NumberSummary(Struct, frozen=True):
     """One numeric column, unweighted. `sd` has divisor n − 1."""
 
     mean: float
@@ -23,8 +22,7 @@ class NumberSummary:
     high: float
 
 
-@dataclass(frozen=True, eq=False)
-class Levels:
+class Levels(Struct, frozen=True, eq=False):
     """The levels of a category that occur in these rows, the reference first."""
 
     column: Column

@@ -2,8 +2,9 @@
 
 import math
 import re
-from dataclasses import replace
 from typing import Protocol
+
+from msgspec.structs import replace
 
 from reportgen.document.blocks import PageOne, Paragraph
 from reportgen.document.chart import Chart

@@ -1,8 +1,9 @@
 """A report as plain text, tables and charts. Every format is made from it, and escapes it in its own way."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar, Literal
+
+from msgspec import Struct
 
 from reportgen.document.chart import Chart, Diagram
 from reportgen.spec.schema import Verdict
@@ -11,38 +12,33 @@ if TYPE_CHECKING:  # a process that only typesets need not load the statistics
     from reportgen.checks.engine.finding import Severity
 
 
-@dataclass(frozen=True)
-class Heading:
+class Heading(Struct, frozen=True):
     kind: ClassVar[str] = "heading"
     text: str
     severity: "Severity | None" = None
     badge: str | None = None  # the severity in words
 
 
-@dataclass(frozen=True)
-class Paragraph:
+class Paragraph(Struct, frozen=True):
     kind: ClassVar[str] = "paragraph"
     text: str
     lead: str | None = None  # a few opening words in bold
     small: bool = False
 
 
-@dataclass(frozen=True)
-class Bullets:
+class Bullets(Struct, frozen=True):
     kind: ClassVar[str] = "bullets"
     items: tuple[Paragraph, ...]
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(Struct, frozen=True):
     """Lines of a spec."""
 
     kind: ClassVar[str] = "code"
     text: str
 
 
-@dataclass(frozen=True)
-class Equations:
+class Equations(Struct, frozen=True):
     """Working to follow by hand, a step to a line."""
 
     kind: ClassVar[str] = "equations"
@@ -52,8 +48,7 @@ class Equations:
 RowMark = Literal["holds", "doubtful", "fails", "total"]
 
 
-@dataclass(frozen=True)
-class Grid:
+class Grid(Struct, frozen=True):
     """A table. The first cell of each row is its heading."""
 
     kind: ClassVar[str] = "table"
@@ -62,11 +57,10 @@ class Grid:
     rows: tuple[tuple[str, ...], ...]
     text_columns: int = 1  # how many columns hold words; the figures after them are aligned right
     note: str | None = None
-    marks: Mapping[int, RowMark] = field(default_factory=dict, hash=False)  # of the rows that stand out
+    marks: Mapping[int, RowMark] = {}  # of the rows that stand out
 
 
-@dataclass(frozen=True, eq=False)
-class Picture:
+class Picture(Struct, frozen=True, eq=False):
     kind: ClassVar[str] = "picture"
     title: str  # states the finding
     caption: str  # says how to read it
@@ -74,8 +68,7 @@ class Picture:
     chart: Chart | Diagram
 
 
-@dataclass(frozen=True, eq=False)
-class Gallery:
+class Gallery(Struct, frozen=True, eq=False):
     """Half-width pictures, two to a row."""
 
     kind: ClassVar[str] = "gallery"
@@ -85,16 +78,14 @@ class Gallery:
 Block = Heading | Paragraph | Bullets | Code | Equations | Grid | Picture | Gallery
 
 
-@dataclass(frozen=True, eq=False)
-class Section:
+class Section(Struct, frozen=True, eq=False):
     key: str  # also the name of its block in the template
     title: str
     blocks: tuple[Block, ...]
     folded: bool = False  # on a screen, until the reader opens it
 
 
-@dataclass(frozen=True)
-class Definition:
+class Definition(Struct, frozen=True):
     """An entry of the glossary."""
 
     key: str
@@ -103,8 +94,7 @@ class Definition:
     phrases: tuple[str, ...]  # the forms in which a sentence may use the term
 
 
-@dataclass(frozen=True)
-class Alert:
+class Alert(Struct, frozen=True):
     """A warning as page one gives it."""
 
     severity: "Severity"
@@ -116,14 +106,12 @@ class Alert:
         return Paragraph(self.text, f"{self.title.rstrip('.')}.")
 
 
-@dataclass(frozen=True)
-class Alerts:
+class Alerts(Struct, frozen=True):
     items: tuple[Alert, ...]
     more: str | None  # names those that there is no room for
 
 
-@dataclass(frozen=True)
-class KeyFigure:
+class KeyFigure(Struct, frozen=True):
     """The headline's number, to be set large beside it."""
 
     value: str
@@ -131,8 +119,7 @@ class KeyFigure:
     is_clear: bool
 
 
-@dataclass(frozen=True, eq=False)
-class PagePart:
+class PagePart(Struct, frozen=True, eq=False):
     """A piece of page one. Each format gives a role its look."""
 
     role: Literal[
@@ -141,8 +128,7 @@ class PagePart:
     content: Paragraph | Picture | Bullets | Alerts
 
 
-@dataclass(frozen=True, eq=False)
-class PageOne:
+class PageOne(Struct, frozen=True, eq=False):
     """Users’ templates know it as `document.summary`, and may read its fields. Ours go by `parts`."""
 
     basis: str  # the rows used and the period
@@ -185,8 +171,7 @@ class PageOne:
         return tuple(filter(None, parts))
 
 
-@dataclass(frozen=True)
-class PanelField:
+class PanelField(Struct, frozen=True):
     label: str
     value: str  # to start from
     type: str = ""  # of an HTML input
@@ -194,8 +179,7 @@ class PanelField:
     options: tuple[tuple[str, str], ...] = ()  # for a category: each level's code and name
 
 
-@dataclass(frozen=True, eq=False)
-class Panel:
+class Panel(Struct, frozen=True, eq=False):
     """Where the reader of the HTML tries values."""
 
     title: str
@@ -207,8 +191,7 @@ class Panel:
     data: Mapping[str, object]  # for the script
 
 
-@dataclass(frozen=True, eq=False)
-class Document:
+class Document(Struct, frozen=True, eq=False):
     language: str
     title: str
     date: str

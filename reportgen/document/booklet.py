@@ -1,8 +1,10 @@
 """The index of a batch as one document: the answers side by side, the commentary, then each page one."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.document.authorship import byline, commentary, metadata, with_lead
 from reportgen.document.blocks import Block, Bullets, Document, Grid, Heading, Paragraph
@@ -13,8 +15,7 @@ from reportgen.spec.schema import Spec
 MOST_PAGES = 200  # each costs the typesetter about 2 MB until the last is done
 
 
-@dataclass(frozen=True, eq=False)
-class _SpecAuthor:
+class _SpecAuthor(Struct, frozen=True, eq=False):
     spec: Spec
     words: Words
 

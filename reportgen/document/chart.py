@@ -1,7 +1,8 @@
 """What a chart shows. It is plain data, so that any process can paint it, in any format."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from reportgen.data.store import Array
 
@@ -9,8 +10,7 @@ Tone = Literal["accent", "ink", "muted", "faint", "alert"] | int
 """A role in the theme, or the number of a series, which gets its own colour, marker and dashes."""
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(Struct, frozen=True):
     label: str
     low: float  # at the left or the bottom; it may be the larger
     high: float
@@ -18,8 +18,7 @@ class Axis:
     grid: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Points:
+class Points(Struct, frozen=True, eq=False):
     x: Array
     y: Array
     tone: Tone = "accent"
@@ -28,8 +27,7 @@ class Points:
     among: int = 0  # how many points the chart has in all, if other layers share them
 
 
-@dataclass(frozen=True, eq=False)
-class Density:
+class Density(Struct, frozen=True, eq=False):
     """Too many points to draw one by one."""
 
     x: Array
@@ -38,8 +36,7 @@ class Density:
     label: str | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Line:
+class Line(Struct, frozen=True, eq=False):
     x: Array
     y: Array
     tone: Tone = "accent"
@@ -48,8 +45,7 @@ class Line:
     thin: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Band:
+class Band(Struct, frozen=True, eq=False):
     x: Array
     low: Array
     high: Array
@@ -58,8 +54,7 @@ class Band:
     light: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Ranges:
+class Ranges(Struct, frozen=True, eq=False):
     """A dot on a whisker for each estimate."""
 
     at: Array
@@ -71,8 +66,7 @@ class Ranges:
     upright: bool = False  # `at` is on the x axis
 
 
-@dataclass(frozen=True, eq=False)
-class Bars:
+class Bars(Struct, frozen=True, eq=False):
     """Horizontal bars."""
 
     at: Array
@@ -82,8 +76,7 @@ class Bars:
     label: str | None = None
 
 
-@dataclass(frozen=True)
-class Tags:
+class Tags(Struct, frozen=True):
     """Text beside points, the most important first. The painter keeps them apart."""
 
     items: tuple[tuple[float, float, str], ...]
@@ -94,8 +87,7 @@ class Tags:
 Layer = Points | Density | Line | Band | Ranges | Bars | Tags
 
 
-@dataclass(frozen=True, eq=False)
-class Chart:
+class Chart(Struct, frozen=True, eq=False):
     x: Axis
     y: Axis
     layers: tuple[Layer, ...]
@@ -106,16 +98,14 @@ class Chart:
 Arrows = Literal["forward", "backward", "both", "third", "none"]
 
 
-@dataclass(frozen=True)
-class CausalReading:
+class CausalReading(Struct, frozen=True):
     """One way in which two variables could be linked, as a small diagram."""
 
     title: str
     arrows: Arrows
 
 
-@dataclass(frozen=True, eq=False)
-class Diagram:
+class Diagram(Struct, frozen=True, eq=False):
     """The causal readings side by side, each with a box for the predictor and one for the response."""
 
     predictor: str

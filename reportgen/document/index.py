@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import get_args
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.document.authorship import byline, commentary, metadata, with_lead
 from reportgen.document.blocks import Paragraph, Picture
@@ -29,8 +30,7 @@ _TONES: Mapping[Verdict, Tone] = {"usable": 0, "caution": 4, "unreliable": 1}
 _LABELS = ("failures", "stale", "reports", "old_report", "cut_short")
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(Struct, frozen=True):
     """What became of one group or spec. `link` leads to its report, or to the old one if there is no new."""
 
     name: str
@@ -39,8 +39,7 @@ class Entry:
     cause: str | None = None  # of a failure, where it holds no path or cell
 
 
-@dataclass(frozen=True)
-class IndexLine:
+class IndexLine(Struct, frozen=True):
     name: str
     link: str | None
     verdict: Verdict
@@ -50,15 +49,13 @@ class IndexLine:
     cells: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Absence:
+class Absence(Struct, frozen=True):
     name: str
     why: str
     stale_link: str | None
 
 
-@dataclass(frozen=True, eq=False)
-class Index:
+class Index(Struct, frozen=True, eq=False):
     language: str
     title: str
     date: str
@@ -73,7 +70,7 @@ class Index:
     picture: Picture | None = None
     note: str | None = None
     byline: str = ""
-    metadata: Mapping[str, str] = field(default_factory=dict)
+    metadata: Mapping[str, str] = {}
     answer: Paragraph | None = None  # its lead is the headline
     test: Paragraph | None = None
     commentary: tuple[Paragraph, ...] = ()

@@ -1,7 +1,8 @@
 """What a mail says: a report's page one, or the index of a batch."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.document.blocks import Alerts, Bullets, Document, Grid, Heading, KeyFigure, Paragraph, Picture
 from reportgen.document.index import Index
@@ -14,8 +15,7 @@ LetterPart = tuple[str, Heading | Paragraph | Bullets | Grid | Picture]
 """A role, as page one has them, and its content."""
 
 
-@dataclass(frozen=True, eq=False)
-class Letter:
+class Letter(Struct, frozen=True, eq=False):
     language: str
     subject: str
     title: str

@@ -1,6 +1,6 @@
 """The voice in which a result is told."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from reportgen.language.labels import unlogged_name
 from reportgen.language.vocabulary import Vocabulary

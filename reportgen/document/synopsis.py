@@ -1,6 +1,7 @@
 """A report in a few lines, for a terminal, a CI log or the index of a batch."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.document.blocks import Alert
 from reportgen.document.explanations.analysis import leading_presentation, own_answer
@@ -18,8 +19,7 @@ from reportgen.results.result import Result
 from reportgen.spec.schema import Verdict
 
 
-@dataclass(frozen=True)
-class Synopsis:
+class Synopsis(Struct, frozen=True):
     headline: str  # it never names a row
     verdict: Verdict
     verdict_label: str

@@ -1,8 +1,7 @@
 """How well fitted chances or rates match what happened, and how well they tell rows apart."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.store import Array
 from reportgen.models.events import EventModel
@@ -12,8 +11,7 @@ _MOST_BINS, _EVENTS_A_BIN = 10, 10
 _DIGITS = 3  # of a mean's logarithm: rows this close count as tied
 
 
-@dataclass(frozen=True, eq=False)
-class Calibration:
+class Calibration(Struct, frozen=True, eq=False):
     """From every row, in bins of about one size from the lowest fitted mean to the highest."""
 
     expected: Array

@@ -1,9 +1,9 @@
 """Covariances and correlations among the response and the numeric predictors."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.data.dataset import Dataset
@@ -18,8 +18,7 @@ from reportgen.spec.terms import Factor
 _MOST_RANKED = 5
 
 
-@dataclass(frozen=True, eq=False)
-class Correlations:
+class Correlations(Struct, frozen=True, eq=False):
     """Unweighted square matrices, in the order of `factors`: the response first."""
 
     factors: tuple[Factor, ...]

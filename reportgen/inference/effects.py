@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.dataset import Dataset
 from reportgen.data.table import Table
@@ -42,14 +43,12 @@ _MOST_PAIRS_TRIED = 28
 _MOST_CROSSED = 60  # comparisons kept for one interaction
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Struct, frozen=True):
     contrast: Contrast
     estimate: Estimate  # on the model's scale: for a log response, the log of a ratio
 
 
-@dataclass(frozen=True)
-class Moderation:
+class Moderation(Struct, frozen=True):
     """How the comparisons change with another predictor."""
 
     variable: str
@@ -61,8 +60,7 @@ class Moderation:
     gap: Estimate  # the second of those less the first
 
 
-@dataclass(frozen=True)
-class Effect:
+class Effect(Struct, frozen=True):
     variable: str
     shape: Shape
     step: float  # for "ratio", the multiplier; 0 for a category, or a curve told by doublings

@@ -2,16 +2,16 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 
 
-@dataclass(frozen=True)
-class Estimate:
+class Estimate(Struct, frozen=True):
     value: float
     std_error: float
     low: float
@@ -43,8 +43,7 @@ class Estimate:
         return self.value / self.std_error if self.std_error else math.nan
 
 
-@dataclass(frozen=True)
-class FTest:
+class FTest(Struct, frozen=True):
     """An F test. Its figures are NaN where the covariance cannot support it."""
 
     f: float
@@ -52,8 +51,7 @@ class FTest:
     p_value: float
 
 
-@dataclass(frozen=True)
-class Contrast:
+class Contrast(Struct, frozen=True):
     """The response where `variable` is `end`, less the response where it is `start`.
 
     `given` fixes one other predictor; the rest stand at their typical values. Levels go by their code.

@@ -1,7 +1,9 @@
 """Everything that is computed from the user's model, before any of it is judged."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.bind.rollout import rollout_columns
 from reportgen.data.gaps import gap_mask
@@ -28,8 +30,7 @@ from reportgen.models.registry import fit_model
 from reportgen.models.rollout.model import fit_rollout
 
 
-@dataclass(frozen=True, eq=False)
-class Estimation:
+class Estimation(Struct, frozen=True, eq=False):
     table: Table
     inference: Inference
     diagnostics: Diagnostics

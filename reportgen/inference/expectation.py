@@ -1,9 +1,9 @@
 """What the model expects of each row that it was fitted to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.dataset import ROW, Dataset
 from reportgen.data.store import Array
@@ -13,8 +13,7 @@ from reportgen.inference.scoring import CaseFigures, block_rows, case_figures
 from reportgen.spec.plan import Plan
 
 
-@dataclass(frozen=True, eq=False)
-class Expectation:
+class Expectation(Struct, frozen=True, eq=False):
     """In the response's own unit: events out of trials are expected as a count."""
 
     rows: Array  # their numbers

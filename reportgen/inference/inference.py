@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 from scipy import special
 
@@ -30,8 +31,7 @@ _ROUNDING = 1e-12
 MOST_DF = 1e9  # as good as infinite, where a finite number is needed
 
 
-@dataclass(frozen=True, eq=False)
-class Inference:
+class Inference(Struct, frozen=True, eq=False, dict=True):
     model: FittedModel
     covariance_type: CovarianceType
     confidence: float

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.store import Array
 from reportgen.models.least_squares import LeastSquares
@@ -13,8 +13,7 @@ from reportgen.spec.transforms import LOG
 _RIDGE = 1e-13  # keeps the inverse finite where, with no intercept, columns add up to a constant
 
 
-@dataclass(frozen=True)
-class Inflation:
+class Inflation(Struct, frozen=True):
     """Fox and Monette's generalised VIF of one predictor, with all its powers or levels."""
 
     generalised: float

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from msgspec.structs import replace
 from scipy import special
 
 from reportgen.data.store import Array
@@ -21,8 +21,7 @@ _MOST_DF = 1e9
 _LEAST_DF = 4.0  # few clusters and many gaps together would leave one, and a range too wide to say anything
 
 
-@dataclass(frozen=True, eq=False)
-class PooledCovariance(Covariance):
+class PooledCovariance(Covariance, frozen=True, eq=False):
     within: Covariance  # the mean over the tables
     tables: int
     central: Covariance  # that of one table, which knows each figure's degrees of freedom with no gaps

@@ -1,9 +1,10 @@
 """Predictions for the cases that a spec lists, with their ranges and how far they leave the data."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.dataset import Dataset
 from reportgen.data.gaps import gappy
@@ -19,8 +20,7 @@ from reportgen.spec.terms import Formula
 Range = tuple[float, float]
 
 
-@dataclass(frozen=True)
-class Prediction:
+class Prediction(Struct, frozen=True):
     """In the response's own unit. It has no figures when `withheld` says why, and about which column."""
 
     at: Mapping[str, float | str]  # levels by name

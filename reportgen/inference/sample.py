@@ -1,9 +1,9 @@
 """The one sample that searches and pictures use on a large table. A small table is its own sample."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.store import Array
 from reportgen.errors import ModelError
@@ -19,8 +19,7 @@ _ROWS_PER_COLUMN = 12  # but never too few to fit
 _ROWS_PER_LEVEL = 30  # a rarer level is topped up, so that its own rows can vouch for one another
 
 
-@dataclass(frozen=True, eq=False)
-class Sample:
+class Sample(Struct, frozen=True, eq=False):
     inference: Inference  # the user's model, fitted to the sample
     added: Array  # marks the rows that are here for being extreme or of a rare level, not by chance
     is_whole: bool

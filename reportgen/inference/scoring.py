@@ -1,10 +1,10 @@
 """Estimates and ranges for many cases at once, and why some cases get none."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.dataset import Block
 from reportgen.data.store import Array
@@ -12,6 +12,7 @@ from reportgen.inference.inference import Inference
 from reportgen.spec.schema import Spec
 
 Reason = Literal["missing", "unseen_level", "implausible", "impossible", "total"]
+IS_EXTRAPOLATION = "extrapolation"  # its column in a file of scores, and its key in results.json
 REASONS: tuple[Reason, ...] = get_args(Reason)
 UNSEEN = -2  # in place of a level's code, where -1 is a gap
 
@@ -28,8 +29,7 @@ class CaseFigures(NamedTuple):
     pi_high: Array
 
 
-@dataclass(frozen=True, eq=False)
-class Scores:
+class Scores(Struct, frozen=True, eq=False):
     figures: CaseFigures  # NaN for a case that is withheld
     outside: dict[str, Array]  # by predictor: the cases beyond its observed range
     unseen_mix: Array  # each value was seen, but no row is as far from the rest

@@ -1,10 +1,10 @@
 """The distribution of the studentized range, for Tukey's comparisons. scipy.stats is too slow to import."""
 
 import math
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+from msgspec.structs import replace
 from scipy import special
 
 from reportgen.data.store import Array

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.inference.estimates import Estimate, FTest
 from reportgen.inference.inference import Inference, wald
@@ -13,8 +13,7 @@ from reportgen.models.least_squares import LeastSquares
 from reportgen.spec.terms import Term
 
 
-@dataclass(frozen=True)
-class Coefficient:
+class Coefficient(Struct, frozen=True):
     name: str
     term: Term  # empty for the intercept
     estimate: Estimate
@@ -22,8 +21,7 @@ class Coefficient:
     vif: float | None  # its term's
 
 
-@dataclass(frozen=True)
-class TermTest:
+class TermTest(Struct, frozen=True):
     """A Type II test: the term, given every other that does not contain it."""
 
     term: Term

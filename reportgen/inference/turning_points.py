@@ -1,9 +1,9 @@
 """Where a fitted curve peaks or bottoms out."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.store import Array
 from reportgen.inference.inference import Inference
@@ -14,8 +14,7 @@ _SLOPE_STEP, _BEND_STEP = 1e-5, 1e-3  # for derivatives, where the data runs fro
 _NEWTON_STEPS = 4
 
 
-@dataclass(frozen=True)
-class TurningPoint:
+class TurningPoint(Struct, frozen=True):
     at: float
     low: float
     high: float

@@ -1,9 +1,10 @@
 """Figures on the model's scale, as amounts of the response, as percentages, or as so many times."""
 
 import math
-from dataclasses import astuple, dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import astuple, replace
 
 from reportgen.inference.estimates import Estimate
 from reportgen.language.quantity import Figures, Quantity, supported_places, with_sign
@@ -17,8 +18,7 @@ _SUREST = 0.9999
 _TIMES = (1e-4, 1e6)  # past these, even a ratio says only that it is huge
 
 
-@dataclass(frozen=True, eq=False)
-class Amounts:
+class Amounts(Struct, frozen=True, eq=False):
     words: Words
     response: Quantity
     scale: ResponseScale

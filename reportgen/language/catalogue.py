@@ -3,11 +3,11 @@
 import gettext
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 from babel.messages.pofile import PoFileError, read_po
+from msgspec import Struct
 
 from reportgen.assets import TEMPLATES
 from reportgen.errors import SpecError, suggest
@@ -21,8 +21,7 @@ PLACEHOLDER = re.compile(
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Catalogue:
+class Catalogue(Struct, frozen=True, eq=False, dict=True):
     messages: Mapping[str, tuple[str, ...]]  # one wording, or one for each plural form
     plural_rule: str  # as text, so that a catalogue can be sent to another process
 

@@ -1,8 +1,7 @@
 """How a season, a lag or a change is spoken of: by way of the column that it is made from."""
 
-from dataclasses import replace
-
 from msgspec import structs
+from msgspec.structs import replace
 
 from reportgen.data.dataset import Column
 from reportgen.data.notation.seasons import LEVELS

@@ -1,9 +1,9 @@
 """How one column is spoken of: its label, its unit, and figures rounded to what their range supports."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.column_names import holds_years
 from reportgen.data.dataset import Column
@@ -21,8 +21,7 @@ _PLAIN_WORDS = re.compile(r"[^\W\d_]{3,}( [^\W\d_]+)*")
 _SOME_YEARS = 4  # over fewer, the year alone tells too little of a time such as 1978.92
 
 
-@dataclass(frozen=True)
-class Figures:
+class Figures(Struct, frozen=True):
     """An estimate and its range, rounded alike. `low` leaves a worded unit to `high`."""
 
     value: str

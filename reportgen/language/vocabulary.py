@@ -1,7 +1,9 @@
 """What a report needs to know in order to name its columns and quote its response. It holds no rows."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.dataset import Column
 from reportgen.design.summaries import NumberSummary
@@ -9,8 +11,7 @@ from reportgen.models.scales import ResponseScale
 from reportgen.spec.plan import Plan
 
 
-@dataclass(frozen=True, eq=False)
-class Vocabulary:
+class Vocabulary(Struct, frozen=True, eq=False):
     plan: Plan
     columns: Mapping[str, Column]
     summaries: Mapping[str, NumberSummary]  # their ranges decide the rounding

@@ -1,10 +1,10 @@
 """What a model of events can tell, beyond the contract of every fitted model."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.store import Array
 
@@ -20,8 +20,7 @@ def joined_rows(blocks: Iterator[EventRows]) -> EventRows:
     return EventRows(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
-@dataclass(frozen=True)
-class EventTotals:
+class EventTotals(Struct, frozen=True):
     """Unweighted, but for the mean and the deviance."""
 
     events: float
@@ -33,8 +32,7 @@ class EventTotals:
     is_yes_or_no: bool  # each row is one trial
 
 
-@dataclass(frozen=True, eq=False)
-class Separation:
+class Separation(Struct, frozen=True, eq=False):
     """Some rows' outcomes follow exactly from the predictors, so the likelihood has no maximum."""
 
     direction: Array  # in which the coefficients run off

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import fields, replace
 
 from reportgen.data.dataset import Block, Dataset
 from reportgen.data.store import Array
@@ -24,8 +25,7 @@ _ABSORBED = 1e-8  # the same, once the levels are taken out as well, which is do
 _ROUNDING = 1e-14  # residuals this small beside the response are rounding, not error
 
 
-@dataclass(frozen=True, eq=False)
-class FittedRows:
+class FittedRows(Struct, frozen=True, eq=False):
     """The fit, row by row."""
 
     basis: Array  # the weighted design with orthonormal columns (Q)
@@ -36,8 +36,7 @@ class FittedRows:
     freedom: Array  # the share of its error's variance that a row's residual keeps; units' levels take some
 
 
-@dataclass(frozen=True, eq=False)
-class Linearisation:
+class Linearisation(Struct, frozen=True, eq=False):
     """Another family's likelihood near some coefficients, as a weighted least-squares problem."""
 
     rows: Callable[
@@ -47,8 +46,7 @@ class Linearisation:
     mean_weight: float = math.nan
 
 
-@dataclass(frozen=True, eq=False)
-class LeastSquares:
+class LeastSquares(Struct, frozen=True, eq=False, dict=True):
     """A weighted least-squares fit. Every family has one, as its working fit; the QR factors stay inside."""
 
     dataset: Dataset

@@ -1,9 +1,9 @@
 """The contract of a fitted model. Comparisons, checks and prose are written once, against this."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Protocol
 
+from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from reportgen.data.dataset import Dataset
@@ -16,8 +16,7 @@ from reportgen.spec.schema import Family
 from reportgen.spec.terms import Formula
 
 
-@dataclass(frozen=True, eq=False)
-class Expected:
+class Expected(Struct, frozen=True, eq=False):
     """Expected responses on the model's scale, less `FittedModel.offset`."""
 
     values: Array

@@ -1,9 +1,9 @@
 """How much the units of a fit differ, and what a case's own unit adds to its prediction."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from reportgen.data.dataset import Dataset
@@ -14,8 +14,7 @@ from reportgen.models.units.absorption import Sweep, UnitColumns
 from reportgen.spec.terms import Factor, Formula
 
 
-@dataclass(frozen=True, eq=False)
-class CaseLevels:
+class CaseLevels(Struct, frozen=True, eq=False):
     """On the link's scale. Arrays have an entry for each case, or one for all."""
 
     shift: Array

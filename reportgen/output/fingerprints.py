@@ -7,6 +7,8 @@ import zipfile
 import zlib
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from reportgen.data.bind.fingerprint import values_sha256
 from reportgen.results.result import Result
 from reportgen.spec.record import recorded
@@ -38,7 +40,7 @@ def fingerprint(result: Result) -> str:
     findings = [(finding.code, finding.severity, finding.acknowledged) for finding in judgement.findings]
     parts = (__version__, recorded(table.shown_spec), table.sha256, table.group, table.dropped, findings)
     planned = values_sha256(table.future, list(table.future.columns)) if table.future else ""
-    derived = repr(table.reading.derivation) if table.reading.derivation else ""
+    derived = repr(replace(table.reading.derivation, ingredients={})) if table.reading.derivation else ""
     scored = table.new_rows.sha256 if table.new_rows else ""
     return _PREFIX + hashlib.sha256((repr(parts) + planned + derived + scored).encode()).hexdigest()[:16]
 

@@ -1,10 +1,11 @@
 """The files that list a batch."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import PurePath
+
+from msgspec import Struct
 
 from reportgen.document.booklet import MOST_PAGES, bound_in
 from reportgen.document.index import Index
@@ -20,8 +21,7 @@ from reportgen.output.text.markdown import index_markdown
 from reportgen.spec.schema import Format
 
 
-@dataclass(frozen=True, eq=False)
-class IndexRenderer:
+class IndexRenderer(Struct, frozen=True, eq=False, dict=True):
     index: Index
     words: Words
     look: Look

@@ -4,8 +4,9 @@ import colorsys
 import io
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from reportgen.errors import SpecError
 from reportgen.messages import Message, from_library
@@ -17,14 +18,12 @@ _LARGEST_LOGO_BYTES = 5_000_000
 _BRIGHTEST_LUMINANCE = 1.05 / 5.2 - 0.05
 
 
-@dataclass(frozen=True)
-class Logo:
+class Logo(Struct, frozen=True):
     data: bytes
     media_type: str
 
 
-@dataclass(frozen=True)
-class Look:
+class Look(Struct, frozen=True):
     colour: str  # the accent, darkened if it would be unreadable on white
     paper: str
     logo: Logo | None

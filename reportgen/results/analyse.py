@@ -1,6 +1,5 @@
 """From a table to its result: estimate, judge, and compare with the earlier runs."""
 
-import dataclasses
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
@@ -39,7 +38,7 @@ def analyse_table(table: Table, history: History | None, date: datetime) -> Resu
         changes = compare(snapshot, estimation.inference, history)
         snapshot = replace(snapshot, status=changes.status if changes else None)
     suggestion = offering_imputation(_suggestion(specified, date), result)
-    result = dataclasses.replace(
+    result = replace(
         result,
         answer=suggestion.result.answer if suggestion and suggestion.answers else result.answer,
         suggestion=suggestion,

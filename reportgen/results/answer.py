@@ -1,8 +1,9 @@
 """The one figure that the headline quotes."""
 
 import math
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from reportgen.inference.effects import Moderation
 from reportgen.inference.estimates import Contrast, Estimate
@@ -11,8 +12,7 @@ from reportgen.results.judgement import Judgement
 from reportgen.spec.terms import Factor
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Struct, frozen=True):
     """On the scale of the model that it comes from."""
 
     source: Literal["model", "refit"]

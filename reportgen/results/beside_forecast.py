@@ -4,7 +4,7 @@ Its backtest has met every pattern that the fitted equation misses, so those do 
 left is an unusual latest period, and plain facts about the data, such as few rows.
 """
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from reportgen.checks.engine.finding import Finding
 from reportgen.checks.engine.goals import harmless

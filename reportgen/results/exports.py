@@ -1,17 +1,17 @@
 """The rows that a spec asks to have written out, with the figures of the model that answers."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.analyses.scoring.compute import Scoring, score_columns
 from reportgen.data.dataset import ROW, Column, Dataset
 from reportgen.data.store import Array, Spool, StoredColumn
 from reportgen.data.table import Table
 from reportgen.inference.expectation import in_file_order
-from reportgen.inference.scoring import REASONS
+from reportgen.inference.scoring import IS_EXTRAPOLATION, REASONS
 from reportgen.results.result import Result
 
 _DIGITS = 10  # of a computed figure. The rest would be noise, and a third of the file
@@ -71,7 +71,7 @@ def gathered(new: Table, by_group: Iterable[Dataset]) -> Dataset:
     assert each is not None
     reasons = np.where(new.dataset[each] < 0, REASONS.index("missing"), REASONS.index("unseen_level"))
     values = {name: np.full(len(reasons), np.nan) for name in columns} | {
-        "extrapolation": np.zeros(len(reasons), np.int8),
+        IS_EXTRAPOLATION: np.zeros(len(reasons), np.int8),
         "withheld": reasons,
         "withheld_for": np.full(len(reasons), columns["withheld_for"].levels.index(each)),
     }

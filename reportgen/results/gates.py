@@ -1,9 +1,10 @@
 """The spec's conditions for sending a report."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Literal, get_args
+
+from msgspec import Struct
 
 from reportgen.analyses.analysis import OwnEffect
 from reportgen.data.prepare.calendar import as_days
@@ -22,8 +23,7 @@ _AGE_KEY = ("gates", "max_age")
 _EPOCH, _DAY = datetime(1970, 1, 1, tzinfo=UTC), timedelta(days=1)
 
 
-@dataclass(frozen=True)
-class Gate:
+class Gate(Struct, frozen=True):
     kind: Literal["verdict", "min_rows", "max_missing", "min_r_squared", "signs", "max_age", "new_data"]
     passed: bool
     required: str | float

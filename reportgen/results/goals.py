@@ -1,6 +1,6 @@
 """Whether a remedy serves the study's goal."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from reportgen.inference.estimation import Estimation
 from reportgen.inference.held_out.accuracy import accuracy_of, accuracy_under

@@ -1,7 +1,5 @@
 """`missing: impute` in the suggested spec. It changes the rows, so it is offered and never answers."""
 
-import dataclasses
-
 from msgspec.structs import replace
 
 from reportgen.data.bind.fillable import obstacle_to_filling
@@ -15,8 +13,8 @@ def offering_imputation(suggestion: Suggestion | None, specified: Result) -> Sug
         return suggestion
     suggestion = suggestion or Suggestion(specified, (), False, specified.table.plan.spec)
     table, spec = suggestion.result.table, suggestion.result.table.plan.spec
-    plan = dataclasses.replace(table.plan, spec=replace(spec, model=replace(spec.model, missing="impute")))
+    plan = replace(table.plan, spec=replace(spec, model=replace(spec.model, missing="impute")))
     if obstacle_to_filling(plan):  # another remedy has brought one in
         return suggestion if suggestion.because else None
-    result = dataclasses.replace(suggestion.result, table=dataclasses.replace(table, plan=plan))
-    return dataclasses.replace(suggestion, result=result, because=(*suggestion.because, *asking))
+    result = replace(suggestion.result, table=replace(table, plan=plan))
+    return replace(suggestion, result=result, because=(*suggestion.because, *asking))

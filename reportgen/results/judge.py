@@ -1,8 +1,9 @@
 """From an estimated model to its findings and verdict."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import get_args
+
+from msgspec.structs import replace
 
 from reportgen.analyses.forecast.compute import is_about_time
 from reportgen.checks.engine.context import open_context

@@ -1,8 +1,9 @@
 """How far the answer can be trusted."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from reportgen.checks.engine.check import AssumptionName
 from reportgen.checks.engine.finding import Finding
@@ -14,15 +15,13 @@ AssumptionStatus = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class Assumption:
+class Assumption(Struct, frozen=True):
     name: AssumptionName
     status: AssumptionStatus
     because: tuple[FindingCode, ...] = ()
 
 
-@dataclass(frozen=True)
-class Causality:
+class Causality(Struct, frozen=True):
     # The focus's `overall` with no other predictor; None when there is no other.
     unadjusted: Estimate | None
     # With the declared confounders added too; None when there are none outside the model, or no fit.
@@ -36,8 +35,7 @@ class Causality:
     balanced: tuple[str, ...] = ()  # in an experiment: the columns compared, if the arms are alike in all
 
 
-@dataclass(frozen=True)
-class Rating:
+class Rating(Struct, frozen=True):
     """r² against one yardstick; `field` is None for the user's own."""
 
     field: Field | None
@@ -46,15 +44,13 @@ class Rating:
     level: Literal["low", "usual", "high"]
 
 
-@dataclass(frozen=True)
-class FitRating:
+class FitRating(Struct, frozen=True):
     chosen: Rating | None  # None when the spec names no yardstick
     others: tuple[Rating, ...]  # every field, when it names none. Both are empty for an uncentred r².
     is_weak: bool  # the typical miss is nearly that of guessing the mean
 
 
-@dataclass(frozen=True, eq=False)
-class Judgement:
+class Judgement(Struct, frozen=True, eq=False):
     verdict: Verdict
     findings: tuple[Finding, ...]  # the most important first
     assumptions: tuple[Assumption, ...]

@@ -1,7 +1,8 @@
 """Adding the analyses to a result. One of them may answer the question, in place of the focus's slope."""
 
-from dataclasses import replace
 from typing import Literal
+
+from msgspec.structs import replace
 
 from reportgen.analyses.registry import ANALYSES
 from reportgen.data.table import Table

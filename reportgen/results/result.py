@@ -1,9 +1,9 @@
 """Everything that is known about one run. Every output is made from this and nothing else."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from datetime import datetime
 
+from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from reportgen.analyses.analysis import OwnEffect
@@ -25,8 +25,7 @@ from reportgen.results.judgement import Judgement
 from reportgen.spec.schema import FindingCode, Spec
 
 
-@dataclass(frozen=True, eq=False)
-class Result:
+class Result(Struct, frozen=True, eq=False):
     table: Table
     date: datetime  # in UTC
     model: ModelView  # as specified, on every row
@@ -45,7 +44,7 @@ class Result:
     answer: Answer | None
     leader: str | None = None  # the analysis that answers the question, where the focus's slope does not
     own_effect: OwnEffect | None = None  # what that analysis puts in the slope's place, for this very model
-    tracked: Mapping[str, Estimate] = field(default_factory=dict)  # and what it has the history follow
+    tracked: Mapping[str, Estimate] = {}  # and what it has the history follow
     suggestion: "Suggestion | None" = None
     gates: tuple[Gate, ...] = ()
     changes: Changes | None = None  # None with no earlier run
@@ -82,8 +81,7 @@ class Result:
         return test.p_value < 1 - self.model.confidence or self.model.is_exact
 
 
-@dataclass(frozen=True, eq=False)
-class Suggestion:
+class Suggestion(Struct, frozen=True, eq=False):
     result: Result  # of the suggested spec, on the same rows
     because: tuple[FindingCode, ...]
     answers: bool  # the model as specified would mislead, and this one is sound

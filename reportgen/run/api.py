@@ -3,12 +3,13 @@
 import html
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.table import Table
 from reportgen.document.narrator import voice_for
@@ -167,8 +168,7 @@ def build_all(spec: str | os.PathLike[str] | Mapping[str, Any], data: object | N
     return reports
 
 
-@dataclass(frozen=True, eq=False)
-class _Asked:
+class _Asked(Struct, frozen=True, eq=False):
     """A spec that has no questions, or one of them."""
 
     spec: Spec

@@ -3,12 +3,12 @@
 import os
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from msgspec import Struct
 from threadpoolctl import ThreadpoolController
 
 from reportgen.data.export import Export
@@ -37,8 +37,7 @@ Stage = Literal["read", "analyse"] | Format
 _ONE_AT_A_TIME = threading.Lock()
 
 
-@dataclass(frozen=True, eq=False)
-class Job:
+class Job(Struct, frozen=True, eq=False):
     """All that one report is made from, so that a worker needs no file of the user's."""
 
     name: str  # the spec's
@@ -53,8 +52,7 @@ class Job:
     wants_first_page: bool = False  # for an index to bind in
 
 
-@dataclass(frozen=True, eq=False)
-class Product:
+class Product(Struct, frozen=True, eq=False):
     """One report, rendered and not yet written."""
 
     files: Mapping[str, bytes | Export]  # by name

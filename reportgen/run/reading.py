@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from reportgen.data.bind.new_rows import by_group, read_new_rows
 from reportgen.data.load import Groups, load, load_groups, load_questions

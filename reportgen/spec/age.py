@@ -2,8 +2,9 @@
 
 import calendar
 import re
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from msgspec import Struct
 
 from reportgen.errors import Key, SpecError
 from reportgen.messages import Message
@@ -22,8 +23,7 @@ _UNITS = {word: unit for unit, words in _SPELLINGS.items() for word in words.spl
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 
-@dataclass(frozen=True)
-class Age:
+class Age(Struct, frozen=True):
     count: int
     unit: str
 

@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from msgspec import structs
+from msgspec import Struct, structs
+from msgspec.structs import replace
 from ruamel.yaml import YAML, MappingNode, SequenceNode
 from ruamel.yaml.error import YAMLError
 
@@ -25,12 +25,11 @@ _DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".sav", "
 _LANGUAGE_LINE = re.compile(r"""^(?:language|\s*"language") *: *["']?(\w+)""", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(Struct, frozen=True):
     """Where a spec came from. `path` is None for a mapping."""
 
     path: Path | None = None
-    lines: Mapping[Key, int] = field(default_factory=dict)
+    lines: Mapping[Key, int] = {}
     language: str | None = None  # of its errors
     question: int | None = None  # among the spec's, from 0
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.errors import Key, SpecError
 from reportgen.messages import Message
@@ -14,8 +15,7 @@ _FORMS = (re.compile(rf"(?P<name>){_ADDRESS}"), re.compile(rf'"?(?P<name>[^<>"@]
 _LONGEST = 254
 
 
-@dataclass(frozen=True)
-class Mailbox:
+class Mailbox(Struct, frozen=True):
     name: str
     address: str  # in ASCII
 

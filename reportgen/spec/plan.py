@@ -1,9 +1,9 @@
 """A spec bound to a table: every name in it is now a real column, and its terms are parsed."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.errors import Key, SpecError, suggest
@@ -18,16 +18,15 @@ from reportgen.spec.units import check_units, unit_columns
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     spec: Spec
     formula: Formula
     focus: str
-    derived: Mapping[str, TimeTerm] = field(default_factory=dict)  # the seasons, lags and changes, by name
+    derived: Mapping[str, TimeTerm] = {}  # the seasons, lags and changes, by name
     # These four are settled once the rows are known.
     family: Family = "linear"
-    events: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by column: the values read as 1
-    scores: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # by column: each word's number
+    events: Mapping[str, tuple[str, ...]] = {}  # by column: the values read as 1
+    scores: Mapping[str, Mapping[str, int]] = {}  # by column: each word's number
     switch: tuple[float, float] | None = None  # a rollout's focus when off and on; a level goes by its code
 
     @property

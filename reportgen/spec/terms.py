@@ -5,7 +5,9 @@ Nothing is evaluated.
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen import limits
 from reportgen.errors import Key, SpecError
@@ -29,8 +31,7 @@ _FORMS = Message(
 )
 
 
-@dataclass(frozen=True)
-class Factor:
+class Factor(Struct, frozen=True, cache_hash=True):
     """One column, as it enters the model."""
 
     variable: str
@@ -66,8 +67,7 @@ def term_name(term: Term) -> str:
     return ":".join(factor.name for factor in term)
 
 
-@dataclass(frozen=True)
-class Formula:
+class Formula(Struct, frozen=True, cache_hash=True):
     """The model to fit. Both sides of an interaction are always terms as well."""
 
     response: Factor

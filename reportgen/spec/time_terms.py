@@ -1,8 +1,9 @@
 """The columns that a term makes from time: a season, a lag or a change. Each is named as a spec writes it."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from typing import Literal, get_args
+
+from msgspec import Struct
 
 Spacing = Literal["hour", "day", "week", "month", "quarter", "half", "year", "period"]
 SeasonCycle = Literal["month", "quarter", "weekday", "hour"]
@@ -14,8 +15,7 @@ def as_argument(column: str) -> str:
     return f"`{column}`" if set(column) & set("*(),") else column
 
 
-@dataclass(frozen=True)
-class Season:
+class Season(Struct, frozen=True):
     """The part of the year, week or day in which a date falls, as a category."""
 
     source: str
@@ -26,8 +26,7 @@ class Season:
         return f"season({', '.join(filter(None, [as_argument(self.source), self.cycle]))})"
 
 
-@dataclass(frozen=True)
-class Shift:
+class Shift(Struct, frozen=True):
     """A column's value `lag` periods earlier or, with a `span`, its change over so many up to then."""
 
     source: str

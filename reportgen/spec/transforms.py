@@ -1,10 +1,10 @@
 """The forms in which a number can enter a model: a transform of its values, and then a basis."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike, NDArray
 
 from reportgen.messages import Message
@@ -12,8 +12,7 @@ from reportgen.messages import Message
 LARGEST_LOG = 300.0  # far past any real value, and its square still fits a float
 
 
-@dataclass(frozen=True)
-class Transform:
+class Transform(Struct, frozen=True):
     """A function of a column's values, one at a time. This one leaves them as they are."""
 
     name: ClassVar[str] = ""
@@ -38,8 +37,7 @@ class Transform:
         return np.zeros(len(values))
 
 
-@dataclass(frozen=True)
-class Log(Transform):
+class Log(Transform, frozen=True):
     name = "log"
     domain, outside = Message("above zero"), Message("zero or less")
     origin = 1.0
@@ -57,8 +55,7 @@ class Log(Transform):
         return np.asarray(-np.log(values))
 
 
-@dataclass(frozen=True)
-class SquareRoot(Transform):
+class SquareRoot(Transform, frozen=True):
     name = "sqrt"
     domain, outside = Message("at or above zero"), Message("below zero")
 
@@ -81,8 +78,7 @@ IDENTITY, LOG, SQRT = Transform(), Log(), SquareRoot()
 TRANSFORMS: Mapping[str, Transform] = {transform.name: transform for transform in (LOG, SQRT)}
 
 
-@dataclass(frozen=True)
-class Polynomial:
+class Polynomial(Struct, frozen=True):
     degree: int
 
     @property
@@ -94,8 +90,7 @@ class Polynomial:
         return inner if self.degree == 1 else f"poly({inner}, {self.degree})"
 
 
-@dataclass(frozen=True)
-class Spline:
+class Spline(Struct, frozen=True):
     """A natural cubic spline: smooth between its knots, and straight beyond them."""
 
     knots: int = 4

@@ -1,6 +1,5 @@
 """What every family must do. A new one needs only a way to simulate its response."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -8,6 +7,7 @@ import msgspec
 import numpy as np
 import polars as pl
 import pytest
+from msgspec.structs import replace
 
 from reportgen.data.load import load
 from reportgen.errors import ModelError

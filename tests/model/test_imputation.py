@@ -1,10 +1,9 @@
 """Rubin's rules against statsmodels on the same completed tables, and the draws against known truths."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from msgspec.structs import replace
 from scipy import stats
 
 from benchmarks.calibration.gaps import CASES, simulate

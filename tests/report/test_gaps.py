@@ -1,7 +1,6 @@
 """`missing: impute` as a user meets it, and its offer under `drop`."""
 
-import dataclasses
-
+import msgspec
 import numpy as np
 import polars as pl
 import pytest
@@ -75,9 +74,8 @@ def test_every_run_gives_the_same_figures(report):
 def charts(node):
     if hasattr(node, "layers"):
         yield node
-    elif dataclasses.is_dataclass(node):
-        for field in dataclasses.fields(node):
-            yield from charts(getattr(node, field.name))
+    elif isinstance(node, msgspec.Struct):
+        yield from charts(msgspec.structs.astuple(node))
     elif isinstance(node, tuple | dict):
         for item in node.values() if isinstance(node, dict) else node:
             yield from charts(item)

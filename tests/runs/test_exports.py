@@ -2,7 +2,6 @@
 
 import csv
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import openpyxl
@@ -10,6 +9,7 @@ import polars as pl
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from msgspec.structs import replace
 
 import reportgen as api
 from reportgen.language.words import Words

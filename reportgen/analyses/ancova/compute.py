@@ -1,9 +1,9 @@
 """Analysis of covariance: one category, compared at the same values of numeric covariates."""
 
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analyses.analysis import Analysis
 from reportgen.data.table import Table
@@ -19,16 +19,14 @@ MOST_LEVELS_FOR_ALL_PAIRS = 8  # past it, each level is compared with the refere
 _MOST_SLOPES_TESTED = 200
 
 
-@dataclass(frozen=True)
-class GroupMean:
+class GroupMean(Struct, frozen=True):
     level: str
     count: int
     raw: float  # on the model's scale, like `adjusted`
     adjusted: Estimate
 
 
-@dataclass(frozen=True)
-class Difference:
+class Difference(Struct, frozen=True):
     """`level` less `against`, with Tukey's range."""
 
     level: str
@@ -36,8 +34,7 @@ class Difference:
     estimate: Estimate
 
 
-@dataclass(frozen=True)
-class Ancova:
+class Ancova(Struct, frozen=True):
     variable: str
     means: tuple[GroupMean, ...]
     differences: tuple[Difference, ...]

@@ -1,8 +1,7 @@
 """An experiment: each arm's size and outcome, and its difference from the first."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analyses.analysis import Analysis
 from reportgen.data.store import Array
@@ -15,8 +14,7 @@ from reportgen.spec.schema import EVERY_FAMILY
 _MOST_LEVELS, _MOST_DOSES = 50, 12
 
 
-@dataclass(frozen=True)
-class Arm:
+class Arm(Struct, frozen=True):
     value: float  # of the focus; a level goes by its code
     size: float  # rows, trials or exposure
     events: float | None  # None for measurements

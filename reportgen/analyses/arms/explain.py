@@ -1,7 +1,8 @@
 """The arms of an experiment, as a line of page one, a table and JSON."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from reportgen.analyses.arms.compute import Arm
 from reportgen.document.blocks import Block, Grid, Paragraph

@@ -1,9 +1,9 @@
 """The intermediate figures of a regression done by hand. Variances and covariances have divisor n."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analyses.analysis import Analysis
 from reportgen.data.store import Array
@@ -18,8 +18,7 @@ _MOST_COLUMNS_STANDARDISED = 12
 _BLOCK_ROWS = 1 << 16
 
 
-@dataclass(frozen=True, eq=False)
-class SimpleLine:
+class SimpleLine(Struct, frozen=True, eq=False):
     """The unweighted least-squares line of the response on one number, each on the model's scale."""
 
     factor: Factor
@@ -56,8 +55,7 @@ class SimpleLine:
         return residuals
 
 
-@dataclass(frozen=True, eq=False)
-class Ranks:
+class Ranks(Struct, frozen=True, eq=False):
     x: Array  # of the sample's rows that were drawn by chance
     y: Array
 
@@ -79,8 +77,7 @@ class Ranks:
         return np.asarray(np.cov(self.x, self.y, ddof=0))
 
 
-@dataclass(frozen=True, eq=False)
-class Standardised:
+class Standardised(Struct, frozen=True, eq=False):
     """For each of the model's columns but the intercept, under the model's weights."""
 
     slopes: Array
@@ -94,8 +91,7 @@ class Standardised:
         return betas
 
 
-@dataclass(frozen=True, eq=False)
-class GroupMeans:
+class GroupMeans(Struct, frozen=True, eq=False):
     """Of the response, where one category is the whole model."""
 
     variable: str
@@ -105,8 +101,7 @@ class GroupMeans:
     overall: float
 
 
-@dataclass(frozen=True, eq=False)
-class Working:
+class Working(Struct, frozen=True, eq=False):
     line: SimpleLine | None  # None with no numeric predictor
     line_is_model: bool
     ranks: Ranks | None

@@ -1,16 +1,14 @@
 """The working of a model of events, for `length: course`: from the counts to the link's scale, and back."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analyses.analysis import Analysis
 from reportgen.inference.estimation import Estimation
 from reportgen.models.scales import AveragedScale
 
 
-@dataclass(frozen=True)
-class EventWorking:
+class EventWorking(Struct, frozen=True):
     mean: float
     linked_mean: float
     typical_index: float  # the equation's value with every predictor at its average

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict
+
+from msgspec.structs import asdict
 
 from reportgen.analyses.event_course.compute import EventWorking
 from reportgen.document.blocks import Block, Paragraph

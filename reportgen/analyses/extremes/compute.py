@@ -1,8 +1,7 @@
 """The rows furthest above and below expectation, from every row."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analyses.analysis import Analysis
 from reportgen.data.dataset import Dataset
@@ -17,16 +16,14 @@ MOST_LISTED = 200  # on each side. A table's cell costs the PDF a millisecond
 _ROUNDING = 1e-9  # of the response's spread: a smaller gap is none
 
 
-@dataclass(frozen=True, eq=False)
-class Listing:
+class Listing(Struct, frozen=True, eq=False):
     """Some rows, the most extreme first."""
 
     rows: Dataset  # their cells
     figures: CaseFigures
 
 
-@dataclass(frozen=True, eq=False)
-class Extremes:
+class Extremes(Struct, frozen=True, eq=False):
     """For a yes or no, those below have a high chance and no event yet, and those above had one unlikely."""
 
     below: Listing

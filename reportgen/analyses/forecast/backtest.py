@@ -1,9 +1,9 @@
 """How the same method would have done in the past, beside simply repeating an earlier figure."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analyses.forecast.outline import Outline
 from reportgen.analyses.forecast.problem import periods_a_year
@@ -17,8 +17,7 @@ _FEWEST_COMPARED = 4  # periods
 _WEEKS_AHEAD = 4  # further than this, nobody would plan by last week
 
 
-@dataclass(frozen=True)
-class Backtest:
+class Backtest(Struct, frozen=True):
     origins: int
     horizon: int  # the furthest ahead that was tested
     start: float  # the times of the first and the last period that it forecast

@@ -1,10 +1,11 @@
 """The periods to come, their total, and how far to trust them."""
 
-from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.analyses.analysis import Analysis, no_effect
 from reportgen.analyses.forecast.backtest import Backtest, score, values_at
@@ -36,8 +37,7 @@ _LOG_EVIDENCE = 3.0  # in log-likelihood
 _DAYS_WITHOUT_SEASONS = 31
 
 
-@dataclass(frozen=True)
-class Outturn:
+class Outturn(Struct, frozen=True):
     """A period that an earlier run forecast, and what came."""
 
     time: float
@@ -48,8 +48,7 @@ class Outturn:
     actual: float
 
 
-@dataclass(frozen=True, eq=False)
-class Forecast:
+class Forecast(Struct, frozen=True, eq=False):
     """Values are in the response's own unit; a chance is from 0 to 1, and a rate is per unit of exposure."""
 
     calendar: Calendar

@@ -4,9 +4,8 @@ One Cholesky factor of a setting's covariance is a Kalman filter run over the wh
 forecast from every origin to every later period, with gaps, from the rows up to that origin alone.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analyses.forecast.settings import covariances, middling
 from reportgen.data.store import Array
@@ -22,8 +21,7 @@ _MOST_ORIGINS = 104
 _NEGLIGIBLE = 0.01  # of the best setting's weight
 
 
-@dataclass(frozen=True, eq=False)
-class Problem:
+class Problem(Struct, frozen=True, eq=False):
     steps: Array  # of the known periods, ascending
     values: Array
     horizon: int
@@ -34,8 +32,7 @@ class Problem:
     first_origin: int  # the position of the first known period that a backtest may start from
 
 
-@dataclass(frozen=True, eq=False)
-class Projection:
+class Projection(Struct, frozen=True, eq=False):
     mean: Array
     covariance: Array  # as the settings have it
     origins: Array  # the steps that the backtest started from

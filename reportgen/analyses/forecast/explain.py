@@ -1,11 +1,11 @@
 """The forecast in words: its total, how it would have done in the past, and what it takes for granted."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analyses.forecast.compute import Forecast, Outturn
 from reportgen.analyses.forecast.future import written_times
@@ -25,8 +25,7 @@ _FEW_ORIGINS = 8
 _CHART_HEIGHT = 190.0
 
 
-@dataclass(frozen=True)
-class ForecastDigest:
+class ForecastDigest(Struct, frozen=True):
     value: float
     text: str
 

@@ -1,9 +1,9 @@
 """The predictors of the periods to come: from the calendar, the rows so far, and the `future` file."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analyses.forecast.outline import Outline
 from reportgen.data.dataset import ROW, Column, Dataset
@@ -21,8 +21,7 @@ _KEY = ("forecast", "future")
 _RECENT_PERIODS = 2  # a unit with no row in so many has closed
 
 
-@dataclass(frozen=True, eq=False)
-class FutureRows:
+class FutureRows(Struct, frozen=True, eq=False):
     """A row for each unit in each period to come, period by period."""
 
     units: Array  # the values of the unit's column; one zero where there is none

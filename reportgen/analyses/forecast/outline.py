@@ -1,8 +1,7 @@
 """What a forecast is made from: its calendar, its units, and the part that each term plays."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.notation.seasons import place_in
 from reportgen.data.prepare.calendar import Calendar, calendar_of, season_days
@@ -19,8 +18,7 @@ _KEY = ("forecast",)
 _ROWS_INSPECTED = 20_000
 
 
-@dataclass(frozen=True, eq=False)
-class Outline:
+class Outline(Struct, frozen=True, eq=False):
     time: str
     calendar: Calendar
     periods: Array  # of each row

@@ -1,9 +1,9 @@
 """The scale on which a series is forecast, and the way back to figures that are possible."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.data.store import Array
@@ -13,8 +13,7 @@ _PLENTY = 5.0  # events in a quiet period; with fewer, the log of a count is too
 _HALF_AN_EVENT = 0.5
 
 
-@dataclass(frozen=True)
-class Bounded:
+class Bounded(Struct, frozen=True):
     """Figures with their ranges, on the response's own scale."""
 
     estimate: Array
@@ -25,8 +24,7 @@ class Bounded:
         return Bounded(self.estimate * factor, self.low * factor, self.high * factor)
 
 
-@dataclass(frozen=True)
-class SeriesScale:
+class SeriesScale(Struct, frozen=True):
     link: Transform | Literal["logit"] = IDENTITY
     floor: float = -np.inf
     ceiling: float = np.inf

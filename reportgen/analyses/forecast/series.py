@@ -1,8 +1,7 @@
 """The rows as one series: a value and the predictors' columns for each period."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analyses.forecast.future import FutureRows
 from reportgen.analyses.forecast.outline import Outline
@@ -14,8 +13,7 @@ _BLOCK_CELLS = 1 << 21
 _SWEEPS = 20
 
 
-@dataclass(frozen=True, eq=False)
-class PeriodSeries:
+class PeriodSeries(Struct, frozen=True, eq=False):
     periods: Array  # those that have rows
     values: Array  # the mean of a period's rows; with trials or an exposure, the chance or the rate
     sizes: Array  # how many rows, trials or units of exposure each rests on

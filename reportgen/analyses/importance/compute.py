@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.analyses.analysis import Analysis, no_effect
 from reportgen.analyses.importance.events import corrections
@@ -35,16 +36,14 @@ _MOST_FOR_EXACT, _USUAL_COST = 2e8, 1e7
 _LEAST_ORDERS = 8  # for each predictor
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(Struct, frozen=True):
     variable: str
     share: Estimate  # of the response's variation
     part: Estimate  # the same, of what the predictors explain together
     places: tuple[int, int]  # the best and the worst that it could hold, from 1
 
 
-@dataclass(frozen=True)
-class Importance:
+class Importance(Struct, frozen=True):
     standings: tuple[Standing, ...]  # the largest first
     explained: float  # the sum of their shares
     orders: int | None  # how many were sampled; None where every one counts

@@ -3,9 +3,8 @@
 Both are worked on square roots, where a share's chance error hardly depends on its size.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.data.store import Array
@@ -14,8 +13,7 @@ _ROUNDING = 1e-7
 _DRAWS, _SEED = 2000, 2024
 
 
-@dataclass(frozen=True, eq=False)
-class Replicated:
+class Replicated(Struct, frozen=True, eq=False):
     """Shares, and how far chance moves them."""
 
     values: Array

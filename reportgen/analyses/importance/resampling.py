@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.store import Array
 from reportgen.inference.estimation import Estimation
@@ -29,8 +29,7 @@ class Bootstrap(NamedTuple):
     df: float
 
 
-@dataclass(frozen=True, eq=False)
-class Replicates:
+class Replicates(Struct, frozen=True, eq=False):
     bootstrap: Bootstrap
     before: Array  # a row for each replicate: the shares of the table that it was drawn from
     after: Array

@@ -1,7 +1,8 @@
 """What filling in the gaps did: each figure beside that of the complete rows, and the doubt that it adds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.analyses.analysis import Analysis
 from reportgen.checks.engine.context import can_compare
@@ -20,8 +21,7 @@ from reportgen.spec.schema import EVERY_FAMILY
 _SPARE_ROWS = 3  # with fewer residuals, the complete rows' ranges say nothing
 
 
-@dataclass(frozen=True)
-class CompleteRows:
+class CompleteRows(Struct, frozen=True):
     """The same model, on the rows with no gap."""
 
     r_squared: float
@@ -31,8 +31,7 @@ class CompleteRows:
     largest: str | None  # in a ranking, the predictor that they put first
 
 
-@dataclass(frozen=True)
-class Imputation:
+class Imputation(Struct, frozen=True):
     tables: int
     doubt: Mapping[str, float]  # by predictor: the share of its figure's variance that comes from the gaps
     complete: CompleteRows | None  # None where they are too few to fit

@@ -1,9 +1,10 @@
 """What a predictor's lags come to together, and in the long run where the response has lags of its own."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from reportgen.analyses.analysis import Analysis
@@ -18,8 +19,7 @@ Lags = dict[int, str]
 """The predictors that hold one series, by their lag."""
 
 
-@dataclass(frozen=True)
-class LagTotal:
+class LagTotal(Struct, frozen=True):
     lags: Lags
     contrast: Contrast  # of the least lag; the others differ by as much
     steps: tuple[Estimate, ...]  # at each lag
@@ -27,8 +27,7 @@ class LagTotal:
     long_run: Estimate | None  # once the response has fed on its own past
 
 
-@dataclass(frozen=True)
-class _Lasting(Contrast):
+class _Lasting(Contrast, frozen=True):
     """The same difference in several columns at once."""
 
     also: tuple[str, ...] = ()

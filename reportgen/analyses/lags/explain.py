@@ -1,7 +1,8 @@
 """The totals over lags, as lines of page one, a table and JSON."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from reportgen.analyses.lags.compute import LagTotal
 from reportgen.document.blocks import Block, Grid, Paragraph

@@ -1,8 +1,8 @@
 """Test–retest: how well a second measurement reproduces the first."""
 
 import math
-from dataclasses import dataclass
 
+from msgspec import Struct
 from scipy import special
 
 from reportgen.analyses.analysis import Analysis, no_effect
@@ -14,8 +14,7 @@ from reportgen.messages import Message
 from reportgen.spec.terms import Factor
 
 
-@dataclass(frozen=True)
-class Retest:
+class Retest(Struct, frozen=True):
     r: float
     shift: Estimate  # the mean of second − first
     limits: tuple[float, float]  # of agreement (Bland and Altman)

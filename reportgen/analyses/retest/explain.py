@@ -1,8 +1,9 @@
 """Test–retest: reproducibility."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from reportgen.analyses.retest.compute import Retest
 from reportgen.analyses.retest.pictures import equality_picture, limits_picture

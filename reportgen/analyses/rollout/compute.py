@@ -1,8 +1,7 @@
 """A rollout: who started when, the average effect, and the gaps before and after."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analyses.analysis import Analysis, OwnEffect
 from reportgen.data.bind.rollout import rollout_columns
@@ -17,8 +16,7 @@ from reportgen.inference.rollout.study import EarlierDrift, PeriodGap
 _PHASES_BEFORE, _PHASES_AFTER = 3, 5
 
 
-@dataclass(frozen=True, eq=False)
-class Rollout:
+class Rollout(Struct, frozen=True, eq=False):
     effect: Estimate
     observed: float  # the treated rows' mean, on the model's scale
     source: RangeSource | None  # of the range, where it rests on one or two units

@@ -1,9 +1,10 @@
 """A rollout as page one, a section and JSON."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from reportgen.analyses.rollout.compute import Rollout
 from reportgen.analyses.rollout.pictures import gaps_picture, paths_picture

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analyses.analysis import Analysis
 from reportgen.analyses.scoring.drift import PredictorDrift, drifts
@@ -14,12 +14,19 @@ from reportgen.data.store import Spool, StoredColumn
 from reportgen.data.table import Table
 from reportgen.inference.estimation import Estimation
 from reportgen.inference.prediction import leverage_limit
-from reportgen.inference.scoring import REASONS, UNSEEN, CaseFigures, Reason, block_rows, score
+from reportgen.inference.scoring import (
+    IS_EXTRAPOLATION,
+    REASONS,
+    UNSEEN,
+    CaseFigures,
+    Reason,
+    block_rows,
+    score,
+)
 from reportgen.spec.schema import EVERY_FAMILY
 
 
-@dataclass(frozen=True, eq=False)
-class Scoring:
+class Scoring(Struct, frozen=True, eq=False):
     scores: Dataset  # a row for each of the file's: the figures, `extrapolation`, `withheld`, `withheld_for`
     scored: int
     extrapolated: int  # among those
@@ -33,7 +40,7 @@ def score_columns(table: Table) -> dict[str, Column]:
     """The same for any model of one spec, so that the scores of its groups can be put together."""
     assert table.new_rows is not None
     names = (*table.new_rows.dataset.columns, table.plan.formula.response.variable)
-    levels = {"extrapolation": ("false", "true"), "withheld": REASONS, "withheld_for": names}
+    levels = {IS_EXTRAPOLATION: ("false", "true"), "withheld": REASONS, "withheld_for": names}
     figures = {name: Column(name, "number") for name in CaseFigures._fields}
     return figures | {name: Column(name, "category", own) for name, own in levels.items()}
 
@@ -103,7 +110,7 @@ def _summed_up(estimation: Estimation, cases: Dataset, scores: Dataset) -> Scori
     return Scoring(
         scores,
         len(estimates),
-        int(scores["extrapolation"][is_scored].sum()),
+        int(scores[IS_EXTRAPOLATION][is_scored].sum()),
         dict(withheld.most_common()),
         tuple(np.quantile(estimates, np.linspace(0, 1, 5)).tolist()) if len(estimates) else (),
         float(estimates.sum()),

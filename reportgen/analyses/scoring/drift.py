@@ -1,9 +1,9 @@
 """Whether new rows differ from those fitted: by enough to matter, and by more than chance."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.data.dataset import Dataset
@@ -17,8 +17,7 @@ _MOST_OUTSIDE = 0.05  # of the new rows, beyond what chance puts outside the fit
 _LEAST_OUTSIDE = 5
 
 
-@dataclass(frozen=True)
-class PredictorDrift:
+class PredictorDrift(Struct, frozen=True):
     """A number's two means, or the two shares of the level that has moved most."""
 
     variable: str

@@ -1,9 +1,9 @@
 """The units of a model with `within` or `random`: how many, how much they differ, and which are highest."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.analyses.analysis import Analysis
@@ -17,24 +17,21 @@ from reportgen.spec.schema import EVERY_FAMILY
 _LEAST_RATIO = 1e-9
 
 
-@dataclass(frozen=True)
-class UnitColumn:
+class UnitColumn(Struct, frozen=True):
     name: str
     levels: int
     sd: float  # of their true intercepts, on the link's scale
     varying: int  # the levels whose rows differ in the focus
 
 
-@dataclass(frozen=True)
-class RankedUnit:
+class RankedUnit(Struct, frozen=True):
     rank: int
     value: float  # as the dataset holds it
     rows: int
     level: Estimate  # shrunken, against the average unit
 
 
-@dataclass(frozen=True)
-class Units:
+class Units(Struct, frozen=True):
     columns: tuple[UnitColumn, ...]
     share_between: tuple[float, float, float] | None  # the intraclass correlation, and its range
     ranking: tuple[RankedUnit, ...]

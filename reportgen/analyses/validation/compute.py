@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.analyses.analysis import Analysis, no_effect
@@ -27,8 +27,7 @@ _MOST_EVENT_BANDS, _EVENTS_A_BAND = 10, 10
 _STEPS_IN_LOG = 2_000  # errors are tallied to one part in so many, for their quantiles
 
 
-@dataclass(frozen=True, eq=False)
-class PredictionBands:
+class PredictionBands(Struct, frozen=True, eq=False):
     """The rows tested, from the lowest predictions to the highest. For events, chances or rates."""
 
     rows: Array
@@ -44,8 +43,7 @@ class PredictionBands:
         return float(np.average(np.abs(self.observed - self.expected), weights=self.sizes))
 
 
-@dataclass(frozen=True, eq=False)
-class Validation:
+class Validation(Struct, frozen=True, eq=False):
     accuracy: Accuracy
     headline: Mapping[str, Estimate]  # the one figure that sums it up: `auc` for yes or no, else `error`
     folds: int | None  # None where each row or unit is held out alone

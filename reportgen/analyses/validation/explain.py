@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.analyses.validation.compute import Validation
 from reportgen.analyses.validation.pictures import accuracy_picture, gains_picture
@@ -36,8 +37,7 @@ _WEAK_AUC = 0.6
 _ROWS_TO_CALL_WIDE = 200
 
 
-@dataclass(frozen=True)
-class AccuracyDigest:
+class AccuracyDigest(Struct, frozen=True):
     key: str
     estimate: Estimate
     text: str

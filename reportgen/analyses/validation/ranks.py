@@ -5,9 +5,9 @@ not do: leaving an event out lowers its own chance, so every tie would count aga
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.data.store import Array
@@ -18,8 +18,7 @@ TOP_SHARE = 0.1
 _TIE = 1e-9  # in the linear predictor
 
 
-@dataclass(frozen=True)
-class Discrimination:
+class Discrimination(Struct, frozen=True):
     overall: float  # the chance or rate among the rows tested
     top: float  # the same in the tenth that the model puts highest
     caught: float  # the share of all events that are there

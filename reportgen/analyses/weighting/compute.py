@@ -1,8 +1,7 @@
 """How much evidence a table holds under sampling or frequency weights."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from reportgen.analyses.analysis import Analysis
 from reportgen.data.table import Table
@@ -10,8 +9,7 @@ from reportgen.inference.estimation import Estimation
 from reportgen.spec.schema import EVERY_FAMILY
 
 
-@dataclass(frozen=True)
-class Weighting:
+class Weighting(Struct, frozen=True):
     rows: int  # of the file
     effective: float  # Kish's sample size, or the number of cases counted
 

@@ -1,11 +1,12 @@
 """Errors that carry over in time."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.added_variables import AddedVariableTest
@@ -28,8 +29,7 @@ _MANY_UNITS = 15
 _LEAST_SHARE = 0.1  # of the errors' variance; means of many rows can follow one another and matter to no row
 
 
-@dataclass(frozen=True)
-class Autocorrelation:
+class Autocorrelation(Struct, frozen=True):
     code: ClassVar[FindingCode] = "autocorrelation"
     time: str | None  # None for the file's order
     lag_one: float

@@ -1,9 +1,10 @@
 """Whole numbers that are names, such as diets 1 to 4, fitted as if they were amounts."""
 
-from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.checks.engine.added_variables import AddedVariableTest, dummies, p_value_of
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
@@ -42,8 +43,7 @@ _TURN_Z = 2.0
 _VALUES_FOR_CUBIC = 7  # with fewer, a cubic passes near any means
 
 
-@dataclass(frozen=True)
-class CodedCategory:
+class CodedCategory(Struct, frozen=True):
     """The refit reads the finding's variables as categories."""
 
     code: ClassVar[FindingCode] = "coded_category"

@@ -1,10 +1,10 @@
 """Predictors that cannot be told apart. The powers, logs and products of one column do not count."""
 
 import math
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.context import CheckContext
@@ -23,8 +23,7 @@ _MOST_POWER = 3
 _ROUNDING_LEAVES = 1e-3  # of what a straight line leaves, where one column is computed from another
 
 
-@dataclass(frozen=True)
-class Collinearity:
+class Collinearity(Struct, frozen=True):
     code: ClassVar[FindingCode] = "collinearity"
     vif: float  # the largest among the finding's variables
     involves_focus: bool

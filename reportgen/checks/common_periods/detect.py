@@ -1,7 +1,8 @@
 """Units are compared with themselves, but what moved all of them at once is taken for the focus's doing."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from reportgen.checks.engine.added_variables import p_value_of
 from reportgen.checks.engine.check import Check, Detection, refutes
@@ -15,8 +16,7 @@ PERIODS_P = 0.002
 PERIODS_CHANGE = 0.3  # of the larger figure
 
 
-@dataclass(frozen=True)
-class CommonPeriods:
+class CommonPeriods(Struct, frozen=True):
     """Its refit gives each period a level too."""
 
     code: ClassVar[FindingCode] = "common_periods"

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.added_variables import (
@@ -51,14 +52,12 @@ _MOST_CONFIRMED = 3
 _MOST_SET_ASIDE = 0.1  # of the rows; more than that are part of the shape
 
 
-@dataclass(frozen=True)
-class Curvature:
+class Curvature(Struct, frozen=True):
     code: ClassVar[FindingCode] = "curvature"
     variable: str  # the predictor that bends; the refit's formula holds the term that mends it
 
 
-@dataclass(frozen=True, eq=False)
-class _Bend:
+class _Bend(Struct, frozen=True, eq=False):
     factor: Factor  # the curve that shows it
     columns: Array
     addition: Addition

@@ -1,9 +1,9 @@
 """What further columns would add to a fit, worked out from its orthonormal basis without refitting."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.checks.engine import thresholds
@@ -17,8 +17,7 @@ _LEAST_LEFT = 1e-12
 _LOST = 1e-4  # of a direction, once the levels are taken out, for its figure to be beyond estimating
 
 
-@dataclass(frozen=True)
-class Addition:
+class Addition(Struct, frozen=True):
     df: int
     share: float  # of the unexplained variation
     p_value: float
@@ -28,8 +27,7 @@ class Addition:
     shift_error: float  # how far a column as strong, but unrelated to the focus, would shift it by chance
 
 
-@dataclass(frozen=True, eq=False)
-class AddedVariableTest:
+class AddedVariableTest(Struct, frozen=True, eq=False):
     """A fit, reduced to what is needed to try further columns against it (Frisch, Waugh and Lovell)."""
 
     basis: Array

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.checks.engine.context import CheckContext, once_per_context
@@ -23,8 +23,7 @@ _TAIL = 0.025  # is drawn in for the test, or one freak value would make a small
 _ROWS_FOR_TAILS = 20_000
 
 
-@dataclass(frozen=True)
-class Balance:
+class Balance(Struct, frozen=True):
     """Of a number, or of one level's share."""
 
     variable: str

@@ -1,8 +1,7 @@
 """Which columns to try as hidden variables: not row numbers, echoes, ingredients, or columns with a role."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from reportgen import limits
 from reportgen.checks.engine.echoes import find_echoes
@@ -20,8 +19,7 @@ _BUDGET = 4e9  # multiplications for the whole search: about a second
 _REFIT_BUDGET = 2e10  # and for one refit on every row with a column for each unit
 
 
-@dataclass(frozen=True)
-class Candidates:
+class Candidates(Struct, frozen=True):
     names: tuple[str, ...]  # the declared ones first
     units: frozenset[str]  # those that name many units, even by number
     untried: int  # for want of room

@@ -1,9 +1,10 @@
 """The contract of a check: what it declares, and what it gives back."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal, get_args
+
+from msgspec import Struct
 
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity
@@ -40,8 +41,7 @@ class Priority(IntEnum):
     TAIL = 8  # outliers that are the tail of that shape, and bends that are one far row
 
 
-@dataclass(frozen=True, eq=False)
-class Detection:
+class Detection(Struct, frozen=True, eq=False):
     """A finding, with what is needed to weigh it against rival explanations."""
 
     finding: Finding
@@ -60,8 +60,7 @@ Weighing = Callable[[CheckContext, Detection], Detection]
 """It grades a finding again, for a goal other than the focus's figure."""
 
 
-@dataclass(frozen=True, eq=False)
-class Check:
+class Check(Struct, frozen=True, eq=False):
     """Only what concerns other goals has a default, so that a new check has to answer every question."""
 
     code: FindingCode
@@ -75,7 +74,7 @@ class Check:
     spoils_predictions: bool  # even where it leaves the answer standing
     thresholds: Mapping[str, float]  # the main ones, for a report's appendix
     # Without one, a pattern counts by what its refit does to that goal's answer, and a fact stays as found.
-    weighings: Mapping[Goal, Weighing] = field(default_factory=dict)
+    weighings: Mapping[Goal, Weighing] = {}
     only_for: Goal | None = None
 
 

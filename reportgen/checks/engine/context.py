@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.candidates import Candidates, find_candidates
@@ -31,8 +32,7 @@ from reportgen.spec.plan import Plan
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False)
-class CheckContext:
+class CheckContext(Struct, frozen=True, eq=False, dict=True, weakref=True):
     """Checks look for a problem in `searched`, and report what mending it does to the user's model.
 
     On a large table `searched` and `specified` hold a sample, which may only propose. What decides or is

@@ -1,9 +1,10 @@
 """What a check reports."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, Literal, Protocol
+
+from msgspec import Struct
 
 from reportgen.checks.engine.stakes import Stake
 from reportgen.inference.estimates import Estimate
@@ -31,8 +32,7 @@ Consequence = Literal[
 ]
 
 
-@dataclass(frozen=True, eq=False)
-class Refit:
+class Refit(Struct, frozen=True, eq=False, dict=True):
     """The model with the problem dealt with. Both figures are the focus's `overall`, from every row."""
 
     inference: Inference
@@ -61,8 +61,7 @@ class Evidence(Protocol):
     code: ClassVar[FindingCode]
 
 
-@dataclass(frozen=True)
-class Amendment:
+class Amendment(Struct, frozen=True):
     """What a finding asks of the spec. The suggested spec holds those of every warning."""
 
     categories: tuple[str, ...] = ()  # columns of numbers, to be given `type: category`
@@ -83,8 +82,7 @@ def naming_time(plan: Plan, time: str) -> Amendment | None:
     return None if plan.spec.time else Amendment(time=time)
 
 
-@dataclass(frozen=True, eq=False)
-class Finding:
+class Finding(Struct, frozen=True, eq=False):
     evidence: Evidence
     severity: Severity
     rows: tuple[int, ...] = ()  # by row number, the worst first

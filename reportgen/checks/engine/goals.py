@@ -4,7 +4,8 @@ A check grades its finding by the focus's figure. Under another goal, a `Weighin
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from reportgen.checks.engine.check import Check, Detection, Weighing
 from reportgen.checks.engine.context import CheckContext

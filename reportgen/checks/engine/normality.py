@@ -1,9 +1,9 @@
 """How far the errors are from normal."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.checks.engine import thresholds
@@ -16,8 +16,7 @@ from reportgen.models.least_squares import LeastSquares
 _LEAST_ROWS = 12
 
 
-@dataclass(frozen=True)
-class ErrorShape:
+class ErrorShape(Struct, frozen=True):
     straightness: float  # the r² of the Q–Q plot
     lean: float  # from −1 (all the tail is low) to 1
     holds_outliers: bool  # the outliers are no more than its tail

@@ -1,7 +1,8 @@
 """One explanation first: the best one leads, and findings that go once it is dealt with become notes."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.added_variables import p_value_of

@@ -1,8 +1,8 @@
 """Refits of the user's model on every row of the table, however large. Each is made once."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.checks.engine.remedies import as_category, try_refit
 from reportgen.data.dataset import ROW, Dataset
@@ -11,8 +11,7 @@ from reportgen.inference.inference import Inference
 from reportgen.spec.terms import Formula
 
 
-@dataclass(frozen=True)
-class Alteration:
+class Alteration(Struct, frozen=True):
     """How a refit differs from the user's model, in terms that hold for a sample and for the table."""
 
     formula: Formula | None = None

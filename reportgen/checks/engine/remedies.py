@@ -1,9 +1,9 @@
 """Changed models and rows. Each gives None where the result cannot be estimated."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.data.dataset import ROW, Column, Dataset
 from reportgen.data.prepare.seasons import season_column

@@ -1,13 +1,12 @@
 """What a finding does to the answer, where the study's goal is not the focus's figure."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.inference.held_out.accuracy import RootMeanSquares
 from reportgen.inference.held_out.folds import Scheme
 
 
-@dataclass(frozen=True)
-class ErrorStake:
+class ErrorStake(Struct, frozen=True):
     """The error on held-out rows as the model stands, and under the finding's refit or a stricter test."""
 
     before: RootMeanSquares
@@ -16,13 +15,11 @@ class ErrorStake:
     stricter_test: Scheme | None = None
 
 
-@dataclass(frozen=True)
-class OrderStake:
+class OrderStake(Struct, frozen=True):
     overtaking: tuple[str, str] | None  # a predictor that passes another in the refit, and that other
 
 
-@dataclass(frozen=True)
-class NoStake:
+class NoStake(Struct, frozen=True):
     """It bears on the predictors' own figures, and not on the answer."""
 
 

@@ -1,8 +1,7 @@
 """The user's model with a level for each unit, where that keeps every row."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Refit

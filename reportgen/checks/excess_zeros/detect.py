@@ -1,10 +1,10 @@
 """More rows with no event at all than the counts of the others would lead one to expect."""
 
 import math
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.checks.engine.check import Check, Detection, refutes
@@ -19,8 +19,7 @@ ZEROS_NOTE_SHARE = 0.02  # of the rows, being zeros too many
 ZEROS_SHARE = 0.05  # from here, they are a population of their own
 
 
-@dataclass(frozen=True)
-class ExcessZeros:
+class ExcessZeros(Struct, frozen=True):
     """The refit is on the rows with at least one event."""
 
     code: ClassVar[FindingCode] = "excess_zeros"

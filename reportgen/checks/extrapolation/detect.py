@@ -1,7 +1,8 @@
 """Predictions for cases unlike any in the data."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from reportgen.checks.engine.check import Check, Detection, no_assumption
 from reportgen.checks.engine.context import CheckContext
@@ -9,8 +10,7 @@ from reportgen.checks.engine.finding import Finding
 from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 
-@dataclass(frozen=True)
-class Extrapolation:
+class Extrapolation(Struct, frozen=True):
     code: ClassVar[FindingCode] = "extrapolation"
     count: int  # of the predictions
 

@@ -1,7 +1,8 @@
 """Too few events for the number of coefficients, however many rows there are."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from reportgen.checks.engine.check import Check, Detection, no_assumption
 from reportgen.checks.engine.consequence import consequence_of
@@ -14,8 +15,7 @@ EVENTS_A_COEFFICIENT = 10.0  # Peduzzi's rule; with fewer, estimates are too lar
 _TOLERABLE, _PLENTY = 5.0, 50  # Vittinghoff and McCulloch's bound, where there are plenty in all
 
 
-@dataclass(frozen=True)
-class FewEvents:
+class FewEvents(Struct, frozen=True):
     """The refit is by Firth's method, unless the model already is."""
 
     code: ClassVar[FindingCode] = "few_events"

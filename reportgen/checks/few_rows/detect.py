@@ -1,7 +1,8 @@
 """Too few rows for the model, and so for the other checks."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection, no_assumption
@@ -10,8 +11,7 @@ from reportgen.checks.engine.finding import Finding
 from reportgen.spec.schema import FindingCode
 
 
-@dataclass(frozen=True)
-class FewRows:
+class FewRows(Struct, frozen=True):
     code: ClassVar[FindingCode] = "few_rows"
 
 

@@ -1,10 +1,10 @@
 """A figure rests on one or two units, however many rows they have."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection, no_assumption
@@ -26,8 +26,7 @@ _FEW = 2
 Side = Literal["treated", "untreated"]
 
 
-@dataclass(frozen=True)
-class FewUnits:
+class FewUnits(Struct, frozen=True):
     code: ClassVar[FindingCode] = "few_units"
     variable: str
     column: str

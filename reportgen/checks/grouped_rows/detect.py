@@ -1,10 +1,11 @@
 """The same unit appears many times, and its errors agree."""
 
 import math
-from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Bearing, Check, Detection
@@ -29,8 +30,7 @@ _MOST_LEVELS = 100  # a category with more makes a slow fit and an endless table
 _WORTH_COMPARING = 0.8  # the range within units over the present one
 
 
-@dataclass(frozen=True)
-class GroupedRows:
+class GroupedRows(Struct, frozen=True):
     """Any refit compares the focus within the units."""
 
     code: ClassVar[FindingCode] = "grouped_rows"

@@ -1,8 +1,7 @@
 """The finding in words, with its proof and its advice."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.checks.grouped_rows.detect import GroupedRows
 from reportgen.document.chart import Chart, Points

@@ -1,9 +1,10 @@
 """Another column of the file reverses, removes, inflates or uncovers the link."""
 
-from dataclasses import dataclass, replace
 from typing import ClassVar, get_args
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.checks.engine.added_variables import (
     AddedVariableTest,
@@ -48,8 +49,7 @@ _NEARLY_SETTLED = 0.4  # of the deviance of a yes or no; rival explanations take
 _SETTLED_SHARE = 0.25  # of the rows; a few small levels are separated by chance
 
 
-@dataclass(frozen=True, eq=False)
-class HiddenVariable:
+class HiddenVariable(Struct, frozen=True, eq=False):
     """The refit adds the column to the model."""
 
     code: ClassVar[FindingCode] = "hidden_variable"
@@ -61,8 +61,7 @@ class HiddenVariable:
     edges: tuple[float, ...]  # for a number, where one band ends and the next begins
 
 
-@dataclass(frozen=True)
-class _Suspect:
+class _Suspect(Struct, frozen=True):
     factor: Factor
     is_declared: bool
     has_levels: bool

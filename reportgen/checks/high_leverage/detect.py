@@ -1,9 +1,9 @@
 """Rows with unusual predictors that do no harm."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection, no_assumption
@@ -16,8 +16,7 @@ from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 _MOST_ROWS = 10
 
 
-@dataclass(frozen=True)
-class HighLeverage:
+class HighLeverage(Struct, frozen=True):
     code: ClassVar[FindingCode] = "high_leverage"
     count: int
 

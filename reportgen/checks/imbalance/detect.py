@@ -1,7 +1,8 @@
 """The arms of an experiment differ in something else by more than assignment at random would leave."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from reportgen.checks.engine.balance import Balance, measure_balance
 from reportgen.checks.engine.check import Check, Detection, no_assumption
@@ -14,8 +15,7 @@ IMBALANCE_P = 0.005  # over everything compared; in a true experiment, every ala
 IMBALANCE_DIFFERENCE = 0.1  # in standard deviations: the usual bar for a standardised difference
 
 
-@dataclass(frozen=True)
-class Imbalance:
+class Imbalance(Struct, frozen=True):
     code: ClassVar[FindingCode] = "imbalance"
     plainest: Balance
 

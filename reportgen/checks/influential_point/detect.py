@@ -1,7 +1,8 @@
 """A row, or a few, far out among the predictors that carry or distort the result."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection
@@ -15,8 +16,7 @@ from reportgen.checks.engine.rows.leaving_out import leave_out
 from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 
-@dataclass(frozen=True)
-class InfluentialPoint:
+class InfluentialPoint(Struct, frozen=True):
     code: ClassVar[FindingCode] = "influential_point"
     count: int  # there is no refit when the consequence is "undefined"
     moves: ClaimKind  # of the first of the finding's variables

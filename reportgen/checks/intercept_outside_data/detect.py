@@ -1,7 +1,8 @@
 """An intercept that describes a case which the data does not hold."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from reportgen.checks.engine.check import Check, Detection, no_assumption
 from reportgen.checks.engine.context import CheckContext
@@ -9,8 +10,7 @@ from reportgen.checks.engine.finding import Finding
 from reportgen.spec.schema import FindingCode
 
 
-@dataclass(frozen=True)
-class InterceptOutsideData:
+class InterceptOutsideData(Struct, frozen=True):
     code: ClassVar[FindingCode] = "intercept_outside_data"
 
 

@@ -1,7 +1,8 @@
 """A join in the query lost rows, or counted some more than once."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from reportgen.checks.engine.check import Check, Detection, no_assumption
 from reportgen.checks.engine.context import CheckContext
@@ -10,8 +11,7 @@ from reportgen.data.provenance import JoinAccount
 from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 
-@dataclass(frozen=True)
-class JoinMismatch:
+class JoinMismatch(Struct, frozen=True):
     code: ClassVar[FindingCode] = "join_mismatch"
     joins: tuple[JoinAccount, ...]
 

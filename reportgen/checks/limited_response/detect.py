@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.checks.engine.check import Bearing, Check, Detection
 from reportgen.checks.engine.context import CheckContext
@@ -19,8 +19,7 @@ IMPOSSIBLE_SHARE = 0.05  # of the fitted values; any line may stray past a bound
 _MOST_USUAL_COUNT = 30  # whole numbers with a higher median are as likely prices or scores
 
 
-@dataclass(frozen=True)
-class LimitedResponse:
+class LimitedResponse(Struct, frozen=True):
     code: ClassVar[FindingCode] = "limited_response"
     two_valued: bool
     share_impossible: float  # of the fitted values

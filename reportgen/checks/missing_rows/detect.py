@@ -1,10 +1,11 @@
 """Enough rows were dropped to matter, or they differ from the rest; or much of a column was filled in."""
 
 import math
-from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from scipy import special
 
 from reportgen.checks.engine.check import Check, Detection
@@ -26,8 +27,7 @@ FILLED_SHARE = 0.4  # from here, a figure rests about as much on the assumption 
 _LEAST_ROWS_COMPARED = 5
 
 
-@dataclass(frozen=True)
-class MissingRows:
+class MissingRows(Struct, frozen=True):
     code: ClassVar[FindingCode] = "missing_rows"
     differs_in: str | None  # a column of the model in which the dropped rows differ from the rest
     has_lost_rows: bool = True

@@ -1,8 +1,7 @@
 """What the dropped rows would add, were their gaps filled in."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.checks.engine.context import CheckContext, can_compare
 from reportgen.checks.engine.finding import Refit

@@ -1,7 +1,8 @@
 """Skewed or heavy-tailed errors, which make the ranges for single cases wrong."""
 
-from dataclasses import dataclass
 from typing import ClassVar, Literal
+
+from msgspec import Struct
 
 from reportgen.checks.engine import symptoms, thresholds
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
@@ -18,8 +19,7 @@ NORMALITY_FIT = 0.935  # below it, a range for single cases is plainly wrong on 
 _LOG_LEAVES = 0.5  # of the departure from normal, for a log to count as a help
 
 
-@dataclass(frozen=True)
-class NonNormalErrors:
+class NonNormalErrors(Struct, frozen=True):
     code: ClassVar[FindingCode] = "non_normal_errors"
     shape: Literal["skewed_high", "skewed_low", "heavy_tails"]
     log_helps: bool

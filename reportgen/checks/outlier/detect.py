@@ -1,10 +1,11 @@
 """Rows far from the fit, also where one hides another."""
 
 import math
-from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.added_variables import gain_of
@@ -29,8 +30,7 @@ OUTLIER_FEW_SHARE = 0.1  # with more rows than this, the fit without them answer
 _FEW_ROWS = 5
 
 
-@dataclass(frozen=True)
-class Outlier:
+class Outlier(Struct, frozen=True):
     code: ClassVar[FindingCode] = "outlier"
     count: int
     inflation: float  # the typical miss with these rows, over without them

@@ -1,7 +1,8 @@
 """Counts that vary by more than chance alone would make them."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.context import CheckContext
@@ -17,8 +18,7 @@ OVERDISPERSION_P = 0.005
 OVERDISPERSION_RATIO = 1.25  # of the variances; below it, textbook ranges are at most a tenth too narrow
 
 
-@dataclass(frozen=True)
-class Overdispersion:
+class Overdispersion(Struct, frozen=True):
     """Where the ranges do not allow for it, the refit does."""
 
     code: ClassVar[FindingCode] = "overdispersion"

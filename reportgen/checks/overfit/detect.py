@@ -1,7 +1,8 @@
 """The model does far worse on held-out rows than on those that it was fitted to."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from reportgen.checks.engine.check import Check, Detection, no_assumption
 from reportgen.checks.engine.context import CheckContext
@@ -17,8 +18,7 @@ OVERFIT_KEPT = 0.5  # of a weak fit's share; its two errors can never be far apa
 OVERFIT_WEAK_RATIO = 1.15
 
 
-@dataclass(frozen=True)
-class Overfit:
+class Overfit(Struct, frozen=True):
     code: ClassVar[FindingCode] = "overfit"
     accuracy: Accuracy
     is_worse: bool  # otherwise only its ranges fail

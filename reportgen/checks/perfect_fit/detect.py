@@ -1,7 +1,8 @@
 """A response that is probably computed from the predictors."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection, no_assumption
@@ -10,8 +11,7 @@ from reportgen.checks.engine.finding import Finding
 from reportgen.spec.schema import FindingCode
 
 
-@dataclass(frozen=True)
-class PerfectFit:
+class PerfectFit(Struct, frozen=True):
     code: ClassVar[FindingCode] = "perfect_fit"
 
 

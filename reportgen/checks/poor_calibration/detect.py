@@ -1,10 +1,11 @@
 """Fitted chances that do not match how often the event happens."""
 
-from dataclasses import dataclass, replace
 from itertools import combinations, islice
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.checks.engine.added_variables import AddedVariableTest, Addition, dummies, p_value_of
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
@@ -28,8 +29,7 @@ _MOST_TRIED = 12
 _MENDED_P = 0.01
 
 
-@dataclass(frozen=True)
-class PoorCalibration:
+class PoorCalibration(Struct, frozen=True):
     """The refit has the one interaction or curve that helps most."""
 
     code: ClassVar[FindingCode] = "poor_calibration"

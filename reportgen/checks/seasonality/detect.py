@@ -1,10 +1,10 @@
 """Errors that repeat with the calendar: by month, quarter, weekday or hour."""
 
 import math
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.checks.engine import symptoms, thresholds
 from reportgen.checks.engine.added_variables import AddedVariableTest, dummies, gain_of, p_value_of
@@ -33,8 +33,7 @@ _CELLS_FOR_TWO_LAGS = 36
 _SMOOTH_FROM = 8  # levels; with fewer, a wave saves nothing
 
 
-@dataclass(frozen=True)
-class Seasonality:
+class Seasonality(Struct, frozen=True):
     """The refit is the user's model with the seasons added."""
 
     code: ClassVar[FindingCode] = "seasonality"
@@ -47,8 +46,7 @@ class Seasonality:
     share: float  # of the unexplained variation
 
 
-@dataclass(frozen=True, eq=False)
-class _Pattern:
+class _Pattern(Struct, frozen=True, eq=False):
     cycle: SeasonCycle
     places: Array  # of each row
     share: float  # of the unexplained variation, less what so many levels take by chance

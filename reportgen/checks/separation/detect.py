@@ -1,9 +1,9 @@
 """Some rows' outcomes follow exactly from the predictors, so ordinary estimates would be infinite."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.checks.engine.check import Check, Detection
 from reportgen.checks.engine.consequence import consequence_of
@@ -17,8 +17,7 @@ _INVOLVED = 0.01  # of the largest part of the direction in which the coefficien
 _MOST_TRIED_ALONE = 8
 
 
-@dataclass(frozen=True)
-class Separated:
+class Separated(Struct, frozen=True):
     """The model is fitted by Firth's method. Any refit leaves out the finding's variables."""
 
     code: ClassVar[FindingCode] = "separation"

@@ -1,10 +1,11 @@
 """Both series drift with time, and their changes show no clear link."""
 
 import math
-from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.checks.engine import symptoms, thresholds
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
@@ -44,8 +45,7 @@ _SHORT_SERIES_BIAS = 4.0  # over the number of periods: what fitting a trend tak
 _COINTEGRATED = 60.0  # periods × (1 − lag one), well past the 1% point of a test for cointegration
 
 
-@dataclass(frozen=True, eq=False)
-class SharedTrend:
+class SharedTrend(Struct, frozen=True, eq=False):
     """The refit is the model on changes from one period to the next."""
 
     code: ClassVar[FindingCode] = "shared_trend"
@@ -55,8 +55,7 @@ class SharedTrend:
     response_changes: Array  # both on the model's scale
 
 
-@dataclass(frozen=True, eq=False)
-class _RowsByPeriod:
+class _RowsByPeriod(Struct, frozen=True, eq=False):
     """Rows gathered by time, in order."""
 
     times: Array

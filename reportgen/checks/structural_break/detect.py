@@ -1,10 +1,10 @@
 """The level or a slope changes at some date."""
 
 import math
-from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.added_variables import gain_of, p_value_of
@@ -37,8 +37,7 @@ _SLOPE_CHARGE = 6.0  # in deviance, so that a step is not called a change of slo
 _DATE_CHARGE = 4  # a date is worth about four parameters, since it is searched for
 
 
-@dataclass(frozen=True)
-class StructuralBreak:
+class StructuralBreak(Struct, frozen=True):
     """The refit is the user's model on the rows from the break on, where those are enough."""
 
     code: ClassVar[FindingCode] = "structural_break"
@@ -48,8 +47,7 @@ class StructuralBreak:
     shift: float  # how far later rows lie from what the earlier ones predict, on the model's scale
 
 
-@dataclass(frozen=True, eq=False)
-class _Break:
+class _Break(Struct, frozen=True, eq=False):
     start: int  # the position of the first row after it
     variable: str | None  # whose slope changes too
     columns: Array  # what is added to the model from there on

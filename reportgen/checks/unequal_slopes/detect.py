@@ -1,8 +1,10 @@
 """The groups of the model have different slopes."""
 
-from dataclasses import dataclass, replace
 from itertools import islice, product
 from typing import ClassVar
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.checks.engine.added_variables import AddedVariableTest, Addition, dummies
 from reportgen.checks.engine.check import Check, Detection, refutes
@@ -26,8 +28,7 @@ _MOST_LEVELS = 60  # more slopes than this are not a model that anyone would rea
 _MOST_PAIRS = 20
 
 
-@dataclass(frozen=True)
-class UnequalSlopes:
+class UnequalSlopes(Struct, frozen=True):
     """The refit adds the interaction."""
 
     code: ClassVar[FindingCode] = "unequal_slopes"

@@ -1,9 +1,10 @@
 """The errors fan out."""
 
 import math
-from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
+
+from msgspec import Struct
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
@@ -21,8 +22,7 @@ SPREAD_NOTE_RATIO = 1.4  # below it, one range for single cases suits every row
 SPREAD_RATIO = 2.0  # at this ratio, one 95% range misses about one case in eight at the wide end
 
 
-@dataclass(frozen=True)
-class UnevenSpread:
+class UnevenSpread(Struct, frozen=True):
     code: ClassVar[FindingCode] = "uneven_spread"
     along: str | None  # a predictor (number or category), or None for the fitted values
     ratio: float  # the typical miss where it is widest, over where it is narrowest

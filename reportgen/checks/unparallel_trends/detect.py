@@ -1,7 +1,8 @@
 """The treated units of a rollout did not move like the rest even before they started."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.check import Check, Detection, refutes
@@ -21,8 +22,7 @@ _LEAST_GAP = 0.25  # of the effect, for one period, which counts for little in t
 _STRICTER = 0.05  # two series alone show too little of how far they wander, so their p-values run small
 
 
-@dataclass(frozen=True)
-class UnparallelTrends:
+class UnparallelTrends(Struct, frozen=True):
     code: ClassVar[FindingCode] = "unparallel_trends"
     drift: EarlierDrift | None
     gap: PeriodGap | None  # the plainest one before the start, where there is no steady drift

@@ -1,11 +1,12 @@
 """The newest period, or the last few, far from what the earlier ones predict."""
 
 import math
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from scipy import special
 
 from reportgen.checks.engine import symptoms, thresholds
@@ -40,8 +41,7 @@ _LEAST_LEFT = 1e-6
 _ROWS_LISTED = 200
 
 
-@dataclass(frozen=True)
-class UnusualLatest:
+class UnusualLatest(Struct, frozen=True):
     """The refit is the user's model without these periods."""
 
     code: ClassVar[FindingCode] = "unusual_latest"
@@ -56,8 +56,7 @@ class UnusualLatest:
     half_width: float  # of what would not have been unusual
 
 
-@dataclass(frozen=True, eq=False)
-class _Series:
+class _Series(Struct, frozen=True, eq=False):
     """The last periods of a fit, each with its weighted means."""
 
     times: Array
@@ -67,8 +66,7 @@ class _Series:
     basis: Array
 
 
-@dataclass(frozen=True)
-class _Surprise:
+class _Surprise(Struct, frozen=True):
     periods: int
     size: float  # of the last period
     bar: float

@@ -1,7 +1,8 @@
 """On held-out rows, the model does hardly better than a plain guess."""
 
-from dataclasses import dataclass
 from typing import ClassVar
+
+from msgspec import Struct
 
 from reportgen.checks.engine.check import Check, Detection, no_assumption
 from reportgen.checks.engine.context import CheckContext
@@ -10,8 +11,7 @@ from reportgen.inference.held_out.accuracy import SLIGHT_SHARE, Accuracy, accura
 from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 
-@dataclass(frozen=True)
-class WeakPrediction:
+class WeakPrediction(Struct, frozen=True):
     code: ClassVar[FindingCode] = "weak_prediction"
     accuracy: Accuracy
 

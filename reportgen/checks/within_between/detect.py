@@ -1,9 +1,9 @@
 """Random intercepts blend the link within units with that between them, which is sound only if they agree."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.checks.engine.check import Check, Detection, refutes
 from reportgen.checks.engine.consequence import consequence_of, relative_change
@@ -24,8 +24,7 @@ DIFFERENCE_SHARE = 1 / 3  # of the larger of the two links
 _LEAST_SHARE = 1e-6  # of the focus's variation, on each side, for that side to have a link
 
 
-@dataclass(frozen=True)
-class WithinBetween:
+class WithinBetween(Struct, frozen=True):
     """Its refit gives the link within units, by Mundlak's device of adding their means."""
 
     code: ClassVar[FindingCode] = "within_between"

@@ -1,9 +1,9 @@
 """The `Table` for all of a question's rows, or for one group of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.data.bind.fillable import to_fill
 from reportgen.data.bind.fingerprint import values_sha256

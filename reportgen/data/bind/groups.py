@@ -1,6 +1,5 @@
 """One table for each value of the spec's `each` column."""
 
-import dataclasses
 from pathlib import Path
 
 import numpy as np
@@ -46,11 +45,9 @@ class Groups:
         fates = bound.fates[positions]
         table = assemble(bound, Dataset(self._dataset.columns, values), fates, unreadable, name)
         derivation = table.reading.derivation
-        return dataclasses.replace(
+        return replace(
             table,
-            reading=dataclasses.replace(
-                table.reading, derivation=derivation and derivation.of_group(values[ROW])
-            ),
+            reading=replace(table.reading, derivation=derivation and derivation.of_group(values[ROW])),
             dropped=tuple(entry for entry in table.dropped if entry.count),
             group_spec=self._own_spec(name, table, fates),
             future=future_of_group(self._future, self._each, name),

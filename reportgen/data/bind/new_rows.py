@@ -1,11 +1,11 @@
 """The rows of a `predict` file: reading them, sharing them among groups, and coding them as a model does."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from msgspec import structs
+from msgspec.structs import replace
 
 from reportgen.data.bind.fingerprint import values_sha256
 from reportgen.data.bind.second_file import read_second_rows

@@ -1,9 +1,9 @@
 """Words as numbers, by `event`, `levels` or a usual scale, and the family that the response then asks for."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.data.dataset import Column, Dataset
 from reportgen.data.flaws import Flaw

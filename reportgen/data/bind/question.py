@@ -1,9 +1,10 @@
 """The rows that one question can use, and the flaws that refuse it."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.bind.fillable import indispensable
 from reportgen.data.bind.outcomes import impossible_outcomes, read_outcomes
@@ -26,8 +27,7 @@ _SET_ASIDE_ROWS_LISTED = 200
 _LAST_FATE_IN_SCOPE = {"used": Fate.USED, "kept": Fate.MISSING, "any": Fate.NOT_KEPT}
 
 
-@dataclass(frozen=True, eq=False)
-class BoundRows:
+class BoundRows(Struct, frozen=True, eq=False):
     """A ledger's rows, with their fates under one question."""
 
     plan: Plan

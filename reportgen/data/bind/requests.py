@@ -2,8 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import reduce
+
+from msgspec.structs import replace
 
 from reportgen.data.cleaning.request import HIDDEN, ColumnRequest, Wanted, range_key
 from reportgen.data.column_names import mentions_time

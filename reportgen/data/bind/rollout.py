@@ -1,9 +1,9 @@
 """A table as a rollout needs it: a focus that stays on once it starts, and a comparison for each row."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.data.dataset import ROW
 from reportgen.data.notation.answers import plain_event

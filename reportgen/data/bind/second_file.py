@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import structs
+from msgspec.structs import replace
 
 from reportgen.data.bind.outcomes import as_numbers
 from reportgen.data.cleaning.decimal_mark import LateClue

@@ -1,9 +1,10 @@
 """A question's seasons, lags and changes as columns, made before any row is dropped."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.dataset import Dataset
 from reportgen.data.flaws import Flaw
@@ -23,8 +24,7 @@ _HOURS_IN_A_YEAR, _DAYS_IN_A_MONTH = 8_760, 28
 _ROWS_GLANCED_AT = 5_000
 
 
-@dataclass(frozen=True, eq=False)
-class DerivedRows:
+class DerivedRows(Struct, frozen=True, eq=False):
     dataset: Dataset
     lacks_past: Array  # the rows at the start of a series, or after a gap, that a lag or a change costs
     flaws: tuple[Flaw, ...] = ()

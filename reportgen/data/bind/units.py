@@ -1,8 +1,7 @@
 """A table as its model needs it: counted rows repeated, and rows with no peers set aside."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen import limits
 from reportgen.data.bind.rollout import comparable, with_switch

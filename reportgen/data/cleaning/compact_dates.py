@@ -1,9 +1,9 @@
 """Dates written as bare digits (20231212, 202312, 45272), and how they differ from other numbers."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
 import polars as pl
+from msgspec import Struct
 
 from reportgen.data.column_names import (
     is_date_name,
@@ -31,8 +31,7 @@ class CompactForm(Protocol):
         """The texts that have this form as ordinary dates, and the others as they are."""
 
 
-@dataclass(frozen=True)
-class _Digits:
+class _Digits(Struct, frozen=True):
     pattern: str
     spelling: str
 
@@ -44,8 +43,7 @@ class _Digits:
         return texts.str.replace(rf"^[\s\x1f]*{self.pattern}(?:\.0+)?\s*$", self.spelling)
 
 
-@dataclass(frozen=True)
-class _Counter:
+class _Counter(Struct, frozen=True):
     """Days or seconds since some origin, as a spreadsheet or Unix counts them."""
 
     milliseconds: int  # in one step
@@ -64,8 +62,7 @@ class _Counter:
         return dates.dt.to_string("%F %T%.f").zip_with(is_plausible, texts)
 
 
-@dataclass(frozen=True)
-class PartsOfYear:
+class PartsOfYear(Struct, frozen=True):
     """Halves, thirds or quarters by their number, as in 2000-2."""
 
     notation: PeriodNotation | None

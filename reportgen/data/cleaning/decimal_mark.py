@@ -1,11 +1,11 @@
 """Whether 1.234 is a little over one or over a thousand, from the evidence in the whole table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from reportgen.data.cleaning.numbers import Numbers
 from reportgen.data.notation import numerals
@@ -17,8 +17,7 @@ _SURVEYED_ROWS = 2_000
 _SLIP_SHARE = 0.05
 
 
-@dataclass(frozen=True)
-class _Evidence:
+class _Evidence(Struct, frozen=True):
     """One column's cells, by the marks that they can be read with."""
 
     points: int

@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
 
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.cleaning.compact_dates import CompactForm, PartsOfYear, compact_form
 from reportgen.data.cleaning.multiples import has_multipliers, meets_the_plain_numbers, without_multipliers
@@ -35,8 +36,7 @@ _DOTTED_MONTH = r"^\s*(0[1-9]|1[0-2])\.(19|20)[0-9]{2}\s*$"
 _YEAR_DOT_MONTH = r"^\s*(19|20)[0-9]{2}\.(0?[1-9]|1[0-2])\s*$"
 
 
-@dataclass(frozen=True)
-class KindGuess:
+class KindGuess(Struct, frozen=True):
     """What a sample of a column's cells looks like."""
 
     kind: Kind

@@ -1,10 +1,10 @@
 """A time written as fiscal years or as bare month names."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from reportgen.data.cleaning.column import Cleaner, distinct_texts
 from reportgen.data.column_names import holds_years, is_unit_name, is_year_name, mentions_year

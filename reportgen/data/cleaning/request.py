@@ -1,7 +1,8 @@
 """What is wanted of each column. It is all that reading knows of the questions to come."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from reportgen.data.column_names import name_words
 from reportgen.errors import Key
@@ -13,8 +14,7 @@ HIDDEN = "\0"
 Wanted = Literal["number", "category", "ordered", "any"]  # "ordered" is numbers or dates
 
 
-@dataclass(frozen=True)
-class ColumnRequest:
+class ColumnRequest(Struct, frozen=True):
     """How strictly to read one column, and as what. The defaults are those of a column that nothing names."""
 
     key: str  # in the dataset; the name, unless it is hidden

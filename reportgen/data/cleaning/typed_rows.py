@@ -1,8 +1,10 @@
 """Every row of a source, typed but not yet sorted into used and dropped."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.dataset import Dataset
 from reportgen.data.flaws import Flaw
@@ -13,8 +15,7 @@ from reportgen.messages import Message
 _PLACE_WORDS = {"line": Message("line"), "sheet_row": Message("row"), "row": Message("row")}
 
 
-@dataclass(frozen=True)
-class ColumnReading:
+class ColumnReading(Struct, frozen=True):
     """What was decided about one column's cells. `Reading` has the same for a set of columns."""
 
     decimal: str | None = None
@@ -26,8 +27,7 @@ class ColumnReading:
     levels_merged: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class TypedRows:
+class TypedRows(Struct, frozen=True, eq=False):
     title: str  # what messages call the source
     dataset: Dataset
     flaws: tuple[Flaw, ...]

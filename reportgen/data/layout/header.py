@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import islice, pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.column_names import is_year_name
 from reportgen.data.layout.text_rows import TextRow, filled_in, is_blank, is_rule, is_value, is_year
@@ -25,8 +27,7 @@ HeaderTest = Callable[[Sequence[str]], bool]
 """Whether a row of names holds the columns that are wanted."""
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     """A table's names, and where its header and its first data row stand."""
 
     names: tuple[str, ...]

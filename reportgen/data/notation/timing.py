@@ -1,9 +1,9 @@
 """The unit in which a column of durations or times of day is counted."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.store import Array
 
@@ -19,8 +19,7 @@ SECONDS_IN: dict[TimeUnit, float] = {
 }
 
 
-@dataclass(frozen=True)
-class Timing:
+class Timing(Struct, frozen=True):
     """How a column's times became numbers."""
 
     unit: TimeUnit | None  # None if nothing tells whether 24:18 starts with hours or with minutes

@@ -1,9 +1,9 @@
 """The calendar of a time column: its spacing, the period that each row is in, and those that come next."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.column_names import holds_years, mentions_month
 from reportgen.data.dataset import Column
@@ -33,8 +33,7 @@ _LEAST_ADJACENT = 0.25  # of the steps from one time to the next: with fewer, th
 _LAST_OF_MONTH = 31
 
 
-@dataclass(frozen=True)
-class Calendar:
+class Calendar(Struct, frozen=True):
     """Period 0 starts at `origin`, and each lasts `step` ticks. Times are as their column stores them."""
 
     tick: Tick

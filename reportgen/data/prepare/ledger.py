@@ -1,9 +1,9 @@
 """What becomes of every row: used, or dropped for the first reason that applies."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.cleaning.typed_rows import TypedRows
 from reportgen.data.flaws import Flaw
@@ -25,8 +25,7 @@ class Fate(IntEnum):
     EXCLUDED = 6  # and upwards: one for each of the spec's exclusions
 
 
-@dataclass(frozen=True, eq=False)
-class Ledger:
+class Ledger(Struct, frozen=True, eq=False):
     """Typed rows with the fate of each, ready for any question."""
 
     rows: TypedRows

@@ -1,16 +1,15 @@
 """Which unit and period each row of a rollout belongs to, and whether it is treated."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 
 
-@dataclass(frozen=True)
-class RolloutColumns:
+class RolloutColumns(Struct, frozen=True):
     unit: str
     time: str
     cluster: str  # the unit, or a column that holds whole units
@@ -19,8 +18,7 @@ class RolloutColumns:
     on: float
 
 
-@dataclass(frozen=True, eq=False)
-class RolloutLayout:
+class RolloutLayout(Struct, frozen=True, eq=False, dict=True):
     """Arrays by row. Units, periods and clusters are numbered from 0, and periods in time order."""
 
     units: Array

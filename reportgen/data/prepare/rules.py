@@ -1,14 +1,14 @@
 """What decides which rows are set aside."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from reportgen.spec.schema import Exclusion, Range
 
 
-@dataclass(frozen=True)
-class RowRules:
-    keep: Mapping[str, tuple[str, ...] | Range] = field(default_factory=dict)
+class RowRules(Struct, frozen=True):
+    keep: Mapping[str, tuple[str, ...] | Range] = {}
     exclude: Sequence[Exclusion] = ()
     each: str | None = None
     finds_totals: bool = True

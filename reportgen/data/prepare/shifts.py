@@ -1,8 +1,8 @@
 """Lags and changes: each row's value from an earlier period of its own series."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.dataset import Column
 from reportgen.data.prepare.calendar import Calendar
@@ -10,8 +10,7 @@ from reportgen.data.store import Array
 from reportgen.spec.time_terms import Shift
 
 
-@dataclass(frozen=True, eq=False)
-class Timeline:
+class Timeline(Struct, frozen=True, eq=False):
     """Where each row stands: in which series, and in which period."""
 
     calendar: Calendar

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.cleaning.request import range_key
 from reportgen.data.cleaning.typed_rows import TypedRows
@@ -66,8 +66,7 @@ def find_totals(rows: TypedRows, rules: RowRules, is_kept: Array) -> tuple[Array
     return is_total, doubt or _doubt_about_foot(dataset, numbers, labels, is_total)
 
 
-@dataclass(frozen=True)
-class _Label:
+class _Label(Struct, frozen=True):
     exact: Array  # masks of the rows called "Total", and of those and the ones such as "Total North"
     loose: Array
 

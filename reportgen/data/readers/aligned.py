@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+
+from msgspec import Struct
 
 from reportgen.data.layout.text_rows import is_rule, is_value
 
@@ -35,8 +36,7 @@ def without_remarks(split: Splitter, width: int) -> Splitter:
     return splitter
 
 
-@dataclass(frozen=True)
-class Aligned:
+class Aligned(Struct, frozen=True):
     """Columns at fixed positions. Only these tell which cell is empty, or that "New York" is one."""
 
     cuts: tuple[int, ...]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import polars as pl
 from arro3.core import Field, RecordBatchReader, Table
 from arro3.io import read_ipc, read_ipc_stream, read_parquet
+from msgspec import Struct
 
 from reportgen.data.provenance import Reading
 from reportgen.data.readers.arrow_types import (
@@ -28,8 +28,7 @@ from reportgen.messages import Message
 _FILE = "\0file"
 
 
-@dataclass(frozen=True)
-class _Format:
+class _Format(Struct, frozen=True):
     """Polars reads faster. Arrow's own reader gives the order of categories, and takes any type."""
 
     name: str

@@ -4,7 +4,9 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen import limits
 from reportgen.data.layout.header import SAMPLE_ROWS, Layout, find_layout
@@ -23,8 +25,7 @@ _QUOTED = re.compile(r'"[^"]*"')
 csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.LINE_BYTES))
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(Struct, frozen=True):
     separator: str
     layout: Layout
     header_line: int

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from typing import Literal
 
 import polars as pl
+from msgspec import Struct
 
 from reportgen.data.flaws import Flaw
 from reportgen.data.layout.header import HeaderTest
@@ -18,8 +18,7 @@ from reportgen.spec.schema import DataSource
 BLOCK_ROWS = 1 << 16
 
 
-@dataclass(frozen=True)
-class SourceRequest:
+class SourceRequest(Struct, frozen=True):
     """What a reader is told: how to read, and how to know the header."""
 
     options: DataSource
@@ -27,8 +26,7 @@ class SourceRequest:
     resources: ExitStack  # closes files and connections once the blocks have been read
 
 
-@dataclass(frozen=True)
-class CellBlock:
+class CellBlock(Struct, frozen=True):
     """Some rows of a table. A column is either typed, or text that has yet to be understood."""
 
     columns: Sequence[pl.Series]
@@ -37,8 +35,7 @@ class CellBlock:
     note_lines: int = 0
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(Struct, frozen=True):
     """An open table, whose blocks can be read once."""
 
     title: str  # what messages call it
@@ -46,11 +43,11 @@ class Source:
     names: Sequence[str]
     blocks: Iterator[CellBlock]
     place_kind: Literal["line", "sheet_row", "row"] = "row"
-    labels: Mapping[str, str] = field(default_factory=dict)
-    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # in the codes' order
-    units: Mapping[str, str] = field(default_factory=dict)  # shown with the numbers, and not in their cells
+    labels: Mapping[str, str] = {}
+    value_labels: Mapping[str, Mapping[str, str]] = {}  # in the codes' order
+    units: Mapping[str, str] = {}  # shown with the numbers, and not in their cells
     # Labelled numbers among unlabelled ones that look like codes for a missing value, with their labels.
-    doubtful_codes: Mapping[str, Mapping[float, str]] = field(default_factory=dict)
+    doubtful_codes: Mapping[str, Mapping[float, str]] = {}
     flaws: Sequence[Flaw] = ()  # cells that the reader knows to be wrong, by their column's name
 
     def declares_category(self, name: str, cells: pl.Series) -> bool:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen import limits
 from reportgen.data.cleaning.request import HIDDEN, ColumnRequest, range_key
@@ -88,8 +89,7 @@ def twin_key(key: str) -> str:
     return f"{HIDDEN}sql {key}"
 
 
-@dataclass(frozen=True, eq=False)
-class Operand:
+class Operand(Struct, frozen=True, eq=False):
     """One column of typed rows, as SQL gets it."""
 
     key: str  # of its values, which may be a twin's

@@ -1,9 +1,9 @@
 """`columns`: values worked out from each row, and put beside the source's own."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, replace
 
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from reportgen.data.cleaning.parse import parse
 from reportgen.data.cleaning.request import HIDDEN, ColumnRequest, range_key

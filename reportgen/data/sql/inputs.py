@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from msgspec import structs
+from msgspec import Struct, structs
+from msgspec.structs import replace
 
 from reportgen.data.cleaning.decimal_mark import LateClue
 from reportgen.data.cleaning.kinds import guess_kind
@@ -45,8 +45,7 @@ _PLACES_KEPT = 10
 _MANY_LABELS = 1_000  # in the first block
 
 
-@dataclass(frozen=True, eq=False)
-class InputTable:
+class InputTable(Struct, frozen=True, eq=False):
     """A file that the engine holds."""
 
     title: str

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
 from pathlib import Path
 
-from msgspec import structs
+from msgspec import Struct, structs
+from msgspec.structs import replace
 
 from reportgen.data.cleaning.request import ColumnRequest
 from reportgen.data.cleaning.typed_rows import TypedRows
@@ -43,8 +43,7 @@ Wishes = Callable[[Sequence[str]], tuple[Sequence[ColumnRequest], RowRules]]
 _RESULT = "result of the query"
 
 
-@dataclass(frozen=True, eq=False)
-class QueryResult:
+class QueryResult(Struct, frozen=True, eq=False):
     source: Source
     input_names: Sequence[str]  # the columns of the files
     finish: Callable[[TypedRows], TypedRows]  # gives the result's columns the labels and units of the files'

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.data.sql.engine import Engine
 from reportgen.data.sql.syntax import (
@@ -38,8 +39,7 @@ _ARITHMETIC = (
 )
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(Struct, frozen=True):
     """Every name is in lower case, and stands for any table's column of that name."""
 
     named: frozenset[str]

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
+
+from msgspec import Struct
 
 from reportgen.data.store import Array
 from reportgen.document.blocks import Block, KeyFigure, Paragraph, Picture
@@ -19,8 +20,7 @@ from reportgen.results.result import Result
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False)
-class OwnAnswer:
+class OwnAnswer(Struct, frozen=True, eq=False):
     """For an analysis that answers the report's question in place of the focus's slope.
 
     What is left at None stays as in any report. It is asked for often, so it holds only words.

@@ -6,9 +6,10 @@ be made until it has all that such a finding needs.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
+
+from msgspec import Struct
 
 from reportgen.checks.engine.finding import Finding
 from reportgen.checks.engine.stakes import ErrorStake
@@ -29,14 +30,12 @@ DiagnosticPlot = Literal["residuals", "qq", "spread", "influence"]
 _PROOF_HEIGHT = 165.0
 
 
-@dataclass(frozen=True, eq=False)
-class Proof:
+class Proof(Struct, frozen=True, eq=False):
     chart: Chart
     caption: str
 
 
-@dataclass(frozen=True)
-class Advice:
+class Advice(Struct, frozen=True):
     text: str
     spec_lines: str | None = None
 

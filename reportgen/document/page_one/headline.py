@@ -1,7 +1,8 @@
 """The question and its answer. A serious finding rewrites the answer; some cautions qualify it."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from reportgen.document.explanations.analysis import OwnAnswer, own_answer, standing_answer
 from reportgen.document.explanations.finding import (

@@ -1,9 +1,9 @@
 """Words on a picture itself: the headline's figure, and labels in place of a legend."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.document.blocks import Picture
 from reportgen.document.chart import Chart, Layer, Line, Points, Ranges, Tags

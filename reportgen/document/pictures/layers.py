@@ -1,9 +1,9 @@
 """The layers that many pictures share: clouds of rows, fitted curves, and flagged rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from reportgen.checks.engine.finding import Finding
@@ -39,8 +39,7 @@ def even_steps(values: ArrayLike) -> Array:
     return np.linspace(np.min(values), np.max(values), _GRID)
 
 
-@dataclass(frozen=True, eq=False)
-class Curve:
+class Curve(Struct, frozen=True, eq=False):
     """The fitted response along one predictor."""
 
     model: ModelView

@@ -1,6 +1,6 @@
 """The model as specified beside a finding's refit."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from reportgen.checks.engine.finding import Finding, Refit
 from reportgen.data.gaps import observed

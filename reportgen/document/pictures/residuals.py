@@ -1,9 +1,9 @@
 """Pictures of the residuals: the appendix's four, and the charts that warnings borrow."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.data.store import Array
 from reportgen.document.blocks import Picture

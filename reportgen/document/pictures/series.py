@@ -1,8 +1,7 @@
 """Pictures along time."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.data.dataset import ROW
 from reportgen.data.store import Array

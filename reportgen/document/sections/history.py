@@ -1,11 +1,11 @@
 """What changed since the earlier runs: a sentence or two for page one, and a section with the rest."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.data.store import Array
 from reportgen.document.blocks import Block, Bullets, Grid, Paragraph, Picture, Section

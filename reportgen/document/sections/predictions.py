@@ -1,7 +1,8 @@
 """Predictions, with their ranges and how far they leave the data."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from reportgen.document.blocks import Block, Bullets, Paragraph
 from reportgen.document.explanations.finding import finding_name

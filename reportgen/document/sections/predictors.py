@@ -1,7 +1,8 @@
 """What page one leaves to say of each predictor, with its picture."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from reportgen.document.blocks import Block, Bullets, Gallery, Grid, Paragraph, Picture
 from reportgen.document.explanations.analysis import analysis_blocks, compared_category

@@ -1,8 +1,8 @@
 """What is said of one predictor: a short sentence with its figure, and what must follow it."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.document.sentences.comparisons import (
     comparison_clause,
@@ -27,8 +27,7 @@ _RAW_DIFFERS = 0.25  # of the larger figure
 _PACE_DIFFERS = 1.5  # the steepest step over the flattest
 
 
-@dataclass(frozen=True)
-class Statement:
+class Statement(Struct, frozen=True):
     sentence: str
     doubt: str = ""  # its range, which goes wherever the sentence goes
     further: str = ""

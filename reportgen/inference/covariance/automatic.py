@@ -1,9 +1,9 @@
 """`standard_errors: auto`: classical while that is sound, and otherwise the widest of the forms that fit."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.inference import Inference, infer

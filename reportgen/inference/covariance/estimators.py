@@ -1,9 +1,10 @@
 """The covariance of the coefficients: classical, HC3, Newey–West or clustered."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.store import Array
 from reportgen.errors import ModelError
@@ -33,8 +34,7 @@ _CROWDED = 0.2  # coefficients a row; HC3 is too large by n / (n − k), which w
 _MOST_HEAVY_ROWS, _HEAVY_CELLS = 2000, 200_000
 
 
-@dataclass(frozen=True)
-class CovarianceType:
+class CovarianceType(Struct, frozen=True):
     """How the standard errors are computed. A refit keeps it."""
 
     kind: ErrorKind = "classical"
@@ -60,8 +60,7 @@ class CovarianceType:
         return any(member.kind == kind for member in self.members)
 
 
-@dataclass(frozen=True, eq=False)
-class RowCovariance(Covariance):
+class RowCovariance(Covariance, frozen=True, eq=False):
     """HC3, which is as unsure of a figure as the rows that carry it are few."""
 
     heavy_rows: Array  # of the basis: those of most leverage
@@ -78,8 +77,7 @@ class RowCovariance(Covariance):
         return widest([Uncertainty(np.sqrt(self.variances(directions)), df), floor], confidence)
 
 
-@dataclass(frozen=True, eq=False)
-class SeriesCovariance(Covariance):
+class SeriesCovariance(Covariance, frozen=True, eq=False):
     """Newey–West, which in a short series can come out far too small by chance."""
 
     autoregressive: Covariance
@@ -94,8 +92,7 @@ class SeriesCovariance(Covariance):
         return widest([own, self.autoregressive.uncertainty(directions, confidence)], confidence)
 
 
-@dataclass(frozen=True, eq=False)
-class MixedCovariance(Covariance):
+class MixedCovariance(Covariance, frozen=True, eq=False):
     """Under random intercepts. A figure between units has fewer degrees of freedom than one within them."""
 
     ratio: VarianceRatio

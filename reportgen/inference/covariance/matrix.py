@@ -1,10 +1,10 @@
 """One estimate of the coefficients' covariance, and what it says of any combination of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.data.store import Array
@@ -26,8 +26,7 @@ class Uncertainty(NamedTuple):
         return np.asarray(special.stdtrit(distinct, (1 + confidence) / 2))[places]
 
 
-@dataclass(frozen=True, eq=False)
-class Covariance:
+class Covariance(Struct, frozen=True, eq=False):
     """In the fit's orthonormal basis, where a figure is a direction."""
 
     matrix: Array

@@ -5,11 +5,11 @@ is taken from how the other units differ instead.
 """
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.data.store import Array
@@ -34,8 +34,7 @@ _CELLS_AT_ONCE = 1 << 16
 _LEAST_OTHERS, _MOST_OTHERS = 10, 200
 
 
-@dataclass(frozen=True, eq=False)
-class UnitSums:
+class UnitSums(Struct, frozen=True, eq=False):
     """By unit, for those that have rows. Weights have a mean of 1."""
 
     index: UnitIndex
@@ -62,8 +61,7 @@ def sum_by_unit(fit: LeastSquares, column: str) -> UnitSums:
     return UnitSums(index, slots, sizes, errors, leverage, totals[3 : 3 + fit.k].T, totals[3 + fit.k :].T)
 
 
-@dataclass(frozen=True, eq=False)
-class RandomEffects:
+class RandomEffects(Struct, frozen=True, eq=False):
     """Each error as its unit's share plus its own, with both variances by the method of moments."""
 
     between: float
@@ -107,8 +105,7 @@ def _random_effects(fit: LeastSquares, sums: UnitSums) -> RandomEffects:
     return RandomEffects(between, within, df_between, max(df_within, 1.0), exposure, between_share)
 
 
-@dataclass(frozen=True, eq=False)
-class Support:
+class Support(Struct, frozen=True, eq=False):
     """How the units carry one figure."""
 
     df: float  # Bell and McCaffrey's
@@ -121,8 +118,7 @@ class Support:
         return self.is_seen and self.df >= FEW_UNITS_DF
 
 
-@dataclass(frozen=True, eq=False)
-class UnitCovariance(Covariance):
+class UnitCovariance(Covariance, frozen=True, eq=False, dict=True):
     column: str
     is_declared: bool  # then it speaks for every figure, and not only for those that the units bear on
     are_units: bool  # whatever they do to a range, as opposed to a column that only exposes some figure

@@ -1,10 +1,11 @@
 """The error on held-out rows, beside that of a plain guess and that on the rows that were fitted."""
 
 import math
-from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from scipy import special
 
 from reportgen.data.store import Array
@@ -26,8 +27,7 @@ _SEEMING_SHARE, _SEEMING_RATIO = 0.3, 1.25
 _LARGEST_ERROR = 1e60  # in standard deviations; its fourth power still fits a float
 
 
-@dataclass(frozen=True)
-class RootMeanSquares:
+class RootMeanSquares(Struct, frozen=True):
     """Of the errors on the same rows."""
 
     held_out: float
@@ -63,8 +63,7 @@ class RootMeanSquares:
         return float(special.stdtrit(self.df, (1 + confidence) / 2))
 
 
-@dataclass(frozen=True)
-class Accuracy:
+class Accuracy(Struct, frozen=True):
     scheme: Scheme
     tested: int  # rows
     untested: int  # held out, but of a level or a kind that the other rows lack

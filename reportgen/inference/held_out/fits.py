@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict, replace
 
 from reportgen.data.dataset import ROW, Block, Column
 from reportgen.data.gaps import gap_mask
@@ -19,8 +20,7 @@ FOLD, IS_SCORED = "\0fold", "\0is scored"
 _REFERENCE_ROWS, _REFERENCE_CELLS = 20_000, 4_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class HeldOutRows:
+class HeldOutRows(Struct, frozen=True, eq=False):
     """The rows of a block that could be predicted. Linear predictors are less the model's offset."""
 
     block: Block
@@ -38,7 +38,7 @@ class HeldOutRows:
     def where(self, mask: Array) -> "HeldOutRows":
         if mask.all():
             return self
-        figures = {name: values[mask] for name, values in vars(self).items() if name != "block"}
+        figures = {name: values[mask] for name, values in asdict(self).items() if name != "block"}
         return HeldOutRows(rows_of(self.block, mask), **figures)
 
 

@@ -1,10 +1,10 @@
 """Which rows are held out together: one at a time, whole units, or the future."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
@@ -22,8 +22,7 @@ _ROWS_FOR_CUTS = 100_000
 _SEED = 1974
 
 
-@dataclass(frozen=True)
-class Scheme:
+class Scheme(Struct, frozen=True):
     method: Method = "leave_one_out"
     time: str | None = None
     unit: str | None = None
@@ -59,8 +58,7 @@ def _lagged_response(plan: Plan) -> str | None:
     return lags[min(lags)] if lags and not plan.formula.size else None
 
 
-@dataclass(frozen=True, eq=False)
-class Folds:
+class Folds(Struct, frozen=True, eq=False):
     """Each is predicted from all the others or, for the future, from the rows before it."""
 
     count: int

@@ -5,10 +5,10 @@ That is exact for least squares. For events, the folds that move the model far a
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.store import Array
 from reportgen.errors import ModelError
@@ -26,8 +26,7 @@ _SOME_ROWS = 50  # far rows move most and tell least, so in a large table the lo
 _MOST_REFITS, _REFITTED_CELLS = 25, 10_000_000
 
 
-@dataclass(frozen=True, eq=False)
-class _Steps:
+class _Steps(Struct, frozen=True, eq=False):
     """Each array has an entry for each fold."""
 
     steps: Array  # from the whole fit's coefficients, in its basis

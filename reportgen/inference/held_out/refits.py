@@ -1,10 +1,10 @@
 """A model with units, fitted afresh without each fold: their levels and variances move too."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.dataset import ROW, Block
 from reportgen.data.store import Array
@@ -18,8 +18,7 @@ _MOST_FOLDS, _DEALT_FOLDS = 30, 10
 _MANY_ROWS, _FOLDS_OF_MANY = 100_000, 5
 
 
-@dataclass(frozen=True, eq=False)
-class _Refitted:
+class _Refitted(Struct, frozen=True, eq=False):
     rows: Array  # for every row, as `_figures` has them
     reference_indices: Array
     left: Array  # each fold's residual sum of squares, and its degrees of freedom

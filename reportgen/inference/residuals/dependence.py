@@ -1,9 +1,9 @@
 """The ways in which a fit's errors depend on one another: within units, and over time."""
 
 import math
-from dataclasses import dataclass, field
 
 import numpy as np
+from msgspec import Struct, field
 from scipy import special
 
 from reportgen.data.prepare.calendar import Calendar, calendar_of
@@ -31,8 +31,7 @@ _FRESH_START = 0.15  # of its range
 _ROWS_INSPECTED = 20_000
 
 
-@dataclass(frozen=True)
-class SerialCorrelation:
+class SerialCorrelation(Struct, frozen=True):
     time: str | None  # None for the file's order
     lag_one: float
     unbiased: float
@@ -43,8 +42,7 @@ class SerialCorrelation:
     unit: str | None = None  # the column within which it was measured; None for the periods' means
 
 
-@dataclass(frozen=True)
-class Dependence:
+class Dependence(Struct, frozen=True):
     structure: Structure = field(default_factory=Structure)
     groupings: tuple[
         UnitCorrelation, ...

@@ -1,9 +1,9 @@
 """One pass over every residual: the standard tests, and the rows that stand out."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.data.dataset import ROW
@@ -14,14 +14,12 @@ KEPT_BY_EACH_MEASURE = 40
 _NOTHING_NEW = 1e-10  # the share of a column's sum of squares below which it adds nothing to the model
 
 
-@dataclass(frozen=True)
-class TestStatistic:
+class TestStatistic(Struct, frozen=True):
     statistic: float
     p_value: float | None = None
 
 
-@dataclass(frozen=True)
-class UnusualRow:
+class UnusualRow(Struct, frozen=True):
     """`studentized` and `cooks_distance` are NaN for a row of leverage 1."""
 
     position: int  # in the dataset
@@ -31,8 +29,7 @@ class UnusualRow:
     cooks_distance: float
 
 
-@dataclass(frozen=True)
-class Diagnostics:
+class Diagnostics(Struct, frozen=True):
     breusch_pagan: TestStatistic | None
     reset: TestStatistic | None
     durbin_watson: TestStatistic | None

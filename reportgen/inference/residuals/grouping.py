@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.data.prepare.calendar import calendar_of
@@ -17,8 +17,7 @@ LEAST_DESIGN_EFFECT = 1.1  # below it, a range is less than a twentieth too narr
 _NEGLIGIBLE = 1e-12
 
 
-@dataclass(frozen=True)
-class Exposure:
+class Exposure(Struct, frozen=True):
     """How one coefficient's predictor, less what the others say of it, lies across the units."""
 
     coefficient: str
@@ -31,8 +30,7 @@ class Exposure:
     effective_units: float  # how many units its part between them rests on
 
 
-@dataclass(frozen=True)
-class UnitCorrelation:
+class UnitCorrelation(Struct, frozen=True):
     column: str
     units: int
     effective_units: float  # fewer, where some hold most of the rows

@@ -1,9 +1,10 @@
 """The errors of a fit in time order. Rows that share a time count as one period."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.prepare.calendar import calendar_of
 from reportgen.data.store import Array
@@ -12,8 +13,7 @@ from reportgen.models.least_squares import LeastSquares
 _NEGLIGIBLE = 1e-12
 
 
-@dataclass(frozen=True, eq=False)
-class PeriodSums:
+class PeriodSums(Struct, frozen=True, eq=False):
     """A run of consecutive periods."""
 
     errors: Array  # the mean residual of each
@@ -21,8 +21,7 @@ class PeriodSums:
     scores: Array  # the sum of basis × residual
 
 
-@dataclass(frozen=True)
-class Persistence:
+class Persistence(Struct, frozen=True):
     """How each period's mean error follows the one before."""
 
     periods: int

@@ -1,9 +1,10 @@
 """How single cases scatter about their mean: two quantiles, a spread and the response's bounds."""
 
 import math
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from scipy import special
 
 from reportgen.data.store import Array
@@ -17,8 +18,7 @@ _MOST_ABSORBED = 0.25
 _CEILINGS = (1.0, 100.0)  # of shares and of percentages
 
 
-@dataclass(frozen=True, eq=False)
-class Scatter:
+class Scatter(Struct, frozen=True, eq=False):
     quantiles: tuple[float, float]  # of the errors, in standard deviations
     sd: float  # for a weight of 1
     spread: Spread | None = None  # in place of `sd`, where that is uneven

@@ -1,9 +1,9 @@
 """How the size of the errors changes with the fitted value, a number or a category."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.data.store import Array
@@ -22,8 +22,7 @@ _STEPS = 12
 _ENDS = (0.05, 0.95)
 
 
-@dataclass(frozen=True, eq=False)
-class Spread:
+class Spread(Struct, frozen=True, eq=False):
     """The errors' standard deviation, as a broken line over one linear index of the design."""
 
     along: str | None  # a predictor, or None for the fitted values

@@ -1,10 +1,10 @@
 """Which columns may be a table's time and its units, whether or not the spec names them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.column_names import mentions_time
 from reportgen.data.dataset import Dataset
@@ -44,16 +44,14 @@ _FEW_VALUES = 4.0
 _MOST_GAPS = 0.1  # of a measure's rows; those that lack it are no unit
 
 
-@dataclass(frozen=True)
-class Suspect:
+class Suspect(Struct, frozen=True):
     standing: Standing
     coefficient: str | None = None  # the most exposed one
 
 
-@dataclass(frozen=True)
-class Structure:
+class Structure(Struct, frozen=True):
     time: str | None = None
-    suspects: Mapping[str, Suspect] = field(default_factory=dict)  # the columns that may name units
+    suspects: Mapping[str, Suspect] = {}  # the columns that may name units
     tried: int = 1  # how many columns were looked at
     has_unused_dates: bool = False  # there is a date or a year, but it does not order the rows
 

@@ -1,7 +1,5 @@
 """A rollout's ranges as a covariance, so that every table, gate and refit quotes the same ones."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from reportgen.data.store import Array
@@ -12,8 +10,7 @@ from reportgen.models.rollout.model import RolloutModel, covariate_columns, focu
 _INVOLVED = 1e-6  # of a figure's error
 
 
-@dataclass(frozen=True, eq=False)
-class RolloutCovariance(Covariance):
+class RolloutCovariance(Covariance, frozen=True, eq=False):
     study: EventStudy
     errors: Array  # a row for each slope: what one standard error of it is in the basis
     degrees: Array  # of freedom, by slope

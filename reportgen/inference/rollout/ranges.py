@@ -6,11 +6,11 @@ cannot, and takes its part from placebos: its weights, laid on each of the other
 """
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.data.prepare.rollout import numbered, paired
@@ -32,23 +32,20 @@ _NOISIER = 0.25  # the chance of so large a ratio of noise between like clusters
 _MOST_PERSISTENCE = 0.97
 
 
-@dataclass(frozen=True, eq=False)
-class Ranged:
+class Ranged(Struct, frozen=True, eq=False):
     estimate: Estimate
     scores: Array  # by cluster
     carriers: Array  # the clusters that are one of one or two in their role, if they carry most of it
     source: RangeSource  # of their part
 
 
-@dataclass(frozen=True, eq=False)
-class _Placebos:
+class _Placebos(Struct, frozen=True, eq=False):
     clusters: Array
     values: Array  # each with the variance of the borrower's part
     df: float
 
 
-@dataclass(frozen=True, eq=False)
-class RolloutRanges:
+class RolloutRanges(Struct, frozen=True, eq=False, dict=True):
     fit: Counterfactual
     since_start: Array  # by row, in periods
     confidence: float

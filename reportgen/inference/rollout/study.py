@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.store import Array
 from reportgen.inference.estimates import Estimate
@@ -17,8 +18,7 @@ _MOST_GAPS = 40  # on each side of the start; a longer span is told several peri
 _LEAST_NEVER_TREATED = 0.15  # of the units, for the drift to be measured against them alone
 
 
-@dataclass(frozen=True)
-class PeriodGap:
+class PeriodGap(Struct, frozen=True):
     """Between the treated units and what the untreated rows lead one to expect. Period 0 is the start."""
 
     first: int
@@ -28,8 +28,7 @@ class PeriodGap:
     estimate: Estimate
 
 
-@dataclass(frozen=True)
-class EarlierDrift:
+class EarlierDrift(Struct, frozen=True):
     """The treated units' own trend before they started."""
 
     slope: Estimate  # per period
@@ -37,8 +36,7 @@ class EarlierDrift:
     is_by_start: bool  # of the early units against the late ones, since few or none are never treated
 
 
-@dataclass(frozen=True, eq=False)
-class EventStudy:
+class EventStudy(Struct, frozen=True, eq=False, dict=True):
     ranges: RolloutRanges
     clock: Array  # by row: its period's number on the calendar
     spacing: Spacing

@@ -6,11 +6,11 @@ takes one pass over a table of any size, and no replicate loses a rare level.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
@@ -22,8 +22,7 @@ _CELLS, _STACK_CELLS = 10_000_000, 1_000_000
 _LEAST_STRETCHES = 6
 
 
-@dataclass(frozen=True)
-class Resampling:
+class Resampling(Struct, frozen=True):
     """What is drawn as a whole: single rows, one level of a column, stretches of time; or only the events."""
 
     kind: Literal["rows", "units", "stretches", "events"]

@@ -1,9 +1,9 @@
 """The shares of a model of any family, by way of the least-squares fit that stands for it."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.data.dataset import Column
 from reportgen.inference.shares.products import Products

@@ -5,10 +5,10 @@ that they split it evenly. Predictors go by name, so nothing depends on how they
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.store import Array
 from reportgen.inference.shares.shapley import balanced_orders, from_every_set
@@ -21,8 +21,7 @@ _BATCH_CELLS = 1 << 20
 _OVERHEAD = 600  # of one small factorisation, in the units of `cost`
 
 
-@dataclass(frozen=True, eq=False)
-class Products:
+class Products(Struct, frozen=True, eq=False, dict=True):
     """How a fit's rows turn into cross products, and those into shares.
 
     The columns are the constant, if any; each term's, made orthonormal; and the response.

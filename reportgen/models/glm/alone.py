@@ -1,8 +1,7 @@
 """The rows of a model of events with one predictor, pooled by its value."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.data.dataset import ROW, Column, Dataset
 from reportgen.design.matrix import Design

@@ -1,10 +1,10 @@
 """Averaged predictions: every row is given the chosen values, and keeps its own of the other predictors."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.dataset import ROW, Block, Column
 from reportgen.data.store import Array, StoredColumn
@@ -24,8 +24,7 @@ _INDEX = "\0index"
 _RUN_ROWS = 1 << 16
 
 
-@dataclass(frozen=True, eq=False)
-class Population:
+class Population(Struct, frozen=True, eq=False):
     """Rows, or pools of them, as far as they bear on the average for some predictors."""
 
     columns: list[int]  # of the design: those that the chosen values leave as they are

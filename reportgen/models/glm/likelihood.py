@@ -1,9 +1,10 @@
 """Maximum likelihood by reweighted least squares, with Firth's penalty where asked for."""
 
-from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.dataset import Block, Dataset
 from reportgen.data.store import Array
@@ -25,15 +26,13 @@ Constraint = tuple[Array, Array]
 """Combinations of the coefficients, and the values at which they are held."""
 
 
-@dataclass(frozen=True, eq=False)
-class Iterate:
+class Iterate(Struct, frozen=True, eq=False):
     at: Array
     fit: LeastSquares  # its coefficients are where Newton's step leads
     objective: float  # the deviance, with any penalty
 
 
-@dataclass(frozen=True, eq=False)
-class Likelihood:
+class Likelihood(Struct, frozen=True, eq=False):
     dataset: Dataset
     design: Design
     distribution: Distribution

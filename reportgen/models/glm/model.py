@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 from scipy import special
 
@@ -38,8 +39,7 @@ _RESIDUAL_SEED, _FARTHEST_TAIL = 1996, 1e-15
 _MOST_PROFILED_DISPERSION = 5.0  # past it, the penalty is lost in the noise, and a profile runs off for ever
 
 
-@dataclass(frozen=True, eq=False)
-class GeneralisedLinearModel:
+class GeneralisedLinearModel(Struct, frozen=True, eq=False, dict=True, weakref=True):
     likelihood: Likelihood
     best: Iterate
     working: LeastSquares

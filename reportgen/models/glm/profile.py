@@ -1,9 +1,9 @@
 """Ranges from the profile of the penalised likelihood, which under separation is far from a parabola."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.data.store import Array
@@ -14,8 +14,7 @@ _CLOSE_ENOUGH = 5e-4  # in standard normal deviates
 _BUDGET, _LEAST_COST = 4e7, 2e6  # in rows times columns squared, for all the profiles and for one
 
 
-@dataclass(frozen=True, eq=False)
-class Profile:
+class Profile(Struct, frozen=True, eq=False):
     likelihood: Likelihood
     best: Iterate
     dispersion: float

@@ -1,8 +1,7 @@
 """The levels of a model of counts, at their best for given slopes, by iterative proportional fitting."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.dataset import Block, Dataset
 from reportgen.data.store import Array
@@ -15,8 +14,7 @@ _MOST_SWEEPS, _SETTLED = 2_000, 1e-10
 _LEAST_RATIO = 1e-12  # for a level with no events, whose best rate is zero
 
 
-@dataclass(frozen=True, eq=False)
-class UnitOffsets:
+class UnitOffsets(Struct, frozen=True, eq=False):
     columns: UnitColumns
     logs: list[Array]
 

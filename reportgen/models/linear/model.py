@@ -1,9 +1,10 @@
 """Least squares behind the contract of a fitted model. It is its own working fit."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from reportgen.data.dataset import Dataset
@@ -18,8 +19,7 @@ from reportgen.spec.terms import Formula
 from reportgen.spec.transforms import IDENTITY, LOG, SQRT
 
 
-@dataclass(frozen=True, eq=False)
-class LinearModel:
+class LinearModel(Struct, frozen=True, eq=False, weakref=True):
     working: LeastSquares
     family: Family = "linear"
     sharpness: float = 1.0

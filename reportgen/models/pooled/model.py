@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 from scipy import special
 
@@ -27,8 +28,7 @@ Fit = Callable[[Dataset, Formula], FittedModel]
 _UNADJUSTED_FITS = 100  # over all the predictors, so that a long list of them uses only some of the tables
 
 
-@dataclass(frozen=True, eq=False)
-class PooledModel:
+class PooledModel(Struct, frozen=True, eq=False, dict=True, weakref=True):
     """Whatever goes row by row comes from `central`, whose dataset marks the cells that were filled in."""
 
     fits: tuple[FittedModel, ...]  # one design suits them all, as it learns only from what was observed
@@ -134,8 +134,7 @@ class PooledModel:
         return fit_with_gaps(dataset, formula, self.family, self.central.refit, self.unit)
 
 
-@dataclass(frozen=True, eq=False)
-class PooledEvents:
+class PooledEvents(Struct, frozen=True, eq=False):
     model: PooledModel
     central: EventModel
 

@@ -1,10 +1,11 @@
 """A table with gaps, laid out for the chains: the incomplete rows in memory, and the rest as sums."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.dataset import Block, Column, Dataset
 from reportgen.data.gaps import completed, gap_mask, gappy, observed
@@ -22,8 +23,7 @@ UNIT, _WEIGHT = "\0unit", "\0weight"
 _SPARE_ROWS = 20  # beyond one for each unit and column, for there to be anything to learn within units
 
 
-@dataclass(frozen=True, eq=False)
-class GappyColumn:
+class GappyColumn(Struct, frozen=True, eq=False):
     name: str
     rows: Array  # its gaps, among the incomplete rows
     seen: Array  # some of its observed values, to start from
@@ -31,8 +31,7 @@ class GappyColumn:
     by_unit: Array | None
 
 
-@dataclass(frozen=True, eq=False)
-class ImputationProblem:
+class ImputationProblem(Struct, frozen=True, eq=False, dict=True):
     dataset: Dataset  # with each row's unit and weight
     design: Design  # the user's terms with an intercept, and any further units as categories
     law: ResponseLaw

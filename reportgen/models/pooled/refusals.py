@@ -1,9 +1,9 @@
 """Gaps that the rest of the table says too little about, named by their column."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.data.bind.fillable import MISSING_KEY
 from reportgen.data.dataset import Dataset

@@ -1,9 +1,9 @@
 """Bayesian regressions from cross products, for several chains at once. The first axis is the chain's."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.store import Array
 
@@ -13,8 +13,7 @@ _LEAST_UNIT_VARIANCE = 0.01  # of that within units
 _SPARE_UNITS = 10  # beyond the columns, for the units' means to be worth a regression
 
 
-@dataclass(eq=False)
-class Moments:
+class Moments(Struct, eq=False):
     """Weighted sums over rows. Without units, every row is in the one."""
 
     products: Array
@@ -49,8 +48,7 @@ class Moments:
         return mean, _floored(self.products[:, span, span] / size - transposed(mean) @ mean)
 
 
-@dataclass(frozen=True, eq=False)
-class RegressionDraw:
+class RegressionDraw(Struct, frozen=True, eq=False):
     """Of some columns on all the others. Slopes have a row for every column, zero for those explained."""
 
     slopes: Array

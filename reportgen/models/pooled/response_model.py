@@ -1,9 +1,10 @@
 """The user's model inside the chains: drawn afresh in each sweep, it says how likely each filled value is."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.dataset import Block
 from reportgen.data.store import Array
@@ -20,8 +21,7 @@ _BLIND_TRUST, _TIGHTENING = 0.01, 0.8
 _LAST = slice(-1, None)
 
 
-@dataclass(frozen=True, eq=False)
-class ColumnEvidence:
+class ColumnEvidence(Struct, frozen=True, eq=False):
     """The likelihood of the rows in which one column has gaps, as a function of that column."""
 
     law: ResponseLaw

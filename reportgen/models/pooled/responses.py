@@ -1,9 +1,10 @@
 """How each family's response varies about a linear predictor, as far as filling a gap needs to know."""
 
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.store import Array
 from reportgen.models.scales import ChanceScale, RateScale
@@ -23,8 +24,7 @@ class ResponseRows(NamedTuple):
         return ResponseRows(*(column[positions, None] for column in self))
 
 
-@dataclass(frozen=True, eq=False)
-class NormalResponse:
+class NormalResponse(Struct, frozen=True, eq=False):
     variance: Array | float = 1.0  # by chain
 
     def link(self, totals: Array, sizes: Array) -> Array:
@@ -40,8 +40,7 @@ class NormalResponse:
         return information * (rows.values - index), information
 
 
-@dataclass(frozen=True, eq=False)
-class BinomialResponse:
+class BinomialResponse(Struct, frozen=True, eq=False):
     is_counted: bool
     excess: float = 0.0  # the correlation of a row's trials; for shares, their variance over a coin's, less 1
 
@@ -71,8 +70,7 @@ class BinomialResponse:
         return np.asarray(rows.precisions / (1 + self.excess * (rows.sizes - 1 if self.is_counted else 1)))
 
 
-@dataclass(frozen=True, eq=False)
-class CountResponse:
+class CountResponse(Struct, frozen=True, eq=False):
     """Negative binomial, which with no excess is Poisson."""
 
     excess: float = 1.0  # wide at first, which steadies the first steps

@@ -1,9 +1,9 @@
 """A column that is empty wherever another has some value. It may not apply there, or was not asked."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.dataset import Dataset
 from reportgen.data.gaps import gap_mask, gappy
@@ -15,8 +15,7 @@ _MOST_VALUES = 25
 _ROWS_INSPECTED = 1000  # enough to tell most columns that have many values
 
 
-@dataclass(frozen=True)
-class Void:
+class Void(Struct, frozen=True):
     name: str
     other: str
     value: float  # of the other; a level goes by its code

@@ -4,10 +4,11 @@ Unit levels, period levels and covariates are fitted to the untreated rows alone
 weighted sum of the response, and its weights by row are what its range is computed from.
 """
 
-from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.prepare.rollout import RolloutLayout
 from reportgen.data.store import Array
@@ -18,8 +19,7 @@ _ABSORBED = 1e-7  # of a column's length: what the levels and the earlier column
 _ROUNDING = 1e-10
 
 
-@dataclass(frozen=True, eq=False)
-class Counterfactual:
+class Counterfactual(Struct, frozen=True, eq=False, dict=True):
     """Every column is by row, less the unit and period levels that the untreated rows give it."""
 
     layout: RolloutLayout

@@ -1,8 +1,7 @@
 """A rollout behind the contract of a fitted model. The focus's coefficient is the treated rows' mean gap."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from reportgen.data.dataset import Dataset
@@ -33,8 +32,7 @@ class ShareScale(IdentityScale):
         return self.to_response(np.clip(values, -1, 1))
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class RolloutModel(LinearModel):
+class RolloutModel(LinearModel, frozen=True, eq=False, kw_only=True):
     """Its working fit has a level for each unit and period, and these coefficients in place of its own."""
 
     columns: RolloutColumns

@@ -1,10 +1,10 @@
 """Taking the units' levels out of a least-squares problem: wholly for `within`, in part for `random`."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.dataset import Block, Dataset
 from reportgen.data.store import Array
@@ -13,8 +13,7 @@ from reportgen.models.units.projection import LevelProjection, reciprocal
 from reportgen.models.units.reml import VarianceRatio
 
 
-@dataclass(frozen=True, eq=False)
-class UnitColumns:
+class UnitColumns(Struct, frozen=True, eq=False):
     """Which level of each column every row has."""
 
     indexes: Mapping[str, UnitIndex]
@@ -34,8 +33,7 @@ class UnitColumns:
         return LevelProjection([own.astype(np.int32) for own in self.codes(dataset)], self.slots, weights)
 
 
-@dataclass(frozen=True, eq=False)
-class Absorption:
+class Absorption(Struct, frozen=True, eq=False, dict=True):
     """Each list has an entry for each column, and each array a row for each of its slots."""
 
     columns: UnitColumns
@@ -99,8 +97,7 @@ def taken_out(projection: LevelProjection, sums: Sequence[Array], ratio: Varianc
     return projection.centred_effects(sums)
 
 
-@dataclass(frozen=True, eq=False)
-class Sweep:
+class Sweep(Struct, frozen=True, eq=False):
     """Does to further columns what was done to the design's. It holds every row, so it is for samples."""
 
     projection: LevelProjection

@@ -1,9 +1,9 @@
 """Random intercepts by restricted maximum likelihood, from the units' means alone."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from reportgen.data.store import Array
 
@@ -11,8 +11,7 @@ _LOG_RATIOS = np.arange(-12.0, 23.0, 2.0)  # of the two variances, for a unit of
 _MOST_STEPS, _SETTLED = 60, 1e-11
 
 
-@dataclass(frozen=True, eq=False)
-class VarianceRatio:
+class VarianceRatio(Struct, frozen=True, eq=False):
     """The units' variance over the rows' own, and how sure the two variances are."""
 
     value: float

@@ -1,8 +1,7 @@
 """The small boxes and arrows that show the ways a link could arise."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.document.chart import CausalReading, Diagram
 from reportgen.output.charts import theme

@@ -1,9 +1,8 @@
 """What surrounds the data: the legend, the axis labels, the ticks and the grid."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from matplotlib.transforms import Bbox
+from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from reportgen.data.store import Array
@@ -18,8 +17,7 @@ NAMES_SHARE = 0.4  # of the width, for the names down the side
 _GAP = 5.0
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(Struct, frozen=True):
     """The box that holds the data, and the way from data to points."""
 
     box: Bbox

@@ -1,9 +1,8 @@
 """How each kind of layer is drawn, in the frame and in the legend."""
 
-from dataclasses import replace
-
 import numpy as np
 from matplotlib.colors import to_rgb
+from msgspec.structs import replace
 
 from reportgen.data.store import Array
 from reportgen.document.chart import Band, Bars, Density, Layer, Line, Points, Ranges, Tags

@@ -1,7 +1,8 @@
 """From a chart to SVG for a page, or to PNG for a Word file."""
 
-from dataclasses import replace
 from typing import TypeVar
+
+from msgspec.structs import replace
 
 from reportgen.document.chart import Chart, Diagram
 from reportgen.output.charts import theme

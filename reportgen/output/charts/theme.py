@@ -1,6 +1,6 @@
 """Sizes and colours. Series differ in marker and dashes too, for grey print and colour-blind readers."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.document.chart import Tone
 
@@ -16,8 +16,7 @@ _SERIES_MARKERS = ("o", "^", "s", "D", "v", "P", "X", "*")
 _SERIES_DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.3, 1, 1.3))
 
 
-@dataclass(frozen=True)
-class Style:
+class Style(Struct, frozen=True):
     colour: str
     marker: str = "o"
     dashes: tuple[float, ...] = ()

@@ -4,10 +4,10 @@ import hashlib
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.errors import MachineError, SpecError
@@ -22,8 +22,7 @@ _NUMBER = re.compile(r"[0-9]{1,12}(?=-)")
 _DECODER = msgspec.json.Decoder(Snapshot)
 
 
-@dataclass(frozen=True)
-class HistoryFolder:
+class HistoryFolder(Struct, frozen=True):
     """Where a report's runs are kept, and which spec file they are signed with."""
 
     path: Path

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.messages import Message
@@ -14,8 +15,7 @@ from reportgen.spec.load import Origin
 from reportgen.spec.schema import Spec
 
 
-@dataclass(frozen=True)
-class Inputs:
+class Inputs(Struct, frozen=True):
     """Files that must not be replaced or moved."""
 
     roles: Mapping[Path, str]  # what a message calls each file, by its absolute path

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+
+from msgspec import Struct
 
 from reportgen.errors import InputError
 from reportgen.messages import Message
@@ -22,16 +23,14 @@ _COMMON_NAMES = ("index.html", "index.pdf", "index.docx", "report.xlsx", "rows.c
 _MOST_BYTES_READ, _CSV_BYTES_READ = 50_000_000, 1_000_000
 
 
-@dataclass(frozen=True)
-class Delivery:
+class Delivery(Struct, frozen=True):
     """What one run changed in an output folder."""
 
     written: tuple[Path, ...]
     moved: Mapping[Path, Path]  # each stale file, and where it went
 
 
-@dataclass(frozen=True)
-class OutputFolder:
+class OutputFolder(Struct, frozen=True):
     """A folder for a report or an index, and the inputs to leave untouched in it."""
 
     path: Path

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from typing import Any
 
 from markupsafe import Markup
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.document.blocks import Document
 from reportgen.output.look import Look
@@ -14,8 +15,7 @@ from reportgen.output.pages.pdf import to_pdf
 from reportgen.output.pages.typeset import Typeset
 
 
-@dataclass(frozen=True, eq=False)
-class FirstPage:
+class FirstPage(Struct, frozen=True, eq=False):
     """A report's page one, already drawn, so that an index has only to set it."""
 
     typeset: Typeset

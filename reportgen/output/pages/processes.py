@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Protocol, TypeVar
+
+from msgspec import Struct
 
 from reportgen.errors import MachineError
 
@@ -20,8 +21,7 @@ def run_here(work: Callable[[], T]) -> T:
     return work()
 
 
-@dataclass(frozen=True)
-class RenderProcesses:
+class RenderProcesses(Struct, frozen=True):
     """Where each of the two slow rendering steps runs."""
 
     page: Runner = run_here  # paints the pictures and fills the HTML

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+from msgspec import Struct
 
 from reportgen.document.blocks import Document
 from reportgen.output.look import Look
@@ -16,8 +17,7 @@ _PAGE_ONE_SCALES = (1.0, 0.9, 0.8, 0.68)
 _BRIEF_PAGES = 2
 
 
-@dataclass(frozen=True, eq=False)
-class Typeset:
+class Typeset(Struct, frozen=True, eq=False):
     document: Document
     look: Look
     drawings: Drawings

@@ -1,8 +1,9 @@
 """From a table's printed figure back to a number, and the format that prints it the same way."""
 
 import re
-from dataclasses import dataclass
 from typing import Self
+
+from msgspec import Struct
 
 from reportgen.language.words import Words
 
@@ -42,8 +43,7 @@ class RememberingWords(Words):
         return _Printed.of(super().p_value(p), p)
 
 
-@dataclass(frozen=True)
-class SheetNumber:
+class SheetNumber(Struct, frozen=True):
     value: float
     format: str
 

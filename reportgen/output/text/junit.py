@@ -1,10 +1,11 @@
 """JUnit XML, which CI systems show as a list of tests."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from msgspec import Struct
 
 from reportgen.document.authorship import metadata
 from reportgen.document.index import Index
@@ -15,8 +16,7 @@ from reportgen.output.text.xmltext import xml_text
 from reportgen.results.result import Result
 
 
-@dataclass(frozen=True)
-class _Case:
+class _Case(Struct, frozen=True):
     name: str
     problem: Literal["failure", "error"] | None
     text: str

@@ -1,10 +1,10 @@
 """`results.json`: every figure of a report, as strict JSON."""
 
 import math
-from dataclasses import asdict
 from typing import Any
 
 import msgspec
+from msgspec.structs import asdict
 
 from reportgen.analyses.units.compute import Units
 from reportgen.checks.engine.finding import Finding
@@ -15,6 +15,7 @@ from reportgen.document.page_one.headline import headline
 from reportgen.inference.correlation import Correlations
 from reportgen.inference.effects import Comparison, Effect
 from reportgen.inference.prediction import Prediction
+from reportgen.inference.scoring import IS_EXTRAPOLATION
 from reportgen.language.voice import Voice
 from reportgen.language.words import to_datetime
 from reportgen.models.scales import ResponseScale
@@ -258,7 +259,7 @@ def _prediction(voice: Voice, prediction: Prediction) -> Json:
         "at": {name: _cell(voice, name, value) for name, value in prediction.at.items()},
         "estimate": estimate,
         **dict(zip(("ci_low", "ci_high", "pi_low", "pi_high"), ends, strict=True)),
-        "extrapolation": prediction.is_extrapolation,
+        IS_EXTRAPOLATION: prediction.is_extrapolation,
         "withheld": prediction.withheld and prediction.withheld[0],
     }
 

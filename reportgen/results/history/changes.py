@@ -1,11 +1,10 @@
 """What is new since the earlier runs, and whether it is more than noise."""
 
-import dataclasses
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 
+from msgspec import Struct
 from msgspec.structs import replace
 from scipy import special
 
@@ -36,8 +35,7 @@ _SUBSTANTIVE_KEYS = (
 )
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(Struct, frozen=True):
     """One figure, then and now."""
 
     before: Figure
@@ -49,8 +47,7 @@ class Move:
     new_rows: Estimate | None  # the figure that the added rows point to, if rows were only added
 
 
-@dataclass(frozen=True)
-class TrailPoint:
+class TrailPoint(Struct, frozen=True):
     """Today's headline figure as one run saw it."""
 
     run: Snapshot
@@ -59,8 +56,7 @@ class TrailPoint:
     high: float
 
 
-@dataclass(frozen=True)
-class Changes:
+class Changes(Struct, frozen=True):
     status: Status
     previous: Snapshot
     since: datetime  # the previous run; for the same data, the first run that saw it
@@ -106,9 +102,7 @@ def compare(now: Snapshot, inference: Inference, history: History) -> Changes | 
     while last and _is_rerun(runs[last], runs[last - 1]):
         last -= 1
     repeated = _against(runs[:last], runs[last], inference, ()) if last else None
-    return dataclasses.replace(
-        changes, repeated=repeated if repeated and repeated.status != "same_data" else None
-    )
+    return replace(changes, repeated=repeated if repeated and repeated.status != "same_data" else None)
 
 
 def _is_rerun(run: Snapshot, previous: Snapshot) -> bool:
@@ -199,7 +193,7 @@ def _without_wild_figures(moves: Sequence[Move], has_accident: bool) -> tuple[Mo
     """New rows that are all too high or too low tilt every slope, and would point to an absurd one."""
     level = min((move.p_value for move in moves if move.after.question is None), default=1.0)
     return tuple(
-        dataclasses.replace(move, new_rows=None)
+        replace(move, new_rows=None)
         if has_accident or (move.after.question and level <= move.p_value)
         else move
         for move in moves

@@ -1,6 +1,5 @@
 """How the forecasts of earlier runs turned out."""
 
-import dataclasses
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -32,8 +31,8 @@ def with_track_record(result: Result, history: History | None) -> Result:
         ),
     )
     outturns = {one.time: one for one in _outturns(own_runs(history.runs, result.snapshot), stored, forecast)}
-    checked = dataclasses.replace(forecast, outturns=tuple(outturns[time] for time in sorted(outturns)))
-    return dataclasses.replace(
+    checked = replace(forecast, outturns=tuple(outturns[time] for time in sorted(outturns)))
+    return replace(
         result,
         analyses={**result.analyses, FORECAST.name: checked},
         snapshot=replace(result.snapshot, forecast=stored),

@@ -7,13 +7,13 @@ and any other change needs a new `FORMAT_VERSION` and a conversion from the old 
 import hashlib
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from reportgen.analyses.forecast.compute import is_about_time
 from reportgen.data.store import Array

@@ -1,6 +1,5 @@
 """A table and its spec, with what the findings ask for."""
 
-import dataclasses
 from collections.abc import Callable, Iterable
 
 import numpy as np
@@ -23,7 +22,7 @@ from reportgen.spec.terms import Factor, Formula, lag_series
 def amend(table: Table, amendments: Iterable[Amendment]) -> Table:
     """A column with gaps is not added. Only a lag or a change costs rows: those with no earlier period."""
     for amendment in amendments:
-        table = _amended(table, dataclasses.replace(amendment, terms=()) if amendment.derived else amendment)
+        table = _amended(table, replace(amendment, terms=()) if amendment.derived else amendment)
         if amendment.derived and (wider := with_columns_for(table, amendment.derived)):
             table = _amended(wider, Amendment(terms=amendment.terms))
         if amendment.in_changes:
@@ -41,8 +40,8 @@ def _in_changes(table: Table) -> Table:
     signs = {new.shifts[n].name if n in new.shifts else n: sign for n, sign in spec.gates.signs.items()}
     signs = {name: sign for name, sign in signs.items() if name in new.formula.predictors}
     spec = replace(spec, study=study, gates=replace(spec.gates, signs=signs))
-    plan = dataclasses.replace(wider.plan, spec=spec, focus=focus)
-    return with_formula(dataclasses.replace(wider, plan=plan), new.formula)
+    plan = replace(wider.plan, spec=spec, focus=focus)
+    return with_formula(replace(wider, plan=plan), new.formula)
 
 
 def _amended(table: Table, amendment: Amendment) -> Table:
@@ -65,7 +64,7 @@ def _amended(table: Table, amendment: Amendment) -> Table:
     if amendment.within or amendment.random:
         within = tuple(dict.fromkeys([*spec.model.within, *amendment.within]))
         random = None if within else amendment.random
-        formula = dataclasses.replace(formula, within=within, random=random)
+        formula = replace(formula, within=within, random=random)
         output = spec.output if random else replace(spec.output, rank_units=None)
         spec = replace(spec, model=replace(spec.model, within=within, random=random), output=output)
     if amendment.unit and is_complete(amendment.unit) and not spec.study.unit:
@@ -73,8 +72,8 @@ def _amended(table: Table, amendment: Amendment) -> Table:
     if amendment.time and is_complete(amendment.time) and not spec.time:
         spec = replace(spec, time=amendment.time)
         dataset = dataset.reordered(np.argsort(dataset[amendment.time], kind="stable"))
-    plan = dataclasses.replace(table.plan, spec=spec, family=family)
-    return with_formula(dataclasses.replace(table, plan=plan, dataset=dataset), formula)
+    plan = replace(table.plan, spec=spec, family=family)
+    return with_formula(replace(table, plan=plan, dataset=dataset), formula)
 
 
 def with_formula(table: Table, formula: Formula) -> Table:
@@ -84,7 +83,7 @@ def with_formula(table: Table, formula: Formula) -> Table:
         spec = replace(spec, response=formula.response.entry)
     if formula.terms != plan.formula.terms:
         spec = replace(spec, predictors=tuple(formula.entries))
-    amended = dataclasses.replace(table, plan=dataclasses.replace(plan, spec=spec, formula=formula))
+    amended = replace(table, plan=replace(plan, spec=spec, formula=formula))
     return _less_what_no_longer_fits(amended)
 
 
@@ -100,7 +99,7 @@ def _with_lags_alike(formula: Formula, plan: Plan) -> Formula:
         # The response takes no curve, so its lags share only a transform with it.
         shared = changed.base if formula.response.variable in known else changed
         for name in (name for name in known if name != changed.variable):
-            formula = formula.reshaping(dataclasses.replace(shared, variable=name))
+            formula = formula.reshaping(replace(shared, variable=name))
     return formula
 
 
@@ -131,4 +130,4 @@ def _less_what_no_longer_fits(table: Table) -> Table:
 
 
 def _with_spec(table: Table, spec: Spec) -> Table:
-    return dataclasses.replace(table, plan=dataclasses.replace(table.plan, spec=spec))
+    return replace(table, plan=replace(table.plan, spec=spec))

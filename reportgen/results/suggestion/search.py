@@ -1,7 +1,8 @@
 """Applying the remedies, and checking the model again, until nothing more is asked for."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from reportgen.checks.engine.finding import Amendment
 from reportgen.data.table import Table
@@ -20,8 +21,7 @@ from reportgen.spec.time_terms import Shift
 _MOST_ROUNDS = 3
 
 
-@dataclass(frozen=True, eq=False)
-class Judged:
+class Judged(Struct, frozen=True, eq=False):
     estimation: Estimation
     judgement: Judgement
 

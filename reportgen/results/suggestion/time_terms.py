@@ -1,6 +1,5 @@
 """A table with the seasons, lags and changes that a finding asks for."""
 
-import dataclasses
 from collections.abc import Iterable
 
 import numpy as np
@@ -45,8 +44,8 @@ def with_columns_for(table: Table, terms: Iterable[TimeTerm]) -> Table | None:
     if spec.cases:
         cases = (with_seasons(case, derived, plan.formula.predictors) for case in spec.cases)
         spec = replace(spec, predict=tuple(cases))
-    plan = dataclasses.replace(plan, spec=spec, derived=derived)
-    return dataclasses.replace(table, plan=plan, dataset=dataset, dropped=dropped)
+    plan = replace(plan, spec=spec, derived=derived)
+    return replace(table, plan=plan, dataset=dataset, dropped=dropped)
 
 
 def _timeline(table: Table) -> Timeline | None:

@@ -1,9 +1,10 @@
 """The events that a batch yields as it runs."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from reportgen.data.export import Export
 from reportgen.document.synopsis import Synopsis
@@ -17,8 +18,7 @@ if TYPE_CHECKING:
     from reportgen.output.pages.booklet import FirstPage
 
 
-@dataclass(frozen=True)
-class Written:
+class Written(Struct, frozen=True):
     """A report was written."""
 
     spec: str
@@ -35,8 +35,7 @@ class Written:
     predictions: Export | None  # of a group, for the file that gathers them
 
 
-@dataclass(frozen=True)
-class Checked:
+class Checked(Struct, frozen=True):
     """`check` found that a report could be made."""
 
     spec: str
@@ -48,8 +47,7 @@ class Checked:
     question: str | None
 
 
-@dataclass(frozen=True)
-class Failed:
+class Failed(Struct, frozen=True):
     """A report, or all of a spec's reports, could not be made."""
 
     spec: str
@@ -61,8 +59,7 @@ class Failed:
     question: str | None = None
 
 
-@dataclass(frozen=True)
-class Indexed:
+class Indexed(Struct, frozen=True):
     """An index was written."""
 
     spec: str | None  # None for the index of several specs
@@ -73,8 +70,7 @@ class Indexed:
     question: str | None  # for the index of one question's groups
 
 
-@dataclass(frozen=True)
-class Mailed:
+class Mailed(Struct, frozen=True):
     """What became of one mail: in words, or the error that stopped it."""
 
     spec: str
@@ -84,16 +80,14 @@ class Mailed:
     language: str
 
 
-@dataclass(frozen=True)
-class Notice:
+class Notice(Struct, frozen=True):
     """A warning that does not stop the run."""
 
     text: str
     language: str
 
 
-@dataclass(frozen=True)
-class Started:
+class Started(Struct, frozen=True):
     """This many more reports are about to be made."""
 
     reports: int

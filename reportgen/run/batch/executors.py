@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from typing import TypeVar
+
+from msgspec import Struct
 
 from reportgen.errors import MachineError
 from reportgen.messages import Message
@@ -17,8 +18,7 @@ _MOST_DEFAULT_WORKERS = 8  # each holds its own copy of the PDF and plotting lib
 _SECONDS_BETWEEN_CHECKS = 10
 
 
-@dataclass(frozen=True)
-class Workers:
+class Workers(Struct, frozen=True):
     """An executor whose work is tried once more if its worker dies."""
 
     executor: Executor

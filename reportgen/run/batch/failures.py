@@ -1,8 +1,9 @@
 """Leaving a junit.xml that reports a failure, where CI would otherwise find none, or an earlier pass."""
 
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, datetime
+
+from msgspec.structs import replace
 
 from reportgen.errors import ReportgenError
 from reportgen.language.words import Words

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+
+from msgspec import Struct
 
 from reportgen.data.export import Export
 from reportgen.document.booklet import questions_index
@@ -27,8 +28,7 @@ from reportgen.spec.schema import Format
 Outcome = Written | Failed
 
 
-@dataclass(frozen=True, eq=False)
-class Indexer:
+class Indexer(Struct, frozen=True, eq=False):
     """Each method yields the index once it is written, and then raises if a format could not be made."""
 
     loaded: LoadedSpec  # it lends its language and look

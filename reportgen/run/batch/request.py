@@ -1,17 +1,17 @@
 """What the command line asks a batch to do."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from reportgen.spec.schema import Format
 
 SpecSource = Path | Mapping[str, Any]
 
 
-@dataclass(frozen=True)
-class BatchRequest:
+class BatchRequest(Struct, frozen=True):
     """The specs, and the options that override them. Paths are relative to the working folder."""
 
     specs: Sequence[SpecSource]

@@ -2,10 +2,11 @@
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from reportgen.data.export import Export
 from reportgen.errors import errors_in
@@ -30,8 +31,7 @@ _QUEUED_PER_WORKER = 3  # enough to keep them busy, and few enough to keep memor
 _MOST_CELLS_SENT = 16_000_000  # a larger table is on disk here, and would have to fit in a worker's memory
 
 
-@dataclass(frozen=True, eq=False)
-class Batch:
+class Batch(Struct, frozen=True, eq=False):
     """Makes the reports of a request, here or on workers, and writes them from this process."""
 
     workers: Workers

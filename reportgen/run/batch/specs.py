@@ -1,13 +1,12 @@
 """Loading the specs of a request, each with its wording, its look and its output folder."""
 
-import dataclasses
 import os
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.data.table import Table
@@ -29,8 +28,7 @@ from reportgen.spec.questions import question_names
 from reportgen.spec.schema import Format, Output, Spec
 
 
-@dataclass(frozen=True, eq=False)
-class LoadedSpec:
+class LoadedSpec(Struct, frozen=True, eq=False):
     """A spec with the request's options applied, ready to run."""
 
     name: str
@@ -141,11 +139,11 @@ def _load(request: BatchRequest, name: str, source: SpecSource, out: Path | None
 
     whole = loaded(spec, origin, folder)
     questions = tuple(
-        loaded(spec.questions[i], dataclasses.replace(origin, question=i), folder / subfolder, question)
+        loaded(spec.questions[i], replace(origin, question=i), folder / subfolder, question)
         for i, (question, subfolder) in enumerate(folder_names(question_names(spec.questions)).items())
     )
     inputs = reduce(or_, (question.inputs for question in questions), whole.inputs)
-    return dataclasses.replace(whole, questions=questions, inputs=inputs)
+    return replace(whole, questions=questions, inputs=inputs)
 
 
 def _with_options(spec: Spec, request: BatchRequest) -> Spec:
@@ -156,7 +154,7 @@ def _with_options(spec: Spec, request: BatchRequest) -> Spec:
 
 def _protecting(loaded: LoadedSpec, inputs: Inputs) -> LoadedSpec:
     questions = tuple(_protecting(question, inputs) for question in loaded.questions)
-    return dataclasses.replace(loaded, inputs=inputs, questions=questions)
+    return replace(loaded, inputs=inputs, questions=questions)
 
 
 def _style(spec: Spec, origin: Origin, request: BatchRequest) -> tuple[Words, Look]:

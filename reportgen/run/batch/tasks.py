@@ -2,9 +2,10 @@
 
 import traceback
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+
+from msgspec import Struct
 
 from reportgen.data.table import Table
 from reportgen.errors import ModelError
@@ -16,8 +17,7 @@ from reportgen.run.batch.specs import LoadedSpec
 from reportgen.run.reading import GroupTables
 
 
-@dataclass(frozen=True, eq=False)
-class Task:
+class Task(Struct, frozen=True, eq=False):
     """One report to make. Its table is loaded only when its turn comes."""
 
     loaded: LoadedSpec

@@ -2,9 +2,10 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+
+from msgspec import Struct
 
 from reportgen.document.letter import Letter, index_letter, report_letter
 from reportgen.errors import SpecError, suggest
@@ -15,8 +16,7 @@ from reportgen.run.batch.specs import LoadedSpec
 from reportgen.spec.schema import Format, Mail
 
 
-@dataclass(frozen=True, eq=False)
-class Parcel:
+class Parcel(Struct, frozen=True, eq=False):
     """One mail, whether or not it is due."""
 
     loaded: LoadedSpec

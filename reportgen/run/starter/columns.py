@@ -1,11 +1,11 @@
 """Which columns suit a first model, and what the others are."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import Literal
 
 import numpy as np
+from msgspec.structs import replace
 
 from reportgen.checks.engine.candidates import MOST_COLUMNS
 from reportgen.checks.engine.echoes import find_echoes

@@ -1,10 +1,10 @@
 """The spec that a data file suggests, as far as the analysis itself can tell."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.data.bind.outcomes import UnclearEvent
@@ -29,10 +29,9 @@ from reportgen.spec.time_terms import Season
 _MOST_PAIRS_TRIED = 4
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(Struct, frozen=True):
     spec: Spec
-    doubts: Mapping[str, Doubt] = field(default_factory=dict)  # by column
+    doubts: Mapping[str, Doubt] = {}  # by column
     reshaped: Formula | None = None  # its terms, if some of their forms were not the user's
     problem: ReportgenError | None = None  # what keeps it from running
 

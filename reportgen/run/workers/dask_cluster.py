@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from msgspec import Struct
+
 from reportgen.errors import InputError, MachineError, needs_extra
 from reportgen.messages import Message
 from reportgen.run.batch.executors import T, Workers
@@ -78,8 +80,7 @@ class _OpaqueExecutor(Executor):
             )
 
 
-@dataclass(frozen=True)
-class _CallOnUnpickling:
+class _CallOnUnpickling(Struct, frozen=True):
     """Unpickling this object calls `work`, and gives its result."""
 
     work: Callable[[], object]

@@ -1,8 +1,8 @@
 """Every outlier of a large table. The sample gives a resistant fit, and one pass holds each row to it."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.context import CheckContext, once_per_context
@@ -18,8 +18,7 @@ _LEAST_FREEDOM = 0.5
 _ROUNDING = 1e-9  # of the response's spread: the least typical miss, for a sample that fits exactly
 
 
-@dataclass(frozen=True, eq=False)
-class Census:
+class Census(Struct, frozen=True, eq=False):
     """The arrays share their order, the farthest out first."""
 
     rows: Array  # by number

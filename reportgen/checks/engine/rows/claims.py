@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.checks.engine import thresholds
 from reportgen.checks.engine.consequence import relative_change
@@ -24,8 +25,7 @@ _MOST_CROSSED = 6  # a headline quotes no more groups than this
 _LEAST_LEFT = 1e-12
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(Struct, frozen=True):
     """A comparison or, for a shape, the difference between two."""
 
     kind: ClaimKind
@@ -68,8 +68,7 @@ def _interactions(effect: Effect) -> Iterator[Claim]:
             yield from (Claim("interaction", other, first) for other in alike)
 
 
-@dataclass(frozen=True, eq=False)
-class Removal:
+class Removal(Struct, frozen=True, eq=False):
     """What leaving some rows out does to a fit, in closed form."""
 
     fit: LeastSquares

@@ -1,10 +1,11 @@
 """The search for rows far out among the predictors that carry or distort the result."""
 
 import math
-from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 from scipy import special
 
 from reportgen.checks.engine import thresholds
@@ -33,8 +34,7 @@ _TWINS = 0.7  # the cosine between two rows' predictors, from which each hides t
 _SHAPE_CARRIES = 0.4  # a shape is a difference between two ends, so one end's rows hold about half of it
 
 
-@dataclass(frozen=True, eq=False)
-class Influence:
+class Influence(Struct, frozen=True, eq=False):
     positions: Array  # among the rows searched
     rows: tuple[int, ...]  # by number, in the whole table, the one that misses most first
     claims: tuple[Claim, ...]  # the figures that they move

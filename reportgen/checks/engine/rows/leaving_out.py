@@ -1,6 +1,6 @@
 """What leaving some rows out does to the answer."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from reportgen.checks.engine.check import Priority
 from reportgen.checks.engine.consequence import consequence_between, consequence_of
@@ -11,8 +11,7 @@ from reportgen.checks.engine.rows.resistant import Deletion
 from reportgen.inference.covariance.automatic import is_uneven
 
 
-@dataclass(frozen=True, eq=False)
-class Omission:
+class Omission(Struct, frozen=True, eq=False):
     rows: tuple[int, ...]
     refit: Refit | None
     consequence: Consequence

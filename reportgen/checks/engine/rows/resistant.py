@@ -1,9 +1,9 @@
 """Fits without some rows, and a search for outliers that cannot hide one another."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.checks.engine import thresholds
@@ -24,8 +24,7 @@ _FEW_ROWS = 10
 _ROW_CHARGE = 4.0  # in deviance
 
 
-@dataclass(frozen=True, eq=False)
-class Deletion:
+class Deletion(Struct, frozen=True, eq=False):
     """The fit without some rows. Arrays about those rows share their order, the farthest out first."""
 
     positions: Array

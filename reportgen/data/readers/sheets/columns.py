@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec import Struct
 
 from reportgen.data.flaws import Flaw
 from reportgen.data.readers.sheets.facts import SheetFacts
@@ -20,8 +20,7 @@ _DAY_ZERO = datetime(1899, 12, 31)
 _LAST_ELAPSED = datetime(1900, 2, 28)
 
 
-@dataclass(frozen=True)
-class SheetColumn:
+class SheetColumn(Struct, frozen=True):
     cells: pl.Series
     unit: str | None
     flaws: Sequence[Flaw]
