@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from reportgen.inference.inference import Inference
 
 _MOST_DF = 1e9
+_MOST_ASKED = 9  # further tables, for an error that takes more than a matrix
 _LEAST_DF = 4.0  # few clusters and many gaps together would leave one, and a range too wide to say anything
 
 
@@ -26,15 +27,22 @@ class PooledCovariance(Covariance, frozen=True, eq=False):
     tables: int
     central: Covariance  # that of one table, which knows each figure's degrees of freedom with no gaps
     to_central: Array  # for directions
+    others: tuple[tuple[Covariance, Array], ...]  # the same two for further tables
 
     def uncertainty(self, directions: Array, confidence: float) -> Uncertainty:
         turned = directions @ self.to_central
         errors, df = self.central.uncertainty(turned, confidence)
-        # Where the matrix does not give a figure its error, as when it rests on two units, one table does.
-        is_usual = np.isclose(errors**2, self.central.variances(turned), rtol=1e-9, atol=0)
         mean = self.within.variances(directions)
         added = np.maximum(self.variances(directions) - mean, 0) * (errors > 0)
-        total = np.where(is_usual, mean, errors**2) + added
+        # The matrix does not give every figure its error: one may rest on two units, or on a short series.
+        is_usual = np.isclose(errors**2, self.central.variances(turned), rtol=1e-9, atol=0)
+        total = mean * (errors > 0)
+        if (is_asked := ~is_usual & (errors > 0)).any():
+            asked = directions[is_asked]
+            rest = (one.uncertainty(asked @ turn, confidence).std_errors for one, turn in self.others)
+            squares = np.array([errors[is_asked], *rest]) ** 2
+            total[is_asked] = squares.sum(axis=0) / np.count_nonzero(squares, axis=0)
+        total += added
         shares = np.divide(added, total, out=np.zeros(len(total)), where=total > 0)
         return Uncertainty(np.sqrt(total), barnard_rubin(shares, self.tables - 1, df))
 
@@ -71,10 +79,12 @@ def pool_covariance(model: PooledModel, estimate: Callable[[FittedModel], Covari
     fit, identity = model.working, np.eye(model.working.k)
     # Each table's fit has a basis of its own, so they are averaged as covariances of the coefficients.
     from_basis, central = np.linalg.inv(fit.to_basis(identity)), estimate(model.central)
-    total = sum(
-        one.working.from_basis((central if one.dataset is model.dataset else estimate(one)).matrix)
-        for one in model.fits
-    )
+    total, others = np.zeros_like(identity), list[tuple[Covariance, Array]]()
+    for one in model.fits:
+        own = central if one.dataset is model.dataset else estimate(one)
+        total += one.working.from_basis(own.matrix)
+        if own is not central and len(others) < _MOST_ASKED:
+            others.append((own, one.working.to_basis(from_basis)))
     within, between = (from_basis @ one @ from_basis.T for one in (total / len(model.fits), model.between))
     return PooledCovariance(
         within + between,
@@ -83,4 +93,5 @@ def pool_covariance(model: PooledModel, estimate: Callable[[FittedModel], Covari
         len(model.fits),
         central,
         model.central.working.to_basis(from_basis),
+        tuple(others),
     )
