@@ -58,7 +58,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         "--format",
         type=_formats,
         metavar="LIST",
-        help="any of html,pdf,json,md,docx,junit; default: html,pdf,json",
+        help="any of html,pdf,json,md,docx,xlsx,rows,junit; default: html,pdf,json",
     )
     run.add_argument(
         "--no-history", action="store_true", help="compare with the history, and add nothing to it"

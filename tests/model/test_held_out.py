@@ -1,5 +1,7 @@
 """`goal: predict`, against statsmodels fitted afresh without each row, unit or stretch of time."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,8 +9,12 @@ import statsmodels.api as sm
 from scipy import stats
 
 import reportgen
+from reportgen.data.load import load
 from reportgen.inference.held_out import newton
+from reportgen.inference.held_out.accuracy import accuracy_of
 from reportgen.models import least_squares
+from reportgen.models.registry import fit_model
+from reportgen.spec.load import load_spec
 
 CLASSICAL = {"standard_errors": "classical"}
 
@@ -206,3 +212,19 @@ def test_many_units_are_dealt_into_folds(monkeypatch):
     dealt = validation(frame, study={"unit": "unit"})
     assert (alone["folds"], dealt["folds"]) == (None, 20)
     assert dealt["rmse"] == pytest.approx(alone["rmse"], rel=0.02)
+
+
+def test_the_range_of_the_error_allows_for_many_predictors():
+    """With 30 predictors on 70 rows, a range from the rows' own spread holds about four times in five."""
+    rng = np.random.default_rng(0)
+    names, held = [f"x{i}" for i in range(30)], []
+    spec = load_spec({"response": "y", "predictors": names, "study": {"goal": "predict"}})[0]
+    for _ in range(80):
+        columns = dict(zip([*names, "y"], rng.normal(size=(31, 70)), strict=True))
+        loaded = load(spec, Path(), pl.DataFrame(columns))
+        model = fit_model(loaded.dataset, loaded.plan.formula, "linear")
+        x = np.column_stack([np.ones(70), *(columns[name] for name in names)])
+        slopes = np.linalg.lstsq(x, columns["y"])[0]
+        low, high = accuracy_of(model, loaded.plan).in_unit.limits(0.95)
+        held.append(low <= np.sqrt(1 + slopes @ slopes) <= high)
+    assert np.mean(held) >= 0.9

@@ -103,7 +103,8 @@ def _compute(estimation: Estimation) -> Validation:
     numbers, predictions = map(np.concatenate, zip(*shown, strict=True))
     effective_rows = accuracy.tested / accuracy.design_effect
     is_chance = model.family == "logistic"
-    sorting = ranks.result(is_chance, accuracy.design_effect, inference.confidence) if ranks else None
+    inflation = accuracy.design_effect * accuracy.overlap
+    sorting = ranks.result(is_chance, inflation, inference.confidence) if ranks else None
     is_yes_or_no = events and events.totals.is_yes_or_no
     return Validation(
         accuracy,

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Refit
 from reportgen.checks.engine.refits import Alteration
-from reportgen.data.bind.units import rows_without_peers
+from reportgen.data.bind.units import obstacle_to_own_lags, rows_without_peers
 from reportgen.inference.covariance.automatic import with_own_units
 from reportgen.spec.terms import Formula
 
@@ -18,7 +18,8 @@ def compared_within(context: CheckContext, column: str) -> Refit | None:
     formula = replace(plan.formula, within=(*plan.formula.within, column), random=None)
     if len(formula.within) > _MOST_WITHIN or not _has_every_row(context, column):
         return None
-    if rows_without_peers(context.estimation.table.dataset, replace(plan, formula=formula)):
+    dataset, plan = context.estimation.table.dataset, replace(plan, formula=formula)
+    if rows_without_peers(dataset, plan) or obstacle_to_own_lags(dataset, plan):
         return None
     return _refit(context, formula)
 

@@ -11,9 +11,11 @@ from reportgen.data.table import Dropped, DropReason, Table
 from reportgen.errors import DataError, ModelError
 from reportgen.messages import Message, joined
 from reportgen.spec.plan import Plan
+from reportgen.spec.time_terms import Shift
 
 _ROWS_LISTED = 20
 _ROWS_A_RUN = 1 << 18
+_ROWS_FOR_OWN_LAGS = 50  # of a unit; the bias is (1 + ρ)/T, so under 0.04 from here
 
 
 def settled(table: Table) -> Table:
@@ -29,6 +31,8 @@ def settled(table: Table) -> Table:
         return comparable(with_switch(table))
     if not table.plan.spec.model.within:
         return table
+    if refusal := obstacle_to_own_lags(table.dataset, table.plan):
+        raise refusal
     lost = rows_without_peers(table.dataset, table.plan)
     if not lost:
         return table
@@ -45,6 +49,35 @@ def settled(table: Table) -> Table:
         Dropped(reason, len(own), tuple(own[:_ROWS_LISTED].tolist())) for reason, own in numbers.items()
     )
     return replace(table, dataset=table.dataset.reordered(kept), dropped=(*table.dropped, *dropped))
+
+
+def obstacle_to_own_lags(dataset: Dataset, plan: Plan) -> ModelError | None:
+    """A unit's level holds its later errors, which biases a lag of the response (Nickell, 1981).
+
+    Predictions are tested on their own merits, and named standard errors ask for the textbook's fit.
+    """
+    spec, formula = plan.spec, plan.formula
+    own = plan.sources([formula.response.variable])
+    lags = [
+        name
+        for name in formula.predictors
+        if isinstance(term := plan.derived.get(name), Shift) and term.source in own
+    ]
+    if not lags or spec.study.goal == "predict" or spec.model.standard_errors != "auto":
+        return None
+    for unit in (name for name in formula.within if name != spec.time):
+        if (rows := len(dataset) // len(np.unique(dataset[unit]))) < _ROWS_FOR_OWN_LAGS:
+            message = Message(
+                "Comparing within '{unit}' biases '{name}', and the other figures with it, unless each has "
+                "{least} rows; here they have about {rows}. Remove that lag, since the ranges allow for "
+                "errors that carry over, or replace `within` with `study.unit`.",
+                unit=unit,
+                name=lags[0],
+                least=_ROWS_FOR_OWN_LAGS,
+                rows=rows,
+            )
+            return ModelError(message, ("model", "within"))
+    return None
 
 
 def rows_without_peers(dataset: Dataset, plan: Plan) -> dict[DropReason, Array]:

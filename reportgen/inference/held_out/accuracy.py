@@ -71,6 +71,7 @@ class Accuracy(Struct, frozen=True):
     in_unit: RootMeanSquares  # the response's own; for events, their count
     in_logs: RootMeanSquares | None  # for a log response
     design_effect: float  # how much less the rows tell for being alike within folds
+    overlap: float  # and for being predicted from one another
     is_weak: bool  # hardly better than the guess, allowing for how little one event can tell
     levels_ratio: float  # how far the held-out error passes the fitted one for the units' own levels alone
 
@@ -118,8 +119,9 @@ def _measure(fits: HeldOutFits) -> Accuracy | None:
         return None
     judged, are_alike = _KINDS * model.scale.is_ratio, not scheme.is_by_row
     guess = min((_AVERAGE, _RIVAL), key=lambda one: moments.mean(judged + one))
-    in_unit = moments.root_mean_squares(0, guess, size, are_alike)
-    in_logs = moments.root_mean_squares(_KINDS, guess, 1.0, are_alike) if judged else None
+    overlap = 1.0 if scheme.time else _overlap(model)
+    in_unit = moments.root_mean_squares(0, guess, size, are_alike, overlap)
+    in_logs = moments.root_mean_squares(_KINDS, guess, 1.0, are_alike, overlap) if judged else None
     absorbed, rows_used = model.working.absorbed, len(model.dataset)
     levels = sum(absorbed.counts) if absorbed and scheme.method != "leave_units_out" else 0
     return Accuracy(
@@ -130,9 +132,18 @@ def _measure(fits: HeldOutFits) -> Accuracy | None:
         in_unit,
         in_logs,
         moments.design_effect(judged, judged + guess) if are_alike else 1.0,
+        overlap,
         (in_logs or in_unit).explained < SLIGHT_SHARE * model.sharpness,
         rows_used / max(rows_used - levels, 1),
     )
+
+
+def _overlap(model: FittedModel) -> float:
+    """What it does to the variance of the held-out error that its fits share their rows: (n + k)/(n − k).
+
+    Those errors have n − k degrees of freedom between them, and the fit's true error varies with its luck.
+    """
+    return 2 * len(model.dataset) / max(model.working.df_residual, 1) - 1
 
 
 def _errors(fits: HeldOutFits, rows: HeldOutRows, average: Array, rival: Array, size: float) -> Array:
@@ -164,7 +175,9 @@ class _Moments:
     def mean(self, kind: int) -> float:
         return float(self._by_fold[kind].sum() / self._by_fold[-1].sum())
 
-    def root_mean_squares(self, first: int, guess: int, size: float, are_alike: bool) -> RootMeanSquares:
+    def root_mean_squares(
+        self, first: int, guess: int, size: float, are_alike: bool, overlap: float
+    ) -> RootMeanSquares:
         own, fitted, baseline = (self.mean(first + kind) for kind in (_HELD_OUT, _FITTED, guess))
 
         def widest(less: int | None) -> tuple[float, float]:
@@ -175,7 +188,7 @@ class _Moments:
         (error, df), (gain_error, _) = widest(None), widest(first + guess)
         return RootMeanSquares(
             size * math.sqrt(own),
-            error / own / 2 if own else 0.0,
+            error * math.sqrt(overlap) / own / 2 if own else 0.0,
             df,
             size * math.sqrt(fitted),
             size * math.sqrt(baseline),

@@ -268,6 +268,8 @@ class RolloutRanges(Struct, frozen=True, eq=False, dict=True):
         rho = float((means[1:] * means[:-1]) @ (clusters[1:] == clusters[:-1])) / squares
         # A short series about its own fitted level shows too little of both its persistence and its spread.
         rho = min(max(rho + (2 + 4 * rho) / length, 0.0), _MOST_PERSISTENCE)
+        # Too low a persistence costs more than too high a one, so it gets its own standard error on top.
+        rho = min(rho + math.sqrt((1 - rho**2) / length), _MOST_PERSISTENCE)
         shown = 1 - _carried(np.full(round(length), 1 / round(length)), rho)
         variance = squares / float(kept.sum()) / shown
         return variance * _carried(pattern, rho), (length - 1) * (1 - rho) / (1 + rho)
