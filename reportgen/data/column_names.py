@@ -38,6 +38,11 @@ _LABEL = (
 _AMOUNT = "n|num|number|count|total|per|of|size|doses?|age|children|kids|numero|età|figli"
 
 
+_OUTCOME_EVENT = (
+    "resp|survived|died|deaths?|dead|killed|churn(ed)?|default(ed)?|converted|conversions|purchased|admit(ted)?"
+    "|passed|success(es)?|cured|relapsed?|incidence|cases|claims|accidents|incidents|attrition"
+    "|abbandono|acquisto|decessi|sinistri|guarito|promosso"
+)
 _SHARE = "share|rate|ratio|proportion|fraction|percent|percentage|pct|quota|tasso|percentuale"
 _LEVEL = (
     r"price|index|cpi|level|temp\w*|score|rating|average|avg|mean|median|per|balance|stock|inventory|close"
@@ -153,10 +158,36 @@ def is_unit_name(name: str) -> bool:
 def is_outcome_name(name: str) -> bool:
     """It is what people usually set out to explain, as in "sales" and "test score"."""
     outcomes = (
-        "response|outcome|target|result|score|sales|revenue|profit|price|wages?|salary|earnings|yield"
+        "response|outcome|target|result|score|sales|revenue|profit|price|wages?|salary|earnings|yield|demand"
         "|esito|risultato|punteggio|vendite|ricavi|fatturato|prezzo|salario|stipendio|resa"
+        f"|{_OUTCOME_EVENT}"
     )
     return _is(f"(.* )?({outcomes})", name) or name.strip().lower() == "y"
+
+
+def is_treatment_name(name: str) -> bool:
+    """It is what an experiment would assign."""
+    return _is("treatments?|treated|treat|trt|arm|variant|intervention|trattamento|variante", name)
+
+
+def is_block_name(name: str) -> bool:
+    """It holds an experiment's sets of like rows."""
+    return _is(f"(blocks?|rep|replicate|pair|blocco|coppia)( ({_NUMBER}))?", name)
+
+
+def is_position_name(name: str) -> bool:
+    """It says where a plot lies in a field."""
+    return _is("row|col|column|riga|colonna", name)
+
+
+def is_trials_name(name: str) -> bool:
+    """Events could be counted out of it."""
+    return _is("n|size|totale?|trials|attempts|visitors|tested|tentativi|visitatori", name)
+
+
+def is_exposure_name(name: str) -> bool:
+    """It says how long a row was watched."""
+    return _is("exposure|esposizione|(person|patient|policy|p) ?years|(time|years) at risk", name)
 
 
 def is_bookkeeping_name(name: str) -> bool:

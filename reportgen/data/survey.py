@@ -7,19 +7,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from reportgen.data.cleaning.kinds import Kind, guess_kind, is_plain
-from reportgen.data.column_names import (
-    is_bookkeeping_name,
-    is_calendar_name,
-    is_outcome_name,
-    is_year_name,
-)
 from reportgen.data.load import holds_entries
 from reportgen.data.provenance import Reading
 from reportgen.data.readers.choose import open_source
 from reportgen.data.readers.source import SourceRequest
 from reportgen.spec.schema import DataSource
 
-_MOST_LEVELS = 12
 SMALLEST_COMPLETE_SHARE = 0.8
 
 
@@ -29,7 +22,8 @@ class Survey(Struct, frozen=True):
     reading: Reading
     names: Sequence[str]
     kinds: dict[str, Kind]  # of the columns that have a name of their own and more than one value
-    measures: list[str]  # the numbers, the likeliest response first
+    distinct: dict[str, int]  # how many values each of them has
+    sparse: frozenset[str]  # those with many gaps
 
     def of_kind(self, kind: Kind) -> list[str]:
         return [name for name in self.kinds if self.kinds[name] == kind]
@@ -47,23 +41,16 @@ def survey(path: Path, entries: Sequence[str]) -> Survey:
     if block is None or block.columns[0].is_empty():
         raise source.no_rows()
     kinds: dict[str, Kind] = {}
-    doubts = {}
+    distinct, sparse = {}, set()
     for name, cells in zip(source.names, block.columns, strict=True):
         if not name.strip() or source.names.count(name) > 1 or not is_plain(cells):
             continue
-        if (guess := guess_kind(cells, (), name)) and (distinct := cells.drop_nulls().n_unique()) > 1:
+        if (guess := guess_kind(cells, (), name)) and (count := cells.drop_nulls().n_unique()) > 1:
             is_declared = source.declares_category(name, cells)
             kinds[name] = (
                 "category" if is_declared or guess.may_be_names else "date" if guess.compact else guess.kind
             )
-            is_sparse = cells.count() < SMALLEST_COMPLETE_SHARE * len(cells)
-            doubts[name] = (
-                is_bookkeeping_name(name),
-                is_year_name(name) or is_calendar_name(name),
-                is_sparse,
-                distinct <= 2,
-                not is_outcome_name(name),
-                distinct <= _MOST_LEVELS,
-            )
-    numbers = [name for name in reversed(kinds) if kinds[name] in ("number", "time")]
-    return Survey(source.reading, source.names, kinds, sorted(numbers, key=doubts.__getitem__))
+            distinct[name] = count
+            if cells.count() < SMALLEST_COMPLETE_SHARE * len(cells):
+                sparse.add(name)
+    return Survey(source.reading, source.names, kinds, distinct, frozenset(sparse))

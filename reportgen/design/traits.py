@@ -13,6 +13,10 @@ _TRAITS = re.compile(
 )
 
 
+def is_trait_name(name: str) -> bool:
+    return bool(_TRAITS.fullmatch(name))
+
+
 def is_fixed(spec: Spec, name: str) -> bool:
     declared = spec.variable(name).fixed
-    return bool(_TRAITS.fullmatch(name)) if declared is None else declared
+    return is_trait_name(name) if declared is None else declared

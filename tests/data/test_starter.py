@@ -139,3 +139,77 @@ def test_in_italian_the_comments_and_the_report_are(start):
 def test_a_year_that_is_the_response_in_disguise_is_marked(start):
     path = start("year,age\n" + lines("{year},{x}", year=[2020 - x for x in X]))
     assert '"year"  # it mirrors the response' in path.read_text()
+
+
+def test_a_panel_is_compared_within_its_units_and_periods(start):
+    rng, (store, year) = np.random.default_rng(0), np.indices((24, 8)).reshape(2, -1)
+    wealth = rng.normal(size=24)[store]
+    x = wealth + rng.normal(size=192) / 2
+    path = start(
+        simulated(store=store, year=2011 + year, x=x, sales=20 + 4 * wealth - x + rng.normal(size=192))
+    )
+    assert load_spec(path)[0].model.within == ("store", "year")
+    assert reportgen.build(path).to_dict()["answer"]["ci_high"] < 0
+
+
+def test_a_treatment_leads_within_its_blocks_and_is_not_taken_for_random(start):
+    rng, (block, arm) = np.random.default_rng(0), np.indices((6, 8)).reshape(2, -1)
+    x, y = rng.normal(size=48), 10 + block + arm % 2 + rng.normal(size=48)
+    path = start(simulated(block=block + 1, x=x, treatment=np.where(arm % 2, "new", "old"), y=y))
+    spec, _ = load_spec(path)
+    assert (spec.predictors, spec.model.within) == (("treatment", "x"), ("block",))
+    assert spec.study.design == "observational"
+    path.write_text(path.read_text().replace("# study:", "study:").replace("#   design:", "  design:"))
+    assert load_spec(path)[0].study.design == "experiment"
+
+
+@pytest.mark.parametrize(
+    ("size", "expected"),
+    [("visitors", ("visitors", None)), ("exposure", (None, "exposure")), ("size", (None, None))],
+)
+def test_events_get_the_column_that_they_are_out_of(start, size, expected):
+    rng = np.random.default_rng(0)
+    x, sizes = rng.normal(size=80), rng.integers(300, 900, 80)
+    path = start(simulated(**{size: sizes}, x=x, y=rng.binomial(sizes, 0.05 * np.exp(x / 5))))
+    model = load_spec(path)[0].model
+    assert (model.trials, model.exposure) == expected
+    assert (size in terms(path)) == (size == "size")
+
+
+@pytest.mark.parametrize(
+    ("values", "family"), [([0, 0, 0, 1, 1, 2, 6], "count"), ([0, 0, 1, 2, 2, 3], "auto")]
+)
+def test_a_count_with_many_zeros_gets_its_family_and_a_scale_does_not(start, values, family):
+    rng = np.random.default_rng(0)
+    path = start(simulated(x=rng.normal(size=300), y=rng.choice(values, 300)))
+    assert load_spec(path)[0].model.family == family
+
+
+@pytest.mark.parametrize(("column", "missing"), [("x", "impute"), ("y", "drop")])
+def test_gaps_that_cost_many_rows_are_filled_in_a_predictor_only(start, column, missing):
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    columns = {"x": x, "y": x + noise}
+    columns[column][:30] = np.nan
+    assert load_spec(start(simulated(**columns), "y", ["x"]))[0].model.missing == missing
+
+
+@pytest.mark.parametrize(
+    ("names", "response"),
+    [
+        (("score", "income", "churned"), "churned"),
+        (("works", "income", "foreign"), "works"),
+        (("smokes", "weight", "age"), "smokes"),
+        (("sex", "income", "weight"), "weight"),
+    ],
+)
+def test_the_response_is_guessed_from_its_name_and_its_place(start, names, response):
+    rng, numbers = np.random.default_rng(0), ("score", "income", "weight", "age")
+    columns = {n: rng.normal(40, 5, 120) if n in numbers else rng.choice(["yes", "no"], 120) for n in names}
+    assert load_spec(start(simulated(**columns)))[0].response == response
+
+
+def test_what_describes_whole_units_is_not_guessed_as_the_response(start):
+    rng, school = np.random.default_rng(0), np.repeat(np.arange(20), 10)
+    x, noise = rng.normal(size=(2, 200))
+    path = start(simulated(school=school, x=x, maths=x + noise, budget=rng.normal(size=20)[school]))
+    assert load_spec(path)[0].response == "maths"

@@ -10,9 +10,19 @@ from msgspec.structs import replace
 from reportgen.checks.engine.candidates import MOST_COLUMNS
 from reportgen.checks.engine.echoes import find_echoes
 from reportgen.checks.engine.siblings import kinship
-from reportgen.data.column_names import is_bookkeeping_name, is_year_name
+from reportgen.data.column_names import (
+    is_block_name,
+    is_bookkeeping_name,
+    is_label_name,
+    is_position_name,
+    is_treatment_name,
+    is_unit_name,
+    is_year_name,
+    mentions_amount,
+)
 from reportgen.data.dataset import Dataset
 from reportgen.data.prepare.missing_codes import suspected_codes
+from reportgen.data.store import Array
 from reportgen.data.survey import SMALLEST_COMPLETE_SHARE
 from reportgen.data.table import Table
 from reportgen.design.roles import repeats, role_of
@@ -22,7 +32,9 @@ from reportgen.models.registry import fit_model
 from reportgen.spec.terms import Factor, Formula
 
 # Why a column is no ordinary predictor. One that the table has nothing better than is used all the same.
-Doubt = Literal["calendar", "sibling", "counter", "id", "echo", "sparse", "constant", "codes", "units"]
+Doubt = Literal[
+    "calendar", "sibling", "counter", "id", "echo", "sparse", "constant", "codes", "units", "size"
+]
 _LAST_RESORTS: tuple[Doubt, ...] = ("sibling", "calendar", "counter", "units", "echo")
 
 _MOST_PREDICTORS = 3
@@ -100,12 +112,23 @@ def _own_doubt(whole: Dataset, sample: Dataset, name: str) -> Doubt | None:
         return "units" if repeats(whole, name) and len(whole) > len(sample) else "id"
     if (is_named and distinct >= _FEW_UNITS) or (column.kind == "category" and distinct > _MOST_LEVELS):
         return "units"
+    if is_block_name(name) or is_position_name(name):
+        return "units"
+    may_be_codes = column.kind == "number" and role == "group" and distinct >= _FEW_UNITS
+    if may_be_codes and (is_label_name(name) or (_counts_up(whole[name]) and not mentions_amount(name))):
+        return "units"
     return "codes" if column.kind == "number" and suspected_codes(values) else None
+
+
+def _counts_up(values: Array) -> bool:
+    """As 1, 1, 2, 2, 2, 3 do."""
+    return bool(values[0] == 1 and np.isin(np.diff(values), (0, 1)).all())
 
 
 def choose_predictors(table: Table, doubts: dict[str, Doubt]) -> list[str]:
     """The first few that can be fitted together. The strongest would make chance look like a finding."""
     sample, response, names = _inspected(table)
+    names.sort(key=lambda name: (not is_treatment_name(name), is_unit_name(name)))
     for doubt in (None, *_LAST_RESORTS):
         fitting = _fitting(sample, response, [name for name in names if doubts.get(name) == doubt])
         if chosen := list(islice(fitting, 1 if doubt else _MOST_PREDICTORS)):

@@ -1,32 +1,37 @@
 """The spec that a data file suggests, as far as the analysis itself can tell."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.data.bind.outcomes import UnclearEvent
-from reportgen.data.dataset import Dataset
+from reportgen.data.column_names import is_unit_name
 from reportgen.data.load import load
 from reportgen.data.survey import Survey
 from reportgen.data.table import Table
 from reportgen.design.roles import is_timeline
-from reportgen.errors import DataError, ModelError, ReportgenError
+from reportgen.errors import DataError, InputError, ModelError, ReportgenError
 from reportgen.inference.estimation import Estimation, estimate
 from reportgen.inference.forms import best_forms
 from reportgen.inference.residuals.structure import looks_like_units, one_way_share
 from reportgen.messages import Message
 from reportgen.models.registry import fit_model
+from reportgen.models.units.refusals import is_constant_within
 from reportgen.run import pipeline
 from reportgen.run.starter.columns import Doubt, choose_predictors, find_doubts
+from reportgen.run.starter.options import count_options, is_panel, loses_many_rows, within_choices
+from reportgen.run.starter.responses import likely_responses
 from reportgen.spec.header import Header
 from reportgen.spec.schema import Spec, Variable
 from reportgen.spec.terms import Factor, Formula, parse_entry
 from reportgen.spec.time_terms import Season
 
 _MOST_PAIRS_TRIED = 4
+_ROWS_KEPT = 0.9  # by a model with further options
 
 
 class Proposal(Struct, frozen=True):
@@ -38,8 +43,8 @@ class Proposal(Struct, frozen=True):
 
 def propose(found: Survey, path: Path, response: str | None, predictors: Sequence[str]) -> Proposal:
     """A response or predictors not given are chosen from the data."""
-    failures = []
-    for tried, others in list(_models(found, path, response, predictors))[:_MOST_PAIRS_TRIED]:
+    failures, models = [], list(_models(found, path, response, predictors))[:_MOST_PAIRS_TRIED]
+    for tried, others in models:
         spec = Spec(tried, tuple(others))
         try:
             spec, table = _with_event(spec, path)
@@ -48,7 +53,13 @@ def propose(found: Survey, path: Path, response: str | None, predictors: Sequenc
                 raise
             failures.append(Proposal(spec, problem=error))
             continue
+        counted = count_options(table, table.plan.formula.predictors if predictors else ())
+        spec = replace(spec, model=replace(spec.model, **counted))
         doubts = find_doubts(table)
+        if size := spec.model.trials or spec.model.exposure:
+            doubts[size] = "size"
+        if not response and tried != models[-1][0] and _describes_units(table, doubts):
+            continue
         if not predictors:
             spec = replace(spec, predictors=tuple(choose_predictors(table, doubts) or others))
         del table
@@ -57,6 +68,13 @@ def propose(found: Survey, path: Path, response: str | None, predictors: Sequenc
         except (DataError, ModelError) as error:
             failures.append(Proposal(spec, doubts, problem=error))
     return failures[0]  # only a spec can settle an ambiguous file, so the user still gets one
+
+
+def _describes_units(table: Table, doubts: Mapping[str, Doubt]) -> bool:
+    """Whether the response belongs to whole units, as a school's mean does, and not to the rows."""
+    response = table.plan.formula.response.variable
+    units = (name for name, doubt in doubts.items() if doubt == "units" and is_unit_name(name))
+    return any(is_constant_within(table.dataset, response, unit) for unit in units)
 
 
 def _with_event(spec: Spec, path: Path) -> tuple[Spec, Table]:
@@ -75,9 +93,9 @@ def _models(
     header = Header(found.names)
     entries = [*filter(None, [response]), *predictors]
     taken = {factor.variable for entry in entries for factor in parse_entry(entry, header, ())}
-    numbers = [name for name in found.measures if name not in taken]
-    responses = [response] if response else numbers
-    others = [*numbers, *found.of_kind("date"), *found.of_kind("category")]
+    likely = [name for name in likely_responses(found) if name not in taken]
+    responses = [response] if response else likely
+    others = [*likely, *found.of_kind("date"), *found.of_kind("category")]
     has_any = False
     for chosen in responses[:2]:
         for options in (
@@ -114,25 +132,31 @@ def _refined(spec: Spec, path: Path, doubts: Mapping[str, Doubt]) -> Proposal:
         time=None if time in types else time,
         variables=spec.variables | types,
         model=replace(spec.model, family=mended.plan.family)
-        if mended.plan.family != "linear"
+        if mended.plan.family != "linear" and not (formula.trials or formula.exposure)
         else spec.model,
         study=replace(spec.study, unit=unit),
     )
     is_users_own = not all(
         len(term) == 1 and term[0].is_plain for term in (*formula.terms, (formula.response,))
     )
-    reshaped = formula if is_users_own else _reshaped(formula, mended)
-    for name, term in mended.plan.derived.items():
-        if isinstance(term, Season) and term.source == spec.time and not is_users_own:
-            reshaped = reshaped.adding(Factor(name))
-    if reshaped == formula:
-        return Proposal(spec, doubts)
-    spec = replace(
-        spec,
-        response=reshaped.response.entry if not reshaped.response.is_plain else spec.response,
-        predictors=tuple(reshaped.entries),
-    )
-    return Proposal(spec, doubts, reshaped)
+    reshaped = formula if is_users_own else _reshaped(formula, mended, spec.time)
+    if reshaped != formula:
+        response = spec.response if reshaped.response.is_plain else reshaped.response.entry
+        spec = replace(spec, response=response, predictors=tuple(reshaped.entries))
+    spec = _first_that_fits(spec, path, within_choices(table, spec.time, unit), len(table.dataset))
+    if loses_many_rows(table):
+        spec = _first_that_fits(spec, path, [{"missing": "impute"}], len(table.dataset))
+    return Proposal(spec, doubts, reshaped if reshaped != formula else None)
+
+
+def _first_that_fits(spec: Spec, path: Path, options: Iterable[Mapping[str, Any]], rows: int) -> Spec:
+    """With the first of these options of the model that can be estimated, or else as it is."""
+    for changes in options:
+        tried = replace(spec, model=replace(spec.model, **changes))
+        with suppress(InputError):
+            if len(estimate(load(tried, Path(), path)).table.dataset) >= _ROWS_KEPT * rows:
+                return tried
+    return spec
 
 
 def _time_and_unit(estimation: Estimation) -> tuple[str | None, str | None]:
@@ -147,21 +171,18 @@ def _time_and_unit(estimation: Estimation) -> tuple[str | None, str | None]:
     suspects = dependence.structure.suspects
     likely = [one.column for one in units if looks_like_units(dataset, one, suspects[one.column].standing)]
     for name in (*likely, *(found.column for found in units)):
-        if time and _is_panel(dataset, name, time):
+        if time and is_panel(dataset, name, time):
             return time, name
     # The day of the month runs evenly too, but starts again.
     is_sure = time and (is_timeline(dataset, time) or one_way_share(dataset[time]) == 1)
     return time if is_sure else None, next(iter(likely), None)
 
 
-def _is_panel(dataset: Dataset, unit: str, time: str) -> bool:
-    """Whether each unit has one row at a time."""
-    order = np.lexsort((dataset[time], dataset[unit]))
-    return not ((np.diff(dataset[unit][order]) == 0) & (np.diff(dataset[time][order]) == 0)).any()
-
-
-def _reshaped(formula: Formula, mended: Table) -> Formula:
+def _reshaped(formula: Formula, mended: Table, time: str | None) -> Formula:
     """In the forms that the findings ask for or, if they ask for none, with any logs that predict better."""
+    for name, term in mended.plan.derived.items():
+        if isinstance(term, Season) and term.source == time:
+            formula = formula.adding(Factor(name))
     best = mended.plan.formula
     if all(factor.is_plain for term in (*best.terms, (best.response,)) for factor in term):
         best = best_forms(fit_model(mended.dataset, formula, mended.plan.family), ())

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+from reportgen.data.column_names import is_treatment_name
 from reportgen.data.survey import Survey, survey
 from reportgen.document.suggested_spec import comment
 from reportgen.language.words import Words
@@ -47,7 +48,7 @@ def starter_spec(
         "",
         *writer.model(guessed_response=not response, guessed_predictors=not predictors),
         "",
-        *writer.family(),
+        *writer.options(),
         *writer.time_and_unit(),
         *writer.variables(),
         "",
@@ -63,7 +64,8 @@ class _StarterWriter:
         self._factors = {entry: parse_entry(entry, header, ()) for entry in (spec.response, *spec.predictors)}
         self._response = self._factors[spec.response][0].variable
         modelled = (factor.variable for factors in self._factors.values() for factor in factors)
-        self._used = {*modelled, spec.time, spec.study.unit}
+        model = spec.model
+        self._used = {*modelled, spec.time, spec.study.unit, *model.within, model.trials, model.exposure}
         self._roles = {
             name: doubt
             for name, doubt in proposal.doubts.items()
@@ -92,9 +94,22 @@ class _StarterWriter:
         if self._proposal.reshaped and factor.basis != LINE:
             yield self._words("init.form.curve")
 
-    def family(self) -> Iterator[str]:
-        if (family := self._spec.model.family) != "auto":
-            yield from ("model:", _line(f"  family: {family}", self._words(f"init.family.{family}")), "")
+    def options(self) -> Iterator[str]:
+        if lines := list(self._options()):
+            yield from ("model:", *lines, "")
+
+    def _options(self) -> Iterator[str]:
+        model, words = self._spec.model, self._words
+        if model.family != "auto":
+            yield _line(f"  family: {model.family}", words(f"init.family.{model.family}"))
+        if model.trials:
+            yield _line(f"  trials: {quoted(model.trials)}", words("init.trials"))
+        if model.exposure:
+            yield _line(f"  exposure: {quoted(model.exposure)}", words("init.exposure"))
+        if model.within:
+            yield _line(f"  within: [{', '.join(map(quoted, model.within))}]", words("init.within"))
+        if model.missing == "impute":
+            yield _line("  missing: impute", words("init.impute"))
 
     def time_and_unit(self) -> Iterator[str]:
         spec, words = self._spec, self._words
@@ -103,9 +118,14 @@ class _StarterWriter:
             yield _line(f"time: {quoted(spec.time)}", words("init.time"))
         elif dates:
             yield _line(f"# time: {quoted(dates[0])}", words("init.time.possible"))
+        may_be_assigned = is_treatment_name(self._factors[spec.predictors[0]][0].variable)
         if spec.study.unit:
             yield from ("study:", _line(f"  unit: {quoted(spec.study.unit)}", words("init.unit")))
-        if spec.time or dates or spec.study.unit:
+        elif may_be_assigned:
+            yield "# study:"
+        if may_be_assigned:  # only the user knows, and it allows causal words
+            yield _line("#   design: experiment", words("init.experiment"))
+        if spec.time or dates or spec.study.unit or may_be_assigned:
             yield ""
 
     def variables(self) -> Iterator[str]:
