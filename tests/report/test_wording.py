@@ -311,3 +311,10 @@ def test_a_percentage_by_name_may_hold_shares(scale, words):
     x = rng.uniform(0, 10, 60)
     table = pl.DataFrame({"x": x, "win_pct": scale * (0.3 + 0.02 * x + rng.normal(0, 0.02, 60))})
     assert words in reportgen.build({"response": "win_pct", "predictors": ["x"]}, data=table).headline
+
+
+@pytest.mark.parametrize("name", ["random_stores", "rollout", "forecast", "predicts_chances"])
+def test_the_page_shows_every_section_of_the_document(name, tmp_path):
+    report = build(name)
+    page = report.save(tmp_path / "report.html").read_text(encoding="utf-8")
+    assert [key for key in report._renderer.document.sections if f'<section id="{key}"' not in page] == []

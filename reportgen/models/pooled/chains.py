@@ -20,6 +20,7 @@ _SEED = 1987
 # One table for each percent of gaps in the emptiest column (after White, Royston and Wood), within limits.
 _FEWEST_TABLES, _MOST_TABLES = 20, 50
 _LARGE_CELLS, _TABLES_IF_LARGE = 250_000, 10  # the degrees of freedom allow for having fewer
+_SMALL_CELLS, _TABLES_IF_SMALL = 1_000, 100  # they cost little, and steady the errors (von Hippel, 2020)
 _CELLS_AT_ONCE, _CANDIDATES_AT_ONCE = (
     250_000,
     16_000,
@@ -46,6 +47,8 @@ def _impute(dataset: Dataset, formula: Formula, family: Family, unit: str | None
     tables = min(max(10 * math.ceil(10 * share), _FEWEST_TABLES), _MOST_TABLES)
     if len(dataset) * problem.design.width > _LARGE_CELLS:
         tables = _TABLES_IF_LARGE
+    elif len(dataset) * problem.design.width <= _SMALL_CELLS:
+        tables = _TABLES_IF_SMALL
     places = {column.name: problem.positions[column.rows] for column in problem.columns}
     orders = {name: np.argsort(positions) for name, positions in places.items()}
     places = {name: positions[orders[name]] for name, positions in places.items()}
