@@ -75,7 +75,7 @@ def load_catalogue(language: str, overrides: Path | None = None) -> Catalogue:
     return Catalogue(messages, parts[0].plural_rule)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=1024)  # it must hold every file of a few languages, or each report reads them again
 def _read(path: Path, _modified: int) -> Catalogue:
     try:
         with path.open("rb") as file:

@@ -151,10 +151,10 @@ def paired_p_value(table):
     return stats.ttest_rel(table.y[1::2], table.y[::2]).pvalue
 
 
-def test_pairs_do_not_widen_a_range_and_are_offered_as_a_category():
+def test_pairs_do_not_widen_a_range_and_are_offered_as_levels():
     table = pairs()
     found = judged(table, predictors=["g"]).findings[0]
-    assert (found.code, found.severity, found.amendment.categories) == (
+    assert (found.code, found.severity, found.amendment.within) == (
         "grouped_rows",
         "caution",
         ("patient",),
@@ -164,11 +164,11 @@ def test_pairs_do_not_widen_a_range_and_are_offered_as_a_category():
     assert "too narrow" not in finding(results(table, predictors=["g"]), "grouped_rows")["text"]
 
 
-def test_many_pairs_are_offered_as_the_unit():
+def test_any_number_of_pairs_is_offered_as_levels():
     table = pairs(150)
     found = judged(table, predictors=["g"]).findings[0]
-    assert (found.amendment.unit, found.refit.after.p_value) == (
-        "patient",
+    assert (found.amendment.within, found.refit.after.p_value) == (
+        ("patient",),
         pytest.approx(paired_p_value(table)),
     )
 
