@@ -87,5 +87,4 @@ def checks_for(plan: Plan) -> list[Check]:
     """A rollout fits no one effect, and its ranges allow for any errors, so most checks would be idle."""
     if plan.is_rollout:
         return [UNPARALLEL_TRENDS, OUTLIER_IN_ROLLOUT, MISSING_ROWS, FEW_UNITS]
-    idle = (UNPARALLEL_TRENDS,) if plan.is_experiment else (UNPARALLEL_TRENDS, IMBALANCE)
-    return [check for check in CHECKS.values() if check not in idle]
+    return [check for check in CHECKS.values() if check.suits is None or check.suits(plan)]

@@ -23,11 +23,7 @@ from reportgen.spec.schema import FindingCode, Verdict
 def judge(estimation: Estimation) -> Judgement:
     spec, context = estimation.table.plan.spec, open_context(estimation)
     family, goal = estimation.inference.model.family, spec.study.goal
-    checks = [
-        weighed(check, goal)
-        for check in checks_for(estimation.table.plan)
-        if family in check.families and check.only_for in (None, goal)
-    ]
+    checks = [weighed(check, goal) for check in checks_for(estimation.table.plan) if family in check.families]
     thresholds = {check.code: check.thresholds for check in checks}
     facts = filter(None, (check.detect(context) for check in checks if not check.is_pattern))
     found = rank_patterns(context, [check for check in checks if check.is_pattern])

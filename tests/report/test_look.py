@@ -35,6 +35,7 @@ def test_every_example_builds_with_page_one_on_one_page(spec, tmp_path):
     first, second, *_ = pdf_pages(saved(reportgen.build(spec), tmp_path, "pdf"))
     assert re.search("Does it show a cause|causa-effetto", first)
     openings = "What the (model says|checks found)|Che cosa dice il modello|Before and after the start"
+    openings += "|The full ranking"
     assert re.search(openings, second, re.IGNORECASE)
 
 

@@ -55,4 +55,5 @@ COMMON_PERIODS = Check(
     bears_on=refutes("errors"),
     spoils_predictions=False,
     thresholds={"p_value": PERIODS_P, "share_of_estimate": PERIODS_CHANGE},
+    suits=lambda plan: bool(plan.formula.within),
 )

@@ -9,6 +9,7 @@ from msgspec import Struct
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity
 from reportgen.inference.inference import Inference
+from reportgen.spec.plan import Plan
 from reportgen.spec.schema import Family, FindingCode, Goal
 
 AssumptionName = Literal[
@@ -61,7 +62,7 @@ Weighing = Callable[[CheckContext, Detection], Detection]
 
 
 class Check(Struct, frozen=True, eq=False):
-    """Only what concerns other goals has a default, so that a new check has to answer every question."""
+    """Only what concerns other kinds of question has a default, so that a new check has to answer every question."""
 
     code: FindingCode
     families: tuple[Family, ...]
@@ -75,7 +76,7 @@ class Check(Struct, frozen=True, eq=False):
     thresholds: Mapping[str, float]  # the main ones, for a report's appendix
     # Without one, a pattern counts by what its refit does to that goal's answer, and a fact stays as found.
     weighings: Mapping[Goal, Weighing] = {}
-    only_for: Goal | None = None
+    suits: Callable[[Plan], bool] | None = None  # for one that only some questions can need
 
 
 def refutes(assumption: AssumptionName, from_severity: Severity = "caution") -> Callable[[Finding], Bearing]:

@@ -41,4 +41,5 @@ IMBALANCE = Check(
     spoils_predictions=False,
     thresholds={"p_value": IMBALANCE_P, "difference_in_sd": IMBALANCE_DIFFERENCE},
     weighings={"predict": harmless},
+    suits=lambda plan: plan.is_experiment,
 )

@@ -65,5 +65,5 @@ OVERFIT = Check(
     bears_on=no_assumption,
     spoils_predictions=True,
     thresholds={"typical_miss_ratio": OVERFIT_RATIO},
-    only_for="predict",
+    suits=lambda plan: plan.spec.study.goal == "predict",
 )

@@ -79,4 +79,5 @@ UNPARALLEL_TRENDS = Check(
     bears_on=refutes("parallel_trends"),
     spoils_predictions=False,
     thresholds={"p_value": DRIFT_P, "share_of_estimate": LEAST_SHARE},
+    suits=lambda plan: plan.is_rollout,
 )

@@ -33,5 +33,5 @@ WEAK_PREDICTION = Check(
     bears_on=no_assumption,
     spoils_predictions=True,
     thresholds={"share_of_unexplained": SLIGHT_SHARE},
-    only_for="predict",
+    suits=lambda plan: plan.spec.study.goal == "predict",
 )

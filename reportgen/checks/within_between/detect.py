@@ -81,4 +81,5 @@ WITHIN_BETWEEN = Check(
     spoils_predictions=False,
     thresholds={"p_value": DIFFERENCE_P, "share_apart": DIFFERENCE_SHARE},
     weighings={"predict": harmless},
+    suits=lambda plan: bool(plan.formula.random),
 )
