@@ -62,7 +62,7 @@ Weighing = Callable[[CheckContext, Detection], Detection]
 
 
 class Check(Struct, frozen=True, eq=False):
-    """Only what concerns other kinds of question has a default, so that a new check has to answer every question."""
+    """Only what concerns other goals and designs has a default, so that a new check answers the rest."""
 
     code: FindingCode
     families: tuple[Family, ...]

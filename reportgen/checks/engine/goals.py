@@ -25,7 +25,7 @@ STRICTER_TEST_SHARE = 0.3  # other rows and a smaller fit account for some of th
 
 def weighed(check: Check, goal: Goal) -> Check:
     """The same check, with its findings graded for this goal."""
-    if goal == "explain" or check.only_for or check.worst == "note":
+    if goal == "explain" or check.worst == "note":
         return check
     usual = {"predict": by_held_out_error, "rank": by_order}[goal] if check.is_pattern else as_found
     weighing: Weighing = check.weighings.get(goal, usual)
