@@ -14,6 +14,7 @@ from reportgen.data.notation.levels import level_identity
 from reportgen.data.notation.periods import YEAR_NOTATIONS, first_month, read_month, read_year
 from reportgen.data.notation.seasons import LEVELS, days_of_years, place_in, place_named
 from reportgen.data.notation.timing import Timing
+from reportgen.data.store import Array
 from reportgen.errors import Key, SpecError, suggest
 from reportgen.messages import Message
 from reportgen.spec.convert import to_number
@@ -23,6 +24,7 @@ from reportgen.spec.time_terms import Season
 _EPOCH = date(1970, 1, 1)
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,3})?")
 _MOST_LEVELS_SEARCHED = 5_000
+_MOST_LOOSE_COMPARISONS = 200_000
 
 
 def parse_value(column: Column, text: str, key: Key) -> float:
@@ -65,6 +67,20 @@ def matching_levels(column: Column, text: str) -> list[int]:
             if len(set(matches.values())) == 1:
                 return list(matches)
     return []
+
+
+def recoded(column: Column, codes: Array, fitted: Column, unseen: int) -> Array:
+    """Levels are matched as a spec's are, though among very many only by their usual spellings."""
+    exact = {level: code for code, level in enumerate(fitted.levels)}
+    alike = {level_identity(level): code for level, code in exact.items()}
+    table = np.array(
+        [exact[one] if one in exact else alike.get(level_identity(one), unseen) for one in column.levels]
+        + [-1]
+    )
+    unmatched = np.flatnonzero(table[:-1] == unseen).tolist()
+    for code in unmatched if len(unmatched) * len(exact) <= _MOST_LOOSE_COMPARISONS else ():
+        table[code] = next(iter(matching_levels(fitted, column.levels[code])), unseen)
+    return np.asarray(table.astype(np.int32)[codes])
 
 
 def parse_span(column: Column, text: str, key: Key) -> tuple[float, float]:

@@ -23,9 +23,10 @@ class Plan(Struct, frozen=True):
     formula: Formula
     focus: str
     derived: Mapping[str, TimeTerm] = {}  # the seasons, lags and changes, by name
-    # These four are settled once the rows are known.
+    # These are settled once the rows are known.
     family: Family = "linear"
     events: Mapping[str, tuple[str, ...]] = {}  # by column: the values read as 1
+    non_events: Mapping[str, tuple[str, ...]] = {}  # and those read as 0
     scores: Mapping[str, Mapping[str, int]] = {}  # by column: each word's number
     switch: tuple[float, float] | None = None  # a rollout's focus when off and on; a level goes by its code
 

@@ -404,3 +404,8 @@ def _widen(node: Any) -> Any:
     elif node.get("type") == "array" and node.get("items") == {"type": scalars}:
         node["type"] = ["array", *scalars]
     return node
+
+
+def as_source(file: str | DataFile) -> DataSource:
+    """A further file, as the readers take it."""
+    return DataSource(path=file) if isinstance(file, str) else DataSource(**msgspec.structs.asdict(file))

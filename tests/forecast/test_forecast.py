@@ -289,3 +289,11 @@ def test_the_history_says_how_the_last_forecast_turned_out(tmp_path):
     assert "On 3 March 2025 we expected" in told[1][1]
     assert "3 of 3 within the range" in told[1][1]
     assert all("above the range given" in page for _, page in told[2:])
+
+
+def test_the_datas_code_for_a_missing_value_is_no_plan(tmp_path):
+    monthly(TRUTH + 10 * ADS, ads=ADS)[:72].write_csv(tmp_path / "data.csv")
+    (tmp_path / "plan.csv").write_text("month,ads\n2024-01-01,50\n2024-02-01,-1\n")
+    data = {"path": str(tmp_path / "data.csv"), "missing": [-1]}
+    with pytest.raises(reportgen.InputError, match="no 'ads' for 2024-02-01"):
+        build(None, ["ads", *TIME], 2, tmp_path / "plan.csv", data=data)

@@ -168,3 +168,31 @@ def test_the_file_is_an_input_and_part_of_the_fingerprint(tmp_path):
 def test_no_fitted_row_is_an_extrapolation(tmp_path, model):
     frame = table().with_columns(x=pl.col("x") + pl.col("store").str.slice(1).cast(int))
     assert not scored(tmp_path, frame, frame, response="paid", model=model)[1]["extrapolation"].any()
+
+
+def test_a_word_that_counts_as_an_event_is_matched_and_never_guessed(tmp_path):
+    frame = table().with_columns(pl.col("kind").replace({"flat": "no", "house": "yes"}))
+    keys = {"variables": {"kind": {"event": "yes"}}}
+    _, ours = scored(tmp_path, pl.DataFrame({"x": 2, "kind": ["yes", "Yes", "NO"]}), frame, **keys)
+    assert ours["kind"].to_list() == [1, 1, 0]
+    with pytest.raises(api.DataError, match=r"line 3: 'Y' in column 'kind' is none of .* 'yes', 'no'"):
+        scored(tmp_path, pl.DataFrame({"x": 2, "kind": ["yes", "Y"]}), frame, **keys)
+
+
+def test_among_many_values_a_new_one_is_no_event(tmp_path):
+    keys = {"predictors": ["x", "store"], "variables": {"store": {"event": "s1"}}}
+    _, ours = scored(tmp_path, pl.DataFrame({"x": 2, "store": ["s1", "s2", "s99"]}), **keys)
+    assert ours["store"].to_list() == [1, 0, 0]
+
+
+def test_the_words_of_a_scale_are_scored_in_any_case(tmp_path):
+    words = ["Disagree", "Neutral", "Agree"]
+    frame = table().with_columns(view=pl.Series(words * 100))
+    keys = {"predictors": ["x", "view"], "variables": {"view": {"levels": words, "type": "number"}}}
+    _, ours = scored(tmp_path, pl.DataFrame({"x": 2, "view": ["agree", "DISAGREE"]}), frame, **keys)
+    assert ours["view"].to_list() == [3, 1]
+
+
+def test_advice_on_reading_the_file_names_its_own_key(tmp_path):
+    with pytest.raises(api.DataError, match="beside its `path`, under 'predict'"):
+        scored(tmp_path, pl.DataFrame({"x": ["1", "2", "3", "soon"], "kind": "flat"}))

@@ -11,7 +11,7 @@ from reportgen.data.prepare.calendar import as_days
 from reportgen.data.prepare.seasons import season_codes
 from reportgen.data.store import Array
 from reportgen.data.table import Table
-from reportgen.data.values import matching_levels
+from reportgen.data.values import recoded
 from reportgen.errors import SpecError
 from reportgen.messages import Message, joined
 from reportgen.spec.terms import Factor
@@ -198,9 +198,8 @@ def _coded(source: Dataset, name: str, column: Column) -> Array:
     own, values = source.columns[name], source[name]
     if own.kind != "category" or own.levels is column.levels:
         return values.astype(float)
-    present, inverse = np.unique(values, return_inverse=True)
-    matches = (matching_levels(column, own.levels[code]) if code >= 0 else [] for code in present.tolist())
-    return np.array([found[0] if found else np.nan for found in matches], float)[inverse]
+    codes = recoded(own, values, column, unseen=-1)
+    return np.where(codes < 0, np.nan, codes)
 
 
 def _check_domain(factor: Factor, values: Array) -> None:

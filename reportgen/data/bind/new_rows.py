@@ -4,21 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from msgspec import structs
 from msgspec.structs import replace
 
 from reportgen.data.bind.fingerprint import values_sha256
 from reportgen.data.bind.second_file import read_second_rows
 from reportgen.data.dataset import ROW, Column, Dataset
-from reportgen.data.notation.levels import level_identity
 from reportgen.data.prepare.seasons import season_codes
 from reportgen.data.store import Array
 from reportgen.data.table import Dropped, Table
-from reportgen.data.values import matching_levels
+from reportgen.data.values import recoded
 from reportgen.spec.plan import Plan
 from reportgen.spec.time_terms import Season
-
-_MOST_LOOSE_COMPARISONS = 200_000
 
 
 def read_new_rows(table: Table, folder: Path) -> Table | None:
@@ -27,7 +23,7 @@ def read_new_rows(table: Table, folder: Path) -> Table | None:
     spec, formula = plan.spec, plan.formula
     if (file := spec.predict_file) is None:
         return None
-    file = structs.replace(file, missing=file.missing or spec.source.missing)
+
     required = [source_of(plan, name) for name in formula.predictors]
     weights = formula.weights if formula.weights in formula.inputs else None
     optional = [spec.rows.label, spec.each, spec.time, weights, formula.size, *formula.units]
@@ -83,17 +79,3 @@ def as_fitted(new_rows: Dataset, fitted: Column, unseen: int) -> Array:
         column = replace(column, levels=[f"{number:.15g}" for number in numbers])
         values = np.where(np.isnan(values), -1, codes)
     return recoded(column, values, fitted, unseen)
-
-
-def recoded(column: Column, codes: Array, fitted: Column, unseen: int) -> Array:
-    """Levels are matched as a spec's are, though among very many only by their usual spellings."""
-    exact = {level: code for code, level in enumerate(fitted.levels)}
-    alike = {level_identity(level): code for level, code in exact.items()}
-    table = np.array(
-        [exact[one] if one in exact else alike.get(level_identity(one), unseen) for one in column.levels]
-        + [-1]
-    )
-    unmatched = np.flatnonzero(table[:-1] == unseen).tolist()
-    for code in unmatched if len(unmatched) * len(exact) <= _MOST_LOOSE_COMPARISONS else ():
-        table[code] = next(iter(matching_levels(fitted, column.levels[code])), unseen)
-    return np.asarray(table.astype(np.int32)[codes])

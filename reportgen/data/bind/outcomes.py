@@ -31,6 +31,7 @@ def read_outcomes(dataset: Dataset, plan: Plan, is_used: Array) -> tuple[Dataset
     """Only the rows that are used decide anything."""
     spec, response = plan.spec, plan.formula.response.variable
     events: dict[str, tuple[str, ...]] = {}
+    non_events: dict[str, tuple[str, ...]] = {}
     scores: dict[str, Mapping[str, int]] = {}
     items = _survey_items(dataset, plan, is_used)
     for name in dict.fromkeys([response, *spec.variables, *items]):
@@ -46,6 +47,7 @@ def read_outcomes(dataset: Dataset, plan: Plan, is_used: Array) -> tuple[Dataset
         is_yes_or_no = name == response and len(order or present) <= 2 and variable.type != "number"
         if variable.event or is_yes_or_no:
             events[name] = _events(column, variable.event, present)
+            non_events[name] = tuple(level for level in present if level not in events[name])
             dataset = as_numbers(dataset, column, {level: level in events[name] for level in column.levels})
         elif name == response or variable.type == "number" or name in items:
             scores[name] = order or _usual_scale(column, present, plan)
@@ -53,7 +55,7 @@ def read_outcomes(dataset: Dataset, plan: Plan, is_used: Array) -> tuple[Dataset
         elif order:
             dataset = _reordered(dataset, column, list(order))
     family = _family(dataset, plan, response in events, is_used)
-    return dataset, replace(plan, family=family, events=events, scores=scores)
+    return dataset, replace(plan, family=family, events=events, non_events=non_events, scores=scores)
 
 
 def impossible_outcomes(dataset: Dataset, plan: Plan) -> Iterator[Flaw]:

@@ -16,18 +16,18 @@ from reportgen.data.cleaning.parse import parse
 from reportgen.data.cleaning.request import HIDDEN, ColumnRequest
 from reportgen.data.cleaning.typed_rows import TypedRows
 from reportgen.data.dataset import Column, Dataset
-from reportgen.data.notation.levels import level_identity
 from reportgen.data.prepare.ledger import Fate, prepare
 from reportgen.data.prepare.rules import RowRules
 from reportgen.data.provenance import Reading
 from reportgen.data.readers.choose import open_source
-from reportgen.data.readers.source import SourceRequest
+from reportgen.data.readers.source import SourceRequest, with_own_keys
 from reportgen.data.store import Array
+from reportgen.data.values import recoded
 from reportgen.errors import InputError, Key, SpecError
-from reportgen.messages import Message
+from reportgen.messages import Message, joined
 from reportgen.spec.header import Header
 from reportgen.spec.plan import Plan
-from reportgen.spec.schema import DataFile, DataSource
+from reportgen.spec.schema import DataFile, DataSource, as_source
 
 if TYPE_CHECKING:
     from reportgen.data.sql.columns import ComputedColumns
@@ -60,10 +60,14 @@ def read_second_rows(
 
     `reading` is the data's: where the file's dates could go either way, they go the same way.
     """
-    options = DataSource(path=file) if isinstance(file, str) else DataSource(**structs.asdict(file))
+    options = as_source(file)
     if not options.path:
         raise SpecError(Message("This needs a file. Add `path: FILE`."), key)
-    options = structs.replace(options, dates=options.dates or reading.dates or plan.spec.source.dates)
+    options = structs.replace(
+        options,
+        dates=options.dates or reading.dates or plan.spec.source.dates,
+        missing=options.missing or plan.spec.source.missing,
+    )
 
     def fits(names: Sequence[str]) -> bool:
         return all(Header(names).find(name, key) for name in required)
@@ -99,10 +103,11 @@ def read_second_rows(
             rows = read(options)
         except LateClue as clue:
             rows = read(structs.replace(options, decimal=clue.mark))
+        present = [column for column in like if column.name in rows.dataset.columns]
+        return _checked(rows, present, plan, options)
     except InputError as error:
-        error.key = error.key and key  # the readers point at `data`
-        raise
-    return _checked(rows, [column for column in like if column.name in rows.dataset.columns], plan, options)
+        # The readers point at `data`.
+        raise type(error)(with_own_keys(error.message, key), error.key and key) from None
 
 
 def _computed_columns(plan: Plan, names: Sequence[str], resources: ExitStack) -> "ComputedColumns | None":
@@ -150,11 +155,8 @@ def _checked(
     dataset = ledger.rows.dataset.select(column.name for column in like)
     for column in like:
         own = dataset.columns[column.name]
-        if column.name in plan.events:
-            events = set(map(level_identity, plan.events[column.name]))
-            dataset = as_numbers(dataset, own, {one: level_identity(one) in events for one in own.levels})
-        elif column.name in plan.scores:
-            dataset = as_numbers(dataset, own, plan.scores[column.name])
+        if column.name in plan.events or column.name in plan.scores:
+            dataset = as_numbers(dataset, own, _numbers_for_words(rows, own, plan, is_data))
         elif own.kind != column.kind:
             if own.is_missing(dataset[own.name]).all():
                 dataset = dataset.with_column(replace(own, kind=column.kind), np.full(len(dataset), np.nan))
@@ -165,3 +167,21 @@ def _checked(
             )
             raise rows.error_at(0, message)
     return replace(rows, dataset=dataset), ~is_data
+
+
+def _numbers_for_words(rows: TypedRows, column: Column, plan: Plan, is_data: Array) -> dict[str, float]:
+    """Beside a yes and a no, a third word could be either. Among many, it is one more that is no event."""
+    name, others = column.name, plan.non_events.get(column.name, ())
+    numbers = plan.scores.get(name) or dict.fromkeys(plan.events[name], 1) | dict.fromkeys(others, 0)
+    places = recoded(column, np.arange(len(column.levels)), Column(name, "category", list(numbers)), -1)
+    is_unknown = is_data & np.isin(rows.dataset[name], np.flatnonzero(places < 0))
+    if len(others) < 2 and is_unknown.any():
+        first = int(is_unknown.argmax())
+        message = Message(
+            "'{cell}' in column '{name}' is none of its values in the data: {values}. Write it as there.",
+            cell=column.levels[rows.dataset[name][first]],
+            name=name,
+            values=joined(", ", (f"'{word}'" for word in numbers)),
+        )
+        raise rows.error_at(first, message)
+    return dict(zip(column.levels, np.array([*numbers.values(), 0], float)[places].tolist(), strict=True))

@@ -11,8 +11,8 @@ from reportgen.data.flaws import Flaw
 from reportgen.data.layout.header import HeaderTest
 from reportgen.data.provenance import Reading
 from reportgen.data.store import Array
-from reportgen.errors import DataError
-from reportgen.messages import Message
+from reportgen.errors import DataError, Key
+from reportgen.messages import Message, joined
 from reportgen.spec.schema import DataSource
 
 BLOCK_ROWS = 1 << 16
@@ -69,3 +69,13 @@ def in_blocks(
             None if places is None else places[start : start + BLOCK_ROWS],
             note_lines=0 if start else note_lines,
         )
+
+
+def with_own_keys(message: str, key: Key) -> str:
+    """A reader's advice speaks of the keys under 'data'. A further file has its own, under `key`."""
+    if "'data" not in message:
+        return message
+    hint = Message(
+        "For this file, write such keys beside its `path`, under '{key}'.", key=".".join(map(str, key))
+    )
+    return joined(" ", [message, hint])

@@ -22,7 +22,7 @@ from reportgen.data.prepare.rules import RowRules
 from reportgen.data.prepare.totals import STARTS_WITH_TOTAL, find_totals, says_total
 from reportgen.data.provenance import FileAccount, Places, RowsAt
 from reportgen.data.readers.choose import open_source
-from reportgen.data.readers.source import Source, SourceRequest
+from reportgen.data.readers.source import Source, SourceRequest, with_own_keys
 from reportgen.data.sql.cells import (
     EXACT_WHOLE_NUMBERS,
     Operand,
@@ -35,7 +35,7 @@ from reportgen.data.sql.engine import Engine
 from reportgen.data.sql.usage import Usage
 from reportgen.data.store import Array
 from reportgen.errors import InputError, Key
-from reportgen.messages import Message, joined
+from reportgen.messages import Message
 from reportgen.spec.schema import DataSource
 
 MAIN_TABLE = "data"
@@ -210,22 +210,16 @@ class InputFile:
 
     @contextmanager
     def _locating(self) -> Iterator[None]:
-        """Messages speak of the keys under 'data'. A further table has its own."""
+
         try:
             yield
         except InputError as error:
             if self.table == MAIN_TABLE:
                 raise
-            message, key = error.message, error.key
-            if "'data" in message:
-                hint = Message(
-                    "For this file, write such keys beside its `path`, under 'data.tables.{table}'.",
-                    table=self.table,
-                )
-                message = joined(" ", [message, hint])
+            own, key = ("data", "tables", self.table), error.key
             if key and key[0] == "data" and key != QUERY:
-                key = ("data", "tables", self.table, *key[1:])
-            raise type(error)(message, key) from None
+                key = (*own, *key[1:])
+            raise type(error)(with_own_keys(error.message, own), key) from None
 
 
 def _seeks_totals(name: str, usage: Usage) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.data.cleaning.request import ColumnRequest
@@ -35,7 +35,7 @@ from reportgen.data.sql.usage import Usage, usage_of
 from reportgen.data.sql.zeros import count_zero_divisions
 from reportgen.errors import DataError, SpecError
 from reportgen.messages import Message, joined
-from reportgen.spec.schema import DataSource
+from reportgen.spec.schema import DataSource, as_source
 
 Wishes = Callable[[Sequence[str]], tuple[Sequence[ColumnRequest], RowRules]]
 """What the questions would ask of a table with these names."""
@@ -87,10 +87,7 @@ def _open_files(
     fits: HeaderTest,
     resources: ExitStack,
 ) -> list[InputFile]:
-    further = {
-        name: DataSource(path=file) if isinstance(file, str) else DataSource(**structs.asdict(file))
-        for name, file in options.tables.items()
-    }
+    further = {name: as_source(file) for name, file in options.tables.items()}
     check_tables(query, [MAIN_TABLE, *further], options.query or "", QUERY)
     read = files_under(query, {})
     has_main = MAIN_TABLE in read or options.path or data is not None or not further
