@@ -144,17 +144,18 @@ class ExtremesPresentation(Presentation[Extremes]):
         gaps = [self._gap(listing, i, places) for i in range(len(observed))]
         # A count is whole, though what is expected of it is not.
         whole = max(needed_places(value, places) for value in observed.tolist())
-        columns = {
-            capitalised(quantity.axis_label): [words.fixed(value, whole) for value in observed],
-            self.say("extremes.head.expected"): [words.fixed(value, places) for value in figures.estimate],
-            self.say("extremes.head.gap"): gaps,
-        }
+        columns = [
+            (capitalised(quantity.axis_label), [words.fixed(value, whole) for value in observed]),
+            (self.say("extremes.head.expected"), [words.fixed(value, places) for value in figures.estimate]),
+            (self.say("extremes.head.gap"), gaps),
+        ]
         if not np.isnan(figures.pi_low).any():
             ends = 0 if self.result.model.events else places
-            columns[self.say("extremes.head.range")] = [
+            ranges = [
                 words("range", low=words.fixed(low, ends), high=words.fixed(high, ends))
                 for low, high in zip(figures.pi_low, figures.pi_high, strict=True)
             ]
+            columns.append((self.say("extremes.head.range"), ranges))
         return self._grid(self.say(f"extremes.table.{side}", len(observed)), listing.rows, columns, False)
 
     def _gap(self, listing: Listing, i: int, places: int) -> str:
@@ -178,13 +179,14 @@ class ExtremesPresentation(Presentation[Extremes]):
 
     def _chances(self, kind: str, listing: Listing) -> Grid:
         figures, words = listing.figures, self.voice.words
-        columns = {
-            capitalised(self.voice.response.label): [self._chance(value) for value in figures.estimate],
-            self.say("extremes.head.likely"): [
-                words("range", low=self._chance(low), high=self._chance(high))
-                for low, high in zip(figures.ci_low, figures.ci_high, strict=True)
-            ],
-        }
+        ranges = [
+            words("range", low=self._chance(low), high=self._chance(high))
+            for low, high in zip(figures.ci_low, figures.ci_high, strict=True)
+        ]
+        columns = [
+            (capitalised(self.voice.response.label), [self._chance(value) for value in figures.estimate]),
+            (self.say("extremes.head.likely"), ranges),
+        ]
         return self._grid(
             self.say(f"extremes.table.{kind}", len(listing.rows)), listing.rows, columns, kind == "new"
         )
@@ -192,12 +194,13 @@ class ExtremesPresentation(Presentation[Extremes]):
     def _chance(self, chance: float) -> str:
         return self.voice.words.percent(float(chance))
 
-    def _grid(self, caption: str, rows: Dataset, figures: dict[str, list[str]], is_new: bool) -> Grid:
+    def _grid(self, caption: str, rows: Dataset, figures: list[tuple[str, list[str]]], is_new: bool) -> Grid:
         voice, label = self.voice, self.voice.spec.rows.label
-        predictors = dict.fromkeys([voice.plan.focus, *voice.formula.predictors])
-        shown = [name for name in predictors if name in rows.columns and name != label][
-            :_MOST_PREDICTORS_SHOWN
-        ]
+        # A column that only a remedy brought in keeps its values.
+        plan = self.specified.table.plan
+        predictors = dict.fromkeys([plan.focus, *plan.formula.predictors])
+        shown = [name for name in predictors if name in rows.columns and name != label]
+        del shown[_MOST_PREDICTORS_SHOWN:]
         shown.sort(key=lambda name: rows.columns[name].kind == "number")
         names = (
             self._new_names(rows)
@@ -211,11 +214,11 @@ class ExtremesPresentation(Presentation[Extremes]):
         columns: Sequence[Sequence[str]] = [
             names,
             *(self._cells(rows, name) for name in shown),
-            *figures.values(),
+            *(cells for _, cells in figures),
         ]
         return Grid(
             caption,
-            (*map(capitalised, head), *figures),
+            (*map(capitalised, head), *(title for title, _ in figures)),
             tuple(zip(*columns, strict=True)),
             1 + sum(rows.columns[name].kind != "number" for name in shown),
         )
