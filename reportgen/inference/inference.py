@@ -13,16 +13,15 @@ from scipy import special
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.design.matrix import Design
-from reportgen.inference.covariance.estimators import CovarianceType, estimate_covariances
+from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty, widest
+from reportgen.inference.covariance.registry import covariances_of
 from reportgen.inference.estimates import Contrast, Estimate, FTest
 from reportgen.inference.pooling import PooledCovariance
 from reportgen.inference.residuals.scatter import Scatter, textbook_scatter
-from reportgen.inference.rollout.covariance import rollout_covariance
 from reportgen.inference.studentized_range import among_levels
 from reportgen.models.least_squares import LeastSquares
 from reportgen.models.protocol import Expected, FittedModel
-from reportgen.models.rollout.model import RolloutModel
 from reportgen.models.unit_levels import case_levels
 from reportgen.spec.terms import Formula
 
@@ -248,10 +247,7 @@ class Inference(Struct, frozen=True, eq=False, dict=True):
 
 
 def infer(model: FittedModel, covariance_type: CovarianceType, confidence: float) -> Inference:
-    if isinstance(model, RolloutModel):
-        own = rollout_covariance(model, confidence, is_classical=covariance_type.kind == "classical")
-        return Inference(model, covariance_type, confidence, (own,))
-    return Inference(model, covariance_type, confidence, estimate_covariances(model, covariance_type))
+    return Inference(model, covariance_type, confidence, covariances_of(model, covariance_type, confidence))
 
 
 def wald(coefficients: Array, covariance: Array, columns: Sequence[int]) -> float:

@@ -69,6 +69,10 @@ class UnitsPresentation(Presentation[Units]):
             ],
         }
 
+    def model_json(self) -> Json:
+        first, shares = self._first, self.figures.share_between
+        return {"random": shares and {"column": first.name, "sd": first.sd, "icc": shares[0]}}
+
     def answer(self) -> None:
         return None
 

@@ -10,7 +10,6 @@ from reportgen.data.store import Array
 from reportgen.errors import ModelError
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty, unit_length, widest
 from reportgen.inference.covariance.units import crossing_df, sum_by_unit, unit_covariance
-from reportgen.inference.pooling import pool_covariance
 from reportgen.inference.residuals.periods import (
     autoregressive_covariance,
     count_periods,
@@ -21,7 +20,6 @@ from reportgen.inference.residuals.periods import (
 )
 from reportgen.messages import Message
 from reportgen.models.least_squares import FULL_LEVERAGE, LeastSquares
-from reportgen.models.pooled.model import PooledModel
 from reportgen.models.protocol import FittedModel
 from reportgen.models.units.reml import VarianceRatio
 from reportgen.spec.schema import ErrorKind
@@ -103,11 +101,6 @@ class MixedCovariance(Covariance, frozen=True, eq=False):
         return Uncertainty(np.sqrt(self.variances(directions)), df.clip(1, self.df))
 
 
-def estimate_covariances(model: FittedModel, covariance_type: CovarianceType) -> tuple[Covariance, ...]:
-    """One for each of the type's members."""
-    return tuple(_estimate(model, member) for member in covariance_type.members)
-
-
 def classical_covariance(model: FittedModel) -> Covariance:
     fit, identity = model.working, np.eye(model.working.k)
     if fit.absorbed and (ratio := fit.absorbed.ratio):
@@ -117,9 +110,7 @@ def classical_covariance(model: FittedModel) -> Covariance:
     return Covariance(identity * model.dispersion, model.df_dispersion)
 
 
-def _estimate(model: FittedModel, covariance_type: CovarianceType) -> Covariance:
-    if isinstance(model, PooledModel):
-        return pool_covariance(model, lambda one: _estimate(one, covariance_type))
+def estimate_covariance(model: FittedModel, covariance_type: CovarianceType) -> Covariance:
     fit, cluster = model.working, covariance_type.cluster
     if not fit.df_residual:
         return classical_covariance(model)  # no residual is left for a sandwich
