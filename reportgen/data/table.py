@@ -6,10 +6,12 @@ from typing import Literal
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.data.dataset import ROW, Dataset
 from reportgen.data.gaps import gap_mask, gappy
 from reportgen.data.provenance import Places, Reading
+from reportgen.data.store import Array
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import Spec
 
@@ -38,6 +40,12 @@ class Dropped(Struct, frozen=True):
     why: str | None = None  # for "excluded", which has one entry for each exclusion in the spec
     columns: Mapping[str, int] = {}  # for "missing": empty cells, by column
 
+    @staticmethod
+    def of(reason: DropReason, rows: Array) -> "Dropped":
+        """A row counts once, even where a frequency weight repeats it."""
+        numbers = np.unique(rows)
+        return Dropped(reason, len(numbers), tuple(numbers[:_ROWS_LISTED].tolist()))
+
 
 class Table(Struct, frozen=True, eq=False, dict=True):
     plan: Plan
@@ -55,14 +63,20 @@ class Table(Struct, frozen=True, eq=False, dict=True):
     group_spec: Spec | None = None  # the spec, less what it says of other groups
     new_rows: "Table | None" = None  # those of the `predict` file, as they were read: with gaps, and in order
     future: Dataset | None = None  # the rows of `forecast.future`; its categories have levels of their own
-    set_aside: Dataset | None = (
-        None  # for a forecast: excluded rows, and those without a past; levels likewise
-    )
+    set_aside: Dataset | None = None  # for a forecast: excluded rows, and those without a past
 
     @property
     def shown_spec(self) -> Spec:
         """As much of the spec as this table's report may record."""
         return self.group_spec or self.plan.spec
+
+    def without(self, lost: Mapping[DropReason, Array]) -> "Table":
+        """Less the rows of these masks, each listed under its reason."""
+        dropped = [Dropped.of(why, self.dataset[ROW][mask]) for why, mask in lost.items() if mask.any()]
+        if not dropped:
+            return self
+        kept = ~np.logical_or.reduce(list(lost.values()))
+        return replace(self, dataset=self.dataset.reordered(kept), dropped=(*self.dropped, *dropped))
 
     @cached_property
     def filled(self) -> Mapping[str, int]:

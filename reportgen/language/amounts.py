@@ -8,7 +8,7 @@ from msgspec.structs import astuple, replace
 
 from reportgen.inference.estimates import Estimate
 from reportgen.language.quantity import Figures, Quantity, supported_places, with_sign
-from reportgen.language.words import Words
+from reportgen.language.words import NOTHING, Words
 from reportgen.models.scales import LogScale, ResponseScale
 from reportgen.spec.transforms import LOG
 
@@ -83,6 +83,9 @@ class Amounts(Struct, frozen=True, eq=False):
 
     def signed_range(self, estimate: Estimate) -> str:
         return self.range_of(self._signed(estimate))
+
+    def signed_with_range(self, estimate: Estimate | None) -> str:
+        return f"{self.signed(estimate)} ({self.signed_range(estimate)})" if estimate else NOTHING
 
     def expected(self, estimate: Estimate) -> Figures:
         """A mean, as a value of the response."""

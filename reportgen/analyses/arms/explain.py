@@ -7,9 +7,6 @@ from msgspec.structs import replace
 from reportgen.analyses.arms.compute import Arm
 from reportgen.document.blocks import Block, Grid, Paragraph
 from reportgen.document.explanations.analysis import Presentation, presentations
-from reportgen.inference.estimates import Estimate
-from reportgen.language.amounts import Amounts
-from reportgen.language.symbols import NOTHING
 from reportgen.language.words import magnitude, sentences
 from reportgen.results.figures import Json, estimate_json
 from reportgen.spec.transforms import LOG
@@ -32,9 +29,6 @@ class ArmsPresentation(Presentation[tuple[Arm, ...]]):
         if self._is_left_to_others or (not has_events and len(self.figures) == 2 and not self._is_adjusted):
             return
 
-        def with_range(told: Amounts, estimate: Estimate | None) -> str:
-            return f"{told.signed(estimate)} ({told.signed_range(estimate)})" if estimate else NOTHING
-
         def cells(arm: Arm) -> dict[str, str]:
             found = {"arm": voice.focus.value(arm.value), "size": voice.words.integer(round(arm.size))}
             if self._is_counted:
@@ -46,8 +40,8 @@ class ArmsPresentation(Presentation[tuple[Arm, ...]]):
                 return found
             if has_events or self._is_adjusted or voice.plan.focus in self.result.model.numbers:
                 found["estimate"] = amounts.expected(arm.expected).value
-            found["difference"] = with_range(amounts, arm.difference)
-            return found | ({"lift": with_range(amounts.relative, arm.log_ratio)} if has_events else {})
+            found["difference"] = amounts.signed_with_range(arm.difference)
+            return found | ({"lift": amounts.relative.signed_with_range(arm.log_ratio)} if has_events else {})
 
         rows = [cells(arm) for arm in self.figures]
         note = sentences(

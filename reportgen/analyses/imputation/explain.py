@@ -6,8 +6,6 @@ from reportgen.analyses.imputation.compute import CompleteRows, Imputation
 from reportgen.document.blocks import Block, Grid, Paragraph
 from reportgen.document.explanations.analysis import Presentation
 from reportgen.document.sentences.comparisons import step_phrase
-from reportgen.inference.estimates import Estimate
-from reportgen.language.symbols import NOTHING
 from reportgen.language.words import capitalised, sentences
 from reportgen.results.figures import Json, estimate_json
 
@@ -98,8 +96,8 @@ class ImputationPresentation(Presentation[Imputation]):
                 (
                     capitalised(step_phrase(voice, effect)),
                     words.integer(filled.get(name, 0)),
-                    self._with_range(effect.overall.estimate),
-                    self._with_range(complete.effects.get(name) if complete else None),
+                    voice.amounts.signed_with_range(effect.overall.estimate),
+                    voice.amounts.signed_with_range(complete.effects.get(name) if complete else None),
                     words.percent(round(self.figures.doubt[name], 2)),
                 )
             )
@@ -113,10 +111,6 @@ class ImputationPresentation(Presentation[Imputation]):
         left = len(names) - len(rows)
         note = sentences(say("gaps.note"), say("gaps.more", left) if left else None)
         return Grid(say("gaps.table"), head, tuple(rows), note=note)
-
-    def _with_range(self, estimate: Estimate | None) -> str:
-        amounts = self.voice.amounts
-        return f"{amounts.signed(estimate)} ({amounts.signed_range(estimate)})" if estimate else NOTHING
 
     def _complete_json(self, complete: CompleteRows) -> Json:
         coefficients = complete.coefficients.items()

@@ -171,7 +171,7 @@ class CheckContext(Struct, frozen=True, eq=False, dict=True, weakref=True):
         before = after and self.refits.baseline_of(alteration)
         if not (after and before and can_compare(after, contrast) and can_compare(before, contrast)):
             return None
-        return Refit.between(before, after, before.compare(contrast), after.compare(contrast))
+        return Refit.of_contrast(before, after, contrast)
 
     def compare(self, after: Inference | None) -> Refit | None:
         """`refit`, for other terms that were first tried on the rows of `specified`."""

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal, Protocol
 from msgspec import Struct
 
 from reportgen.checks.engine.stakes import Stake
-from reportgen.inference.estimates import Estimate
+from reportgen.inference.estimates import Contrast, Estimate
 from reportgen.inference.inference import Inference
 from reportgen.inference.views import ModelView
 from reportgen.spec.plan import Plan
@@ -49,6 +49,10 @@ class Refit(Struct, frozen=True, eq=False, dict=True):
             _NOTHING if max(map(abs, estimate.figures)) <= noise else estimate for estimate in (before, after)
         )
         return Refit(mended, before, after, specified.model.r_squared, specified.model.residual_sd)
+
+    @staticmethod
+    def of_contrast(specified: Inference, mended: Inference, contrast: Contrast) -> "Refit":
+        return Refit.between(specified, mended, specified.compare(contrast), mended.compare(contrast))
 
     @cached_property
     def view(self) -> ModelView:

@@ -32,9 +32,7 @@ def detect(context: CheckContext) -> Detection | None:
     totals, refit = events.totals, None
     if not events.is_penalised:
         mended = infer(whole.model.penalised(), whole.covariance_type, whole.confidence)
-        refit = Refit.between(
-            whole, mended, whole.compare(context.contrast), mended.compare(context.contrast)
-        )
+        refit = Refit.of_contrast(whole, mended, context.contrast)
     consequence = consequence_of(refit)
     is_tolerable = totals.rarer >= max(_TOLERABLE * slopes, _PLENTY) and consequence == "little"
     evidence = FewEvents(round(totals.rarer), totals.rarer < totals.events, slopes)

@@ -112,9 +112,7 @@ def _within_units(context: CheckContext, found: UnitCorrelation) -> tuple[Refit 
     if refit is None and whole.covariance_type.automatic and not context.plan.spec.study.unit:
         declared = CovarianceType("cluster", True, cluster=column, is_declared=True)
         within, amendment = infer(whole.model, declared, whole.confidence), Amendment(unit=column)
-        refit = Refit.between(
-            whole, within, whole.compare(context.contrast), within.compare(context.contrast)
-        )
+        refit = Refit.of_contrast(whole, within, context.contrast)
     is_worth = refit and refit.after.half_width <= _WORTH_COMPARING * refit.before.half_width
     return (refit, amendment) if is_worth else (None, None)
 

@@ -61,7 +61,7 @@ def imputed_refit(context: CheckContext, recovered: Dataset) -> Refit | None:
         return None
     if not can_compare(after, context.contrast):
         return None
-    return Refit.between(before, after, before.compare(context.contrast), after.compare(context.contrast))
+    return Refit.of_contrast(before, after, context.contrast)
 
 
 def _joined(table: Table, recovered: Dataset) -> Dataset:

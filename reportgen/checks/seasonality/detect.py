@@ -203,7 +203,7 @@ def _refit(context: CheckContext, seasons: tuple[Season, ...]) -> Refit | None:
     after = with_seasons(before, seasons)
     if after is None or not can_compare(after, contrast):
         return None
-    return Refit.between(before, after, before.compare(contrast), after.compare(contrast))
+    return Refit.of_contrast(before, after, contrast)
 
 
 SEASONALITY = Check(

@@ -8,15 +8,13 @@ from msgspec.structs import replace
 from reportgen.data.dataset import ROW
 from reportgen.data.notation.answers import plain_event
 from reportgen.data.prepare.rollout import RolloutColumns, RolloutLayout, numbered
-from reportgen.data.store import Array
-from reportgen.data.table import Dropped, DropReason, Table
+from reportgen.data.table import Table
 from reportgen.data.values import parse_value
 from reportgen.errors import DataError, SpecError
 from reportgen.messages import Message
 from reportgen.spec.plan import Plan
 from reportgen.spec.write import as_yaml
 
-_ROWS_LISTED = 20
 # Where most units have a row for most periods and few have two, a second row is a slip and not a second case.
 _FILLED, _RARELY_REPEATED = 0.5, 0.25
 
@@ -70,14 +68,7 @@ def comparable(table: Table) -> Table:
             unit=columns.unit,
         )
         raise DataError(message, ("predictors",))
-    lost: dict[DropReason, Array] = {
-        "always_treated": ~layout.has_past,
-        "all_treated": layout.has_past & ~kept,
-    }
-    numbers = {reason: np.unique(table.dataset[ROW][mask]) for reason, mask in lost.items() if mask.any()}
-    dropped = (Dropped(why, len(rows), tuple(rows[:_ROWS_LISTED].tolist())) for why, rows in numbers.items())
-    dataset = table.dataset.reordered(kept) if numbers else table.dataset
-    return replace(table, dataset=dataset, dropped=(*table.dropped, *dropped))
+    return table.without({"always_treated": ~layout.has_past, "all_treated": layout.has_past & ~kept})
 
 
 def _check_lags(plan: Plan) -> None:

@@ -33,14 +33,14 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
             integer(table.rows_read),
         ),
         *(
-            (_reason(voice, dropped), _places(voice, result, dropped), integer(dropped.count))
+            (_reason(voice, dropped), _places(result, dropped), integer(dropped.count))
             for dropped in table.dropped
         ),
         (say("ledger.used"), "", integer(result.model.n)),
     )
     if table.filled:
         filled = Dropped("missing", table.rows_filled, table.first_filled, columns=table.filled)
-        rows += ((_reason(voice, filled, "filled"), _places(voice, result, filled), integer(filled.count)),)
+        rows += ((_reason(voice, filled, "filled"), _places(result, filled), integer(filled.count)),)
     head = (say("head.what"), say(f"head.where.{table.places.kind}"), say("head.rows"))
     yield Grid(say("ledger.table"), head, rows, text_columns=2)
     yield Paragraph(sentences(*_reading(voice, result)))
@@ -55,7 +55,7 @@ def _reason(voice: Voice, dropped: Dropped, key: str | None = None) -> str:
     return voice.say(f"ledger.{key or dropped.reason}", why=dropped.why or "", names=voice.words.listed(gaps))
 
 
-def _places(voice: Voice, result: Result, dropped: Dropped) -> str:
+def _places(result: Result, dropped: Dropped) -> str:
     places = [str(result.table.places.of(row)) for row in dropped.rows[:_PLACES_LISTED]]
     return ", ".join(places + ["…"] * (dropped.count > len(places)))
 

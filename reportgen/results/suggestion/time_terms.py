@@ -6,15 +6,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from reportgen.data.bind.time_terms import series_of
-from reportgen.data.dataset import ROW
 from reportgen.data.prepare.calendar import calendar_of
 from reportgen.data.prepare.seasons import season_column
 from reportgen.data.prepare.shifts import Timeline, shifted_column
-from reportgen.data.table import Dropped, Table
+from reportgen.data.table import Table
 from reportgen.spec.time_terms import Season, TimeTerm, with_seasons
 
 _MOST_LOST = 0.25  # of the rows; gaps that cost more leave another set of rows, and another question
-_ROWS_LISTED = 20
 
 
 def with_columns_for(table: Table, terms: Iterable[TimeTerm]) -> Table | None:
@@ -33,19 +31,14 @@ def with_columns_for(table: Table, terms: Iterable[TimeTerm]) -> Table | None:
         else:
             return None
         dataset, derived[term.name] = dataset.with_column(*made), term
-    lost = dataset[ROW][~has_past]
-    if len(lost) > _MOST_LOST * len(dataset):
+    if np.count_nonzero(~has_past) > _MOST_LOST * len(dataset):
         return None
-    dropped = table.dropped
-    if len(lost):
-        dataset = dataset.reordered(has_past)
-        dropped += (Dropped("no_earlier", len(lost), tuple(np.sort(lost)[:_ROWS_LISTED].tolist())),)
     spec = plan.spec
     if spec.cases:
         cases = (with_seasons(case, derived, plan.formula.predictors) for case in spec.cases)
         spec = replace(spec, predict=tuple(cases))
     plan = replace(plan, spec=spec, derived=derived)
-    return replace(table, plan=plan, dataset=dataset, dropped=dropped)
+    return replace(table, plan=plan, dataset=dataset).without({"no_earlier": ~has_past})
 
 
 def _timeline(table: Table) -> Timeline | None:
