@@ -1,4 +1,4 @@
-"""Throw mangled terms, specs, numbers, dates and files at reportgen, and report whatever crashes it.
+"""Throw mangled terms, specs, numbers, dates, files and SQL at reportgen, and report whatever crashes it.
 
     python benchmarks/fuzz.py --seconds 300
 
@@ -27,6 +27,18 @@ from reportgen.spec.plan import bind
 
 ODD = [*"\0\t\r\n\x1f\x85\xa0\u2028\ufeff²١é€😀\\'\"#", " ", "  ", "9" * 30]
 TERM_PARTS = [*"xyg()*,`:^+2", "log(", "poly(", ", 2)", "a b", "99999999999"]
+TERM_PARTS += ["lag(", "change(", "season(", "spline(", "day", ", month)", ", 1)", ", 99999)"]
+SQL_PARTS = [
+    *"xygw()*,/-'\";.0",
+    " AS x",
+    " OVER ()",
+    "sum(",
+    " JOIN data",
+    " ORDER BY 1",
+    " LIMIT 3",
+    "NULL",
+    "::DATE",
+]
 NUMBER_PARTS = [*"0123456789.,-−+()%$eE", "000", "NA", "inf", " b", "EUR", "e308", "Total"]
 DATE_PARTS = [*"0123-/.:TZ+QWM", "2024", "31", "12", "Mar", " 10:30", "pm", "9999", "0000"]
 YAML_PARTS = [
@@ -58,6 +70,11 @@ rows:
 model: {weights: w, confidence: 0.9, standard_errors: hac, lags: 2}
 predict: [{x: 1, g: a}]
 """
+QUERIES = [
+    "SELECT day, sum(x) / count(*) AS x, first(y) AS y FROM data WHERE g IN ('a', 'b') GROUP BY ALL",
+    "WITH t AS (SELECT g, avg(x) AS m FROM data GROUP BY g) SELECT x - m AS x, y FROM data JOIN t USING (g)",
+    "SELECT * REPLACE (lag(x) OVER (ORDER BY day) AS x) FROM data UNION ALL FROM data",
+]
 HEADER = ["name", "day", "g", "w", "x", "y"]
 ROWS = [
     [f"n{i}", f"2024-03-{i + 10}", "ab"[i % 2], str(i % 3 + 1), f"{i * 7 % 11}.5", str(i * i + 1)]
@@ -81,7 +98,7 @@ def mangled(rng: random.Random, text: str, parts: Sequence[str], most: int = 4) 
     return text
 
 
-def check_load(folder: Path, data: str, **keys: object) -> None:
+def check_load(folder: Path, data: object, **keys: object) -> None:
     """Whatever loads must be finite, and must account for every row."""
     spec = to_spec({"data": data, "response": "y", "predictors": ["x"], **keys})
     if spec.each:
@@ -94,8 +111,20 @@ def check_load(folder: Path, data: str, **keys: object) -> None:
 
 
 def fuzz_term(rng: random.Random, folder: Path) -> None:
-    entry = mangled(rng, rng.choice(["", "log(x)", "poly(log(x), 2) * `a b`"]), TERM_PARTS, 8)
-    bind(to_spec({"response": "y", "predictors": [entry]}), ["x", "y", "g", "a b"])
+    starts = ["", "log(x)", "poly(log(x), 2) * `a b`", "lag(change(log(x)), 2)", "season(day, weekday) * g"]
+    keys = {"predictors": [mangled(rng, rng.choice(starts), TERM_PARTS, rng.choice([1, 8]))], "time": "day"}
+    bind(to_spec({"response": "y", **keys}), ["x", "y", "g", "day", "a b"])
+    (folder / "d.csv").write_text(text_of(","))
+    check_load(folder, "d.csv", **keys)
+
+
+def fuzz_sql(rng: random.Random, folder: Path) -> None:
+    (folder / "d.csv").write_text(text_of(","))
+    if rng.random() < 0.3:
+        check_load(folder, "d.csv", columns={"x": mangled(rng, "if(g = 'a', x / w, 0)", SQL_PARTS, 2)})
+    else:
+        query = mangled(rng, rng.choice(QUERIES), SQL_PARTS, 2)
+        check_load(folder, {"path": "d.csv", "query": query})
 
 
 def fuzz_spec(rng: random.Random, folder: Path) -> None:
@@ -122,6 +151,18 @@ def fuzz_number(rng: random.Random, folder: Path) -> None:
 def fuzz_date(rng: random.Random, folder: Path) -> None:
     starts = ["2024-03-01T10:30:00+01:00", "1/2/24 3:04 pm", "2024-W05", "4 March 2024", "2024Q1"]
     fuzz_cells(rng, folder, "day", starts, DATE_PARTS)
+
+
+def fuzz_period(rng: random.Random, folder: Path) -> None:
+    """Every cell is a period that is no date, and one is mangled."""
+    months = ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep"]
+    years, halves = [f"201{i}/1{i + 1}" for i in range(9)], [f"201{i // 2}-{i % 2 + 1}" for i in range(9)]
+    cells = rng.choice([months, years, halves])
+    place = rng.randrange(len(cells))
+    cells[place] = mangled(rng, cells[place], DATE_PARTS, 1)
+    rows = [[row[0], cell, *row[2:]] for row, cell in zip(ROWS, cells, strict=True)]
+    (folder / "d.csv").write_text(text_of(",", rows), encoding="utf-8")
+    check_load(folder, "d.csv", time="day", predictors=[rng.choice(["x", "lag(x)", "season(day)"])])
 
 
 def fuzz_file(rng: random.Random, folder: Path) -> None:
@@ -151,6 +192,8 @@ TARGETS: Sequence[Callable[[random.Random, Path], None]] = (
     fuzz_number,
     fuzz_date,
     fuzz_file,
+    fuzz_period,
+    fuzz_sql,
 )
 
 

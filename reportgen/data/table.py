@@ -64,6 +64,7 @@ class Table(Struct, frozen=True, eq=False, dict=True):
     new_rows: "Table | None" = None  # those of the `predict` file, as they were read: with gaps, and in order
     future: Dataset | None = None  # the rows of `forecast.future`; its categories have levels of their own
     set_aside: Dataset | None = None  # for a forecast: excluded rows, and those without a past
+    weight_scale: float = 1.0  # what the sampling weights of the rows used were divided by
 
     @property
     def shown_spec(self) -> Spec:

@@ -8,7 +8,8 @@ from msgspec.structs import astuple, replace
 
 from reportgen.inference.estimates import Estimate
 from reportgen.language.quantity import Figures, Quantity, supported_places, with_sign
-from reportgen.language.words import NOTHING, Words
+from reportgen.language.symbols import NOTHING
+from reportgen.language.words import Words
 from reportgen.models.scales import LogScale, ResponseScale
 from reportgen.spec.transforms import LOG
 

@@ -32,6 +32,8 @@ def used_rows(result: Result) -> Dataset:
     plan, dataset = table.plan, in_file_order(table.dataset)
     named = [plan.spec.rows.label, *plan.required]
     cells = dataset.select(dict.fromkeys(filter(None, named)))
+    if plan.formula.is_survey and (weights := plan.formula.weights):
+        cells = cells.with_column(cells.columns[weights], _rounded(cells[weights] * table.weight_scale))
     rows, spool = dataset if told is result else in_file_order(told.table.dataset), Spool()
     figures: dict[str, StoredColumn] = {}
 

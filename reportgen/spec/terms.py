@@ -107,6 +107,12 @@ class Formula(Struct, frozen=True, cache_hash=True):
         return tuple(dict.fromkeys([self.response.variable, *self.predictors, *others]))
 
     @property
+    def described(self) -> tuple[str, ...]:
+        """Those that a report sums up. Sampling weights have been rescaled, so theirs would mislead."""
+        left_out = (*self.units, self.weights if self.is_survey else None)
+        return tuple(name for name in self.variables if name not in left_out)
+
+    @property
     def inputs(self) -> tuple[str, ...]:
         """What a new case gives: the predictors and, unless events are counted out of a size, any weight."""
         weights = self.weights if self.weights_are == "precision" and not self.size else None

@@ -32,6 +32,17 @@ def check_units(spec: Spec, formula: Formula) -> None:
     if formula.weights in formula.predictors and options.weights_are == "frequency":
         message = Message("'{name}' counts the cases, so it cannot be a predictor too.", name=formula.weights)
         raise SpecError(message, ("model", "weights"))
+    if formula.is_survey and formula.weights in (
+        formula.response.variable,
+        formula.size,
+        *formula.predictors,
+    ):
+        message = Message(
+            "'{name}' holds the sampling weights, so it cannot be in the model in another way too. For that, "
+            "copy it under `columns`.",
+            name=formula.weights,
+        )
+        raise SpecError(message, ("model", "weights"))
     if spec.output.rank_units and not formula.random:
         message = Message(
             "A ranking of units needs random intercepts. Name their column under `model.random`."

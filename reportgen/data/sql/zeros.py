@@ -40,7 +40,7 @@ def _count(tests: Sequence[str]) -> str:
 def _tests(engine: Engine, node: Node, guards: tuple[str, ...]) -> Iterator[str]:
     """`guards` are the conditions under which CASE reaches this node."""
     name, sql = function_name(node), engine.expression_sql
-    if node.get("class") == "CASE" or name == "if":
+    if node.get("class") == "CASE" or (name == "if" and len(node["arguments"]) == 3):
         *branches, otherwise = _branches(node)
         for when, then in zip(branches[::2], branches[1::2], strict=True):
             yield from _tests(engine, when, guards)

@@ -13,7 +13,7 @@ _MOST_DESCRIBED_IN_WORDS = 6
 def descriptives(voice: Voice, result: Result, most: int | None = None) -> Grid:
     """A line for each number. Dates and categories, which have no such figures, are in the note."""
     model, say, words = result.model, voice.say, voice.words
-    variables = [name for name in model.formula.variables if name not in model.formula.units]
+    variables = model.formula.described
     names = [n for n in variables if n in model.numbers and not _is_date(voice, n)]
     shown = [model.numbers[name] for name in names[:most]]
     # Each variable has a scale of its own, so the decimals go by row.
