@@ -86,5 +86,5 @@ CHECKS: Mapping[FindingCode, Check] = {
 def checks_for(plan: Plan) -> list[Check]:
     """A rollout fits no one effect, and its ranges allow for any errors, so most checks would be idle."""
     if plan.is_rollout:
-        return [UNPARALLEL_TRENDS, OUTLIER_IN_ROLLOUT, MISSING_ROWS, FEW_UNITS]
+        return [UNPARALLEL_TRENDS, OUTLIER_IN_ROLLOUT, JOIN_MISMATCH, MISSING_ROWS, FEW_UNITS]
     return [check for check in CHECKS.values() if check.suits is None or check.suits(plan)]

@@ -41,7 +41,7 @@ def detect(context: CheckContext) -> Detection | None:
     difference, within, between = wide.combinations(np.array([gap, row, row + gap]))
     if difference.p_value >= DIFFERENCE_P or relative_change(within.value, between.value) < DIFFERENCE_SHARE:
         return None
-    refit = Refit.between(whole, wide, whole.compare(context.contrast), wide.compare(context.contrast))
+    refit = Refit.of_contrast(whole, wide, context.contrast)
     finding = Finding(
         WithinBetween(column, between),
         "caution",
