@@ -39,6 +39,11 @@ def weighed(check: Check, goal: Goal) -> Check:
     return replace(check, detect=detect)
 
 
+def as_graded(_: CheckContext, detection: Detection) -> Detection:
+    """For a check that is about this goal to begin with."""
+    return detection
+
+
 def harmless(_: CheckContext, detection: Detection) -> Detection:
     return _graded(detection, "note", NoStake())
 

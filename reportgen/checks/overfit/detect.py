@@ -7,6 +7,7 @@ from msgspec import Struct
 from reportgen.checks.engine.check import Check, Detection, no_assumption
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity
+from reportgen.checks.engine.goals import as_graded
 from reportgen.inference.held_out.accuracy import Accuracy, RootMeanSquares, accuracy_of
 from reportgen.inference.held_out.coverage import is_short, range_coverage
 from reportgen.spec.schema import EVERY_FAMILY, FindingCode
@@ -65,5 +66,6 @@ OVERFIT = Check(
     bears_on=no_assumption,
     spoils_predictions=True,
     thresholds={"typical_miss_ratio": OVERFIT_RATIO},
+    weighings={"predict": as_graded},
     suits=lambda plan: plan.spec.study.goal == "predict",
 )
