@@ -48,6 +48,11 @@ class IndexLine(Struct, frozen=True):
     failed_gates: str
     cells: tuple[str, ...]
 
+    @property
+    def as_row(self) -> tuple[str, ...]:
+        """For a format that has no template."""
+        return self.name, " · ".join([self.verdict_label, *self.flags]), *self.cells
+
 
 class Absence(Struct, frozen=True):
     name: str

@@ -102,6 +102,10 @@ class Presentation(ABC, Generic[T]):
         """How the coefficients were found, where that is not by least squares on every row."""
         return None
 
+    def model_json(self) -> Json:
+        """Its keys under `model` in results.json."""
+        return {}
+
     def shares_note(self) -> str | None:
         """A remark under the table of each term's share."""
         return None
