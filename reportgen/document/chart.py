@@ -113,3 +113,4 @@ class Diagram(Struct, frozen=True, eq=False):
     third: str
     readings: tuple[CausalReading, ...]
     half: bool = False
+    is_settled: bool = False  # a third variable can go with the predictor, and cannot act on it

@@ -19,6 +19,7 @@ from reportgen.document.pictures.overview import plotted
 from reportgen.document.synopsis import Synopsis
 from reportgen.errors import DataError, InputError
 from reportgen.inference.estimates import Estimate
+from reportgen.language.symbols import NOTHING
 from reportgen.language.voice import Voice
 from reportgen.language.words import Words, capitalised, sentences
 from reportgen.messages import redact, translate
@@ -147,6 +148,7 @@ def group_index(words: Words, date: datetime, entries: Sequence[Entry]) -> Index
         return replace(index, head=head, answer=answer, cause=cause)
     common = _on_one_scale(synopses, synopses[group])
     estimates = common or {name: synopsis.estimate for name, synopsis in synopses.items()}
+    asides = list(synopses[group].asides)
     lines = tuple(
         replace(
             line,
@@ -155,6 +157,7 @@ def group_index(words: Words, date: datetime, entries: Sequence[Entry]) -> Index
                 words.integer(synopses[line.name].rows),
                 voice.amounts.signed(estimates[line.name]),
                 voice.amounts.signed_range(estimates[line.name]),
+                *(synopses[line.name].asides.get(head, NOTHING) for head in asides),
             ),
         )
         for line in sorted(index.lines, key=lambda line: -estimates[line.name].value)
@@ -172,10 +175,11 @@ def group_index(words: Words, date: datetime, entries: Sequence[Entry]) -> Index
             index.head[1],
             *([] if common else [words("index.column.comparison")]),
             *columns,
+            *asides,
         ),
         text_columns=2 if common else 3,
         lines=lines,
-        chance=_chance(voice, len(lines)),
+        chance=None if all(one.is_clear for one in estimates.values()) else _chance(voice, len(lines)),
         picture=_picture(voice, lines, estimates, per),
         note=voice.say("index.note", per=per),
     )
@@ -206,6 +210,13 @@ def _line(words: Words, entry: Entry, synopsis: Synopsis, flags_remedies: bool) 
     if synopsis.status in ("changed", "same_data"):
         flags[words(f"changes.status.{synopsis.status}")] = "note"
     failed_gates = sentences(*(why for _, why in synopsis.failed_gates))
+    # A headline that rests on a serious finding, or on its remedy, gives the reason itself.
+    doubts = (
+        [one.title for one in synopsis.warnings]
+        if synopsis.verdict == "caution" and not synopsis.corrected
+        else []
+    )
+    care = words("index.care", names=words.listed(doubts, 3)) if doubts else None
     return IndexLine(
         entry.name,
         entry.link,
@@ -213,7 +224,7 @@ def _line(words: Words, entry: Entry, synopsis: Synopsis, flags_remedies: bool) 
         synopsis.verdict_label,
         flags,
         failed_gates,
-        (synopsis.headline,),
+        (sentences(synopsis.headline, care),),
     )
 
 

@@ -38,9 +38,11 @@ def groups_answer(
         **ends,
     )
     meaning = say(f"index.answer.{outcome}.why") if test else None
+    # Among falls, the highest estimate is the smallest one, which a reader would take for the largest.
+    falls = ".falls" * (outcome == "differ" and estimates[first].value < 0)
     answer = Paragraph(
         sentences(_tally(voice, [estimates[name] for name in names]), figures, meaning, left_out),
-        say(f"index.answer.{outcome}", **ends),
+        say(f"index.answer.{outcome}{falls}", **ends),
     )
     if not test:
         return answer, None

@@ -1,10 +1,12 @@
 """A report in a few lines, for a terminal, a CI log or the index of a batch."""
 
+from collections.abc import Mapping
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.document.blocks import Alert
-from reportgen.document.explanations.analysis import leading_presentation, own_answer
+from reportgen.document.explanations.analysis import leading_presentation, own_answer, told_presentations
 from reportgen.document.explanations.finding import explain_warnings
 from reportgen.document.page_one.gates import failure_text
 from reportgen.document.page_one.headline import headline
@@ -31,6 +33,7 @@ class Synopsis(Struct, frozen=True):
     is_about_focus: bool  # otherwise only the headline can be set beside other reports'
     leader: str | None  # the analysis that answers, if any
     digest: object  # what it has to say to an index
+    asides: Mapping[str, str]  # further cells for its line there, by their columns' heads
     status: Status | None
     news: str | None
     failed_gates: tuple[tuple[str, str], ...]  # each one's name, and why
@@ -59,6 +62,7 @@ def synopsis(voice: Voice, result: Result) -> Synopsis:
         is_about_focus=not result.leader or effect is not None,
         leader=result.leader,
         digest=leading.digest() if leading else None,
+        asides=dict(filter(None, (one.index_cell() for one in told_presentations(voice, result)))),
         status=result.changes.status if result.changes else None,
         news=sentences(news.lead, news.text) if news else None,
         failed_gates=tuple((gate.name, failure_text(voice, gate)) for gate in result.failed_gates),

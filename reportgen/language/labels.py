@@ -15,7 +15,9 @@ _UNITS = (
 _NAME_WITH_UNIT = re.compile(rf"(.*\S)\s*[(\[]({_UNITS})\.?[)\]]")  # as in "Net sales (£)"
 _RUN_TOGETHER = re.compile(r"[^\W_]+([_.]+[^\W_]+)*")
 # A dot between digits is a decimal point, and a short start is part of the word, as in pH and kWh.
-_BETWEEN_WORDS = re.compile(r"_+|(?<!\d)\.+|\.+(?!\d)|(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=per)")
+_BETWEEN_WORDS = re.compile(
+    r"_+|(?<!\d)\.+|\.+(?!\d)|(?:(?<=[a-z]{2})|(?<=[a-z][A-Z][a-z]))(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=per)"
+)
 _BEFORE_A_DIVISOR = ("per", "by", "of", "last", "past", "first", "total", "n", "num", "number", "al", "di")
 _OF_A_LOG = re.compile(r"(?:(ln)|log|l)[_. ]?([a-z]{2}.*)", re.IGNORECASE)
 # Economists mean the natural log by a leading l on these.

@@ -27,3 +27,8 @@ def test_years_need_the_values_as_well_as_the_name():
     assert column_names.holds_years("year", 1990, 2020)
     assert not column_names.holds_years("years", 1, 40)
     assert not column_names.holds_years("weight", 1990, 2020)
+
+
+@pytest.mark.parametrize("name", ["YearsAtCompany", "days_in_hospital", "distance to school"])
+def test_a_time_or_a_distance_is_no_label_whatever_word_ends_it(name):
+    assert not column_names.is_label_name(name)

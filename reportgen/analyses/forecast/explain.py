@@ -141,6 +141,10 @@ class ForecastPresentation(Presentation[Forecast]):
             ],
         }
 
+    def index_cell(self) -> tuple[str, str]:
+        head = self.say(f"forecast.index.head.{self.kind}", coming=self.told.coming())
+        return head, self.say("forecast.index.cell", None, **self.told.in_all())
+
     def digest(self) -> ForecastDigest:
         return ForecastDigest(float(self.figures.average.estimate[0]), self.told.in_all()["value"])
 

@@ -102,12 +102,13 @@ def _compute(estimation: Estimation) -> Importance:
     shares = replicated(straight.sum() * parts, drawn.before, drawn.after)
     of_whole = replicated(parts, _as_parts(drawn.before), _as_parts(drawn.after))
     above, scale = shares.clearly_above(), explained / (float(straight.sum()) or 1.0)
-    places = zip((1 + above.sum(axis=0)).tolist(), (len(above) - above.sum(axis=1)).tolist(), strict=True)
     # Where little is explained, a large part of it may still be nothing.
     lows = shares.limits()[0].tolist()
-    in_parts = (
+    in_parts = [
         one if low else replace(one, low=0.0) for one, low in zip(_estimates(of_whole), lows, strict=True)
-    )
+    ]
+    above |= _clear_of_all(in_parts)
+    places = zip((1 + above.sum(axis=0)).tolist(), (len(above) - above.sum(axis=1)).tolist(), strict=True)
     standings = map(Standing, tables[0].predictors, _estimates(shares, scale), in_parts, places)
     return Importance(
         tuple(sorted(standings, key=lambda one: -round(one.part.value, 12))),
@@ -118,6 +119,13 @@ def _compute(estimation: Estimation) -> Importance:
         len(drawn.after),
         len(tables),
     )
+
+
+def _clear_of_all(parts: Sequence[Estimate]) -> Array:
+    """A part whose whole range lies above every other's is first, however unsure the total explained."""
+    apart = np.array([[one.low > other.high for other in parts] for one in parts])
+    clear: Array = apart & (apart.sum(axis=1, keepdims=True) == len(parts) - 1)
+    return clear
 
 
 def _orders(tables: Sequence[Products]) -> int | None:

@@ -162,7 +162,9 @@ class ImportancePresentation(Presentation[Importance]):
         rest = [one for one in self.figures.standings if one not in leaders]
         if not (self._has_order and rest) or len(leaders) > _MOST_NAMED:
             return ""
-        if not any(one.part.low > 0 for one in rest):
+        if not any(
+            one.part.low > 0 or is_linked(self.result, self.result.effects[one.variable]) for one in rest
+        ):
             return self.say("importance.next.nothing", len(rest), names=self._names(rest))
         close = [rest[0], *(one for one in rest[1:] if one.places[0] <= len(leaders) + 1)]
         own = {"x": self.voice.label(rest[0].variable), "part": self.voice.words.percent(rest[0].part.value)}

@@ -29,7 +29,7 @@ class LagsPresentation(Presentation[tuple[LagTotal, ...]]):
             yield Paragraph(
                 self.say(
                     f"lags.{'long_run' if one.long_run else 'total'}",
-                    len(one.lags),
+                    when=self._when(one, max(one.lags)),
                     per=self._per(one),
                     size=amounts.signed(estimate),
                     range=self.say(

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import Any
 
-from msgspec.structs import replace
-
 from reportgen.analyses.rollout.compute import Rollout
 from reportgen.analyses.rollout.pictures import gaps_picture, paths_picture
 from reportgen.document.appendix.figures import decimals, side_by_side
@@ -138,10 +136,9 @@ class RolloutPresentation(Presentation[Rollout]):
         allowing = self.say("rollout.allowing", others=self._covariates) if self._covariates else None
         effect, ends = rollout.effect, [rollout.observed - rollout.effect.value, rollout.observed]
         reach = min(effect.half_width, abs(effect.value) / 3)  # the two must show their difference
-        expected, observed = (
-            voice.amounts.expected(replace(effect, value=end, low=end - reach, high=end + reach)).value
-            for end in ends
-        )
+        *values, higher = voice.scale.to_response([*ends, rollout.observed + reach]).tolist()
+        room = abs(higher - values[1])  # one for both, so that they are rounded alike
+        expected, observed = (voice.amounts.stated(one, one - room, one + room).value for one in values)
         # Logs that came with the table are no level that a reader knows.
         is_told = expected != observed and not isinstance(voice.scale, AlreadyLoggedScale)
         levels = self.say(f"rollout.levels.{voice.scale.centre}", expected=expected, observed=observed)

@@ -18,14 +18,21 @@ class ScoringPresentation(Presentation[Scoring]):
     json_key, section = "scoring", "predictions"
 
     def lines(self) -> Iterator[Paragraph]:
-        warning = self._doubt() if self.result.remedy or self.result.is_unreliable else None
+        warning = self._doubt() if self._is_doubted else None
         yield Paragraph(
-            sentences(self._count(), self._beyond(), self._difference(), warning), self.say("scoring.lead")
+            sentences(
+                self._count(),
+                None if self._is_doubted else self._spread(),
+                self._beyond(),
+                self._difference(),
+                warning,
+            ),
+            self.say("scoring.lead"),
         )
 
     def blocks(self) -> Iterator[Block]:
         figures = self.figures
-        yield Paragraph(sentences(self._count(), self._spread(), self._doubt()))
+        yield Paragraph(sentences(self._count(), self._spread() if self._is_doubted else None, self._doubt()))
         if figures.withheld:
             yield Bullets(tuple(self._withheld()))
         if figures.drifts:
@@ -62,6 +69,11 @@ class ScoringPresentation(Presentation[Scoring]):
     def _new_rows(self) -> Table:
         assert self.result.table.new_rows is not None
         return self.result.table.new_rows
+
+    @property
+    def _is_doubted(self) -> bool:
+        """Page one then gives the doubt, and leaves the estimates to the section."""
+        return bool(self.result.remedy or self.result.is_unreliable)
 
     def _doubt(self) -> str | None:
         """A result with a remedy is told here only if the remedy could not score the file."""

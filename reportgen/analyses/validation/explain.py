@@ -33,6 +33,7 @@ from reportgen.results.figures import Json
 _SLIGHT_GAIN = 0.05  # of the guess's error
 _PLAIN_GAIN = 0.3  # past it, a few very large rows make a test unclear, and luck does not
 _PLAIN_BIAS = 0.33  # of the typical error
+_UNEVEN_ERRORS = 2.0  # the root mean square over the mean size; normal errors give 1.25
 _WEAK_AUC = 0.6
 _ROWS_TO_CALL_WIDE = 200
 
@@ -179,8 +180,11 @@ class ValidationPresentation(Presentation[Validation]):
                 ),
             )
         errors, amount = self.figures.accuracy.in_unit, partial(amount_text, self.voice)
-        error, baseline = amount(errors.held_out), amount(errors.baseline)
         low, high = _ends(self.voice, self.figures.headline["error"])
+        span = say("validation.error.range", low=low, high=high) if low != high else None
+        if self._is_uneven and (logs := self.figures.accuracy.in_logs):
+            errors, amount, span = logs, self.voice.amounts.rough, self._usual_errors()
+        error, baseline = amount(errors.held_out), amount(errors.baseline)
         gain = 1 - errors.held_out / errors.baseline if errors.baseline else 0.0
         grade = (
             "better"
@@ -200,10 +204,7 @@ class ValidationPresentation(Presentation[Validation]):
             baseline=baseline,
             guess=guess,
         )
-        doubt = sentences(
-            say("validation.error.range", low=low, high=high) if low != high else None,
-            say("validation.luck") if grade == "better" and self._may_be_luck else None,
-        )
+        doubt = sentences(span, say("validation.luck") if grade == "better" and self._may_be_luck else None)
         return (
             headline,
             doubt,
@@ -213,6 +214,9 @@ class ValidationPresentation(Presentation[Validation]):
     def _details(self) -> Iterator[str]:
         found, voice, say = self.figures, self.voice, self.say
         errors, logs, sorting = found.accuracy.in_unit, found.accuracy.in_logs, found.discrimination
+        if self._is_uneven and logs:
+            yield say("validation.uneven.in_unit", error=amount_text(voice, errors.held_out))
+            return
         if logs and logs.held_out:
             yield say(
                 "validation.proportion",
@@ -220,10 +224,7 @@ class ValidationPresentation(Presentation[Validation]):
                 baseline=voice.amounts.rough(logs.baseline),
             )
         if not is_told_as_share(voice) and errors.held_out:
-            half, most = (
-                voice.amounts.rough(e) if logs else amount_text(voice, e) for e in found.usual_errors
-            )
-            yield say("validation.usual", half=half, most=most)
+            yield sentences(say("validation.uneven") if self._is_uneven else None, self._usual_errors())
             # A log predicts the typical value, which lies under the average by design.
             if abs(found.bias) >= _PLAIN_BIAS * errors.held_out and found.accuracy.scheme.time and not logs:
                 side = "high" if found.bias > 0 else "low"
@@ -233,6 +234,17 @@ class ValidationPresentation(Presentation[Validation]):
         elif sorting:
             error, baseline = (voice.words.figure(size, 2) for size in (errors.held_out, errors.baseline))
             yield say("validation.single", error=error, baseline=baseline)
+
+    def _usual_errors(self) -> str:
+        voice, found = self.voice, self.figures
+        amount = voice.amounts.rough if found.accuracy.in_logs else partial(amount_text, voice)
+        half, most = map(amount, found.usual_errors)
+        return self.say("validation.usual", half=half, most=most)
+
+    @property
+    def _is_uneven(self) -> bool:
+        """Whether a few rows make up the error in the response's unit, so that it is typical of none."""
+        return self.figures.accuracy.in_unit.held_out > _UNEVEN_ERRORS * self.figures.mean_absolute_error
 
     def _top_tenth(self, key: str) -> str:
         sorting, voice = self.figures.discrimination, self.voice

@@ -18,7 +18,11 @@ class UnequalSlopesExplanation(SeriousExplanation[UnequalSlopes]):
         return self.say("finding.unequal_slopes.seen", None, **self._labels)
 
     def consequence(self) -> str | None:
-        return self.closer_fit()
+        is_aside = self.voice.plan.focus not in self.finding.variables
+        return super().consequence() if is_aside else self.closer_fit()
+
+    def next_step(self) -> str:
+        return self.say("next.unequal_slopes", None, **self._labels)
 
     def headline(self) -> str:
         return self.say("headline.unequal_slopes", None, **self._labels)

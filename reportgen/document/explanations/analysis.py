@@ -85,6 +85,10 @@ class Presentation(ABC, Generic[T]):
         """Their values, lows and highs as a chart has them, and a label for its axis."""
         return plotted(self.voice, estimates)
 
+    def index_cell(self) -> tuple[str, str] | None:
+        """A column's head and this group's cell, for an index that compares something else."""
+        return None
+
     def digest(self) -> object:
         """Plain data, from which `index_answer` compares the groups of a batch. None leaves this one out."""
         return None

@@ -89,7 +89,7 @@ class NoteExplanation(ABC, Generic[E]):
         if limits.low == limits.high:
             outcome = "little" if before == after else "exact"
         return self.say(
-            f"consequence.{outcome}",
+            f"consequence.{outcome}" + ".same" * (outcome == "little" and before == after),
             remedy=self.remedy(),
             per=self.compared(),
             before=before,

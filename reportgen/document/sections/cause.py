@@ -100,8 +100,13 @@ def _diagram(voice: Voice, result: Result) -> Picture:
         for arrows in get_args(Arrows)
         if can_hold[arrows]
     )
-    told = "; ".join(voice.say(f"reading.{reading.arrows}.told") for reading in readings)
-    diagram = Diagram(voice.focus.label, voice.response.label, voice.say("reading.something"), readings)
+    is_settled = not can_hold["backward"]
+    told = "; ".join(
+        voice.say(f"reading.{one.arrows}.told" + ".settled" * (is_settled and one.arrows == "third"))
+        for one in readings
+    )
+    third = voice.say("reading.something")
+    diagram = Diagram(voice.focus.label, voice.response.label, third, readings, is_settled=is_settled)
     caption = voice.say("caption.readings", readings=told)
     return Picture(voice.say("picture.readings"), caption, caption, diagram)
 

@@ -20,7 +20,9 @@ def frame_of(voice: Voice, effect: Effect, contrast: Contrast) -> Frame:
         return "groups", ends
     if effect.shape == "category":
         quoted = {name: voice.words("level", name=level) for name, level in ends.items()}
-        return "values" if any(map(is_cryptic, ends.values())) else "groups", quoted
+        # The title names the focus, and a category of several levels is named with its clearest gap.
+        is_unnamed = effect.is_two_valued and effect.variable != voice.plan.focus
+        return "values" if is_unnamed or any(map(is_cryptic, ends.values())) else "groups", quoted
     if (
         effect.shape == "curve"
         or effect.is_two_valued
