@@ -71,20 +71,23 @@ class Categories(Cleaner):
             return Column(self.request.name, "category", self._overflow)
         spellings = self._categories.to_series().to_list()
         labels = [_label(spelling or "") for spelling in spellings]
-        missing = self._missing_marks(set(labels))
-        lowered = {label.casefold() for label in set(labels) - missing}
-        has_case_twins = len(lowered) < len(set(labels) - missing)
+        missing = self._missing_marks(distinct := set(labels))
+        lowered = {label.casefold() for label in distinct - missing}
+        has_case_twins = len(lowered) < len(distinct - missing)
         identity = str.casefold if has_case_twins and in_calendar_order(lowered) else level_identity
         members: defaultdict[str, list[int]] = defaultdict(list)
         for code, label in enumerate(labels):
             if label not in missing:
-                labels[code] = tidy(self.value_labels.get(label, label)) or label
+                labels[code] = (
+                    tidy(self.value_labels[label]) or label if label in self.value_labels else label
+                )
                 members[identity(labels[code])].append(code)
         self.has_merged = any(len(codes) > 1 for codes in members.values()) and not self.value_labels
         counts = self._count(len(labels)) if self.has_merged else np.zeros(len(labels))
         # Of several spellings, the level takes the commonest.
         named = {
-            labels[min(codes, key=lambda c: (-counts[c], labels[c]))]: codes for codes in members.values()
+            labels[min(codes, key=lambda c: (-counts[c], labels[c])) if codes[1:] else codes[0]]: codes
+            for codes in members.values()
         }
         levels = self._sorted(list(named))
         recoded = [-1] * (len(labels) + 1)
