@@ -71,5 +71,9 @@ def _draw_row(canvas: Canvas, diagram: Diagram, across: float, floor: float, acc
         if reading.arrows == "third":
             centre, middle = right - panel + 34, (top + bottom) / 2
             box(centre, middle, 58, diagram.third, theme.ALERT, 25)
-            for y, side in ((top, 1), (bottom, -1)):
-                arrow(centre, middle + side * 15, x - width / 2 - 2, y, theme.ALERT)
+            edge = x - width / 2 - 2
+            arrow(centre, middle - 15, edge, bottom, theme.ALERT)
+            if diagram.is_settled:
+                canvas.line([centre, edge], [middle + 15, top], Style(theme.ALERT, dashes=(1, 2.5)), 1)
+            else:
+                arrow(centre, middle + 15, edge, top, theme.ALERT)
