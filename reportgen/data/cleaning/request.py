@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from reportgen.data.column_names import name_words
+from reportgen.data.notation.total_words import STARTS_WITH_TOTAL
 from reportgen.errors import Key
 from reportgen.spec.schema import Unit
 
@@ -45,3 +46,8 @@ class ColumnRequest(Struct, frozen=True):
 def range_key(name: str) -> str:
     """A range is tested on numbers or local dates, whatever the column otherwise is."""
     return f"{HIDDEN}range {name}"
+
+
+def total_labels(name: str, index: int) -> ColumnRequest:
+    """Only the cells such as "Total", of a column that has too many labels to keep."""
+    return ColumnRequest(f"{HIDDEN}totals {index}", name, index, "category", only_matching=STARTS_WITH_TOTAL)
