@@ -1,0 +1,1 @@
+"""Many questions asked blindly, to find crashes, absurd figures and headlines at odds with their tables."""

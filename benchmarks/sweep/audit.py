@@ -1,0 +1,81 @@
+"""What can be seen to be wrong with a report, knowing nothing of its data."""
+
+import html
+import math
+import re
+from collections.abc import Iterator
+from typing import Any
+
+Results = dict[str, Any]
+
+# An exponent, millions of per cent, and a range whose ends read the same.
+_ABSURD = re.compile(r"\d[eE][+−-]?\d|\d(?:,\d{3}){2,}%|(?<![\d.,])(−?[\d.,]*\d%?) to \1(?![.,]?\d)")
+_LEAKED = re.compile(r"(?<![\w.])(nan|inf)(?![\w.])|\{[a-z_]+\}")
+_UNCLEAR = re.compile(r"\bno clear|not clear|cannot tell|too small to matter")
+_SLOPE = re.compile(r"[Ww]here [^,]* higher, .*? about \S+ (?:percentage points? )?(higher|lower)")
+_FIGURE = re.compile(r"(\d+)(?:\.(\d+))?(?: (\w+))?")
+_MULTIPLES = {"million": 1e6, "billion": 1e9, "trillion": 1e12}
+_LARGEST_LOG = 50
+_UNREAD = re.compile(r"<(script|style|pre)\b.*?</\1>|<[^>]*>", re.DOTALL)
+
+
+def faults_of_page(page: str) -> list[str]:
+    text = " ".join(html.unescape(_UNREAD.sub(" ", page)).split())
+    return [f"leaked: {_around(found)}"] if (found := _LEAKED.search(text)) else []
+
+
+def faults_of_results(results: Results) -> list[str]:
+    texts = [results["headline"], *(f["text"] for f in results["findings"] if f["severity"] != "note")]
+    faults = [f"absurd: {_around(found)}" for text in texts if (found := _ABSURD.search(text))]
+    if results["run"]["spec"].get("language", "en") == "en":
+        faults += [f"{kind}: {results['headline']}" for kind in disagreements(results)]
+    return faults
+
+
+def disagreements(results: Results) -> Iterator[str]:
+    """The ways in which an English headline differs from the figures behind it."""
+    headline, answer, validation = results["headline"], results["answer"], results.get("validation")
+    if results["verdict"] == "unreliable":
+        return  # its headline is the warning
+    if ranking := results.get("importance"):
+        share = ranking[0]["of_explained"]["estimate"]
+        if "Of all that" in headline and not _quotes(headline, [100 * share]):
+            yield "size"
+    elif validation:
+        tested = validation["corrected"] or validation
+        if "typically off by" in headline and not _quotes(headline, _in_any_unit(tested["rmse"])):
+            yield "size"
+    elif answer and answer["ci_low"] is not None:
+        yield from _against_answer(headline, answer)
+
+
+def _against_answer(headline: str, answer: Results) -> Iterator[str]:
+    value, is_clear = answer["estimate"], answer["ci_low"] * answer["ci_high"] > 0
+    if is_clear == bool(_UNCLEAR.search(headline)):
+        yield "clarity"
+    sizes = _in_any_unit(value)
+    if answer["family"] == "linear" and abs(value) < _LARGEST_LOG:  # it may be a difference of logs
+        sizes += [size for v in (value, -value) for size in (100 * math.expm1(v), math.exp(v))]
+    if is_clear and not _quotes(headline, sizes):
+        yield "size"
+    if (said := _SLOPE.search(headline)) and (said[1] == "higher") != (value > 0):
+        yield "sign"
+
+
+def _in_any_unit(value: float) -> list[float]:
+    """As a percentage too, or per so many."""
+    return [value * 10**power for power in range(7)]
+
+
+def _quotes(headline: str, values: list[float]) -> bool:
+    """Whether some figure is one of these, rounded at its last digit that is not a trailing zero."""
+    for whole, decimals, word in _FIGURE.findall(headline.replace(",", "")):
+        scale, figure = _MULTIPLES.get(word, 1), float(f"{whole}.{decimals}")
+        step = 10.0 ** (-len(decimals) if decimals else len(whole) - len(whole.rstrip("0") or "0"))
+        if any(abs(abs(value) / scale - figure) <= 0.501 * step for value in values):
+            return True
+    return False
+
+
+def _around(found: re.Match[str]) -> str:
+    return found.string[max(found.start() - 90, 0) : found.end() + 40]
