@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -46,6 +46,20 @@ class Categories(Cleaner):
     def is_hopeless(self) -> bool:
         return self._is_prose or self.spellings > MOST_TEXTS_IF_UNUSED
 
+    @property
+    def is_losing_labels(self) -> bool:
+        """Whether the column is about to be dropped, or to be stored in a form that cannot be searched."""
+        return self._will_overflow if self.request.is_needed else self.is_hopeless
+
+    @property
+    def _will_overflow(self) -> bool:
+        may_overflow = self.request.names_rows or (self.request.is_operand and self.request.wanted == "any")
+        return self._overflow is None and may_overflow and self.spellings > MOST_LABELS_IN_MEMORY
+
+    def cells_so_far(self) -> Iterator[pl.Series]:
+        spellings = self._categories.to_series()
+        return (spellings.gather(pl.Series(codes).replace(-1, None)) for codes in self.values.parts())
+
     def clean(self, cells: pl.Series) -> Array:
         if isinstance(cells.dtype, pl.Enum) and self._declared is None:
             self._declared = cells.dtype.categories
@@ -54,8 +68,7 @@ class Categories(Cleaner):
             cells = cells.set(~cells.str.contains(pattern), None)
         if not self.request.is_needed:
             self._is_prose |= (cells.str.len_bytes() > _LONGEST_IF_UNUSED).any()
-        may_overflow = self.request.names_rows or (self.request.is_operand and self.request.wanted == "any")
-        if self._overflow is None and may_overflow and self.spellings > MOST_LABELS_IN_MEMORY:
+        if self._will_overflow:
             self._overflow = StoredLevels(self.spool)
             self._store(self._overflow, self._categories.to_series())
         if self._overflow is not None:
