@@ -189,6 +189,8 @@ def exposed_by(dataset: Dataset, found: UnitCorrelation, standing: Standing) -> 
         is_assigned = one.between >= _ASSIGNED
         follows = is_number and (one.trend > _SMOOTH or (is_assigned and one.smoothness > _CURVE))
         is_quantity = follows and (found.smoothness > _SMOOTH or (standing == "other" and not is_assigned))
+        # Rows with the same count of visits share whatever follows it, so only their errors can tell.
+        is_quantity = is_quantity or (follows and standing == "other" and found.p_value >= _ERRORS_P)
         # Rows that share one common value of a measure, such as zero earnings, are a kind of case.
         is_kind = standing == "other" and one.effective_units < _FEW_VALUES
         # Errors that rise along a short scale show another rating, such as a survey's next question.
