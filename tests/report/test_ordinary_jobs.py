@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from scipy.signal import lfilter
 
 import reportgen
 from reportgen.analyses.importance.compute import _clear_of_all
@@ -84,3 +85,12 @@ def test_an_index_gives_each_group_its_forecast(tmp_path):
     for group in ("Aa", "Bb"):
         told = re.search(r"about (\S+) in all", words_of((folder / group / "report.html").read_text("utf-8")))
         assert f"{told[1]} (" in words_of(html).partition("Forecast total")[2]
+
+
+def test_a_missed_season_peaks_where_its_picture_does(tmp_path):
+    rng, days = np.random.default_rng(0), np.arange(490)
+    drift = lfilter([1], [1, -0.6], rng.normal(size=490)) + 0.012 * days
+    x, week = rng.normal(size=490), np.array([1, 1, 1, 2, 1, -2, -3])[days % 7]
+    dates = [date(2024, 1, 1) + timedelta(days=day) for day in days.tolist()]
+    report = build({"day": dates, "x": x, "y": x + drift + 0.4 * week}, ["x"], time="day")
+    assert "highest on Thursdays and lowest on Sundays" in words_of(saved(report, tmp_path, "html").decode())

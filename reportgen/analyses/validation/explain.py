@@ -1,7 +1,7 @@
 """How well it predicts: page one's answer, the section that backs it, and JSON."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import Any
 
@@ -179,7 +179,8 @@ class ValidationPresentation(Presentation[Validation]):
                     percent(sorting.caught), say("validation.figure.top"), not self.figures.accuracy.is_weak
                 ),
             )
-        errors, amount = self.figures.accuracy.in_unit, partial(amount_text, self.voice)
+        errors = self.figures.accuracy.in_unit
+        amount: Callable[[float], str] = partial(amount_text, self.voice)
         low, high = _ends(self.voice, self.figures.headline["error"])
         span = say("validation.error.range", low=low, high=high) if low != high else None
         if self._is_uneven and (logs := self.figures.accuracy.in_logs):
