@@ -7,13 +7,12 @@ from reportgen import limits
 from reportgen.data.bind.rollout import comparable, with_switch
 from reportgen.data.dataset import ROW, Dataset
 from reportgen.data.store import Array, Spool, StoredColumn
-from reportgen.data.table import Dropped, DropReason, Table
+from reportgen.data.table import DropReason, Table
 from reportgen.errors import DataError, ModelError
 from reportgen.messages import Message, joined
 from reportgen.spec.plan import Plan
 from reportgen.spec.time_terms import Shift
 
-_ROWS_LISTED = 20
 _ROWS_A_RUN = 1 << 18
 _ROWS_FOR_OWN_LAGS = 50  # of a unit; the bias is (1 + ρ)/T, so under 0.04 from here
 
@@ -23,10 +22,9 @@ def settled(table: Table) -> Table:
         table = _repeated(table)
     elif (weights := table.plan.formula.weights) and table.plan.formula.is_survey:
         # With a mean of 1, the residuals' spread is that of the population.
-        values = table.dataset[weights]
-        table = replace(
-            table, dataset=table.dataset.with_column(table.dataset.columns[weights], values / values.mean())
-        )
+        values, column = table.dataset[weights], table.dataset.columns[weights]
+        scale = float(values.mean())
+        table = replace(table, dataset=table.dataset.with_column(column, values / scale), weight_scale=scale)
     if table.plan.is_rollout:
         return comparable(with_switch(table))
     if not table.plan.spec.model.within:
@@ -34,21 +32,14 @@ def settled(table: Table) -> Table:
     if refusal := obstacle_to_own_lags(table.dataset, table.plan):
         raise refusal
     lost = rows_without_peers(table.dataset, table.plan)
-    if not lost:
-        return table
-    kept = ~np.logical_or.reduce(list(lost.values()))
-    if not kept.any():
+    if lost and np.logical_or.reduce(list(lost.values())).all():
         message = Message(
             "No row is left to compare with another of the same {units}. Name the column that groups "
             "the rows.",
             units=joined(Message(" and "), (f"'{name}'" for name in table.plan.formula.within)),
         )
         raise ModelError(message, ("model", "within"))
-    numbers = {reason: np.unique(table.dataset[ROW][mask]) for reason, mask in lost.items()}
-    dropped = (
-        Dropped(reason, len(own), tuple(own[:_ROWS_LISTED].tolist())) for reason, own in numbers.items()
-    )
-    return replace(table, dataset=table.dataset.reordered(kept), dropped=(*table.dropped, *dropped))
+    return table.without(lost)
 
 
 def obstacle_to_own_lags(dataset: Dataset, plan: Plan) -> ModelError | None:
