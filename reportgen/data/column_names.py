@@ -140,6 +140,8 @@ def mentions_amount(name: str) -> bool:
 def is_label_name(name: str) -> bool:
     """Its numbers would be names: "diet", "blood type" and "store no", but not "cost per unit"."""
     is_label = _is(f"(.* )?({_ID}|{_LABEL}|{_UNIT})( ({_NUMBER}))?", name)
+    if _is(r"(years|months|weeks|days|hours|minutes|time|distance|km|miles) (at|in|with|to|from) .*", name):
+        return False  # as in "years at company" and "distance to school"
     # "Group number" names a group, where "number of groups" and "n group" count them.
     return is_label and not mentions_amount(re.sub(f" ({_NUMBER})$", "", name_words(name)))
 
