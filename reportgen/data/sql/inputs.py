@@ -14,12 +14,12 @@ from msgspec.structs import replace
 from reportgen.data.cleaning.decimal_mark import LateClue
 from reportgen.data.cleaning.kinds import guess_kind
 from reportgen.data.cleaning.parse import parse
-from reportgen.data.cleaning.request import HIDDEN, ColumnRequest
+from reportgen.data.cleaning.request import HIDDEN, ColumnRequest, total_labels
 from reportgen.data.cleaning.typed_rows import TypedRows
 from reportgen.data.flaws import Flaw
 from reportgen.data.layout.header import HeaderTest
 from reportgen.data.prepare.rules import RowRules
-from reportgen.data.prepare.totals import STARTS_WITH_TOTAL, find_totals, says_total
+from reportgen.data.prepare.totals import find_totals, says_total
 from reportgen.data.provenance import FileAccount, Places, RowsAt
 from reportgen.data.readers.choose import open_source
 from reportgen.data.readers.source import Source, SourceRequest, with_own_keys
@@ -163,9 +163,7 @@ class InputFile:
         for index, (name, cells) in enumerate(zip(self._source.names, first.columns, strict=True)):
             is_varied = cells.dtype == pl.String and name not in asked_for and cells.n_unique() > _MANY_LABELS
             if is_varied and (guess := guess_kind(cells, ())) and guess.kind == "category":
-                yield ColumnRequest(
-                    f"{HIDDEN}totals {index}", name, index, "category", only_matching=STARTS_WITH_TOTAL
-                )
+                yield total_labels(name, index)
 
     def _holds_codes(self, rows: TypedRows, request: ColumnRequest, usage: Usage, is_total: Array) -> bool:
         """Whether a column that tells rows apart was taken for numbers, which lose A12 or a 17th digit."""
