@@ -171,10 +171,14 @@ def _left_by(columns: list[Array], values: Array) -> tuple[float, int]:
 
 
 def _describe(context: CheckContext, seasons: tuple[Season, ...], main: _Pattern) -> Finding:
-    time, rows = seasons[0].source, context.working.rows
-    weights = np.bincount(main.places, rows.root_weights**2)
+    # It is told of the user's model: a lag among the remedies would make a Monday's rebound the peak.
+    time, fit = seasons[0].source, context.specified.working
+    days = season_days(fit.dataset.columns[time], fit.dataset[time])
+    assert days is not None
+    places, rows = place_in(main.cycle, days), fit.rows
+    weights = np.bincount(places, rows.root_weights**2)
     seen = np.flatnonzero(weights)
-    means = np.bincount(main.places, rows.residuals * rows.root_weights)[seen] / weights[seen]
+    means = np.bincount(places, rows.residuals * rows.root_weights)[seen] / weights[seen]
     model = context.specified.model
     middle = float(model.predict({}).values[0])
     swing = model.scale.shifted(middle, float(means.max())) - model.scale.shifted(middle, float(means.min()))
