@@ -59,14 +59,7 @@ def front_blocks(index: Index) -> Iterator[Block]:
             yield Heading(index.labels[label])
             yield Bullets(tuple(Paragraph(gap.why, f"{gap.name}:") for gap in gaps))
     if index.lines:
-        rows = tuple(
-            (
-                line.name,
-                " · ".join([line.verdict_label, *line.flags]),
-                *line.cells,
-            )
-            for line in index.lines
-        )
+        rows = tuple(line.as_row for line in index.lines)
         note = sentences(index.note, index.chance, index.test.text if index.test else None)
         yield Grid(index.labels["reports"], index.head, rows, index.text_columns, note)
     if held := [Paragraph(line.failed_gates, f"{line.name}:") for line in index.lines if line.failed_gates]:

@@ -56,10 +56,7 @@ def index_letter(words: Words, index: Index, attached: Sequence[str]) -> Letter:
             yield "answer", index.answer
         if index.picture:
             yield "picture", index.picture
-        rows = tuple(
-            (line.name, " · ".join([line.verdict_label, *line.flags]), *line.cells)
-            for line in index.lines[:_MOST_LINES]
-        )
+        rows = tuple(line.as_row for line in index.lines[:_MOST_LINES])
         note = sentences(
             index.note, index.chance, index.labels["cut_short"] * (len(index.lines) > _MOST_LINES)
         )

@@ -537,3 +537,18 @@ def test_without_duckdb_the_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "duckdb", None)
     with pytest.raises(MachineError, match="'sql' extra"):
         ask("FROM data")
+
+
+def test_a_rollout_warns_of_rows_that_a_join_lost():
+    units, years = np.repeat(range(12), 8), np.tile(range(2000, 2008), 12)
+    on = (units < 6) & (years > 2003)
+    rows = {"k": units, "year": years, "x": on * 1, "y": on + np.random.default_rng(0).normal(size=96)}
+    lookup = pl.DataFrame({"k": range(1, 12)}).with_columns(z=pl.col("k") ** 2).write_csv()
+    keys = {"response": "y", "predictors": ["x"], "time": "year", "study": {"design": "rollout", "unit": "k"}}
+    report = reportgen.build(files(JOIN, pl.DataFrame(rows).write_csv(), lookup, **keys))
+    assert "join_mismatch" in [finding["code"] for finding in report.to_dict()["findings"]]
+
+
+def test_a_call_that_lacks_an_argument_is_refused():
+    with pytest.raises(InputError, match="The SQL failed"):
+        ask("FROM data", columns={"z": "if(k = 1, x)"})

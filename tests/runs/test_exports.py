@@ -217,3 +217,20 @@ def test_rows_that_a_remedys_lag_costs_keep_their_place():
     rows = used_rows(replace(specified, suggestion=Suggestion(lagged, (), True, specified.table.plan.spec)))
     assert np.isnan(rows["expected"]).tolist() == [False] * 39 + [True]
     assert (rows["expected"] + rows["gap"])[:39] == pytest.approx(frame["pay"][:39].to_numpy())
+
+
+def test_a_response_called_gap_keeps_its_column_among_the_rows_that_stand_out(tmp_path):
+    report = build(staff().rename({"pay": "gap"}), response="log(gap)", output={"extremes": 1})
+    (lowest,) = report.to_dict()["extremes"]["below"]
+    assert (
+        f"{lowest['observed']:,.0f}" in saved(report, tmp_path, "html").decode().partition(">Gap<")[2][:900]
+    )
+
+
+def test_sampling_weights_are_never_shown_or_fitted_as_rescaled(tmp_path):
+    frame, model = staff().with_columns(w=pl.col("years") + 50), {"weights": "w", "weights_are": "sampling"}
+    report = build(frame, model=model)
+    assert pl.read_csv(report.save(tmp_path / "rows.csv"))["w"].to_list() == frame["w"].to_list()
+    assert "w" not in [one["variable"] for one in report.to_dict()["descriptives"]]
+    with pytest.raises(api.SpecError, match="holds the sampling weights"):
+        build(frame, model=model, predictors=["w"])

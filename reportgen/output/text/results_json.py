@@ -6,7 +6,6 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict
 
-from reportgen.analyses.units.compute import Units
 from reportgen.checks.engine.finding import Finding
 from reportgen.document.explanations.analysis import presentation_of, presentations
 from reportgen.document.explanations.finding import explain
@@ -34,6 +33,7 @@ def results(voice: Voice, result: Result) -> Json:
     judgement, table = result.judgement, result.table
     diagnostics, rating = result.diagnostics, judgement.fit_rating.chosen
     tests = {name: getattr(diagnostics, name) for name in ("breusch_pagan", "reset", "durbin_watson")}
+    told = presentations(voice, result)
     strict: Json = _strict(
         {
             "schema_version": SCHEMA_VERSION,
@@ -50,7 +50,9 @@ def results(voice: Voice, result: Result) -> Json:
                 **derivation_json(table),
                 "sample_rows": result.sample.n if result.is_sampled else None,
             },
-            "model": _model(result) | {"r_squared_rating": rating and asdict(rating)},
+            "model": _model(result)
+            | {"r_squared_rating": rating and asdict(rating)}
+            | {key: value for one in told for key, value in one.model_json().items()},
             "descriptives": _descriptives(voice, result),
             "effects": [_effect(voice, result.model.scale, effect) for effect in result.effects.values()],
             "correlations": _correlations(result.correlations),
@@ -60,7 +62,7 @@ def results(voice: Voice, result: Result) -> Json:
                 for row in diagnostics.unusual_rows[:20]
             ],
             **{presentation_of(name).json_key: None for name in result.analyses},
-            **{one.json_key: one.json() for one in presentations(voice, result)},
+            **{one.json_key: one.json() for one in told},
             "predictions": [_prediction(voice, prediction) for prediction in result.predictions],
             "findings": [_finding(voice, result, finding) for finding in judgement.findings],
             "assumptions": [asdict(assumption) for assumption in judgement.assumptions],
@@ -105,7 +107,7 @@ def _model(result: Result) -> Json:
         "penalised": bool(events and events.is_penalised),
         "r_squared": fit.overall_r_squared,
         "within_r_squared": fit.r_squared if fit.formula.within and not events else None,
-        "random": _random(result),
+        "random": None,
         "r_squared_is_centred": fit.formula.intercept or bool(events),
         "adj_r_squared": fit.adj_r_squared,
         "multiple_r": math.sqrt(max(fit.r_squared, 0)),
@@ -147,13 +149,6 @@ def _model(result: Result) -> Json:
     return figures | dict.fromkeys(_OF_LEAST_SQUARES if events else ())
 
 
-def _random(result: Result) -> Json | None:
-    units = result.analyses.get("units")
-    if not (isinstance(units, Units) and units.share_between):
-        return None
-    return {"column": units.columns[0].name, "sd": units.columns[0].sd, "icc": units.share_between[0]}
-
-
 def _descriptives(voice: Voice, result: Result) -> list[Json]:
     return [
         {
@@ -165,6 +160,7 @@ def _descriptives(voice: Voice, result: Result) -> list[Json]:
             "max": _cell(voice, name, summary.high),
         }
         for name, summary in result.model.numbers.items()
+        if name in result.model.formula.described
     ]
 
 
