@@ -216,6 +216,7 @@ def _line(words: Words, entry: Entry, synopsis: Synopsis, flags_remedies: bool) 
         if synopsis.verdict == "caution" and not synopsis.corrected
         else []
     )
+    doubts = [name for name in doubts if name not in synopsis.headline]
     care = words("index.care", names=words.listed(doubts, 3)) if doubts else None
     return IndexLine(
         entry.name,
