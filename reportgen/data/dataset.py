@@ -97,6 +97,11 @@ class Dataset(Struct, frozen=True, eq=False, weakref=True):
     def with_column(self, column: Column, values: Array | StoredColumn) -> "Dataset":
         return Dataset({**self.columns, column.name: column}, {**self.values, column.name: values})
 
+    def made_of(self, parts: Iterable[Array]) -> Array | StoredColumn:
+        """Values for a further column, stored if the others are."""
+        numbers = self.values[ROW]
+        return numbers.like(parts) if isinstance(numbers, StoredColumn) else np.concatenate(list(parts))
+
     def sample_positions(self, size: int) -> Array:
         """Ascending positions of at most `size` rows: all of them, or the same random ones on every run."""
         if len(self) <= size:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from reportgen.data.dataset import ROW, Column, Dataset
 from reportgen.data.prepare.seasons import season_column
-from reportgen.data.store import Array
+from reportgen.data.store import Array, StoredColumn
 from reportgen.errors import ModelError
 from reportgen.inference.inference import Inference
 from reportgen.inference.residuals.spread import Spread, design_matrix
@@ -30,7 +30,7 @@ def without_rows(inference: Inference, numbers: tuple[int, ...]) -> Inference | 
     return try_refit(inference, dataset.take(~np.isin(dataset[ROW], numbers)))
 
 
-def with_columns(inference: Inference, **columns: Array) -> Inference | None:
+def with_columns(inference: Inference, **columns: Array | StoredColumn) -> Inference | None:
     """The model with further predictors that are not in the user's file."""
     dataset, formula = inference.working.dataset, inference.working.formula
     for name, values in columns.items():

@@ -15,7 +15,9 @@ from reportgen.checks.engine.unit_remedies import compared_within
 from reportgen.data.store import Array
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.inference import Inference
-from reportgen.models.units.absorption import UnitColumns, add_up
+from reportgen.models.least_squares import model_blocks
+from reportgen.models.units.index import UnitIndex
+from reportgen.models.units.projection import reciprocal
 from reportgen.spec.schema import FindingCode
 
 DIFFERENCE_P = 0.005
@@ -58,12 +60,20 @@ def _with_unit_means(context: CheckContext, column: str) -> tuple[Inference, Arr
     whole = context.estimation.inference
     design, dataset, row = whole.design, whole.model.dataset, context.contrast.row(whole.design)
     own = design.columns_of((factor,) for factor in design.formula.factors_of(context.plan.focus))
-    values = np.concatenate([design.matrix(block)[:, own] for block, _ in whole.working.scan()])
-    projection = UnitColumns.of(dataset, [column]).projection(dataset, np.ones(len(dataset)))
-    means = add_up(projection.effects(projection.sums(values.T)), projection.codes)
-    shares = means.var(axis=0) / values.var(axis=0)
+    index = UnitIndex(dataset, column)
+    sums, squares = np.zeros((1 + len(own), index.slots)), np.zeros(len(own))
+    for block in model_blocks(dataset, design):
+        values = design.matrix(block).T[[0, *own]]  # the intercept counts the rows
+        squares += np.sum(values[1:] ** 2, axis=1)
+        for total, amounts in zip(sums, values, strict=True):
+            np.add.at(total, index.of(block[column]), amounts)
+    means, level = sums[1:] * reciprocal(sums[0]), sums[1:].sum(axis=1) ** 2 / len(dataset)
+    shares = (np.sum(means * sums[1:], axis=1) - level) / (squares - level)
     kept = np.flatnonzero((shares > _LEAST_SHARE) & (shares < 1 - _LEAST_SHARE))
-    wide = with_columns(whole, **{f"mean {i}": means[:, i] for i in kept}) if len(kept) else None
+    columns = {
+        f"mean {i}": dataset.made_of(means[i][index.of(run)] for _, run in dataset.runs(column)) for i in kept
+    }
+    wide = with_columns(whole, **columns) if columns else None
     if wide is None:
         return None
     added = [name for name in wide.design.formula.predictors if name not in design.formula.predictors]

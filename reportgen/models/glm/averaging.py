@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from msgspec import Struct
 
-from reportgen.data.dataset import ROW, Block, Column
-from reportgen.data.store import Array, StoredColumn
+from reportgen.data.dataset import Block, Column
+from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 from reportgen.models.events import EventRows
 from reportgen.models.glm.likelihood import Likelihood
@@ -47,8 +47,7 @@ class FittedEvents:
         parts = (
             self._design.matrix(block) @ fit.coefficients for block in model_blocks(dataset, self._design)
         )
-        stored = dataset.values[ROW]
-        index = stored.like(parts) if isinstance(stored, StoredColumn) else np.concatenate(list(parts))
+        index = dataset.made_of(parts)
         self._dataset = dataset.select(formula.variables).with_column(Column(_INDEX, "number"), index)
 
     def scan(self, positions: Array | None = None) -> Iterator[EventRows]:

@@ -9,6 +9,7 @@ from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 from reportgen.models.units import refusals
 from reportgen.models.units.absorption import Absorption, UnitColumns, taken_out
+from reportgen.models.units.projection import LevelProjection
 from reportgen.models.units.reml import estimate_ratio
 
 
@@ -18,16 +19,24 @@ def absorb(
     """`problem` gives each block with its design, response and root weights."""
     formula, width = design.formula, design.width + 1
     columns, products = UnitColumns.of(dataset, formula.units), np.zeros((width, width))
-    sums, weights, done = [np.zeros((width, slots)) for slots in columns.slots], np.empty(len(dataset)), 0
+    sums, are_crossed = [np.zeros((width, slots)) for slots in columns.slots], len(columns.slots) > 1
+    weights, done = np.empty(len(dataset) * are_crossed), 0
     for block, matrix, response, root_weights in problem:
         rows = np.vstack([matrix.T, response])
         weighted = rows * root_weights**2
         products += weighted @ rows.T
-        weights[done : done + len(response)], done = root_weights**2, done + len(response)
+        if are_crossed:
+            weights[done : done + len(response)], done = root_weights**2, done + len(response)
         for totals, codes in zip(sums, columns.codes(block), strict=True):
             for total, values in zip(totals, weighted, strict=True):
                 np.add.at(total, codes, values)
-    projection, by_level, ratio = columns.projection(dataset, weights), [own.T for own in sums], None
+    # One column needs only its levels' weights, which are the sums of the intercept.
+    projection = (
+        columns.projection(dataset, weights)
+        if are_crossed
+        else LevelProjection([np.arange(columns.slots[0])], columns.slots, sums[0][0])
+    )
+    by_level, ratio = [own.T for own in sums], None
     if formula.random:
         sizes = projection.totals[0]
         refusals.check_random(len(dataset), design, products, by_level[0][sizes > 0], sizes[sizes > 0])
