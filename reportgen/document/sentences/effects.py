@@ -20,7 +20,7 @@ from reportgen.language.words import sentences
 from reportgen.results.result import Result
 from reportgen.spec.schema import percentage
 from reportgen.spec.terms import lag_series
-from reportgen.spec.time_terms import Season
+from reportgen.spec.time_terms import Season, Shift
 
 _MOST_NAMED_AS_HELD = 4
 _RAW_DIFFERS = 0.25  # of the larger figure
@@ -88,7 +88,18 @@ def held_equal(voice: Voice, result: Result, effect: Effect) -> str | None:
     if not alike:
         return sentences(voice.say("held.time"), raw) if others else None
     key = "held.alike" if len(alike) == len(others) else "held.alike_and_time"
-    return sentences(voice.say(key, others=voice.labels(alike, _MOST_NAMED_AS_HELD + 1)), raw)
+    return sentences(voice.say(key, others=_held_names(voice, alike)), raw)
+
+
+def _held_names(voice: Voice, names: list[str]) -> str:
+    """Several lags are told as one, since each has a long name."""
+    lags = [
+        name for name in names if isinstance(term := voice.quantity(name).column.derived, Shift) and term.lag
+    ]
+    if len(lags) < 2:
+        return voice.labels(names, _MOST_NAMED_AS_HELD + 1)
+    rest = (voice.label(name).bare for name in names if name not in lags)
+    return voice.words.listed([*rest, voice.say("held.lags")], _MOST_NAMED_AS_HELD + 1)
 
 
 def is_linked(result: Result, effect: Effect) -> bool:

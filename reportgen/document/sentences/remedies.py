@@ -3,7 +3,7 @@
 from reportgen.document.narrator import voice_for
 from reportgen.language.voice import Voice
 from reportgen.results.result import Result
-from reportgen.spec.time_terms import Season
+from reportgen.spec.time_terms import Season, Shift
 from reportgen.spec.transforms import LINE
 
 
@@ -20,14 +20,16 @@ def remedy_changes(voice: Voice, result: Result) -> str:
         "curve": [],
         "category": [],
         "season": [],
+        "lags": [],  # they go unnamed, as there is one for each series
         "added": [],
     }
     factors = (term[0] for term in after.formula.terms if len(term) == 1)
     for factor in (after.formula.response, *factors):
         name, was = factor.variable, (before.formula.response, *before.formula.factors_of(factor.variable))
         if name not in before.formula.variables:
-            is_season = isinstance(after.dataset.columns[name].derived, Season)
-            named["season" if is_season else "added"].append(name)
+            term = after.dataset.columns[name].derived
+            kind = "lags" if isinstance(term, Shift) else "season" if isinstance(term, Season) else "added"
+            named[kind].append(name)
         elif name in after.categories and name not in before.categories:
             named["category"].append(name)
         elif factor not in was:
