@@ -3,7 +3,7 @@
 import html
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 Results = dict[str, Any]
@@ -19,9 +19,9 @@ _LARGEST_LOG = 50
 _UNREAD = re.compile(r"<(script|style|pre)\b.*?</\1>|<[^>]*>", re.DOTALL)
 
 
-def faults_of_page(page: str) -> list[str]:
+def faults_of_page(page: str, columns: Collection[str] = ()) -> list[str]:
     text = " ".join(html.unescape(_UNREAD.sub(" ", page)).split())
-    return [f"leaked: {_around(found)}"] if (found := _LEAKED.search(text)) else []
+    return [f"leaked: {_around(found)}" for found in _LEAKED.finditer(text) if found[0] not in columns][:1]
 
 
 def faults_of_results(results: Results) -> list[str]:
@@ -38,8 +38,10 @@ def disagreements(results: Results) -> Iterator[str]:
     if results["verdict"] == "unreliable":
         return  # its headline is the warning
     if ranking := results.get("importance"):
-        share = ranking[0]["of_explained"]["estimate"]
-        if "Of all that" in headline and not _quotes(headline, [100 * share]):
+        is_corrected = "corrected model" in headline
+        told = [entry.get("corrected") for entry in ranking] if is_corrected else ranking
+        shares = [100 * entry["of_explained"]["estimate"] for entry in told if entry]
+        if shares and "Of all that" in headline and not _quotes(headline, shares):
             yield "size"
     elif validation:
         tested = validation["corrected"] or validation
@@ -56,7 +58,7 @@ def _against_answer(headline: str, answer: Results) -> Iterator[str]:
     sizes = _in_any_unit(value)
     if answer["family"] == "linear" and abs(value) < _LARGEST_LOG:  # it may be a difference of logs
         sizes += [size for v in (value, -value) for size in (100 * math.expm1(v), math.exp(v))]
-    if is_clear and not _quotes(headline, sizes):
+    if is_clear and not answer["response"].startswith("sqrt(") and not _quotes(headline, sizes):
         yield "size"
     if (said := _SLOPE.search(headline)) and (said[1] == "higher") != (value > 0):
         yield "sign"

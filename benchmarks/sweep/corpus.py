@@ -132,7 +132,8 @@ def ask(spec: Keys, table: pl.DataFrame, page: Path) -> Keys:
             entry = {key: results.get(key) for key in _LOGGED}
             entry["findings"] = [[f["code"], f["severity"], f["text"]] for f in results["findings"]]
             entry["standard_errors"] = results["model"]["standard_errors"]
-            faults = faults_of_results(results) + faults_of_page(report.save(page).read_text("utf-8"))
+            faults = faults_of_results(results)
+            faults += faults_of_page(report.save(page).read_text("utf-8"), table.columns)
         except reportgen.InputError as error:
             entry = {"refused": str(error)}
         except Exception:

@@ -21,6 +21,9 @@ class Part:
     name: str = field(default="", compare=False)
 
 
+_LEAST_KNOT_GAP = 1e-12  # of the column's range
+
+
 class Standardisation(Struct, frozen=True):
     centre: float
     spread: float
@@ -109,4 +112,5 @@ def place_knots(values: Array, count: int) -> Array:
     if len(knots) < count or len(distinct := np.unique(values)) <= count:
         distinct = np.unique(values)
         knots = distinct if len(distinct) <= count else np.quantile(distinct, shares)
-    return knots
+    # In a column that spans many powers of ten, standardising would round the low knots into one.
+    return knots[np.diff(knots, prepend=-np.inf) > _LEAST_KNOT_GAP * np.ptp(values)]

@@ -12,7 +12,10 @@ from reportgen.results.result import Result
 
 def voice_for(result: Result, words: Words) -> Voice:
     plan, dataset, model = result.table.plan, result.table.dataset, result.model
-    columns, scale, response = dataset.columns, model.scale, plan.formula.response
+    # A finding may speak of a season that only its refit holds.
+    refitted = (one.refit.inference.model.dataset for one in result.judgement.findings if one.refit)
+    made = {name: column for own in refitted for name, column in own.columns.items() if column.derived}
+    columns, scale, response = {**made, **dataset.columns}, model.scale, plan.formula.response
     is_as_named = response.is_plain and not model.events and not plan.spec.variable(response.variable).unit
     if is_as_named and (name := unlogged_name(dataset, response.variable)):
         logs = replace(columns[response.variable], label=name, unit=words("unit.logs"))

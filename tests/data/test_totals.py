@@ -84,3 +84,13 @@ def test_totals_between_the_rows_go_unless_the_spec_asks_for_them(csv):
     content = "sex,x,y\n" + lines("Men,{x},{i}\nWomen,{x},{i}\nTotal,{x},{both}", both=range(2, 25, 2))
     assert ledger(csv(content)) == [("total", tuple(range(3, 37, 3)))]
     assert csv(content, rows={"keep": {"sex": "Total"}}).dataset["y"].tolist() == list(range(2, 25, 2))
+
+
+@pytest.mark.parametrize("keys", [{}, {"rows": {"label": "receipt"}}, {"columns": {"z": "2 * x"}}])
+@pytest.mark.parametrize("row", [1, 401])
+def test_a_total_is_found_among_more_labels_than_are_kept(csv, small_blocks, monkeypatch, keys, row):
+    monkeypatch.setattr("reportgen.data.cleaning.categories.MOST_TEXTS_IF_UNUSED", 150)
+    monkeypatch.setattr("reportgen.data.cleaning.categories.MOST_LABELS_IN_MEMORY", 150)
+    rows = [f"R-{i}k,{i % 17},{i % 23}\n" for i in range(400)]
+    rows.insert(row - 1, "Total,8,11\n")  # averages, so only the label tells
+    assert ledger(csv("receipt,x,y\n" + "".join(rows), **keys)) == [("total", (row,))]

@@ -45,5 +45,5 @@ def test_a_refusal_gives_the_reason(names, tmp_path):
     ],
 )
 def test_the_audit_sees_a_headline_at_odds_with_its_figures(headline, faults):
-    answer = {"estimate": -4.23, "ci_low": -5.0, "ci_high": -3.5, "family": "linear"}
+    answer = {"estimate": -4.23, "ci_low": -5.0, "ci_high": -3.5, "family": "linear", "response": "y"}
     assert list(audit.disagreements({"headline": headline, "answer": answer, "verdict": "usable"})) == faults

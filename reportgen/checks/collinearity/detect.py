@@ -18,6 +18,7 @@ COLLINEARITY_NOTE_VIF = 5.0  # the stricter rule of thumb
 COLLINEARITY_VIF = 10.0  # ranges are over three times as wide as with unrelated predictors
 COLLINEARITY_PRECISE_T = 10.0  # slopes known to within a fifth have been told apart after all,
 COLLINEARITY_EXTREME_VIF = 25.0  # unless so little sets the predictors apart that it may be measurement error
+COLLINEARITY_IMPOSSIBLE_RATE = 2.0  # times the highest in any row; no average of real rows comes near it
 
 _MOST_POWER = 3
 _ROUNDING_LEAVES = 1e-3  # of what a straight line leaves, where one column is computed from another
@@ -50,8 +51,20 @@ def detect(context: CheckContext) -> Detection | None:
     is_precise = all(test.f >= COLLINEARITY_PRECISE_T**2 for test in tests)
     bar = COLLINEARITY_EXTREME_VIF if is_precise else COLLINEARITY_VIF
     severity: Severity = "caution" if own >= bar and not context.is_exact else "note"
+    if own >= COLLINEARITY_NOTE_VIF and _compares_impossible_rates(context):
+        severity = "serious"
     evidence = Collinearity(vifs[worst], focus in involved, tuple(forms))
     return Detection(Finding(evidence, severity, variables=tuple(involved)))
+
+
+def _compares_impossible_rates(context: CheckContext) -> bool:
+    """Moving one of two tied predictors makes rows unlike any seen, and a rate has no ceiling to stop it."""
+    model, contrast = context.estimation.inference.model, context.contrast
+    if model.family != "count":
+        return False
+    dataset, formula = model.dataset, model.design.formula
+    rates = dataset[formula.response.variable] / (dataset[formula.size] if formula.size else 1)
+    return bool(model.predict(contrast.ends).values.max() > COLLINEARITY_IMPOSSIBLE_RATE * rates.max())
 
 
 def _forms_of(context: CheckContext, name: str) -> list[str]:
@@ -84,7 +97,7 @@ COLLINEARITY = Check(
     families=EVERY_FAMILY,
     detect=detect,
     is_pattern=False,
-    worst="caution",
+    worst="serious",
     bears_on=refutes("distinct_predictors"),
     spoils_predictions=False,
     thresholds={"vif": COLLINEARITY_VIF},

@@ -3,13 +3,13 @@
 from reportgen.checks.collinearity.detect import Collinearity
 from reportgen.data.gaps import complete_rows
 from reportgen.document.chart import Chart
-from reportgen.document.explanations.finding import Advice, CautionExplanation, Proof
+from reportgen.document.explanations.finding import Advice, Proof, SeriousExplanation
 from reportgen.document.pictures.axes import quantity_axis
 from reportgen.document.pictures.layers import MOST_BARS, cloud
 from reportgen.document.pictures.overview import bars_chart
 
 
-class CollinearityExplanation(CautionExplanation[Collinearity]):
+class CollinearityExplanation(SeriousExplanation[Collinearity]):
     def seen(self) -> str:
         names, times = self.finding.variables, self.voice.words.number(self.evidence.vif**0.5, 2)
         return self.say("finding.collinearity.seen", len(names), names=self.voice.labels(names), times=times)
@@ -18,6 +18,10 @@ class CollinearityExplanation(CautionExplanation[Collinearity]):
         if forms := self.evidence.forms:
             return self.say("finding.collinearity.forms", others=self.voice.labels(forms))
         return None if self.evidence.involves_focus else self.say("finding.collinearity.elsewhere")
+
+    def headline(self) -> str:
+        others = [name for name in self.finding.variables if name != self.voice.plan.focus]
+        return self.say("headline.collinearity", others=self.voice.labels(others))
 
     def caveat(self) -> None:
         return None

@@ -17,7 +17,7 @@ from reportgen.data.cleaning.durations import Durations
 from reportgen.data.cleaning.kinds import Kind, guess_kind, is_plain
 from reportgen.data.cleaning.numbers import Numbers
 from reportgen.data.cleaning.period_names import PeriodNames, place_months
-from reportgen.data.cleaning.request import ColumnRequest, range_key
+from reportgen.data.cleaning.request import ColumnRequest, range_key, total_labels
 from reportgen.data.cleaning.row_layout import RowLayout
 from reportgen.data.cleaning.typed_rows import ColumnReading, TypedRows
 from reportgen.data.dataset import ROW, Dataset
@@ -49,7 +49,7 @@ def parse(source: Source, requests: Sequence[ColumnRequest], options: DataSource
 
 class _Parser:
     def __init__(self, source: Source, requests: Sequence[ColumnRequest], options: DataSource) -> None:
-        self._source, self._requests, self._options = source, requests, options
+        self._source, self._requests, self._options = source, list(requests), options
         self._undecided = list(self._requests)  # the columns that have been empty so far
         self._cleaners: dict[str, Cleaner] = {}
         self._witnesses: set[str] = set()
@@ -76,10 +76,23 @@ class _Parser:
         each = pool.map if count > _ROWS_WORTH_THREADS else map
         list(each(lambda job: _clean(*job), work))
         self._rows.append(np.arange(start + 1, start + count + 1))
+        for cleaner, _ in work:
+            if isinstance(cleaner, Categories) and cleaner.is_losing_labels:
+                self._keep_total_labels(cleaner)
         self._cleaners = {
             key: c for key, c in self._cleaners.items() if c.request.is_needed or not c.is_hopeless
         }
         self._check_levels()
+
+    def _keep_total_labels(self, column: Categories) -> None:
+        """A till writes "Total" among the receipts' codes."""
+        request = total_labels(column.request.name, column.request.index)
+        if self._options.totals == "none" or request in self._requests:
+            return
+        self._requests.insert(self._requests.index(column.request), request)
+        self._cleaners[request.key] = labels = Categories(request, self._options.missing, self._spool)
+        for cells in column.cells_so_far():
+            labels.add(cells)
 
     def _check_levels(self) -> None:
         """Spares reading the rest, and sorting a million names, where no filter could leave few enough."""

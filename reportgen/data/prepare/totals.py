@@ -11,6 +11,7 @@ from reportgen.data.cleaning.typed_rows import TypedRows
 from reportgen.data.dataset import Column, Dataset
 from reportgen.data.flaws import Flaw
 from reportgen.data.notation.levels import StoredLevels
+from reportgen.data.notation.total_words import TOTAL
 from reportgen.data.prepare.rules import RowRules
 from reportgen.data.prepare.sums import (
     FEWEST_PARTS,
@@ -23,20 +24,15 @@ from reportgen.data.prepare.sums import (
 from reportgen.data.store import Array
 from reportgen.messages import Message
 
-_TOTAL = (
-    r"(?:(?:grand|sub|gran|sous)[- ]?)?tota(?:l|ls|le|li|les|al|lt|ux)|tot\.?|sum|somma|suma|somme"
-    r"|(?:gesamt|zwischen)?summe|insgesamt|gesamt(?:ergebnis)?|zusammen"
-)
 _STATISTIC = (
     r"average|avg|mean|median[ae]?|minimum|maximum|st(?:an)?d(?:ard)?\.? ?dev(?:iation)?\.?"
     r"|mittelwert|durchschnitt|moyenne|promedio"
 )
-_IS_TOTAL = re.compile(rf"\W*(?:{_TOTAL})(?: (?:generale?|général|complessivo))?\W*", re.IGNORECASE)
-_HAS_TOTAL = re.compile(rf"\b(?:{_TOTAL})(?!\w)", re.IGNORECASE)
+_IS_TOTAL = re.compile(rf"\W*(?:{TOTAL})(?: (?:generale?|général|complessivo))?\W*", re.IGNORECASE)
+_HAS_TOTAL = re.compile(rf"\b(?:{TOTAL})(?!\w)", re.IGNORECASE)
 _IS_STATISTIC = re.compile(rf"\W*(?:{_STATISTIC})\W*", re.IGNORECASE)
 _MAY_BE_STATISTIC = re.compile(r"\W*(?:media|min|max|sd|std|count|overall|all(?: \w+)?)\W*", re.IGNORECASE)
 
-STARTS_WITH_TOTAL = rf"(?i)^\W*(?:{_TOTAL})(?:\W|$)"
 
 _LONGEST_FOOT = 12
 

@@ -1,0 +1,45 @@
+"""Simulated twins of real tables on which a report once crashed or gave an absurd figure."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+import pytest
+
+import reportgen
+
+RANK = {"response": "y", "predictors": ["x", "z"], "study": {"goal": "rank"}}
+
+
+def texts(report, code):
+    return [finding.text for finding in report.findings if finding.code == code]
+
+
+def test_a_ranking_names_the_season_that_would_take_the_lead():
+    rng, months = np.random.default_rng(0), np.arange(72)
+    x, z, noise = rng.normal(size=(3, len(months)))
+    dates = [date(2020 + month // 12, month % 12 + 1, 1) for month in months]
+    data = pl.DataFrame({"day": dates, "x": x, "z": z, "y": x + 4 * np.sin(months * np.pi / 6) + noise})
+    (text,) = texts(reportgen.build(RANK, data), "seasonality")
+    assert "month of the year" in text
+
+
+@pytest.mark.parametrize("language", ["en", "it"])
+@pytest.mark.parametrize(("noise", "is_quoted"), [(5, False), (300, True)])
+def test_no_count_is_quoted_for_rows_unlike_any_seen(noise, is_quoted, language, tmp_path):
+    rng = np.random.default_rng(0)
+    z = rng.uniform(0, 1000, 400)
+    x = z + rng.normal(0, noise, len(z))
+    data = pl.DataFrame({"x": x, "z": z, "y": rng.poisson(10 * np.exp(0.2 * (x - z) / noise))})
+    spec = {"response": "y", "predictors": ["x", "z"], "model": {"family": "count"}, "language": language}
+    report = reportgen.build(spec, data)
+    report.save(tmp_path / "report.html")
+    assert (report.verdict != "unreliable") == any(map(str.isdigit, report.headline)) == is_quoted
+
+
+def test_a_column_that_spans_many_powers_of_ten_gets_a_report_and_no_spline():
+    rng = np.random.default_rng(0)
+    data = pl.DataFrame({"x": np.append(10 ** rng.uniform(-30, 5, 198), [1e40, 3e40]), "y": rng.random(200)})
+    assert reportgen.build({"response": "y", "predictors": ["x"]}, data).model.r_squared < 0.05
+    with pytest.raises(reportgen.InputError, match="too few distinct values"):
+        reportgen.build({"response": "y", "predictors": ["spline(x)"]}, data)
