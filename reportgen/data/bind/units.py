@@ -84,12 +84,15 @@ def rows_without_peers(dataset: Dataset, plan: Plan) -> dict[DropReason, Array]:
     if plan.family == "count":
         tallied["no_events"] = dataset[formula.response.variable] > 0, 1
     lost: dict[DropReason, Array] = {}
+    runs = [slice(start, start + _ROWS_A_RUN) for start in range(0, len(dataset), _ROWS_A_RUN)]
     while True:
         before = int(kept.sum())
         for reason, (counted, least) in tallied.items():
             for own in codes:
-                is_thin = np.bincount(own[kept & counted], minlength=int(own.max()) + 1) < least
-                if (going := kept & is_thin[own]).any():
+                counts = np.zeros(int(own.max()) + 1)
+                for run in runs:
+                    np.add.at(counts, own[run], (kept[run] & counted[run]).astype(float))
+                if (going := kept & np.concatenate([counts[own[run]] < least for run in runs])).any():
                     lost[reason], kept = going | lost.get(reason, False), kept & ~going
         if kept.sum() == before:
             return lost
