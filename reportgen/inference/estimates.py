@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 
+MOST_DF = 1e9  # as good as infinite, where a finite number is needed
+
 
 class Estimate(Struct, frozen=True):
     value: float

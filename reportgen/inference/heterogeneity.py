@@ -5,9 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from reportgen.inference.estimates import Estimate, FTest
-
-_MOST_DF = 1e9  # as good as infinite
+from reportgen.inference.estimates import MOST_DF, Estimate, FTest
 
 
 def heterogeneity(estimates: Sequence[Estimate]) -> FTest | None:
@@ -22,6 +20,6 @@ def heterogeneity(estimates: Sequence[Estimate]) -> FTest | None:
     shares = (errors.min() / errors) ** 2
     shares /= shares.sum()
     q = np.sum(((values - shares @ values) / errors) ** 2)
-    doubt = np.sum((1 - shares) ** 2 / np.minimum(dfs, _MOST_DF)) / (count**2 - 1)
+    doubt = np.sum((1 - shares) ** 2 / np.minimum(dfs, MOST_DF)) / (count**2 - 1)
     f = float(q / (count - 1) / (1 + 2 * (count - 2) * doubt))
     return FTest(f, count - 1, float(special.fdtrc(count - 1, 1 / (3 * doubt), f)))

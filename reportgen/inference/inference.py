@@ -16,7 +16,7 @@ from reportgen.design.matrix import Design
 from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty, widest
 from reportgen.inference.covariance.registry import covariances_of
-from reportgen.inference.estimates import Contrast, Estimate, FTest
+from reportgen.inference.estimates import MOST_DF, Contrast, Estimate, FTest
 from reportgen.inference.pooling import PooledCovariance
 from reportgen.inference.residuals.scatter import Scatter, textbook_scatter
 from reportgen.inference.studentized_range import among_levels
@@ -27,7 +27,6 @@ from reportgen.spec.terms import Formula
 
 _VANISHED = 1e-6  # of the classical error: a robust one this small is rounding, left by rows fitted exactly
 _ROUNDING = 1e-12
-MOST_DF = 1e9  # as good as infinite, where a finite number is needed
 
 
 class Inference(Struct, frozen=True, eq=False, dict=True):

@@ -10,14 +10,13 @@ from scipy import special
 
 from reportgen.data.store import Array
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty
-from reportgen.inference.estimates import Contrast, FTest
+from reportgen.inference.estimates import MOST_DF, Contrast, FTest
 from reportgen.models.pooled.model import PooledModel
 from reportgen.models.protocol import FittedModel
 
 if TYPE_CHECKING:
     from reportgen.inference.inference import Inference
 
-_MOST_DF = 1e9
 _MOST_ASKED = 9  # further tables, for an error that takes more than a matrix
 _LEAST_DF = 4.0  # few clusters and many gaps together would leave one, and a range too wide to say anything
 
@@ -69,7 +68,7 @@ def share_from_gaps(inference: "Inference", contrast: Contrast) -> float:
 
 def barnard_rubin(shares: Array, df_between: int, df_complete: Array) -> Array:
     """The degrees of freedom of figures that owe these shares of their variance to the gaps."""
-    complete = np.minimum(df_complete, _MOST_DF)
+    complete = np.minimum(df_complete, MOST_DF)
     observed = (complete + 1) / (complete + 3) * complete * (1 - shares)
     df = 1 / (shares**2 / df_between + 1 / np.maximum(observed, np.minimum(complete, _LEAST_DF)))
     return np.where(shares > 0, df, df_complete)

@@ -20,9 +20,9 @@ from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 from reportgen.design.summaries import Levels
 from reportgen.inference.effects import Effect, Shape
-from reportgen.inference.estimates import Contrast, Estimate
+from reportgen.inference.estimates import MOST_DF, Contrast, Estimate
 from reportgen.inference.estimation import Estimation
-from reportgen.inference.inference import MOST_DF, Inference
+from reportgen.inference.inference import Inference
 from reportgen.results.history.tally import BUCKETS, tally_rows
 from reportgen.results.judgement import Judgement
 from reportgen.spec.plan import Plan
