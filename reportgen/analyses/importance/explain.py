@@ -21,6 +21,7 @@ from reportgen.data.store import Array
 from reportgen.document.blocks import Block, Gallery, KeyFigure, Paragraph, Picture
 from reportgen.document.explanations.analysis import OwnAnswer, Presentation
 from reportgen.document.explanations.finding import CautionExplanation
+from reportgen.document.narrator import answering
 from reportgen.document.pictures.relation import relation_picture
 from reportgen.document.sections.fit import fit_sentences
 from reportgen.document.sentences.effects import is_linked, short_statement
@@ -90,7 +91,14 @@ class ImportancePresentation(Presentation[Importance]):
             )
 
     def json(self) -> list[Json]:
-        return [self._entry(one) for one in self.figures.standings]
+        voice, told = answering(self.voice, self.result)
+        corrected = {}
+        if self.result.remedy and isinstance(figures := told.analyses.get(self.json_key), Importance):
+            mended = type(self)(voice, told, figures, self.result)
+            corrected = {one.variable: mended._entry(one) for one in figures.standings}
+        return [
+            self._entry(one) | {"corrected": corrected.get(one.variable)} for one in self.figures.standings
+        ]
 
     def tracked_name(self, key: str) -> str:
         return self.say("importance.tracked", x=self.voice.label(key))
