@@ -124,7 +124,8 @@ class Inference(Struct, frozen=True, eq=False, dict=True):
         """Of the two chances or rates."""
         ends = self.model.predict(contrast.ends)
         logs, jacobian = np.diff(np.log(ends.values)), np.diff(ends.jacobian / ends.values[:, None], axis=0)
-        return among_levels(self._estimates(logs, jacobian)[0], contrast.among, self.confidence)
+        estimate = self._agreeing(self._estimates(logs, jacobian)[0], contrast)
+        return among_levels(estimate, contrast.among, self.confidence)
 
     def compare(self, contrast: Contrast) -> Estimate:
         return self.compare_each([contrast])[0]
@@ -137,6 +138,8 @@ class Inference(Struct, frozen=True, eq=False, dict=True):
         estimates = self._estimates(
             self._denoised(values, jacobian), jacobian, len(contrasts) if simultaneous else 1
         )
+        if not simultaneous:
+            estimates = list(map(self._agreeing, estimates, contrasts))
         return [
             replace(
                 among_levels(estimate, 2 if simultaneous else contrast.among, self.confidence),
@@ -189,6 +192,25 @@ class Inference(Struct, frozen=True, eq=False, dict=True):
     def _critical_for_units(self) -> float:
         units = self.working.absorbed.counts if self.working.absorbed else (2,)
         return float(special.stdtrit(max(max(units) - 1, 1), (1 + self.confidence) / 2))
+
+    def _agreeing(self, estimate: Estimate, contrast: Contrast) -> Estimate:
+        """A gap between chances is zero just when its one coefficient is, so both must be clear or neither.
+
+        Near the bar the delta method can say otherwise. The coefficient's test is then the sounder.
+        """
+        design, events = self.design, self.model.events
+        if (
+            not events
+            or events.separation
+            or len(design.columns_of(design.formula.terms_with(contrast.variable))) > 1
+        ):
+            return estimate
+        (own,) = self.combinations(design.first_slope(contrast.variable)[None])
+        if own.is_clear == estimate.is_clear or not (own.value and estimate.value):
+            return estimate
+        ratio = estimate.value / own.value
+        low, high = sorted((own.low * ratio, own.high * ratio))
+        return Estimate(estimate.value, own.std_error * abs(ratio), low, high, own.p_value, own.df)
 
     def _f_test(self, statistic: float, df: int) -> FTest:
         f = max(statistic, 0.0) / df

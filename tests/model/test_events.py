@@ -179,3 +179,14 @@ def test_units_that_agree_only_faintly_are_mostly_clustered_on():
         found = estimated(frame, ["x"], {"standard_errors": "auto"})
         clustered += found.inference.covariance_type.clusters == ("site",)
     assert clustered >= 13
+
+
+def test_a_gap_between_chances_is_clear_just_when_its_coefficient_is():
+    disagreements = 0
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        x = rng.lognormal(size=60)
+        frame = pl.DataFrame({"x": x, "y": (rng.logistic(size=60) < 0.5 - 0.5 * x).astype(int)})
+        found = estimated(frame, ["x"], {"standard_errors": "classical"})
+        disagreements += found.focus.overall.estimate.is_clear != found.coefficients[1].estimate.is_clear
+    assert disagreements == 0

@@ -68,7 +68,7 @@ def impossible_outcomes(dataset: Dataset, plan: Plan) -> Iterator[Flaw]:
             return Message("'{name}' is {cell}. {rule}", name=column, cell=cell, rule=rule)
 
         positions = np.flatnonzero(is_wrong)
-        cells = [f"{value:.10g}" for value in dataset[column][positions[:_CELLS_SHOWN]]]
+        cells = [f"{value:.10g}" for value in dataset.select([column]).take(positions[:_CELLS_SHOWN])[column]]
         return Flaw(positions, cells, explain, scope="used")
 
     values = dataset[name]
@@ -84,7 +84,7 @@ def impossible_outcomes(dataset: Dataset, plan: Plan) -> Iterator[Flaw]:
         "A count must be a whole number. Give the events themselves, not a rate or a share, "
         "or use a linear model."
     )
-    yield flaw(name, values > np.floor(values), rule)
+    yield flaw(name, np.concatenate([run > np.floor(run) for _, run in dataset.runs(name)]), rule)
     if formula.exposure:
         rule = Message(
             "An exposure must be above zero. Correct the cell, or leave such rows out under rows.keep."
