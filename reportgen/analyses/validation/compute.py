@@ -20,6 +20,7 @@ from reportgen.inference.held_out.coverage import covered, has_case_ranges, is_s
 from reportgen.inference.held_out.fits import FOLD, FoldedFits, HeldOutFits, HeldOutRows
 from reportgen.inference.held_out.folds import distinct_values
 from reportgen.messages import Message
+from reportgen.models.keyed_sums import KeyedSums
 from reportgen.spec.schema import EVERY_FAMILY
 
 _MOST_BANDS, _ROWS_A_BAND = 5, 10
@@ -184,17 +185,16 @@ class _SizeTally:
     """The errors by their size, in memory that does not grow with the table."""
 
     def __init__(self) -> None:
-        self._keys: Array = np.empty(0)
-        self._weights: Array = np.empty(0)
+        self._sums = KeyedSums()
 
     def add(self, errors: Array, weights: Array) -> None:
         keys = np.ceil(_STEPS_IN_LOG * np.log(np.maximum(np.abs(errors), np.finfo(float).tiny)))
-        self._keys, pools = np.unique(np.concatenate([self._keys, keys]), return_inverse=True)
-        self._weights = np.bincount(pools, np.concatenate([self._weights, weights]))
+        if len(keys):
+            self._sums.add(keys, [weights])
 
     def quantile(self, share: float) -> float:
-        position = np.searchsorted(np.cumsum(self._weights), share * self._weights.sum())
-        return float(np.exp(self._keys[position] / _STEPS_IN_LOG))
+        keys, (weights,) = self._sums.result()
+        return float(np.exp(keys[np.searchsorted(np.cumsum(weights), share * weights.sum())] / _STEPS_IN_LOG))
 
 
 VALIDATION = Analysis(
