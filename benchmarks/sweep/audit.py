@@ -11,7 +11,7 @@ Results = dict[str, Any]
 # An exponent, millions of per cent, and a range whose ends read the same.
 _ABSURD = re.compile(r"\d[eE][+−-]?\d|\d(?:,\d{3}){2,}%|(?<![\d.,])(−?[\d.,]*\d%?) to \1(?![.,]?\d)")
 _LEAKED = re.compile(r"(?<![\w.])(nan|inf)(?![\w.])|\{[a-z_]+\}")
-_UNCLEAR = re.compile(r"\bno clear|not clear|cannot tell|too small to matter")
+_UNCLEAR = re.compile(r"\bno clear|not clear|no two groups stand|cannot tell|too small to matter")
 _SLOPE = re.compile(r"[Ww]here [^,]* higher, .*? about \S+ (?:percentage points? )?(higher|lower)")
 _FIGURE = re.compile(r"(\d+)(?:\.(\d+))?(?: (\w+))?")
 _MULTIPLES = {"million": 1e6, "billion": 1e9, "trillion": 1e12}
@@ -41,11 +41,13 @@ def disagreements(results: Results) -> Iterator[str]:
         is_corrected = "corrected model" in headline
         told = [entry.get("corrected") for entry in ranking] if is_corrected else ranking
         shares = [100 * entry["of_explained"]["estimate"] for entry in told if entry]
-        if shares and "Of all that" in headline and not _quotes(headline, shares):
+        is_whole = math.isclose(sum(shares), 100, abs_tol=1)  # unless the correction adds a predictor
+        if is_whole and "Of all that" in headline and not _quotes(headline, shares):
             yield "size"
     elif validation:
         tested = validation["corrected"] or validation
-        if "typically off by" in headline and not _quotes(headline, _in_any_unit(tested["rmse"])):
+        sizes = _in_any_unit(tested["rmse"]) + _as_ratios(tested["log_rmse"] or 0)
+        if "typically off by" in headline and not _quotes(headline, sizes):
             yield "size"
     elif answer and answer["ci_low"] is not None:
         yield from _against_answer(headline, answer)
@@ -55,9 +57,7 @@ def _against_answer(headline: str, answer: Results) -> Iterator[str]:
     value, is_clear = answer["estimate"], answer["ci_low"] * answer["ci_high"] > 0
     if is_clear == bool(_UNCLEAR.search(headline)):
         yield "clarity"
-    sizes = _in_any_unit(value)
-    if answer["family"] == "linear" and abs(value) < _LARGEST_LOG:  # it may be a difference of logs
-        sizes += [size for v in (value, -value) for size in (100 * math.expm1(v), math.exp(v))]
+    sizes = _in_any_unit(value) + _as_ratios(value)
     if is_clear and not answer["response"].startswith("sqrt(") and not _quotes(headline, sizes):
         yield "size"
     if (said := _SLOPE.search(headline)) and (said[1] == "higher") != (value > 0):
@@ -67,6 +67,12 @@ def _against_answer(headline: str, answer: Results) -> Iterator[str]:
 def _in_any_unit(value: float) -> list[float]:
     """As a percentage too, or per so many."""
     return [value * 10**power for power in range(7)]
+
+
+def _as_ratios(value: float) -> list[float]:
+    """What it would read as, were it a difference of logs."""
+    logs = (value, -value) if abs(value) < _LARGEST_LOG else ()
+    return [size for log in logs for size in (100 * math.expm1(log), math.exp(log))]
 
 
 def _quotes(headline: str, values: list[float]) -> bool:

@@ -8,6 +8,7 @@ The log has a line of JSON for each question, and a question that it already hol
 
 import argparse
 import json
+import re
 import sys
 import tempfile
 import time
@@ -74,7 +75,7 @@ def questions(table: pl.DataFrame, rng: np.random.Generator) -> list[tuple[str, 
             spec["variables"] = {response: {"event": columns.events[response]}}
         taken, first = {response}, []
         if feature in ("lag", "season", "forecast"):
-            series = one_of(columns.series)
+            series = one_of(features[feature])
             spec |= series | {"study": spec["study"] | series.get("study", {})}
             taken.add(spec["study"].get("unit"))
             first = [f"season({spec['time']})"] if feature == "season" else [spec["time"]]
@@ -104,7 +105,8 @@ def questions(table: pl.DataFrame, rng: np.random.Generator) -> list[tuple[str, 
 
     responses = {"linear": columns.numbers, "logistic": list(columns.events), "count": columns.counts}
     features = {"within": columns.units, "random": columns.units, "sampling": columns.positive}
-    features |= {"impute": columns.gappy} | dict.fromkeys(("lag", "season", "forecast"), columns.series)
+    dated = [one for one in columns.series if not table[one["time"]].dtype.is_numeric()]
+    features |= {"impute": columns.gappy, "lag": columns.series, "forecast": columns.series, "season": dated}
     families = [str(family) for family in rng.permutation(list(responses)) if responses[family]]
     shift = rng.integers(len(GOALS))
     plain = [question(f, GOALS[(shift + turn + i) % 3]) for turn in range(3) for i, f in enumerate(families)]
@@ -119,7 +121,16 @@ def questions(table: pl.DataFrame, rng: np.random.Generator) -> list[tuple[str, 
 
 def read(path: Path) -> pl.DataFrame:
     table = pl.read_csv(path, infer_schema_length=None, null_values=["NA", ""], encoding="utf8-lossy")
-    return table.drop("rownames", strict=False).head(MOST_ROWS)
+    table = table.drop("rownames", strict=False).head(MOST_ROWS)
+    return table.with_columns(_as_dates(c) for c in table if c.name == "time" and c.dtype.is_float())
+
+
+def _as_dates(times: pl.Series) -> pl.Series:
+    """R writes a monthly or quarterly series by fractions of a year, and a season needs dates."""
+    months = times.to_numpy() * 12
+    if not (np.all(np.abs(months - months.round()) < 0.02) and np.all((months > 12_000) & (months < 25_200))):
+        return times
+    return pl.Series(times.name, (months.round().astype(int) - 1970 * 12).astype("M8[M]").astype("M8[D]"))
 
 
 def ask(spec: Keys, table: pl.DataFrame, page: Path) -> Keys:
@@ -164,6 +175,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=16, help="the most questions for a table")
     parser.add_argument("--tables", type=int, help="use only so many")
     parser.add_argument("--seed", type=int, default=0, help="draws other questions from the same tables")
+    parser.add_argument("--kind", default="", help="a pattern, such as 'count rank' or 'season|lag'")
     parser.add_argument("--again", type=Path, help="ask only the questions that had faults in this log")
     args = parser.parse_args()
     paths = sorted(args.folder.glob("*.csv"), key=lambda path: zlib.crc32(path.name.encode()))[: args.tables]
@@ -171,7 +183,7 @@ def main() -> int:
     done = {(entry["table"], entry["kind"]) for entry in entries(args.log)}
     with tempfile.TemporaryDirectory() as scratch, args.log.open("a", encoding="utf-8") as log:
         for one in failed or in_rounds(paths, args.rounds, args.seed):
-            if (one["table"], one["kind"]) not in done:
+            if (one["table"], one["kind"]) not in done and re.search(args.kind, one["kind"]):
                 entry = {key: one[key] for key in ("table", "kind", "spec")}
                 entry |= ask(one["spec"], read(args.folder / one["table"]), Path(scratch, "report.html"))
                 print(json.dumps(entry, ensure_ascii=False), file=log, flush=True)

@@ -43,3 +43,11 @@ def test_a_column_that_spans_many_powers_of_ten_gets_a_report_and_no_spline():
     assert reportgen.build({"response": "y", "predictors": ["x"]}, data).model.r_squared < 0.05
     with pytest.raises(reportgen.InputError, match="too few distinct values"):
         reportgen.build({"response": "y", "predictors": ["spline(x)"]}, data)
+
+
+def test_the_results_hold_the_shares_that_a_corrected_ranking_quotes():
+    x, z, noise = np.random.default_rng(0).normal(size=(3, 300))
+    report = reportgen.build(RANK, pl.DataFrame({"x": x, "z": z, "y": 2 * x**2 + z + noise}))
+    shares = {entry["variable"]: entry for entry in report.to_dict()["importance"]}
+    assert shares["x"]["of_explained"]["estimate"] < 0.5
+    assert f"about {shares['x']['corrected']['of_explained']['estimate']:.0%} falls to x" in report.headline
