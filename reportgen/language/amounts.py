@@ -14,7 +14,7 @@ from reportgen.models.scales import LogScale, ResponseScale
 from reportgen.spec.transforms import LOG
 
 _PERCENTAGES = (-99.0, 200.0)  # past these, a ratio reads better
-_NEARLY_CERTAIN, _RAREST = 1.0, 1e-6  # in percentage points
+_NEARLY_CERTAIN, _NEARLY_NEVER, _RAREST = 1.0, 0.005, 1e-6  # in percentage points
 _SUREST = 0.9999
 _TIMES = (1e-4, 1e6)  # past these, even a ratio says only that it is huge
 
@@ -50,7 +50,8 @@ class Amounts(Struct, frozen=True, eq=False):
         room = 100 - value if self.response.unit == "%" else math.inf
         if room < _NEARLY_CERTAIN:
             return self.words.percent(min(value / 100, _SUREST))
-        value = max(value, _RAREST) if math.isfinite(room) and value else value
+        if math.isfinite(room) and 0 < value < max(min(reach / 9, _NEARLY_NEVER), _RAREST):
+            return self.words.percent(value / 100)  # it has no digit to trust, so it is only "under" a bound
         reach = min(reach, 9 * max(min(value, room), 1e-9), 9 if math.isfinite(room) else math.inf)
         return self.response.figures(value, value - reach, value + reach, difference=False).value
 
