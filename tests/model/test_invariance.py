@@ -1,8 +1,10 @@
 import mpmath
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
+import reportgen
 from reportgen.data import store
 from reportgen.models import least_squares
 from tests.model.designs import MODELS, column, random_table, results
@@ -78,3 +80,10 @@ def test_a_tenth_degree_polynomial_keeps_its_digits():
         exact = [float(value) for value in mpmath.lu_solve(powers.T * powers, powers.T * mpmath.matrix(y))]
     ours = results(pd.DataFrame({"x": x, "y": y}), ["poly(x, 10)"])
     assert column(ours["model"]["coefficients"], "estimate") == pytest.approx(exact, rel=1e-9)
+
+
+def test_the_step_of_a_skewed_number_lies_inside_its_values():
+    x = np.append(np.random.default_rng(0).uniform(0.5, 2, 59), 900.0)
+    frame = pl.DataFrame({"x": x, "y": np.log(x) + np.random.default_rng(1).normal(0, 0.1, 60)})
+    effect = reportgen.build({"response": "y", "predictors": ["x"]}, data=frame).to_dict()["effects"][0]
+    assert effect["overall"]["from"] >= x.min()

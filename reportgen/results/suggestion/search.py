@@ -36,8 +36,10 @@ def remedied(specified: Judged) -> tuple[Judged, tuple[FindingCode, ...]] | None
     if specified.estimation.table.plan.spec.study.design in ("test_retest", "rollout"):
         return None
     current, codes = specified, []
+    # A bend can be mended on every row, so its remedy takes no lag or change, which would cost some.
+    keeps_rows = any(one.amendment and one.amendment.forms for one in specified.judgement.warnings)
     for attempt in range(_MOST_ROUNDS):
-        step = _next_step(current, may_search=attempt == 0)
+        step = _next_step(current, may_search=attempt == 0, keeps_rows=keeps_rows)
         if step is None:
             break
         left = {finding.code for finding in step.judgement.warnings}
@@ -53,12 +55,16 @@ def remedied(specified: Judged) -> tuple[Judged, tuple[FindingCode, ...]] | None
     return current, tuple(dict.fromkeys(codes))
 
 
-def _next_step(current: Judged, may_search: bool) -> Judged | None:
+def _next_step(current: Judged, may_search: bool, keeps_rows: bool) -> Judged | None:
     table, warnings = current.estimation.table, current.judgement.warnings
     amendments = [finding.amendment for finding in warnings if finding.amendment]
     if families := [one for one in amendments if one.family]:
         # Bends, unequal slopes and far rows are mostly the wrong family's doing, so it goes first and alone.
         return _judged(amend(table, families))
+    if keeps_rows:
+        amendments = [
+            Amendment(time=one.time) if one.in_changes or _asks_for_lags(one) else one for one in amendments
+        ]
     if changes := [one for one in amendments if one.in_changes]:
         return _judged(amend(table, changes))  # the other findings were about the levels
     lags = [one for one in amendments if _asks_for_lags(one)]
