@@ -193,7 +193,8 @@ def _contrasts(
     is_date = sample.columns[variable].kind == "date"
     if straight and factor.is_plain:
         step = step or round_step(sample[variable], spread, is_date)
-        start = usual_step_start(values, step) if is_local else summary.mean - step / 2
+        # It starts inside the data, where a refit that takes the log can be asked the same.
+        start = usual_step_start(values, step) if is_local else max(summary.mean - step / 2, summary.low)
         return "line", step, [Contrast(variable, start, start + step)]
     low, high = usual_ends(values)
     if factor.transform == LOG and step is None and high >= _RANGE_FOR_DOUBLING * low:
