@@ -113,4 +113,4 @@ def place_knots(values: Array, count: int) -> Array:
         distinct = np.unique(values)
         knots = distinct if len(distinct) <= count else np.quantile(distinct, shares)
     # In a column that spans many powers of ten, standardising would round the low knots into one.
-    return knots[np.diff(knots, prepend=-np.inf) > _LEAST_KNOT_GAP * np.ptp(values)]
+    return np.asarray(knots[np.diff(knots, prepend=-np.inf) > _LEAST_KNOT_GAP * np.ptp(values)])

@@ -1,5 +1,6 @@
 """Simulated twins of real tables on which a report once crashed or gave an absurd figure."""
 
+import re
 from datetime import date
 
 import numpy as np
@@ -51,3 +52,9 @@ def test_the_results_hold_the_shares_that_a_corrected_ranking_quotes():
     shares = {entry["variable"]: entry for entry in report.to_dict()["importance"]}
     assert shares["x"]["of_explained"]["estimate"] < 0.5
     assert f"about {shares['x']['corrected']['of_explained']['estimate']:.0%} falls to x" in report.headline
+
+
+def test_a_chance_too_small_to_measure_is_told_as_under_a_bound():
+    x = np.random.default_rng(0).normal(25, 3, 1000)
+    report = reportgen.build({"response": "y", "predictors": ["x"]}, pl.DataFrame({"x": x, "y": x > 25}))
+    assert re.search(r"against (under|less than) 0\.01%", report.headline)
