@@ -322,7 +322,7 @@ def test_one_wrong_value_is_one_outlier_though_it_moves_its_units_level():
 )
 def test_the_suggested_levels_mend_the_slope(name, code, within):
     results = scenarios.build(name).to_dict()
-    assert code in [finding["code"] for finding in results["findings"] if finding["severity"] == "caution"]
+    assert [finding["code"] for finding in results["findings"] if finding["severity"] != "note"] == [code]
     assert results["suggested_spec"]["model"] == {"within": within}
     mended = scenarios.build(name, model={"within": within})
     assert mended.verdict == "usable"

@@ -90,12 +90,13 @@ class UnitsPresentation(Presentation[Units]):
 
     def _ranking(self) -> Grid:
         voice, say, quantity = self.voice, self.say, self.voice.quantity(self._first.name)
+        surest = min((one.level for one in self.figures.ranking), key=lambda level: level.half_width)
         rows = tuple(
             (
                 quantity.value(one.value),
                 voice.words.integer(one.rank),
                 voice.words.integer(one.rows),
-                voice.amounts.signed(one.level),
+                voice.amounts.signed(surest.moved_to(one.level.value)),
                 voice.amounts.signed_range(one.level),
             )
             for one in self.figures.ranking

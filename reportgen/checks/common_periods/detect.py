@@ -3,12 +3,14 @@
 from typing import ClassVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.checks.engine.added_variables import p_value_of
-from reportgen.checks.engine.check import Check, Detection, refutes
+from reportgen.checks.engine.check import Check, Detection, Priority, refutes
 from reportgen.checks.engine.consequence import consequence_of, relative_change
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Amendment, Finding
+from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.unit_remedies import compared_within
 from reportgen.spec.schema import FindingCode
 
@@ -30,7 +32,7 @@ def detect(context: CheckContext) -> Detection | None:
         plan.focus,
     ):
         return None
-    if (refit := compared_within(context, time)) is None:
+    if context.is_remedied or (refit := compared_within(context, time)) is None:
         return None
     before, after, wide = refit.before, refit.after, refit.inference.working
     df = fit.df_residual - wide.df_residual
@@ -41,16 +43,17 @@ def detect(context: CheckContext) -> Detection | None:
     if not is_apart or relative_change(before.value, after.value) < PERIODS_CHANGE:
         return None
     amendment = Amendment(within=(time,))
-    return Detection(
-        Finding(CommonPeriods(time), "caution", (), (time,), refit, consequence_of(refit), amendment)
-    )
+    finding = Finding(CommonPeriods(time), "caution", (), (time,), refit, consequence_of(refit), amendment)
+    # What all units shared would otherwise be told as a break, a season or a run of errors.
+    by_period = Alteration(replace(context.working.formula, within=wide.formula.within))
+    return Detection(finding, remedy=lambda: by_period.apply(context.searched), priority=Priority.TREND)
 
 
 COMMON_PERIODS = Check(
     code="common_periods",
     families=("linear", "count"),
     detect=detect,
-    is_pattern=False,
+    is_pattern=True,
     worst="caution",
     bears_on=refutes("errors"),
     spoils_predictions=False,
