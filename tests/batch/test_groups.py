@@ -37,7 +37,13 @@ def test_each_group_gets_a_report_from_one_reading_of_the_data(tmp_path, monkeyp
     assert sorted(links(section(out(spec), "reports"))) == ["North/results.json", "South/results.json"]
     page = (out(spec) / "index.html").read_text("utf-8")
     assert "<svg" in page
-    assert "by chance" in page
+    assert "stand out by chance" not in page  # every group shows the link
+
+
+def test_the_index_warns_that_one_of_several_groups_can_stand_out_by_chance(tmp_path):
+    frame = pl.concat([rows(60, 0, region="North"), rows(60, 1, slope=0.0, region="South")])
+    run(spec := project(tmp_path, frame, each="region"))
+    assert "stand out by chance" in (out(spec) / "index.html").read_text("utf-8")
 
 
 def test_the_index_quotes_every_group_for_the_same_step(tmp_path):
