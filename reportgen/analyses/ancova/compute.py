@@ -92,7 +92,9 @@ def _compute(estimation: Estimation) -> Ancova:
 
 
 def _raw_means(fit: LeastSquares, levels: Levels) -> list[float]:
-    totals = np.bincount(fit.dataset[levels.column.name], values_of(fit.formula.response, fit.dataset))
+    name, response, totals = levels.column.name, fit.formula.response, np.zeros(len(levels.column.levels))
+    for block in fit.dataset.blocks([name, response.variable], 1 << 18):
+        totals += np.bincount(block[name], values_of(response, block), len(totals))
     means: list[float] = (totals[levels.codes] / levels.counts).tolist()
     return means
 
