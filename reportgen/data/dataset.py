@@ -72,6 +72,9 @@ class Dataset(Struct, frozen=True, eq=False, weakref=True):
             run = slice(start, start + _SCAN_ROWS)
             yield run, self.values[name][run]
 
+    def has_gaps(self, name: str) -> bool:
+        return any(self.columns[name].is_missing(values).any() for _, values in self.runs(name))
+
     def take(self, positions: Array) -> "Dataset":
         """The rows at these ascending positions (or under this mask), in memory."""
         if positions.dtype == bool:

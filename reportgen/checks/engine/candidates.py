@@ -70,5 +70,5 @@ def _levels_to_try(dataset: Dataset, name: str, role: ColumnRole) -> int:
 
 
 def _cost(fit: LeastSquares, name: str) -> float:
-    refitting = 2 * fit.k**2 * bool(fit.dataset.columns[name].is_missing(fit.dataset[name]).any())
+    refitting = 2 * fit.k**2 * fit.dataset.has_gaps(name)
     return fit.n * (2 * (fit.k + 2) + refitting)

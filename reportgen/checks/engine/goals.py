@@ -114,11 +114,7 @@ def _largest(shares: Mapping[str, float]) -> str:
 def _by_stricter_test(context: CheckContext, detection: Detection, scheme: Scheme) -> Detection:
     model, before = context.estimation.inference.model, _accuracy(context)
     names = filter(None, [scheme.time, scheme.unit])
-    has_gaps = any(
-        model.dataset.columns[name].is_missing(values).any()
-        for name in names
-        for _, values in model.dataset.runs(name)
-    )
+    has_gaps = any(model.dataset.has_gaps(name) for name in names)
     after = None if has_gaps else accuracy_under(model, scheme)
     if not (before and after):
         return as_found(context, detection)

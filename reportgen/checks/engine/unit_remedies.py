@@ -1,6 +1,5 @@
 """The user's model with a level for each unit, where that keeps every row."""
 
-import numpy as np
 from msgspec.structs import replace
 
 from reportgen.checks.engine.context import CheckContext
@@ -36,9 +35,7 @@ def _has_every_row(context: CheckContext, column: str) -> bool:
     takes_units = (
         spec.model.intercept and spec.output.length != "course" and spec.study.design != "test_retest"
     )
-    return takes_units and not any(
-        np.any(dataset.columns[column].is_missing(run)) for _, run in dataset.runs(column)
-    )
+    return takes_units and not dataset.has_gaps(column)
 
 
 def _refit(context: CheckContext, formula: Formula) -> Refit | None:

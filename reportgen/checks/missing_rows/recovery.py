@@ -51,7 +51,7 @@ def imputed_refit(context: CheckContext, recovered: Dataset) -> Refit | None:
     rows = settled(replace(table, dataset=_joined(table, recovered))).dataset
     covariance_type, unit = before.covariance_type, plan.spec.study.unit or plan.spec.model.cluster
     for name in filter(None, (name for one in covariance_type.members for name in (one.cluster, one.time))):
-        if name not in rows.columns or rows.columns[name].is_missing(rows[name]).any():
+        if name not in rows.columns or rows.has_gaps(name):
             return None  # those rows cannot be grouped as the rest are
     try:
         model = fit_model(rows, plan.formula, plan.family, unit)

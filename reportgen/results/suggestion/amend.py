@@ -48,7 +48,7 @@ def _amended(table: Table, amendment: Amendment) -> Table:
     dataset, spec, formula, family = table.dataset, table.plan.spec, table.plan.formula, table.plan.family
 
     def is_complete(name: str) -> bool:
-        return not any(dataset.columns[name].is_missing(values).any() for _, values in dataset.runs(name))
+        return not dataset.has_gaps(name)
 
     for name in filter(is_complete, amendment.categories):
         if dataset.columns[name].kind != "category":

@@ -164,9 +164,7 @@ def _time_and_unit(estimation: Estimation) -> tuple[str | None, str | None]:
     dependence, dataset = estimation.dependence, estimation.table.dataset
     time = dependence.time
     units = [
-        found
-        for found in dependence.groupings
-        if found.column != time and not dataset.columns[found.column].is_missing(dataset[found.column]).any()
+        found for found in dependence.groupings if found.column != time and not dataset.has_gaps(found.column)
     ]
     suspects = dependence.structure.suspects
     likely = [one.column for one in units if looks_like_units(dataset, one, suspects[one.column].standing)]
