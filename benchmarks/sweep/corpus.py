@@ -27,7 +27,7 @@ from benchmarks.sweep.audit import faults_of_page, faults_of_results
 
 Keys = dict[str, Any]
 
-LEAST_ROWS, MOST_ROWS = 8, 2000
+LEAST_ROWS = 8
 GOALS = ("explain", "rank", "predict")
 _TIME_NAMES = ("time", "year", "date", "month", "quarter", "week", "day", "period")
 _LOGGED = ("verdict", "headline", "answer", "importance", "validation", "forecast")
@@ -121,7 +121,7 @@ def questions(table: pl.DataFrame, rng: np.random.Generator) -> list[tuple[str, 
 
 def read(path: Path) -> pl.DataFrame:
     table = pl.read_csv(path, infer_schema_length=None, null_values=["NA", ""], encoding="utf8-lossy")
-    table = table.drop("rownames", strict=False).head(MOST_ROWS)
+    table = table.drop("rownames", strict=False)
     return table.with_columns(_as_dates(c) for c in table if c.name == "time" and c.dtype.is_float())
 
 

@@ -105,6 +105,14 @@ class Derivation(Struct, frozen=True):
     zero_divisions: int = 0  # in the query
     computed: tuple[ComputedColumn, ...] = ()
     ingredients: Mapping[str, frozenset[str]] = {}  # by column
+    totals: tuple[str, ...] = ()  # the query's columns that a sum or a count goes into
+    # By column of periods: the positions of the rows whose period the files cover only in part.
+    part_periods: Mapping[str, tuple[int, ...]] = {}
+
+    def falling_short(self, time: str | None, names: Collection[str]) -> tuple[int, ...]:
+        """The positions of the rows in which one of these columns sums up only a part of its period."""
+        inside = set(names).union(*(self.ingredients.get(name, ()) for name in names))
+        return self.part_periods.get(time, ()) if time and not inside.isdisjoint(self.totals) else ()
 
     def relatives(self, names: Collection[str]) -> set[str]:
         """The columns that these are made from, and those that are made from these."""

@@ -21,6 +21,7 @@ DropReason = Literal[
     "total",
     "not_kept",
     "excluded",
+    "part_period",
     "missing",
     "no_earlier",
     "zero_weight",

@@ -102,9 +102,28 @@ def test_the_autoregressive_covariance_is_that_of_the_full_matrix(monkeypatch):
     assert autoregressive_covariance(fit, "t", found) == pytest.approx(expected)
 
 
+def with_gaps(table):
+    return table[(table.t % 10 < 7) & (table.t % 23 > 0)]
+
+
+def test_rows_across_a_gap_are_as_far_apart_as_their_times(monkeypatch):
+    monkeypatch.setattr(least_squares, "BLOCK_CELLS", 50)
+    table = with_gaps(series(120))
+    found = estimated(table, time="t", model={"standard_errors": "hac", "lags": 3})
+    apart, ols = np.abs(np.subtract.outer(*[table.t.to_numpy()] * 2)), smf.ols("y ~ x", table).fit()
+    scores = np.linalg.pinv(ols.model.exog)[1] * ols.resid.to_numpy()
+    variance = scores @ np.maximum(1 - apart / 4, 0) @ scores * ols.nobs / ols.df_resid
+    assert found.coefficients[1].estimate.std_error == pytest.approx(np.sqrt(variance))
+
+    persistence, basis = measure_persistence(found.working, "t"), found.working.rows.basis
+    modelled = autoregressive_covariance(found.working, "t", persistence)
+    expected = basis.T @ persistence.unbiased**apart @ basis
+    assert modelled / modelled[0, 0] == pytest.approx(expected / expected[0, 0])
+
+
 def test_prewhitening_keeps_the_total_of_the_scores():
-    fitted = estimated(series(rows_each=3), time="t").working
-    scores = np.concatenate(list(prewhiten(scan_periods(fitted, "t"), 0.7, fitted.k)))
+    fitted = estimated(with_gaps(series(rows_each=3)), time="t").working
+    scores = np.concatenate(list(prewhiten(scan_periods(fitted, "t"), 0.7, fitted.k, 3)))
     assert scores.sum(axis=0) == pytest.approx([0, 0], abs=1e-9)
     assert scores.std() > 0.01
 

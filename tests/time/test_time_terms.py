@@ -84,7 +84,7 @@ def dropped(report):
     return {entry["reason"]: entry["count"] for entry in report.to_dict()["data"]["dropped"]}
 
 
-def test_a_row_that_is_dropped_still_gives_the_next_its_lag():
+def test_a_dropped_row_gives_the_next_its_lag_unless_it_is_excluded():
     table = one_series().drop(20)
     table.loc[10, "y"] = table.loc[30, "x"] = np.nan
     rows = {
@@ -92,7 +92,7 @@ def test_a_row_that_is_dropped_still_gives_the_next_its_lag():
         "exclude": [{"where": {"month": "2021-03"}, "why": "shut"}],
     }
     report = run(table, "y", ["lag(x, 1)"], rows=rows)
-    assert dropped(report) == {"not_kept": 3, "excluded": 1, "missing": 2, "no_earlier": 1}
+    assert dropped(report) == {"not_kept": 3, "excluded": 1, "missing": 2, "no_earlier": 2}
 
 
 def test_a_series_that_is_filtered_out_fills_no_gap():

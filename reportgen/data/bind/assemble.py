@@ -26,6 +26,7 @@ _REASONS = {
     "total": Message("are totals"),
     "not_kept": Message("are not among those that 'rows.keep' keeps"),
     "excluded": Message("are excluded"),
+    "part_period": Message("cover only a part of their period"),
     "missing": Message("lack a value in"),
     "no_earlier": Message("have no earlier period for a lag or a change"),
     "zero_weight": Message("have a weight of zero"),

@@ -62,6 +62,7 @@ class BoundRows(Struct, frozen=True, eq=False):
             ("total", Fate.TOTAL, None),
             ("not_kept", Fate.NOT_KEPT, None),
             *(("excluded", Fate.EXCLUDED + i, rule.why) for i, rule in enumerate(exclusions)),
+            ("part_period", Fate.PART_PERIOD, None),
             ("missing", Fate.MISSING, None),
             ("no_earlier", Fate.NO_EARLIER, None),
             ("zero_weight", Fate.ZERO_WEIGHT, None),
@@ -85,6 +86,7 @@ class BoundRows(Struct, frozen=True, eq=False):
 
 def bind_rows(ledger: Ledger, plan: Plan) -> BoundRows:
     """The ledger is left as it was, for the next question."""
+    ledger = _without_part_periods(ledger, plan)
     derived = with_time_terms(ledger, plan)
     dataset, fates, flaws = derived.dataset, ledger.fates.copy(), [*ledger.flaws, *derived.flaws]
     fates[derived.lacks_past & (fates == Fate.USED)] = Fate.NO_EARLIER
@@ -108,6 +110,17 @@ def bind_rows(ledger: Ledger, plan: Plan) -> BoundRows:
     return BoundRows(
         plan, replace(ledger.rows, dataset=recoded), fates, (*flaws, *filter(None, [ledger.possible_total]))
     )
+
+
+def _without_part_periods(ledger: Ledger, plan: Plan) -> Ledger:
+    """Half a month's sales are not a bad month."""
+    derivation = ledger.rows.reading.derivation
+    if not (derivation and derivation.part_periods):
+        return ledger
+    short = np.array(derivation.falling_short(plan.spec.time, plan.sources(plan.required)), int)
+    fates = ledger.fates.copy()
+    fates[short[fates[short] == Fate.USED]] = Fate.PART_PERIOD
+    return replace(ledger, fates=fates)
 
 
 def _negative_weights(name: str, weights: Array) -> Flaw:

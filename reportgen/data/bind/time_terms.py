@@ -75,9 +75,13 @@ def _timeline(ledger: Ledger, plan: Plan, first: Shift) -> Timeline:
     dataset, time = ledger.rows.dataset, plan.spec.time
     assert time is not None
     times, series = dataset[time], series_of(dataset, plan)
-    is_source = ledger.fates != Fate.TOTAL
+    # An excluded row may be wrong, so it lends nothing. One outside `keep` is only not asked about.
+    is_source = (ledger.fates != Fate.TOTAL) & (ledger.fates != Fate.PART_PERIOD)
+    for index in range(len(ledger.rules.exclude)):
+        is_source &= ~excluded_by(ledger.rows, ledger.rules, index)
     moments = series * (len(times) + 1) + np.unique(times, return_inverse=True)[1]
-    for is_set_aside in _set_aside(ledger):
+    for name in ledger.rules.keep:
+        is_set_aside = ~kept_by(ledger.rows, ledger.rules, name)
         # A rule that picks among the rows of one date, as `store: A` does, sets another series aside.
         is_rival = is_set_aside & is_source & ~np.isnan(times)
         if np.isin(moments[is_rival], moments[~is_set_aside & is_source]).any():
@@ -103,11 +107,6 @@ def series_of(dataset: Dataset, plan: Plan) -> Array:
         is_missing = (series < 0) | dataset.columns[name].is_missing(dataset[name])
         series = np.where(is_missing, -1, series * len(levels) + codes)
     return series
-
-
-def _set_aside(ledger: Ledger) -> Iterator[Array]:
-    yield from (~kept_by(ledger.rows, ledger.rules, name) for name in ledger.rules.keep)
-    yield from (excluded_by(ledger.rows, ledger.rules, i) for i in range(len(ledger.rules.exclude)))
 
 
 def _flaws(dataset: Dataset, plan: Plan, shift: Shift, timeline: Timeline, is_read: Array) -> Iterator[Flaw]:

@@ -14,15 +14,16 @@ from reportgen.data.store import Array
 
 
 class Fate(IntEnum):
-    """What becomes of a row. Only a question can give it the second, third or fourth."""
+    """What becomes of a row. Only a question can give it the second to the fifth."""
 
     USED = 0
     ZERO_WEIGHT = 1
     NO_EARLIER = 2  # a lag or a change finds no row to look back to
     MISSING = 3
-    NOT_KEPT = 4
-    TOTAL = 5
-    EXCLUDED = 6  # and upwards: one for each of the spec's exclusions
+    PART_PERIOD = 4  # a query summed it from rows that cover only a part of its period
+    NOT_KEPT = 5
+    TOTAL = 6
+    EXCLUDED = 7  # and upwards: one for each of the spec's exclusions
 
 
 class Ledger(Struct, frozen=True, eq=False):

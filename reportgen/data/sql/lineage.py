@@ -9,6 +9,7 @@ Definitions = Mapping[str, Sequence[Node]]
 
 # Their result is in the unit of their first argument.
 _KEEP_THE_UNIT = ("sum", "avg", "mean", "median", "min", "max", "any_value", "first", "last", "round", "abs")
+_TOTALS = ("sum", "fsum", "count", "count_star", "count_if", "countif")
 _INCIDENTAL = ("alias", "query_location", "query_location_length")
 
 
@@ -21,6 +22,20 @@ def ingredients(names: Sequence[str], definitions: Definitions) -> dict[str, fro
             inside = set(_forms_inside(name.lower(), definitions, set()))
             found[name] = frozenset(other for other in names if other != name and forms[other] & inside)
     return found
+
+
+def totals(names: Sequence[str], definitions: Definitions) -> tuple[str, ...]:
+    """Those of these columns that a sum or a count goes into."""
+
+    def has_total(name: str, seen: frozenset[str]) -> bool:
+        return name not in seen and any(
+            (node.get("class") == "FUNCTION" and function_name(node) in _TOTALS)
+            or has_total((column_name(node) or "").lower(), seen | {name})
+            for whole in definitions.get(name, ())
+            for node in walk(whole)
+        )
+
+    return tuple(name for name in names if has_total(name.lower(), frozenset()))
 
 
 def unit_source(name: str, definitions: Definitions) -> str | None:

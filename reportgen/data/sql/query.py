@@ -28,8 +28,9 @@ from reportgen.data.sql.guards import check_repeatable, check_tables
 from reportgen.data.sql.inputs import MAIN_TABLE, QUERY, InputFile, InputTable
 from reportgen.data.sql.joins import audit_joins
 from reportgen.data.sql.keys import respell_texts, unify_keys
-from reportgen.data.sql.lineage import ingredients, unit_source
+from reportgen.data.sql.lineage import ingredients, totals, unit_source
 from reportgen.data.sql.ordering import Ordering
+from reportgen.data.sql.part_periods import rows_of_part_periods
 from reportgen.data.sql.syntax import Node, files_under, identifier, selects, walk
 from reportgen.data.sql.usage import Usage, usage_of
 from reportgen.data.sql.zeros import count_zero_divisions
@@ -164,7 +165,16 @@ def _run(
     if not rows:
         raise _no_rows(joins)
     files = tuple(table.account for table in tables.values())
-    derivation = Derivation(files, joins, count_zero_divisions(engine, query), ingredients=made_from)
+    summed = totals([*map(plain_name, names)], usage.definitions)
+    in_part = rows_of_part_periods(engine, query, _RESULT, names) if summed else {}
+    derivation = Derivation(
+        files,
+        joins,
+        count_zero_divisions(engine, query),
+        ingredients=made_from,
+        totals=summed,
+        part_periods={plain_name(name): tuple(sorted(positions)) for name, positions in in_part.items()},
+    )
     for name in tables:
         engine.rows(f"DROP TABLE {identifier(name)}")
 

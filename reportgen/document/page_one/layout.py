@@ -123,7 +123,7 @@ def _basis(voice: Voice, result: Result) -> str:
     if voice.formula.trials and result.model.events:
         size = voice.words.integer(round(result.model.events.totals.size))
         basis = sentences(basis, voice.say("basis.trials", size=size, name=voice.label(voice.formula.trials)))
-    counts = dict.fromkeys(("missing", "excluded", "alone", "no_events"), 0)
+    counts = dict.fromkeys(("missing", "excluded", "part_period", "alone", "no_events"), 0)
     for dropped in table.dropped:
         if dropped.reason in counts:
             counts[dropped.reason] += dropped.count

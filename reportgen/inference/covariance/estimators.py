@@ -15,6 +15,7 @@ from reportgen.inference.residuals.periods import (
     count_periods,
     in_time_order,
     measure_persistence,
+    on_calendar,
     prewhiten,
     scan_periods,
 )
@@ -179,11 +180,10 @@ def _newey_west(fit: LeastSquares, covariance_type: CovarianceType) -> Covarianc
         )
     runs, df = scan_periods(fit, covariance_type.time), min(fit.df_residual, periods - 1)
     if not covariance_type.automatic:
-        return Covariance(
-            bartlett_sum((run.scores for run in runs), lags, fit.k) * fit.n / fit.df_residual, df
-        )
+        scores = (on_calendar(run.scores, run.steps, lags) for run in runs)
+        return Covariance(bartlett_sum(scores, lags, fit.k) * fit.n / fit.df_residual, df)
     found = measure_persistence(fit, covariance_type.time)
-    meat = bartlett_sum(prewhiten(runs, found.unbiased, fit.k), lags, fit.k)
+    meat = bartlett_sum(prewhiten(runs, found.unbiased, fit.k, lags), lags, fit.k)
     # The variance of the estimate's logarithm: from the Bartlett sum, and from not knowing ρ.
     rho, smooth = found.unbiased, found.predictors
     sensitivity = 2 * smooth / (1 - (rho * smooth) ** 2) + 2 * rho / (1 - rho**2)

@@ -14,11 +14,12 @@ _NEGLIGIBLE = 1e-12
 
 
 class PeriodSums(Struct, frozen=True, eq=False):
-    """A run of consecutive periods."""
+    """A run of the periods that have rows."""
 
     errors: Array  # the mean residual of each
     basis: Array  # the sum of its rows of the orthonormal basis
     scores: Array  # the sum of basis × residual
+    steps: Array  # of the calendar, since the period before: more than 1 after a gap
 
 
 class Persistence(Struct, frozen=True):
@@ -52,9 +53,12 @@ def count_periods(fit: LeastSquares, time: str | None) -> int:
 
 
 def scan_periods(fit: LeastSquares, time: str | None) -> Iterator[PeriodSums]:
+    steps, start = _calendar_steps(fit, time), 0
     for sums in _period_sums(fit, time):
         if len(sums):
-            yield PeriodSums(sums[:, 1] / sums[:, 0], sums[:, 2 : 2 + fit.k], sums[:, 2 + fit.k :])
+            own = np.ones(len(sums), int) if steps is None else steps[start : start + len(sums)]
+            yield PeriodSums(sums[:, 1] / sums[:, 0], sums[:, 2 : 2 + fit.k], sums[:, 2 + fit.k :], own)
+            start += len(sums)
 
 
 def _period_sums(fit: LeastSquares, time: str | None) -> Iterator[Array]:
@@ -78,16 +82,16 @@ def measure_persistence(fit: LeastSquares, time: str | None) -> Persistence:
     count, last = 0, np.zeros(1 + fit.k)
     squares, products = np.zeros(1 + fit.k), np.zeros(1 + fit.k)
     fit = in_time_order(fit, time)
-    after_gaps, across = _after_gaps(fit, time), 0.0
+    gaps, across = 0, 0.0
     for periods in scan_periods(fit, time):
         series = np.column_stack([periods.errors, periods.basis])
         squares += np.einsum("ij,ij->j", series, series)
         products += np.einsum("ij,ij->j", series[1:], series[:-1]) + last * series[0]
-        here = after_gaps[(after_gaps >= count) & (after_gaps < count + len(series))] - count
+        here = np.flatnonzero(periods.steps > 1)
         across += float(periods.errors[here] @ np.append(last[0], periods.errors)[here])
-        count, last = count + len(series), series[-1]
+        count, last, gaps = count + len(series), series[-1], gaps + len(here)
     # Errors on either side of a gap are no neighbours, so the other pairs stand in for them.
-    products[0] = (products[0] - across) * (count - 1) / max(count - 1 - len(after_gaps), 1)
+    products[0] = (products[0] - across) * (count - 1) / max(count - 1 - gaps, 1)
     share = float(squares[0]) / count / (fit.rmse**2 or 1.0)
     if share < _NEGLIGIBLE:
         return Persistence(count, 0.0, 0.0, 0.0, 0.0)
@@ -98,43 +102,54 @@ def measure_persistence(fit: LeastSquares, time: str | None) -> Persistence:
     bound = max(1 - 2 / count, 0.0)
     slopes = smoothness[int(fit.formula.intercept) :]
     unbiased = min(max(lag_one + bias, -bound), bound)
-    return Persistence(
-        count, lag_one, unbiased, share, min(float(slopes.max(initial=0.0)), 1.0), len(after_gaps)
-    )
+    return Persistence(count, lag_one, unbiased, share, min(float(slopes.max(initial=0.0)), 1.0), gaps)
 
 
-def _after_gaps(fit: LeastSquares, time: str | None) -> Array:
-    """Among the periods that have rows, the positions of those that come after a gap in the calendar."""
+def _calendar_steps(fit: LeastSquares, time: str | None) -> Array | None:
+    """From each period that has rows to the next, after a 1 for the first. None where no gap can be told."""
     if time is None:
-        return np.empty(0, int)
+        return None
     times = fit.dataset[time]
     distinct = times[np.append(True, times[1:] != times[:-1])]
     steps = np.diff(distinct)
     is_even = not len(steps) or steps.max() < 1.5 * steps.min()
     calendar = None if is_even else calendar_of(fit.dataset.columns[time], distinct)
-    return np.flatnonzero(np.diff(calendar.periods(distinct)) > 1) + 1 if calendar else np.empty(0, int)
+    return np.append(1, np.maximum(np.diff(calendar.periods(distinct)), 1)) if calendar else None
 
 
-def prewhiten(runs: Iterable[PeriodSums], carry_over: float, width: int) -> Iterator[Array]:
-    """Scores with the same total, rearranged so that AR(1) errors leave them uncorrelated.
+def on_calendar(scores: Array, steps: Array, lags: int) -> Array:
+    """With a row of zeros for each period that is absent, as far as so many lags reach."""
+    places = np.cumsum(np.minimum(steps, lags + 1))
+    if places[-1] == len(scores):
+        return scores
+    spaced = np.zeros((places[-1], scores.shape[1]))
+    spaced[places - 1] = scores
+    return spaced
+
+
+def prewhiten(runs: Iterable[PeriodSums], carry_over: float, width: int, lags: int) -> Iterator[Array]:
+    """Scores on the calendar, rearranged so that AR(1) errors leave them uncorrelated and their total stays.
 
     With v(t) = e(t) − ρ e(t + 1) and z(t) = x(t) + ρ z(t − 1), the sum of x e equals the sum of z v.
+    Across a gap, ρ is raised to its length.
     """
     # The last period of a run waits for the error that follows it.
-    errors, filtered, within = np.zeros(1), np.zeros((1, width)), np.zeros((1, width))
+    errors, steps = np.zeros(1), np.ones(1, int)
+    filtered, within = np.zeros((1, width)), np.zeros((1, width))
     for periods in runs:
-        errors = np.concatenate([errors[-1:], periods.errors])
-        filtered = _accumulate(np.concatenate([filtered[-1:], periods.basis]), carry_over)
+        errors, steps = np.append(errors[-1], periods.errors), np.append(steps[-1], periods.steps)
+        filtered = _accumulate(np.concatenate([filtered[-1:], periods.basis]), carry_over, periods.steps)
         within = np.concatenate([within[-1:], periods.scores - periods.basis * periods.errors[:, None]])
-        yield within[:-1] + filtered[:-1] * (errors[:-1] - carry_over * errors[1:])[:, None]
-    yield within[-1:] + filtered[-1:] * errors[-1]
+        shocks = errors[:-1] - _decays(carry_over, periods.steps) * errors[1:]
+        yield on_calendar(within[:-1] + filtered[:-1] * shocks[:, None], steps[:-1], lags)
+    yield on_calendar(within[-1:] + filtered[-1:] * errors[-1], steps[-1:], lags)
 
 
 def autoregressive_covariance(fit: LeastSquares, time: str | None, found: Persistence) -> Array:
     """Of the coefficients in the orthonormal basis, were the periods' mean errors an AR(1) series."""
     rho, total, filtered = found.unbiased, np.zeros((fit.k, fit.k)), np.zeros((1, fit.k))
     for periods in scan_periods(fit, time):
-        filtered = _accumulate(np.concatenate([filtered[-1:], periods.basis]), rho)
+        filtered = _accumulate(np.concatenate([filtered[-1:], periods.basis]), rho, periods.steps)
         total += periods.basis.T @ (2 * filtered[1:] - periods.basis)
     # By way of the shocks, since a fit takes much of a slow series' own variance out.
     shocks = found.share * fit.residual_sd**2 * (1 + rho**2 - 2 * rho * found.lag_one)
@@ -142,10 +157,16 @@ def autoregressive_covariance(fit: LeastSquares, time: str | None, found: Persis
     return covariance
 
 
-def _accumulate(series: Array, decay: float) -> Array:
-    """z(t) = x(t) + decay · z(t − 1), in place, doubling the lag at each step."""
-    lag = 1
-    while lag < len(series) and abs(decay) > _NEGLIGIBLE:
-        series[lag:] += decay * series[:-lag]
-        lag, decay = 2 * lag, decay * decay
+def _decays(carry_over: float, steps: Array) -> Array:
+    decays = np.full(len(steps), carry_over)
+    decays[steps > 1] **= steps[steps > 1]
+    return decays
+
+
+def _accumulate(series: Array, carry_over: float, steps: Array) -> Array:
+    """z(t) = x(t) + ρ^steps · z(t − 1), in place, by doubling lags. The first row has no step."""
+    lag, decays = 1, _decays(carry_over, steps)
+    while lag < len(series) and abs(carry_over) ** lag > _NEGLIGIBLE:
+        series[lag:] += decays[:, None] * series[:-lag]
+        lag, decays = 2 * lag, decays[lag:] * decays[:-lag]
     return series
