@@ -11,7 +11,6 @@ from reportgen.data.store import Array
 from reportgen.design.summaries import values_of
 from reportgen.inference.sample import Sample
 from reportgen.models.least_squares import BLOCK_CELLS
-from reportgen.models.pooled.model import completed_fits
 from reportgen.models.protocol import FittedModel
 from reportgen.spec.terms import Factor
 
@@ -29,7 +28,7 @@ class Correlations(Struct, frozen=True, eq=False):
 
 def correlate(model: FittedModel, sample: Sample) -> Correlations:
     """With gaps filled in, from the mean over the completed tables."""
-    factors, tables = tuple(model.design.standardisations), [fit.dataset for fit in completed_fits(model)]
+    factors, tables = tuple(model.design.standardisations), [fit.dataset for fit in model.fits]
     covariance = np.mean([_covariance(table, factors) for table in tables], axis=0)
     ranked = tables[:_MOST_RANKED] if sample.is_whole else [sample.inference.working.dataset]
     ranks = ([mean_ranks(table[factor.variable][~sample.added]) for factor in factors] for table in ranked)

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.data.bind.rollout import rollout_columns
 from reportgen.data.gaps import gap_mask
 from reportgen.data.table import Table
 from reportgen.design.roles import ColumnRole, role_of
@@ -24,10 +23,7 @@ from reportgen.inference.residuals.spread import Spread, measure_spread
 from reportgen.inference.residuals.structure import find_structure
 from reportgen.inference.sample import Sample, draw_rows, infer_sample
 from reportgen.models.least_squares import LeastSquares, unweighted
-from reportgen.models.pooled.model import central_fit
-from reportgen.models.protocol import FittedModel
-from reportgen.models.registry import fit_model
-from reportgen.models.rollout.model import fit_rollout
+from reportgen.models.registry import fit_table
 
 
 class Estimation(Struct, frozen=True, eq=False):
@@ -57,12 +53,8 @@ class Estimation(Struct, frozen=True, eq=False):
 
 def estimate(table: Table) -> Estimation:
     plan, spec, formula = table.plan, table.plan.spec, table.plan.formula
-    if plan.is_rollout:
-        fitted: FittedModel = fit_rollout(table.dataset, formula, rollout_columns(plan))
-    else:
-        fitted = fit_model(table.dataset, formula, plan.family, spec.study.unit or spec.model.cluster)
-    fitted = fitted.textbook(spec.model.standard_errors == "classical")
-    model = central_fit(fitted)  # with gaps filled in, the residuals are studied in one completed table
+    fitted = fit_table(table).textbook(spec.model.standard_errors == "classical")
+    model = fitted.central  # with gaps filled in, the residuals are studied in one completed table
     working = model.working
     diagnostics = diagnose(working)
     on_sample, added = draw_rows(model, diagnostics)

@@ -17,7 +17,6 @@ from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty, widest
 from reportgen.inference.covariance.registry import covariances_of
 from reportgen.inference.estimates import MOST_DF, Contrast, Estimate, FTest
-from reportgen.inference.pooling import PooledCovariance
 from reportgen.inference.residuals.scatter import Scatter, textbook_scatter
 from reportgen.inference.studentized_range import among_levels
 from reportgen.models.least_squares import LeastSquares
@@ -172,8 +171,8 @@ class Inference(Struct, frozen=True, eq=False, dict=True):
             self.covariance_type.automatic and self.covariance_type.kind != "classical"
         ):
             return self._test_by_direction(columns, allowing_for)
-        if isinstance(self.covariances[0], PooledCovariance):
-            return self.covariances[0].test(*self._hypothesis(columns, allowing_for))
+        if joint_test := self.covariances[0].joint_test:
+            return joint_test(*self._hypothesis(columns, allowing_for))
         both = wald(self.model.parameters, self.covariance, [*columns, *allowing_for])
         return self._f_test(both - wald(self.model.parameters, self.covariance, allowing_for), len(columns))
 

@@ -2,20 +2,14 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
-from msgspec.structs import replace
 from scipy import special
 
 from reportgen.data.store import Array
-from reportgen.inference.covariance.matrix import Covariance, Uncertainty
-from reportgen.inference.estimates import MOST_DF, Contrast, FTest
-from reportgen.models.pooled.model import PooledModel
+from reportgen.inference.covariance.matrix import Covariance, JointTest, Uncertainty
+from reportgen.inference.estimates import MOST_DF, FTest
 from reportgen.models.protocol import FittedModel
-
-if TYPE_CHECKING:
-    from reportgen.inference.inference import Inference
 
 _MOST_ASKED = 9  # further tables, for an error that takes more than a matrix
 _LEAST_DF = 4.0  # few clusters and many gaps together would leave one, and a range too wide to say anything
@@ -45,7 +39,11 @@ class PooledCovariance(Covariance, frozen=True, eq=False):
         shares = np.divide(added, total, out=np.zeros(len(total)), where=total > 0)
         return Uncertainty(np.sqrt(total), barnard_rubin(shares, self.tables - 1, df))
 
-    def test(self, axes: Array, values: Array) -> FTest:
+    @property
+    def joint_test(self) -> JointTest:
+        return self._test
+
+    def _test(self, axes: Array, values: Array) -> FTest:
         """Whether the figures in these directions are all zero: Li, Raghunathan and Rubin's D1."""
         count, within = len(values), axes @ self.within.matrix @ axes.T
         sizes = np.linalg.eigvalsh(within)
@@ -57,15 +55,6 @@ class PooledCovariance(Covariance, frozen=True, eq=False):
         return FTest(f, count, float(special.fdtrc(count, df, f)))
 
 
-def share_from_gaps(inference: "Inference", contrast: Contrast) -> float:
-    """Of a comparison's variance: near enough, its fraction of missing information."""
-    model, error = inference.model, inference.compare(replace(contrast, among=2)).std_error
-    if not isinstance(model, PooledModel) or not error:
-        return 0.0
-    (jacobian,) = np.diff(model.predict(contrast.ends).jacobian, axis=0)
-    return min(float(jacobian @ model.between @ jacobian) / error**2, 1.0)
-
-
 def barnard_rubin(shares: Array, df_between: int, df_complete: Array) -> Array:
     """The degrees of freedom of figures that owe these shares of their variance to the gaps."""
     complete = np.minimum(df_complete, MOST_DF)
@@ -74,7 +63,7 @@ def barnard_rubin(shares: Array, df_between: int, df_complete: Array) -> Array:
     return np.where(shares > 0, df, df_complete)
 
 
-def pool_covariance(model: PooledModel, estimate: Callable[[FittedModel], Covariance]) -> PooledCovariance:
+def pool_covariance(model: FittedModel, estimate: Callable[[FittedModel], Covariance]) -> PooledCovariance:
     fit, identity = model.working, np.eye(model.working.k)
     # Each table's fit has a basis of its own, so they are averaged as covariances of the coefficients.
     from_basis, central = np.linalg.inv(fit.to_basis(identity)), estimate(model.central)

@@ -18,7 +18,6 @@ from reportgen.inference.covariance.estimators import (
 from reportgen.inference.covariance.matrix import Covariance
 from reportgen.inference.inference import Inference
 from reportgen.inference.prediction import leverage_limit
-from reportgen.models.scales import AveragedScale
 from reportgen.spec.schema import Spec
 
 Json = dict[str, Any]
@@ -48,7 +47,7 @@ def portable_model(inference: Inference, spec: Spec, max_leverage: float) -> Jso
         "terms": [[]] * formula.intercept + terms,
         "coefficients": inference.model.parameters.tolist(),
         "offset": inference.model.offset,
-        "transform": scale.link_name if isinstance(scale, AveragedScale) else formula.response.transform.name,
+        "transform": scale.link_name or formula.response.transform.name,
         "per": scale.per,
         "plausible": None if scale.is_averaged else spec.variable(formula.response.variable).plausible,
         "to_basis": _short(fit.to_basis(np.eye(fit.k)).T, 13),

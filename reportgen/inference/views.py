@@ -70,7 +70,7 @@ class ModelView:
 
     @cached_property
     def calibration(self) -> Calibration | None:
-        return calibrate(self.events, self.family == "logistic") if self.events else None
+        return calibrate(self.events, self.scale.is_chance) if self.events else None
 
     @cached_property
     def _event_rows(self) -> EventRows | None:

@@ -1,6 +1,6 @@
 """The contract of a fitted model. Comparisons, checks and prose are written once, against this."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from msgspec import Struct
@@ -73,6 +73,18 @@ class FittedModel(Protocol):
     @property
     def working(self) -> LeastSquares:
         """A least-squares fit with the same coefficients. Robust covariances and the checks work on it."""
+
+    @property
+    def fits(self) -> Sequence["FittedModel"]:
+        """An ordinary fit to each completed table; the model itself, if its rows had no gaps."""
+
+    @property
+    def central(self) -> "FittedModel":
+        """The one of `fits` that stands for them all where rows are searched or drawn."""
+
+    @property
+    def between(self) -> Array:
+        """The covariance that filling in the gaps adds to the parameters."""
 
     @property
     def offset(self) -> float:

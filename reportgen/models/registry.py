@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Mapping
 
+from reportgen.data.bind.rollout import rollout_columns
 from reportgen.data.dataset import Dataset
+from reportgen.data.table import Table
 from reportgen.models.glm.model import fit_count, fit_logistic
 from reportgen.models.linear.model import fit_linear
 from reportgen.models.pooled.model import fit_with_gaps
 from reportgen.models.protocol import FittedModel
+from reportgen.models.rollout.model import fit_rollout
 from reportgen.spec.schema import Family
 from reportgen.spec.terms import Formula
 
@@ -15,6 +18,14 @@ FAMILIES: Mapping[Family, Callable[[Dataset, Formula], FittedModel]] = {
     "logistic": fit_logistic,
     "count": fit_count,
 }
+
+
+def fit_table(table: Table) -> FittedModel:
+    """The model that its plan asks for."""
+    plan, spec = table.plan, table.plan.spec
+    if plan.is_rollout:
+        return fit_rollout(table.dataset, plan.formula, rollout_columns(plan))
+    return fit_model(table.dataset, plan.formula, plan.family, spec.study.unit or spec.model.cluster)
 
 
 def fit_model(dataset: Dataset, formula: Formula, family: Family, unit: str | None = None) -> FittedModel:

@@ -21,6 +21,9 @@ class ResponseScale(ABC):
     is_ratio: ClassVar[bool]  # differences are quoted as percentages
     centre: ClassVar[Literal["average", "typical"]]  # what a mean becomes on the way back
     is_averaged: ClassVar[bool] = False  # a difference depends on where it is taken, so both sides are quoted
+    is_chance: ClassVar[bool] = False
+    is_rate: ClassVar[bool] = False
+    link_name: ClassVar[str] = ""  # empty where the response itself is transformed, or nothing is
     per: float = 1.0  # the reader's figures are per so many: 100 for a chance
     wordings: tuple[str, ...] = ()  # the variants of a sentence that suit it, the closest first
 
@@ -31,6 +34,10 @@ class ResponseScale(ABC):
     @abstractmethod
     def difference(self, values: ArrayLike, midpoint: float | None = None) -> Array:
         """Differences between two means about this midpoint, in the response's own unit or as percentages."""
+
+    def mean_at(self, index: Array) -> Array:
+        """From the linear predictor to the response's own unit; for events, of one trial or exposure."""
+        return self.to_response(index)
 
     def limits(self, means: Array, half_widths: Array) -> tuple[Array, Array]:
         """The ranges of some means, which never leave what is possible."""
@@ -91,7 +98,6 @@ class AveragedScale(ResponseScale):
     wordings: tuple[str, ...] = ()
 
     is_ratio, centre, is_averaged = False, "average", True
-    link_name: ClassVar[str]
     ceiling: ClassVar[float]
 
     @classmethod
@@ -113,6 +119,9 @@ class AveragedScale(ResponseScale):
     def difference(self, values: ArrayLike, midpoint: float | None = None) -> Array:
         return self.to_response(np.clip(values, -self.ceiling, self.ceiling))
 
+    def mean_at(self, index: Array) -> Array:
+        return self.unlink(index)
+
     def limits(self, means: Array, half_widths: Array) -> tuple[Array, Array]:
         means = np.minimum(means, self.ceiling * (1 - 1e-15))
         reach = half_widths / (means * (1 - means / self.ceiling))
@@ -123,7 +132,7 @@ class AveragedScale(ResponseScale):
 
 
 class ChanceScale(AveragedScale):
-    link_name, ceiling = "logit", 1.0
+    link_name, ceiling, is_chance = "logit", 1.0, True
 
     @classmethod
     def for_mean(cls, mean: float, has_sizes: bool, is_counted: bool) -> AveragedScale:
@@ -140,7 +149,7 @@ class ChanceScale(AveragedScale):
 
 
 class RateScale(AveragedScale):
-    link_name, ceiling = "log", math.inf
+    link_name, ceiling, is_rate = "log", math.inf, True
 
     @classmethod
     def for_mean(cls, mean: float, has_sizes: bool, is_counted: bool) -> AveragedScale:

@@ -22,7 +22,7 @@ def unit_columns(spec: Spec, header: Header) -> tuple[tuple[str, ...], str | Non
 
 def check_units(spec: Spec, formula: Formula) -> None:
     check_rollout(spec, formula)
-    options, key = spec.model, ("model", "random" if formula.random else "within")
+    options = spec.model
     if options.weights_are != "precision" and not options.weights:
         message = Message("`weights_are` describes the column under `weights`. Name that column.")
         raise SpecError(message, ("model", "weights_are"))
@@ -48,30 +48,35 @@ def check_units(spec: Spec, formula: Formula) -> None:
             "A ranking of units needs random intercepts. Name their column under `model.random`."
         )
         raise SpecError(message, ("output", "rank_units"))
-    if not formula.units:
-        return
+    if formula.units and (obstacle := obstacle_to_units(spec, formula)):
+        raise obstacle
+
+
+def obstacle_to_units(spec: Spec, formula: Formula) -> SpecError | None:
+    """Why the formula's units cannot have levels of their own under this spec."""
+    key = ("model", "random" if formula.random else "within")
     if spec.output.length == "course":
         message = Message(
             "The working of a first course does not cover units' own levels. Use `length: full`."
         )
-        raise SpecError(message, ("output", "length"))
+        return SpecError(message, ("output", "length"))
     if formula.random and formula.within:
         message = Message(
             "A model has fixed levels or random ones. Keep `random` and list the other columns among the "
             "predictors, or remove it."
         )
-        raise SpecError(message, key)
+        return SpecError(message, key)
     if formula.random and formula.is_survey:
         message = Message(
             "Random intercepts cannot take sampling weights. Name '{name}' under `study.unit` instead.",
             name=formula.random,
         )
-        raise SpecError(message, key)
+        return SpecError(message, key)
     if not formula.intercept or spec.study.design == "test_retest":
         message = Message(
             "Units cannot have levels of their own in a test–retest study, or with no intercept."
         )
-        raise SpecError(message, key)
+        return SpecError(message, key)
     for name in formula.units:
         if name in (formula.response.variable, formula.weights, formula.size, *formula.predictors):
             message = Message(
@@ -79,4 +84,5 @@ def check_units(spec: Spec, formula: Formula) -> None:
                 "Keep one of the two.",
                 name=name,
             )
-            raise SpecError(message, key)
+            return SpecError(message, key)
+    return None

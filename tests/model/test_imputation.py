@@ -13,7 +13,6 @@ from reportgen.inference.estimates import Contrast
 from reportgen.inference.inference import infer
 from reportgen.inference.tables import raw_estimates
 from reportgen.models.pooled.chains import impute
-from reportgen.models.pooled.model import completed_fits
 from reportgen.models.registry import fit_model
 
 
@@ -52,7 +51,7 @@ def test_coefficients_follow_rubins_rules(name, errors, df):
     model = fitted(name).textbook()
     family = {"logistic": sm.families.Binomial(), "count": sm.families.Poisson()}.get(model.family)
     theirs = []
-    for table in (fit.dataset for fit in completed_fits(model)):
+    for table in (fit.dataset for fit in model.fits):
         kind = {"cov_type": {"classical": "nonrobust", "hc3": "HC3"}.get(errors.kind, "cluster")}
         kind |= {"cov_kwds": {"groups": table["unit"]}} if errors.cluster else {}
         problem = table["y"], regressors(table)
@@ -70,7 +69,7 @@ def test_coefficients_follow_rubins_rules(name, errors, df):
 def test_a_prediction_and_a_test_follow_them_too():
     model = fitted("categories")
     inference = infer(model, CovarianceType(), 0.95)
-    theirs = [sm.OLS(fit.dataset["y"], regressors(fit.dataset)).fit() for fit in completed_fits(model)]
+    theirs = [sm.OLS(fit.dataset["y"], regressors(fit.dataset)).fit() for fit in model.fits]
     cases = [one.get_prediction([1, 0, 1, 0.5]) for one in theirs]
     value, error, df = rubin([c.predicted_mean[0] for c in cases], [c.var_pred_mean[0] for c in cases], 296)
     (ours,) = inference.expected({"x": 2, "z": 0.5})
@@ -86,7 +85,7 @@ def test_a_prediction_and_a_test_follow_them_too():
 
 def test_a_gap_in_chances_is_near_the_mean_of_each_tables_own():
     model, contrast = fitted("logistic"), Contrast("x", -1, 1)
-    each = [infer(fit, CovarianceType(), 0.95).compare(contrast) for fit in completed_fits(model)]
+    each = [infer(fit, CovarianceType(), 0.95).compare(contrast) for fit in model.fits]
     value, error, _ = rubin([one.value for one in each], [one.std_error**2 for one in each], 1e9)
     ours = infer(model, CovarianceType(), 0.95).compare(contrast)
     assert ours.value == pytest.approx(value, abs=0.1 * error)

@@ -97,7 +97,7 @@ def _compute(estimation: Estimation) -> Forecast:
     outline = outline_of(table)
     future = future_rows(table, outline)
     series = period_series(table, outline, design, future)
-    is_additive = _is_additive(table, series, outline)
+    is_additive = not estimation.inference.model.scale.is_chance and _is_additive(table, series, outline)
     units = len(future.units) if is_additive and series.has_several_rows else 1
     scale, problem = _posed(estimation, series, outline)
     projection = project(problem)
@@ -159,11 +159,9 @@ def _refuse_runaway(periods: Bounded, series: PeriodSeries) -> None:
 
 def _posed(estimation: Estimation, series: PeriodSeries, outline: Outline) -> tuple[SeriesScale, Problem]:
     """On the model's scale. A series with no other predictor goes in logs if it plainly moves in them."""
-    table, events = estimation.table, estimation.inference.model.events
-    if events:
-        scale = event_scale(
-            series.values, series.sizes, table.plan.family == "logistic", events.totals.is_counted
-        )
+    table, model = estimation.table, estimation.inference.model
+    if events := model.events:
+        scale = event_scale(series.values, series.sizes, model.scale.is_chance, events.totals.is_counted)
     else:
         scale = SeriesScale(table.plan.formula.response.transform, *_bounds(table, series.values))
     problem = problem_of(series, scale.apply(series.values), outline)
@@ -192,9 +190,9 @@ def _bounds(table: Table, values: Array) -> tuple[float, float]:
 
 
 def _is_additive(table: Table, series: PeriodSeries, outline: Outline) -> bool:
-    """Sales add up over periods and stores; prices, temperatures and chances do not."""
+    """Sales add up over periods and stores; prices, temperatures and rates do not."""
     plan, name = table.plan, table.plan.formula.response.variable
-    if plan.family == "logistic" or plan.formula.size or name in plan.scores:
+    if plan.formula.size or name in plan.scores:
         return False
     made = plan.derived.get(name)
     if isinstance(made, Shift):

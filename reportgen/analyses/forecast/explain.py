@@ -186,7 +186,7 @@ class ForecastPresentation(Presentation[Forecast]):
     def _covers(self) -> str | None:
         """What a period's figure is, where it has several rows. A chance or a rate speaks for itself."""
         forecast, plan = self.figures, self.voice.plan
-        if forecast.covers == "row" or plan.family == "logistic" or plan.formula.size:
+        if forecast.covers == "row" or self.voice.scale.is_chance or plan.formula.size:
             return None
         unit = self.voice.label(forecast.unit) if forecast.unit else ""
         return self.say(f"forecast.covers.{forecast.covers}", forecast.units, unit=unit)

@@ -28,7 +28,6 @@ from reportgen.inference.shares.predictors import (
 )
 from reportgen.inference.shares.products import Products
 from reportgen.messages import Message
-from reportgen.models.pooled.model import central_fit, completed_fits
 from reportgen.models.registry import fit_model
 
 # In the units of `Products.cost`.
@@ -89,13 +88,13 @@ def _largest(table: Table) -> str:
 
 
 def _compute(estimation: Estimation) -> Importance:
-    models = [without_random(model) for model in completed_fits(estimation.inference.model)]
+    models = [without_random(model) for model in estimation.inference.model.fits]
     tables = [products_of(model) for model in models]
     orders = _orders(tables)
     straight = np.mean([one.shares(one.whole[np.newaxis], orders)[0] for one in tables], axis=0)
     parts, correction = _as_parts(straight), None
     if models[0].events:
-        correction = corrections(without_random(central_fit(estimation.sample.inference.model)))
+        correction = corrections(without_random(estimation.sample.inference.model.central))
         parts = parts if correction is None else _as_parts(parts + correction)
     explained, drawn = fmean(max(model.r_squared, 0) for model in models), replicate(estimation, tables)
     replicated = partial(_replicated, drawn, estimation.inference.confidence)

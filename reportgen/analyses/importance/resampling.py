@@ -71,7 +71,7 @@ def _of_totals(estimation: Estimation) -> list[Bootstrap]:
     if not (model.events and fit.formula.size) or fit.n > _MOST_ROWS_A_COLUMN * fit.k:
         return []
     mean = model.events.totals.mean
-    variance = model.dispersion * (mean * (1 - mean) if model.family == "logistic" else 1.0)
+    variance = model.dispersion * (mean * (1 - mean) if model.scale.is_chance else 1.0)
     return [Bootstrap(Resampling("events"), partial(redrawn_products, variance), 1.0, model.df_dispersion)]
 
 

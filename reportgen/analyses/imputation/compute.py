@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping
 
+import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from reportgen.analyses.analysis import Analysis
 from reportgen.checks.engine.context import can_compare
 from reportgen.checks.engine.remedies import try_refit
 from reportgen.data.gaps import complete_rows
 from reportgen.data.table import Table
-from reportgen.inference.estimates import Estimate
+from reportgen.inference.estimates import Contrast, Estimate
 from reportgen.inference.estimation import Estimation
 from reportgen.inference.inference import Inference
-from reportgen.inference.pooling import share_from_gaps
 from reportgen.inference.shares.predictors import predictor_shares
 from reportgen.inference.tables import raw_estimates
-from reportgen.models.pooled.model import completed_fits
 from reportgen.spec.schema import EVERY_FAMILY
 
 _SPARE_ROWS = 3  # with fewer residuals, the complete rows' ranges say nothing
@@ -44,12 +44,19 @@ def _suits(table: Table) -> bool:
 def _compute(estimation: Estimation) -> Imputation:
     inference, table = estimation.inference, estimation.table
     doubt = {
-        name: share_from_gaps(inference, one.overall.contrast) for name, one in estimation.effects.items()
+        name: _share_from_gaps(inference, one.overall.contrast) for name, one in estimation.effects.items()
     }
     rows = complete_rows(table.dataset, table.filled)
     alone = try_refit(inference, rows) if len(rows) >= inference.working.k + _SPARE_ROWS else None
     complete = _describe(alone, estimation) if alone else None
-    return Imputation(len(completed_fits(inference.model)), doubt, complete)
+    return Imputation(len(inference.model.fits), doubt, complete)
+
+
+def _share_from_gaps(inference: Inference, contrast: Contrast) -> float:
+    """Of a comparison's variance: near enough, its fraction of missing information."""
+    model, error = inference.model, inference.compare(replace(contrast, among=2)).std_error
+    (jacobian,) = np.diff(model.predict(contrast.ends).jacobian, axis=0)
+    return min(float(jacobian @ model.between @ jacobian) / error**2, 1.0) if error else 0.0
 
 
 def _describe(alone: Inference, estimation: Estimation) -> CompleteRows:

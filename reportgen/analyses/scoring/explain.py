@@ -95,7 +95,7 @@ class ScoringPresentation(Presentation[Scoring]):
         quantity = voice.quantity(voice.formula.response.variable) if is_count else voice.response
         per = 1.0 if is_count else voice.scale.per
         low, _, middle, _, high = (per * value for value in figures.quantiles)
-        is_plain_count = voice.plan.family == "count" and not voice.formula.exposure
+        is_plain_count = voice.scale.is_rate and not voice.formula.exposure
         adds_up = is_count or is_plain_count or (events and events.totals.is_yes_or_no)
         return sentences(
             self.say("scoring.spread", span=quantity.span(low, high), middle=quantity.value(middle)),

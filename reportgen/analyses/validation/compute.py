@@ -103,7 +103,7 @@ def _compute(estimation: Estimation) -> Validation:
     coverage, folds = bands.mean("held") if has_ranges else None, fits.folds
     numbers, predictions = map(np.concatenate, zip(*shown, strict=True))
     effective_rows = accuracy.tested / accuracy.design_effect
-    is_chance = model.family == "logistic"
+    is_chance = model.scale.is_chance
     inflation = accuracy.design_effect * accuracy.overlap
     sorting = ranks.result(is_chance, inflation, inference.confidence) if ranks else None
     is_yes_or_no = events and events.totals.is_yes_or_no

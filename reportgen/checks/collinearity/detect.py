@@ -60,7 +60,7 @@ def detect(context: CheckContext) -> Detection | None:
 def _compares_impossible_rates(context: CheckContext) -> bool:
     """Moving one of two tied predictors makes rows unlike any seen, and a rate has no ceiling to stop it."""
     model, contrast = context.estimation.inference.model, context.contrast
-    if model.family != "count":
+    if not model.scale.is_rate:
         return False
     dataset, formula = model.dataset, model.design.formula
     rates = dataset[formula.response.variable] / (dataset[formula.size] if formula.size else 1)

@@ -8,6 +8,7 @@ from reportgen.checks.engine.refits import Alteration
 from reportgen.data.bind.units import obstacle_to_own_lags, rows_without_peers
 from reportgen.inference.covariance.automatic import with_own_units
 from reportgen.spec.terms import Formula
+from reportgen.spec.units import obstacle_to_units
 
 _MOST_WITHIN = 3
 
@@ -15,7 +16,7 @@ _MOST_WITHIN = 3
 def compared_within(context: CheckContext, column: str) -> Refit | None:
     plan = context.plan
     formula = replace(plan.formula, within=(*plan.formula.within, column), random=None)
-    if len(formula.within) > _MOST_WITHIN or not _has_every_row(context, column):
+    if len(formula.within) > _MOST_WITHIN or not _can_take(context, formula, column):
         return None
     dataset, plan = context.estimation.table.dataset, replace(plan, formula=formula)
     if rows_without_peers(dataset, plan) or obstacle_to_own_lags(dataset, plan):
@@ -24,18 +25,15 @@ def compared_within(context: CheckContext, column: str) -> Refit | None:
 
 
 def with_random_levels(context: CheckContext, column: str) -> Refit | None:
-    formula = context.plan.formula
-    if formula.units or formula.is_survey or not _has_every_row(context, column):
+    formula = replace(context.plan.formula, random=column)
+    if context.plan.formula.units or not _can_take(context, formula, column):
         return None
-    return _refit(context, replace(formula, random=column))
+    return _refit(context, formula)
 
 
-def _has_every_row(context: CheckContext, column: str) -> bool:
-    dataset, spec = context.estimation.table.dataset, context.plan.spec
-    takes_units = (
-        spec.model.intercept and spec.output.length != "course" and spec.study.design != "test_retest"
-    )
-    return takes_units and not dataset.has_gaps(column)
+def _can_take(context: CheckContext, formula: Formula, column: str) -> bool:
+    has_gaps = context.estimation.table.dataset.has_gaps(column)
+    return not (has_gaps or obstacle_to_units(context.plan.spec, formula))
 
 
 def _refit(context: CheckContext, formula: Formula) -> Refit | None:

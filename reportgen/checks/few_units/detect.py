@@ -15,7 +15,6 @@ from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 from reportgen.inference.covariance.units import UnitCovariance, unit_covariance
 from reportgen.inference.effects import Effect
-from reportgen.inference.pooling import PooledCovariance
 from reportgen.inference.rollout.covariance import study_in
 from reportgen.inference.rollout.ranges import RangeSource
 from reportgen.inference.rollout.study import EventStudy
@@ -70,10 +69,10 @@ def _unit_covariances(context: CheckContext) -> Iterator[UnitCovariance]:
     inference, dependence = context.estimation.inference, context.estimation.dependence
     if inference.covariance_type.automatic:
         for one in inference.covariances:
-            if isinstance(one, PooledCovariance) and isinstance(own := one.central, UnitCovariance):
-                yield unit_covariance(inference.working, own.column, own.is_declared, own.are_units)
-            elif isinstance(one, UnitCovariance):
+            if isinstance(one, UnitCovariance):
                 yield one
+            elif isinstance(own := one.central, UnitCovariance):  # it is in another table's basis
+                yield unit_covariance(inference.working, own.column, own.is_declared, own.are_units)
     elif inference.working.ss_residual:
         exposing = (one.column for one in dependence.groupings if one.column in dependence.exposing)
         if (

@@ -18,7 +18,6 @@ from reportgen.inference.estimates import FTest
 from reportgen.inference.inflation import Inflation
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
-from reportgen.models.scales import AveragedScale
 from reportgen.results.result import Result
 
 _MOST_IN_EQUATION = 30
@@ -71,7 +70,7 @@ def _equation(voice: Voice, result: Result) -> str:
 
 
 def _left_side(voice: Voice) -> str:
-    if isinstance(voice.scale, AveragedScale):
+    if voice.scale.link_name:
         return f"{voice.scale.link_name}({voice.response.label})"
     return voice.factor_label(voice.formula.response)
 

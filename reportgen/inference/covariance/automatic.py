@@ -1,6 +1,6 @@
 """`standard_errors: auto`: classical while that is sound, and otherwise the widest of the forms that fit."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from msgspec.structs import replace
@@ -68,8 +68,8 @@ def choose_covariance(
     )
     if fit.formula.random:  # the model allows for its units, and a sandwich only guards that
         members = [CovarianceType("classical", True), *(one for one in members if one.kind != "classical")]
-        return infer(model, replace(members[0], rivals=tuple(members[1:])), options.confidence)
-    inference = infer(model, replace(members[0], rivals=tuple(members[1:])), options.confidence)
+        return infer(model, _rivalry(members), options.confidence)
+    inference = infer(model, _rivalry(members), options.confidence)
     return _led_by_widest(inference, len(dependent), plan.focus)
 
 
@@ -80,11 +80,16 @@ def with_own_units(inference: Inference, plan: Plan) -> Inference:
         return inference
     rest = [member for member in kind.members if member.cluster not in fit.formula.units]
     members = [*_of_own_units(fit, plan), *(rest or [CovarianceType("classical", True)])]
-    return infer(inference.model, replace(members[0], rivals=tuple(members[1:])), inference.confidence)
+    return infer(inference.model, _rivalry(members), inference.confidence)
 
 
 def is_uneven(spread: Spread | None) -> bool:
     return spread is not None and spread.p_value < SPREAD_P and spread.ratio >= LEAST_SPREAD_RATIO
+
+
+def _rivalry(members: Sequence[CovarianceType]) -> CovarianceType:
+    """The first leads, and the others are its rivals."""
+    return replace(members[0], rivals=tuple(members[1:]))
 
 
 def _of_own_units(fit: LeastSquares, plan: Plan) -> list[CovarianceType]:
@@ -171,10 +176,9 @@ def _led_by_widest(inference: Inference, among: int, focus: str) -> Inference:
     )
     widths = [float(one.uncertainty(direction, level).half_widths(level)[0]) for one in covariances[:among]]
     order = [*sorted(range(among), key=lambda i: -widths[i]), *range(among, len(members))]
-    leader, *rivals = (members[i] for i in order)
     return replace(
         inference,
-        covariance_type=replace(leader, rivals=tuple(rivals)),
+        covariance_type=_rivalry([members[i] for i in order]),
         covariances=tuple(covariances[i] for i in order),
     )
 

@@ -1,6 +1,6 @@
 """One estimate of the coefficients' covariance, and what it says of any combination of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,10 @@ from msgspec import Struct
 from scipy import special
 
 from reportgen.data.store import Array
+from reportgen.inference.estimates import FTest
+
+JointTest = Callable[[Array, Array], FTest]
+"""Given orthogonal directions and the figures along them: whether those are all zero."""
 
 
 class Uncertainty(NamedTuple):
@@ -31,6 +35,16 @@ class Covariance(Struct, frozen=True, eq=False):
 
     matrix: Array
     df: float  # the most that any figure has
+
+    @property
+    def central(self) -> "Covariance":
+        """That of the model's central fit."""
+        return self
+
+    @property
+    def joint_test(self) -> JointTest | None:
+        """None where Wald's test will do."""
+        return None
 
     def variances(self, directions: Array) -> Array:
         variances: Array = np.maximum(np.einsum("ij,ij->i", directions @ self.matrix, directions), 0)

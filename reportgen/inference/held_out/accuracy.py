@@ -15,7 +15,6 @@ from reportgen.inference.held_out.folds import Scheme, schemes_for
 from reportgen.inference.held_out.guesses import GuessKind, averages, rival_guess
 from reportgen.inference.held_out.newton import NewtonFits
 from reportgen.inference.held_out.refits import RefittedFits
-from reportgen.models.pooled.model import central_fit
 from reportgen.models.protocol import FittedModel
 from reportgen.spec.plan import Plan
 
@@ -94,7 +93,7 @@ class Accuracy(Struct, frozen=True):
 
 def held_out_fits(model: FittedModel, scheme: Scheme) -> HeldOutFits:
     """With gaps filled in, one completed table stands for them all."""
-    model = central_fit(model)
+    model = model.central
     formula = model.design.formula
     if scheme.is_by_row and not model.events and not formula.random:
         return RowByRow(model)

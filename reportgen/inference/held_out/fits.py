@@ -14,7 +14,6 @@ from reportgen.data.store import Array
 from reportgen.inference.held_out.folds import NEVER_HELD_OUT, Folds, Scheme
 from reportgen.models.least_squares import model_blocks
 from reportgen.models.protocol import FittedModel
-from reportgen.models.scales import AveragedScale
 
 FOLD, IS_SCORED = "\0fold", "\0is scored"
 _REFERENCE_ROWS, _REFERENCE_CELLS = 20_000, 4_000_000
@@ -84,8 +83,7 @@ class HeldOutFits(ABC):
 
     def means(self, index: Array) -> Array:
         """In the response's own unit; for events, of one trial or one unit of exposure."""
-        scale, values = self.model.scale, index + self.model.offset
-        return scale.unlink(values) if isinstance(scale, AveragedScale) else scale.to_response(values)
+        return self.model.scale.mean_at(index + self.model.offset)
 
     def fitted(self, block: Block) -> Array:
         """By the whole fit. Where units are held out, nothing is claimed for their own levels."""

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from reportgen.data.dataset import Column
 from reportgen.inference.shares.products import Products
-from reportgen.models.pooled.model import central_fit
 from reportgen.models.protocol import FittedModel
 from reportgen.models.registry import fit_model
 from reportgen.spec.terms import Factor
@@ -26,7 +25,7 @@ def without_random(model: FittedModel) -> FittedModel:
 
 def products_of(model: FittedModel) -> Products:
     """Of the working fit; for chances, of a straight line through them, which separation cannot upset."""
-    if model.family != "logistic":
+    if not model.scale.is_chance:
         return Products(model.working)
     formula = model.design.formula
     dataset = model.dataset.select(formula.variables)  # any gaps are filled in already
@@ -49,7 +48,7 @@ def affordable_orders(products: Products, budget: float) -> int | None:
 
 def predictor_shares(model: FittedModel) -> Mapping[str, float]:
     """Near enough to compare a refit's order with the model's, in a few hundredths of a second."""
-    products = products_of(without_random(central_fit(model)))
+    products = products_of(without_random(model.central))
     shares = products.shares(products.whole[np.newaxis], affordable_orders(products, _QUICK))[0]
     return dict(zip(products.predictors, shares.tolist(), strict=True))
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
-from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
 from scipy import special
@@ -26,6 +25,7 @@ from reportgen.models.glm.profile import Profile
 from reportgen.models.least_squares import LeastSquares
 from reportgen.models.protocol import Expected, FittedModel
 from reportgen.models.scales import AveragedScale
+from reportgen.models.single_fit import SingleFit
 from reportgen.models.unit_levels import case_levels, level_variances
 from reportgen.models.units.refusals import check_family
 from reportgen.models.units.sampling import sample_positions
@@ -39,10 +39,9 @@ _RESIDUAL_SEED, _FARTHEST_TAIL = 1996, 1e-15
 _MOST_PROFILED_DISPERSION = 5.0  # past it, the penalty is lost in the noise, and a profile runs off for ever
 
 
-class GeneralisedLinearModel(Struct, frozen=True, eq=False, dict=True, weakref=True):
+class GeneralisedLinearModel(SingleFit, frozen=True, eq=False, dict=True):
     likelihood: Likelihood
     best: Iterate
-    working: LeastSquares
     separation: Separation | None
     totals: EventTotals
     scale: AveragedScale
@@ -58,24 +57,8 @@ class GeneralisedLinearModel(Struct, frozen=True, eq=False, dict=True, weakref=T
         return self
 
     @property
-    def dataset(self) -> Dataset:
-        return self.working.dataset
-
-    @property
-    def design(self) -> Design:
-        return self.working.design
-
-    @property
-    def parameters(self) -> Array:
-        return self.working.coefficients
-
-    @property
     def offset(self) -> float:
         return 0.0
-
-    @property
-    def df_residual(self) -> int:
-        return self.working.df_residual
 
     @property
     def is_penalised(self) -> bool:
@@ -270,7 +253,7 @@ def _fit(dataset: Dataset, formula: Formula, distribution: Distribution) -> Gene
             totals, null_deviance=Likelihood(dataset, design, distribution).working(0 * best.at).deviance
         )
     scale = distribution.scale.for_mean(totals.mean, formula.size is not None, totals.is_counted)
-    return GeneralisedLinearModel(likelihood, best, working, separation, totals, scale)
+    return GeneralisedLinearModel(working, likelihood, best, separation, totals, scale)
 
 
 def _maximised(likelihood: Likelihood) -> tuple[Likelihood, Iterate, LeastSquares, Separation | None]:

@@ -3,24 +3,22 @@
 from collections.abc import Mapping
 
 import numpy as np
-from msgspec import Struct
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
 
 from reportgen.data.dataset import Dataset
-from reportgen.data.store import Array
 from reportgen.design.matrix import Design
-from reportgen.models.least_squares import LeastSquares, fit_least_squares
+from reportgen.models.least_squares import fit_least_squares
 from reportgen.models.protocol import Expected, FittedModel
 from reportgen.models.scales import IdentityScale, LogScale, ResponseScale, SquareRootScale
+from reportgen.models.single_fit import SingleFit
 from reportgen.models.unit_levels import case_levels
 from reportgen.spec.schema import Family
 from reportgen.spec.terms import Formula
 from reportgen.spec.transforms import IDENTITY, LOG, SQRT
 
 
-class LinearModel(Struct, frozen=True, eq=False, weakref=True):
-    working: LeastSquares
+class LinearModel(SingleFit, frozen=True, eq=False):
     family: Family = "linear"
     sharpness: float = 1.0
     events: None = None
@@ -33,24 +31,8 @@ class LinearModel(Struct, frozen=True, eq=False, weakref=True):
         return {IDENTITY: IdentityScale(), LOG: LogScale()}[transform]
 
     @property
-    def dataset(self) -> Dataset:
-        return self.working.dataset
-
-    @property
-    def design(self) -> Design:
-        return self.working.design
-
-    @property
-    def parameters(self) -> Array:
-        return self.working.coefficients
-
-    @property
     def dispersion(self) -> float:
         return self.working.residual_sd**2
-
-    @property
-    def df_residual(self) -> int:
-        return self.working.df_residual
 
     @property
     def df_dispersion(self) -> float:

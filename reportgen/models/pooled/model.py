@@ -223,13 +223,3 @@ def pooled(fits: Sequence[FittedModel], unit: str | None) -> PooledModel:
         ),
     )
     return PooledModel(tuple(fits), central, unit)
-
-
-def completed_fits(model: FittedModel) -> Sequence[FittedModel]:
-    """An ordinary fit to each completed table; the model itself, if its rows had no gaps."""
-    return model.fits if isinstance(model, PooledModel) else (model,)
-
-
-def central_fit(model: FittedModel) -> FittedModel:
-    """The one of `completed_fits` that stands for them all where rows are searched or drawn."""
-    return model.central if isinstance(model, PooledModel) else model

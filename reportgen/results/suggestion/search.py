@@ -9,7 +9,6 @@ from reportgen.data.table import Table
 from reportgen.errors import ModelError
 from reportgen.inference.estimation import Estimation, estimate
 from reportgen.inference.forms import best_forms
-from reportgen.models.pooled.model import central_fit
 from reportgen.models.registry import fit_model
 from reportgen.results.goals import serves_goal
 from reportgen.results.judge import judge
@@ -99,7 +98,7 @@ def _asks_for_lags(amendment: Amendment) -> bool:
 def _searched(table: Table, bent: Collection[str]) -> Judged | None:
     plan = table.plan
     try:
-        formula = best_forms(central_fit(fit_model(table.dataset, plan.formula, plan.family)), bent)
+        formula = best_forms(fit_model(table.dataset, plan.formula, plan.family).central, bent)
     except ModelError:
         return None
     return None if formula == plan.formula else _judged(with_formula(table, formula))
