@@ -5,6 +5,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from reportgen.analyses.stored import EarlierForecasts, StoredForecast
+from reportgen.checks.engine.finding import Finding
+from reportgen.data.dataset import Dataset
 from reportgen.data.table import Table
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.estimation import Estimation
@@ -33,6 +36,12 @@ class Analysis(Struct, frozen=True, eq=False):
     leads: Callable[[Table], bool] = lambda _: True
     # The predictor that the checks should centre on, where the spec leaves that to the order of its list.
     focus: Callable[[Table], str] | None = None
+    # For one whose answer does not rest on the fit: how much a finding counts, wherever `leads` holds.
+    regrade: Callable[[Finding], Finding] | None = None
+    # Its figures with how the earlier forecasts turned out, and today's for the history to keep.
+    track_record: Callable[[Any, Table, EarlierForecasts], tuple[object, StoredForecast]] | None = None
+    # From its figures, a row of `score_columns` for each of the table's new rows.
+    scores: Callable[[Any], Dataset] | None = None
 
     def answers(self, table: Table) -> bool:
         return self.answer is not None and self.leads(table)

@@ -1,5 +1,7 @@
 """Every analysis, in the order of their keys in results.json."""
 
+from collections.abc import Callable
+
 from reportgen.analyses.analysis import Analysis
 from reportgen.analyses.ancova.compute import ANCOVA
 from reportgen.analyses.arms.compute import ARMS
@@ -16,6 +18,8 @@ from reportgen.analyses.scoring.compute import SCORING
 from reportgen.analyses.units.compute import UNITS
 from reportgen.analyses.validation.compute import VALIDATION
 from reportgen.analyses.weighting.compute import WEIGHTING
+from reportgen.checks.engine.finding import Finding
+from reportgen.data.table import Table
 
 ANALYSES: tuple[Analysis, ...] = (
     ANCOVA,
@@ -34,3 +38,8 @@ ANALYSES: tuple[Analysis, ...] = (
     EXTREMES,
     IMPUTATION,
 )
+
+
+def regrading(table: Table) -> Callable[[Finding], Finding] | None:
+    """That of an analysis that answers without the fit. None where the answer rests on the fit."""
+    return next((one.regrade for one in ANALYSES if one.regrade and one.answers(table)), None)

@@ -6,8 +6,9 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from msgspec import Struct
 
-from reportgen.data.dataset import Block
+from reportgen.data.dataset import Block, Column
 from reportgen.data.store import Array
+from reportgen.data.table import Table
 from reportgen.inference.inference import Inference
 from reportgen.spec.schema import Spec
 
@@ -137,3 +138,12 @@ def case_figures(inference: Inference, at: Block) -> CaseFigures:
     if formula.exposure in at:
         return CaseFigures(means * sizes, low * sizes, high * sizes, *counts)
     return CaseFigures(means, low, high, *(counts / sizes))
+
+
+def score_columns(table: Table) -> dict[str, Column]:
+    """The same for any model of one spec, so that the scores of its groups can be put together."""
+    assert table.new_rows is not None
+    names = (*table.new_rows.dataset.columns, table.plan.formula.response.variable)
+    levels = {IS_EXTRAPOLATION: ("false", "true"), "withheld": REASONS, "withheld_for": names}
+    figures = {name: Column(name, "number") for name in CaseFigures._fields}
+    return figures | {name: Column(name, "category", own) for name, own in levels.items()}

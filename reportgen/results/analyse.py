@@ -15,8 +15,8 @@ from reportgen.inference.views import ModelView
 from reportgen.results.answer import answer_of
 from reportgen.results.gates import check_gates
 from reportgen.results.history.changes import compare
-from reportgen.results.history.forecasts import with_track_record
 from reportgen.results.history.snapshot import History, take_snapshot, with_tracked
+from reportgen.results.history.track_record import with_track_record
 from reportgen.results.imputation_offer import offering_imputation
 from reportgen.results.judge import judge
 from reportgen.results.leading import with_analyses, with_focus

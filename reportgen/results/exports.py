@@ -6,12 +6,11 @@ from typing import Literal
 import numpy as np
 from msgspec.structs import replace
 
-from reportgen.analyses.scoring.compute import Scoring, score_columns
 from reportgen.data.dataset import ROW, Column, Dataset
 from reportgen.data.store import Array, Spool, StoredColumn
 from reportgen.data.table import Table
 from reportgen.inference.expectation import in_file_order
-from reportgen.inference.scoring import IS_EXTRAPOLATION, REASONS
+from reportgen.inference.scoring import IS_EXTRAPOLATION, REASONS, score_columns
 from reportgen.results.result import Result
 
 _DIGITS = 10  # of a computed figure. The rest would be noise, and a third of the file
@@ -58,8 +57,9 @@ def used_rows(result: Result) -> Dataset:
 
 def scored_rows(result: Result) -> Dataset | None:
     """None unless the spec names a file to score."""
-    scoring, new = told_by(result, "scoring").analyses.get("scoring"), result.table.new_rows
-    return _with_scores(new, scoring.scores) if new and isinstance(scoring, Scoring) else None
+    told = result.remedy if result.remedy and result.remedy.scores is not None else result
+    new = result.table.new_rows
+    return _with_scores(new, told.scores) if new and told.scores is not None else None
 
 
 def _with_scores(new: Table, scores: Dataset) -> Dataset:

@@ -5,7 +5,7 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from reportgen.analyses.forecast.compute import is_about_time
+from reportgen.analyses.registry import regrading
 from reportgen.checks.engine.context import open_context
 from reportgen.checks.engine.finding import Finding
 from reportgen.checks.engine.goals import weighed
@@ -13,7 +13,6 @@ from reportgen.checks.engine.ranking import rank_patterns
 from reportgen.checks.registry import CHECKS, checks_for
 from reportgen.inference.estimation import Estimation
 from reportgen.results.assumptions import assess_assumptions
-from reportgen.results.beside_forecast import beside_forecast
 from reportgen.results.causality import assess_causality
 from reportgen.results.fit_rating import rate_fit
 from reportgen.results.judgement import Judgement
@@ -28,8 +27,8 @@ def judge(estimation: Estimation) -> Judgement:
     facts = filter(None, (check.detect(context) for check in checks if not check.is_pattern))
     found = rank_patterns(context, [check for check in checks if check.is_pattern])
     found += [fact.finding for fact in facts]
-    if is_about_time(estimation.table):
-        found = list(map(beside_forecast, found))
+    if regrade := regrading(estimation.table):
+        found = list(map(regrade, found))
     findings = sorted((_acknowledge(finding, spec.acknowledge) for finding in found), key=_importance)
     return Judgement(
         _verdict(findings),

@@ -25,13 +25,13 @@ def with_analyses(result: Result, estimation: Estimation, source: Literal["model
     """A remedy gets only those that ask for it. Where several answer, the first in the registry leads."""
     wanted = [one for one in ANALYSES if source == "model" or one.answers(result.table) or one.follows_remedy]
     figures = {one.name: one.compute(estimation) if one.applies(result.table) else None for one in wanted}
+    scores = (one.scores(figures[one.name]) for one in wanted if one.scores and figures[one.name] is not None)
+    result = replace(result, analyses=figures, scores=next(scores, None))
     for one in wanted:
         if one.answer and figures[one.name] is not None and one.answers(result.table):
             effect = one.answer(figures[one.name])
             contrast, response = result.focus.overall.contrast, result.table.plan.formula.response
             answer = Answer(source, effect.estimate, contrast, effect.expected, response) if effect else None
             tracked = one.tracked(figures[one.name]) if one.tracked else {}
-            return replace(
-                result, analyses=figures, leader=one.name, own_effect=effect, tracked=tracked, answer=answer
-            )
-    return replace(result, analyses=figures)
+            return replace(result, leader=one.name, own_effect=effect, tracked=tracked, answer=answer)
+    return result

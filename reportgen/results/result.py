@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from reportgen.analyses.analysis import OwnEffect
+from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.data.table import Table
 from reportgen.design.summaries import NumberSummary
@@ -45,6 +46,7 @@ class Result(Struct, frozen=True, eq=False):
     leader: str | None = None  # the analysis that answers the question, where the focus's slope does not
     own_effect: OwnEffect | None = None  # what that analysis puts in the slope's place, for this very model
     tracked: Mapping[str, Estimate] = {}  # and what it has the history follow
+    scores: Dataset | None = None  # a row for each of those in a file to score
     suggestion: "Suggestion | None" = None
     gates: tuple[Gate, ...] = ()
     changes: Changes | None = None  # None with no earlier run

@@ -2,9 +2,11 @@
 
 import ast
 import inspect
+import re
 from collections import Counter
 from functools import cache
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
 from typing import get_args
 
@@ -81,6 +83,37 @@ def test_an_analysis_has_a_section_and_a_key(analysis):
     assert not inspect.isabstract(presentation)
     assert f"section.{presentation.section}" in load_catalogue("en").messages
     assert build("plain").to_dict()[presentation.json_key] is None
+
+
+@pytest.mark.parametrize("name", [analysis.name for analysis in ANALYSES])
+def test_only_the_registry_knows_an_analysis_outside_its_folder(name):
+    def reaches_it(node):
+        if isinstance(node, ast.ImportFrom):
+            return f"{node.module}.".startswith(f"reportgen.analyses.{name}.")
+        if isinstance(node, ast.Subscript | ast.Call | ast.Compare) and has_text(node, name):
+            return bool(re.search(r"\.analyses\b|\.leader\b|told_by", ast.unparse(node)))
+        return False
+
+    outside = (path for path in modules() if not path.is_relative_to(PACKAGE / "analyses" / name))
+    assert [path for path in outside if any(map(reaches_it, modules()[path]))] == [
+        PACKAGE / "analyses/registry.py"
+    ]
+
+
+def has_text(node, *texts):
+    parts = (part.elts if isinstance(part, ast.Tuple) else [part] for part in ast.iter_child_nodes(node))
+    return any(isinstance(part, ast.Constant) and part.value in texts for part in chain(*parts))
+
+
+def test_once_a_model_is_fitted_its_scale_is_asked_and_not_its_familys_name():
+    def names_a_family(node):
+        is_test = isinstance(node, ast.Compare) and has_text(node, "logistic", "count")
+        return is_test and "family" in ast.unparse(node)
+
+    later = (
+        path for path in modules() if path.relative_to(PACKAGE).parts[0] not in ("spec", "data", "models")
+    )
+    assert [path for path in later if any(map(names_a_family, modules()[path]))] == []
 
 
 def test_no_two_classes_share_a_name():

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from reportgen.analyses.course.compute import Working
+from reportgen.analyses.course.working import fit, line, ranks
+from reportgen.analyses.course.working.pictures import split_picture
+from reportgen.analyses.course.working.sheet import Sheet
 from reportgen.document.blocks import Block, Paragraph
 from reportgen.document.explanations.analysis import Presentation
-from reportgen.document.working import fit, line, ranks
-from reportgen.document.working.pictures import split_picture
-from reportgen.document.working.sheet import Sheet
 from reportgen.language.words import sentences
 from reportgen.results.figures import Json
 

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from reportgen.analyses.extremes.compute import MOST_LISTED, Extremes, Listing, largest, listed_count, rows_at
-from reportgen.analyses.scoring.compute import Scoring
 from reportgen.data.dataset import ROW, Dataset
 from reportgen.data.store import Array
 from reportgen.design.traits import is_fixed
@@ -252,11 +251,11 @@ class ExtremesPresentation(Presentation[Extremes]):
 
 def _likeliest_new(result: Result) -> Listing | None:
     """Among the rows of a `predict` file."""
-    scoring, new = result.analyses.get("scoring"), result.table.new_rows
-    if not isinstance(scoring, Scoring) or new is None or not scoring.scored:
+    new = result.table.new_rows
+    if result.scores is None or new is None or (result.scores["withheld"] >= 0).all():
         return None
-    positions = largest(scoring.scores["estimate"], listed_count(result.table))
-    scores = rows_at(scoring.scores, positions)
+    positions = largest(result.scores["estimate"], listed_count(result.table))
+    scores = rows_at(result.scores, positions)
     return Listing(
         rows_at(new.dataset, positions), CaseFigures(*(scores[name] for name in CaseFigures._fields))
     )

@@ -1,6 +1,5 @@
 """The periods to come, their total, and how far to trust them."""
 
-from datetime import datetime
 from typing import Literal
 
 import numpy as np
@@ -10,12 +9,15 @@ from msgspec.structs import replace
 from reportgen.analyses.analysis import Analysis, no_effect
 from reportgen.analyses.forecast.backtest import Backtest, score, values_at
 from reportgen.analyses.forecast.ensemble import Problem, misfit, project
+from reportgen.analyses.forecast.findings import beside_forecast
 from reportgen.analyses.forecast.future import FutureRows, future_rows
 from reportgen.analyses.forecast.outline import Outline, outline_of
+from reportgen.analyses.forecast.outturns import Outturn, outturns
 from reportgen.analyses.forecast.problem import knows_the_year, periods_a_year, problem_of
 from reportgen.analyses.forecast.ranges import period_reach, total_reach
 from reportgen.analyses.forecast.scales import Bounded, SeriesScale, event_scale
 from reportgen.analyses.forecast.series import PeriodSeries, period_series
+from reportgen.analyses.stored import EarlierForecasts, StoredForecast
 from reportgen.data.column_names import is_level_name, is_share_name
 from reportgen.data.prepare.calendar import Calendar
 from reportgen.data.store import Array
@@ -35,17 +37,6 @@ _BEYOND = 0.25  # of a predictor's range so far
 _RUNAWAY = 10_000
 _LOG_EVIDENCE = 3.0  # in log-likelihood
 _DAYS_WITHOUT_SEASONS = 31
-
-
-class Outturn(Struct, frozen=True):
-    """A period that an earlier run forecast, and what came."""
-
-    time: float
-    made: datetime
-    estimate: float
-    low: float
-    high: float
-    actual: float
 
 
 class Forecast(Struct, frozen=True, eq=False):
@@ -75,7 +66,7 @@ class Forecast(Struct, frozen=True, eq=False):
         return self.average.times(len(self.times))
 
 
-def is_about_time(table: Table) -> bool:
+def _is_about_time(table: Table) -> bool:
     """Whether a forecast is asked of a model that has only time terms, and so is the report's question."""
     spec = table.plan.spec
     return (
@@ -220,4 +211,24 @@ def _beyond(design: Design, future: FutureRows, outline: Outline) -> tuple[str, 
     )
 
 
-FORECAST = Analysis("forecast", EVERY_FAMILY, _suits, _compute, no_effect, leads=is_about_time)
+def _track_record(
+    forecast: Forecast, table: Table, earlier: EarlierForecasts
+) -> tuple[Forecast, StoredForecast]:
+    plan, periods, response = table.plan, forecast.periods, table.plan.formula.response.variable
+    parts = (response, plan.events.get(response), plan.formula.size, forecast.covers, forecast.units)
+    measure = ", ".join(map(str, (*parts, forecast.calendar.spacing)))
+    columns = (one.tolist() for one in (forecast.times, periods.estimate, periods.low, periods.high))
+    checked = outturns(earlier, measure, forecast.past_times, forecast.past_values)
+    return replace(forecast, outturns=checked), StoredForecast(measure, tuple(zip(*columns, strict=True)))
+
+
+FORECAST = Analysis(
+    "forecast",
+    EVERY_FAMILY,
+    _suits,
+    _compute,
+    no_effect,
+    leads=_is_about_time,
+    regrade=beside_forecast,
+    track_record=_track_record,
+)

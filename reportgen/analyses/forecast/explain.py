@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 from msgspec import Struct
 
-from reportgen.analyses.forecast.compute import Forecast, Outturn
+from reportgen.analyses.forecast.compute import Forecast
 from reportgen.analyses.forecast.future import written_times
+from reportgen.analyses.forecast.outturns import Outturn
 from reportgen.analyses.forecast.pictures import forecast_chart
 from reportgen.analyses.forecast.scales import Bounded
+from reportgen.analyses.forecast.sentences import ForecastWords
+from reportgen.checks.engine.latest import has_unusual_latest
 from reportgen.data.store import Array
 from reportgen.document.blocks import Block, Grid, KeyFigure, Paragraph, Picture
 from reportgen.document.explanations.analysis import OwnAnswer, Presentation
-from reportgen.document.sentences.forecast import ForecastWords
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.figures import Json
-from reportgen.results.latest import has_unusual_latest
 
 _MOST_ROWS, _MOST_OUTTURNS = 36, 8
 _FEW_ORIGINS = 8

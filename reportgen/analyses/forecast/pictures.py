@@ -3,10 +3,10 @@
 import numpy as np
 
 from reportgen.analyses.forecast.problem import periods_a_year
+from reportgen.analyses.forecast.sentences import ForecastWords
 from reportgen.data.store import Array
 from reportgen.document.chart import Band, Chart, Layer, Line, Points, Ranges, Tags
 from reportgen.document.pictures.axes import quantity_axis
-from reportgen.document.sentences.forecast import ForecastWords
 
 _FEWEST_SHOWN, _TIMES_THE_HORIZON = 36, 3
 _MOST_WHISKERS = 2

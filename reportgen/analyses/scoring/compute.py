@@ -9,7 +9,7 @@ from msgspec import Struct
 from reportgen.analyses.analysis import Analysis
 from reportgen.analyses.scoring.drift import PredictorDrift, drifts
 from reportgen.data.bind.new_rows import as_fitted, source_of
-from reportgen.data.dataset import ROW, Column, Dataset
+from reportgen.data.dataset import ROW, Dataset
 from reportgen.data.store import Spool, StoredColumn
 from reportgen.data.table import Table
 from reportgen.inference.estimation import Estimation
@@ -18,10 +18,10 @@ from reportgen.inference.scoring import (
     IS_EXTRAPOLATION,
     REASONS,
     UNSEEN,
-    CaseFigures,
     Reason,
     block_rows,
     score,
+    score_columns,
 )
 from reportgen.spec.schema import EVERY_FAMILY
 
@@ -34,15 +34,6 @@ class Scoring(Struct, frozen=True, eq=False):
     quantiles: tuple[float, ...]  # of the estimates: the lowest, the quartiles and the highest
     total: float  # of the estimates
     drifts: tuple[PredictorDrift, ...]
-
-
-def score_columns(table: Table) -> dict[str, Column]:
-    """The same for any model of one spec, so that the scores of its groups can be put together."""
-    assert table.new_rows is not None
-    names = (*table.new_rows.dataset.columns, table.plan.formula.response.variable)
-    levels = {IS_EXTRAPOLATION: ("false", "true"), "withheld": REASONS, "withheld_for": names}
-    figures = {name: Column(name, "number") for name in CaseFigures._fields}
-    return figures | {name: Column(name, "category", own) for name, own in levels.items()}
 
 
 def _suits(table: Table) -> bool:
@@ -118,4 +109,6 @@ def _summed_up(estimation: Estimation, cases: Dataset, scores: Dataset) -> Scori
     )
 
 
-SCORING = Analysis("scoring", EVERY_FAMILY, _suits, _compute, follows_remedy=True)
+SCORING = Analysis(
+    "scoring", EVERY_FAMILY, _suits, _compute, follows_remedy=True, scores=lambda figures: figures.scores
+)

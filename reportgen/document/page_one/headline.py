@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from reportgen.checks.engine.latest import has_unusual_latest
 from reportgen.document.explanations.analysis import OwnAnswer, own_answer, standing_answer
 from reportgen.document.explanations.finding import (
     CautionExplanation,
@@ -17,7 +18,6 @@ from reportgen.document.sentences.effects import Statement, held_equal, statemen
 from reportgen.document.sentences.remedies import remedy_changes
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
-from reportgen.results.latest import has_unusual_latest
 from reportgen.results.result import Result
 
 

@@ -8,12 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 from scipy import special
 
+from reportgen.checks.engine.latest import has_unusual_latest
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.inference import Inference
 from reportgen.results.history.own_runs import own_runs
 from reportgen.results.history.snapshot import Figure, History, Question, Snapshot, Status, ask_again
 from reportgen.results.history.tally import rows_gone
-from reportgen.results.latest import has_unusual_latest
 
 # The chance of a false alarm in one run: for the headline's figure, and for all the others together.
 _NEW_ROWS_ALARM = (0.014, 0.002)

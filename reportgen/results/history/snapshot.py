@@ -15,7 +15,8 @@ import numpy as np
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from reportgen.analyses.forecast.compute import is_about_time
+from reportgen.analyses.registry import regrading
+from reportgen.analyses.stored import StoredForecast
 from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 from reportgen.design.summaries import Levels
@@ -56,11 +57,6 @@ class Figure(Struct, frozen=True):
     high: float
     unit_variance: _Positive  # its variance if the errors were independent, with variance 1
     name: str | None = None  # of one that an analysis has the history follow, which is on its own scale
-
-
-class StoredForecast(Struct, frozen=True):
-    measure: str  # what its figures are of; they are checked only by a run that agrees on this
-    periods: tuple[tuple[float, float, float, float], ...]  # the time, the estimate and its range
 
 
 class Snapshot(Struct, frozen=True):
@@ -126,7 +122,7 @@ def take_snapshot(estimation: Estimation, judgement: Judgement, date: datetime) 
             for name, levels in design.categories.items()
         },
         figures=tuple(filter(None, (_answer(question, inference, design) for question in questions))),
-        is_forecast=is_about_time(table),
+        is_forecast=regrading(table) is not None,
     )
 
 

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 
 from reportgen.analyses.course.compute import SimpleLine
+from reportgen.analyses.course.working.pictures import quadrants_picture
+from reportgen.analyses.course.working.sheet import Sheet
 from reportgen.document.appendix.figures import column, linear_equation, side_by_side
 from reportgen.document.blocks import Block, Equations, Grid, Paragraph
-from reportgen.document.working.pictures import quadrants_picture
-from reportgen.document.working.sheet import Sheet
 
 _UNIT = 10  # the change of unit that is shown
 

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from reportgen.checks.engine.finding import Finding
 from reportgen.checks.engine.goals import harmless
+from reportgen.checks.engine.latest import has_unusual_latest
 from reportgen.checks.engine.stakes import NoStake
 from reportgen.checks.registry import CHECKS
-from reportgen.results.latest import has_unusual_latest
 
 
 def beside_forecast(finding: Finding) -> Finding:

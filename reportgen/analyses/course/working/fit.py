@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator
 
 from reportgen.analyses.course.compute import MOST_ROWS_LISTED, GroupMeans, Standardised, Working
+from reportgen.analyses.course.working.pictures import residual_pictures, split_picture
+from reportgen.analyses.course.working.sheet import Sheet
 from reportgen.data.store import Array
 from reportgen.design.summaries import values_of
 from reportgen.document.appendix.figures import column_label, linear_equation
 from reportgen.document.blocks import Block, Equations, Gallery, Grid, Paragraph
-from reportgen.document.working.pictures import residual_pictures, split_picture
-from reportgen.document.working.sheet import Sheet
 from reportgen.language.words import capitalised, sentences
 
 

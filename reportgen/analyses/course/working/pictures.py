@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from reportgen.analyses.course.compute import SimpleLine
+from reportgen.analyses.course.working.sheet import Sheet
 from reportgen.data.store import Array
 from reportgen.document.blocks import Picture
 from reportgen.document.chart import Axis, Band, Chart, Layer, Line, Points, Tags, Tone
 from reportgen.document.pictures.axes import number_axis
 from reportgen.document.pictures.layers import HALF_HEIGHT, cloud, level_line
-from reportgen.document.working.sheet import Sheet
 
 _HEIGHT = 200.0
 _BESIDE = 0.012  # of the x axis: how far the whole deviation stands from its two parts

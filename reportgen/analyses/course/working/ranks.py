@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 
 from reportgen.analyses.course.compute import Ranks, SimpleLine
+from reportgen.analyses.course.working.sheet import Sheet
 from reportgen.document.blocks import Block, Equations, Paragraph
-from reportgen.document.working.sheet import Sheet
 from reportgen.language.words import sentences
 
 
