@@ -9,7 +9,14 @@ from typing import Any
 Results = dict[str, Any]
 
 # An exponent, millions of per cent, and a range whose ends read the same.
-_ABSURD = re.compile(r"\d[eE][+−-]?\d|\d(?:,\d{3}){2,}%|(?<![\d.,])(−?[\d.,]*\d%?) to \1(?![.,]?\d)")
+_ABSURD = re.compile(
+    r"\d[eE][+−-]?\d|×\s10[⁰-⁹¹²³]|\d(?:,\d{3}){2,}%|(?<![\d.,])(−?[\d.,]*\d%?) to \1(?![.,]?\d)"
+)
+# Rounding noise, a direction for nothing, a range of one figure, a leader that may be nothing, a wild AUC.
+_EMPTY = re.compile(
+    r"(?<![\d.])0\.0{6}|about 0 (?:higher|lower)|likely to be [\d.,]+ \(|falls to [^(]*\(likely 0% to"
+    r"|(?:100% of the time \(likely under|\b0% of the time)"
+)
 _LEAKED = re.compile(r"(?<![\w.])(nan|inf)(?![\w.])|\{[a-z_]+\}")
 _UNCLEAR = re.compile(r"\bno clear|not clear|no two groups stand|cannot tell|too small to matter")
 _SLOPE = re.compile(r"[Ww]here [^,]* higher, .*? about \S+ (?:percentage points? )?(higher|lower)")
@@ -26,9 +33,11 @@ def faults_of_page(page: str, columns: Collection[str] = ()) -> list[str]:
 
 def faults_of_results(results: Results) -> list[str]:
     texts = [results["headline"], *(f["text"] for f in results["findings"] if f["severity"] != "note")]
+    texts += [f["text"] for f in results["findings"] if f["severity"] == "note" and "×\u00a010" in f["text"]]
     faults = [f"absurd: {_around(found)}" for text in texts if (found := _ABSURD.search(text))]
     if results["run"]["spec"].get("language", "en") == "en":
         faults += [f"{kind}: {results['headline']}" for kind in disagreements(results)]
+        faults += [f"empty: {_around(found)}" for found in _EMPTY.finditer(results["headline"])]
     return faults
 
 
@@ -41,8 +50,7 @@ def disagreements(results: Results) -> Iterator[str]:
         is_corrected = "corrected model" in headline
         told = [entry.get("corrected") for entry in ranking] if is_corrected else ranking
         shares = [100 * entry["of_explained"]["estimate"] for entry in told if entry]
-        is_whole = math.isclose(sum(shares), 100, abs_tol=1)  # unless the correction adds a predictor
-        if is_whole and "Of all that" in headline and not _quotes(headline, shares):
+        if "Of all that" in headline and not (_quotes(headline, shares) and abs(sum(shares) - 100) < 1):
             yield "size"
     elif validation:
         tested = validation["corrected"] or validation

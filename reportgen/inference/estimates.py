@@ -11,6 +11,8 @@ from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 
 MOST_DF = 1e9  # as good as infinite, where a finite number is needed
+NIL = 0.002  # of its half-width: a figure so small has no digit that means anything
+ONLY_ROUNDING = 1e-4  # errors this small beside the spread are what a file's few digits leave of a formula
 
 
 class Estimate(Struct, frozen=True):
@@ -28,6 +30,10 @@ class Estimate(Struct, frozen=True):
         return self.low > 0 or self.high < 0
 
     @property
+    def is_nil(self) -> bool:
+        return abs(self.value) <= NIL * self.half_width
+
+    @property
     def half_width(self) -> float:
         return (self.high - self.low) / 2
 
@@ -37,8 +43,8 @@ class Estimate(Struct, frozen=True):
 
     def moved_to(self, value: float) -> "Estimate":
         """For a figure with no range of its own, to be rounded like the estimate that it stands beside."""
-        shift = value - self.value
-        return replace(self, value=value, low=self.low + shift, high=self.high + shift)
+        reach = max(self.half_width, abs(value - self.value) / 1_000)  # an exact fit lends it few digits
+        return replace(self, value=value, low=value - reach, high=value + reach)
 
     @property
     def t(self) -> float:

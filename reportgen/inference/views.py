@@ -15,18 +15,21 @@ from reportgen.design.summaries import values_of
 from reportgen.errors import ModelError
 from reportgen.inference.binning import binned_response
 from reportgen.inference.calibration import Calibration, calibrate
-from reportgen.inference.estimates import Estimate
+from reportgen.inference.estimates import ONLY_ROUNDING, Estimate
 from reportgen.inference.expectation import Expectation, audited, expectations
 from reportgen.inference.inference import Inference
 from reportgen.inference.portable import Json, portable_model
 from reportgen.inference.residuals.diagnostics import influence
 from reportgen.inference.tables import raw_estimates
 from reportgen.models.events import EventRows, joined_rows
+from reportgen.models.protocol import FittedModel
 from reportgen.models.unit_levels import in_average_unit
 from reportgen.spec.plan import Plan
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import Factor
 from reportgen.spec.transforms import LINE
+
+_FAR_PAST = 100
 
 
 class ModelView:
@@ -67,6 +70,19 @@ class ModelView:
             )
             left = sum(float(own @ own) for own in gaps)
         return float(1 - left / (products[-1, -1] - products[0, -1] ** 2 / products[0, 0]))
+
+    @property
+    def has_only_rounding(self) -> bool:
+        """Whether the response is a formula of the predictors, so that no range means anything."""
+        return not self.events and self.ss_residual <= ONLY_ROUNDING**2 * self.ss_total
+
+    def is_impossible(self, difference: Estimate) -> bool:
+        """A rate has no ceiling, so a fit that strays from its rows can give one far past any seen."""
+        return self.family == "count" and max(map(abs, difference.figures)) > _FAR_PAST * self._highest_rate
+
+    @cached_property
+    def _highest_rate(self) -> float:
+        return highest_rate(self._inference.model)
 
     @cached_property
     def calibration(self) -> Calibration | None:
@@ -194,3 +210,9 @@ class ModelView:
             return ModelView(self._inference.classical().refit(formula=formula))
         except ModelError:
             return None
+
+
+def highest_rate(model: FittedModel) -> float:
+    """Among the rows of a model of counts."""
+    dataset, formula = model.dataset, model.design.formula
+    return float(np.max(dataset[formula.response.variable] / (dataset[formula.size] if formula.size else 1)))

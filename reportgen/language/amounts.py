@@ -14,7 +14,7 @@ from reportgen.models.scales import LogScale, ResponseScale
 from reportgen.spec.transforms import LOG
 
 _PERCENTAGES = (-99.0, 200.0)  # past these, a ratio reads better
-_NEARLY_CERTAIN, _NEARLY_NEVER, _RAREST = 1.0, 0.005, 1e-6  # in percentage points
+_NEARLY_CERTAIN, _NEARLY_NEVER, _RAREST = 1.0, 0.005, 1e-5  # in percentage points
 _SUREST = 0.9999
 _TIMES = (1e-4, 1e6)  # past these, even a ratio says only that it is huge
 
@@ -75,6 +75,7 @@ class Amounts(Struct, frozen=True, eq=False):
         if not self.scale.is_ratio:
             return self.response.figures(value, low, high, low_has_unit=low_has_unit)
         places = supported_places(value, min(high - value, value - low))
+        value *= not estimate.is_nil
         return Figures(
             *(self.words("percent", number=self.words.fixed(v, places)) for v in (value, low, high))
         )
@@ -128,7 +129,9 @@ class Amounts(Struct, frozen=True, eq=False):
         texts = astuple(self.difference(estimate))
         if self.is_multiple(estimate):
             return Figures(*(self.words("times", number=text) for text in texts))
-        return Figures(*map(with_sign, texts, estimate.figures))
+        return Figures(
+            *map(with_sign, texts, (estimate.value * (not estimate.is_nil), *estimate.figures[1:]))
+        )
 
     def _times(self, ratio: float) -> str:
         if _TIMES[0] <= ratio <= _TIMES[1]:

@@ -11,6 +11,7 @@ from reportgen.data.notation.periods import YEAR_NOTATIONS
 from reportgen.data.notation.seasons import days_of_years
 from reportgen.design.steps import DAYS_IN
 from reportgen.design.summaries import NumberSummary
+from reportgen.inference.estimates import NIL
 from reportgen.language.labels import label_and_unit
 from reportgen.language.periods import NAMED_PERIODS, period_name, written_period
 from reportgen.language.words import Words, magnitude, needed_places, places_for, shortened
@@ -134,6 +135,8 @@ class Quantity:
         self, value: float, low: float, high: float, difference: bool = True, low_has_unit: bool = False
     ) -> Figures:
         places = supported_places(value, (high - low) / 2)
+        if low < 0 < high and abs(value) <= NIL * (high - low) / 2:
+            value = 0.0
         return Figures(
             self._with_unit(value, places, False, difference),
             self._with_unit(low, places, not low_has_unit, difference),

@@ -95,6 +95,20 @@ def test_ranges_hold_the_truth_when_errors_carry_over(treated):
     assert held >= 0.9 and alarms <= 0.05
 
 
+def test_two_units_take_their_range_from_the_earlier_periods():
+    frame = panel([16], stores=2, weeks=24)
+    report, (change, table) = build(frame), changes(frame, 16)
+    answer, gaps = report.to_dict()["answer"], table[0] - table[1]
+    independent = stats.ttest_ind(gaps[16:], gaps[:16]).confidence_interval()
+    assert answer["estimate"] == pytest.approx(change[0] - change[1])
+    assert answer["ci_high"] - answer["ci_low"] > independent.high - independent.low
+    assert "few_units" in warned(report)
+
+    rng = np.random.default_rng(2)
+    held, alarms = np.mean([simulation.rollout(rng, simulation.Design(1, 2)) for _ in range(100)], axis=0)
+    assert held >= 0.88 and alarms <= 0.08
+
+
 def test_gates_history_and_index_follow_the_effect_where_fixed_effects_get_the_sign_wrong(tmp_path):
     frame = panel([1] * 10 + [6] * 10 + [11], stores=21, growth=3)
     fixed = smf.ols("y ~ x + C(store) + C(week)", in_pandas(frame)).fit().params["x"]

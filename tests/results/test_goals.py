@@ -1,5 +1,7 @@
 """A finding is a warning when it bears on the answer to the study's own question."""
 
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -103,3 +105,15 @@ def test_groups_are_compared_and_runs_followed_by_their_error(tmp_path):
     )
     command("run", spec, "--jobs", 1)
     assert "typical error on new cases" in results(out(spec) / "South")["changes"]["text"]
+
+
+def test_the_error_of_a_log_is_compared_and_followed_in_proportion(tmp_path):
+    keys = {"response": "log(y)", "each": "region", "study": {"goal": "predict"}, "history": "history"}
+    for prices in (1, 5):
+        dearer = pl.when(pl.col("region") == "South").then(20 * prices).otherwise(prices)
+        frame = groups("North", "South", count=150).with_columns(y=dearer * (pl.col("y") / 20).exp())
+        spec = project(tmp_path, frame, **keys)
+        assert command("run", spec, "--jobs", 1).returncode == 0
+    changes = results(out(spec) / "South")["changes"]
+    assert changes["status"] == "steady" and re.search(r"stays at [\d.]+%", changes["text"])
+    assert re.search(r"runs from [\d.]+% for", (out(spec) / "index.html").read_text(encoding="utf-8"))

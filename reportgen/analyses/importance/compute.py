@@ -101,12 +101,12 @@ def _compute(estimation: Estimation) -> Importance:
     shares = replicated(straight.sum() * parts, drawn.before, drawn.after)
     of_whole = replicated(parts, _as_parts(drawn.before), _as_parts(drawn.after))
     above, scale = shares.clearly_above(), explained / (float(straight.sum()) or 1.0)
-    # Where little is explained, a large part of it may still be nothing.
+    # Where little is explained, a large part of it may still be nothing, and then leads no other.
     lows = shares.limits()[0].tolist()
     in_parts = [
         one if low else replace(one, low=0.0) for one, low in zip(_estimates(of_whole), lows, strict=True)
     ]
-    above |= _clear_of_all(in_parts)
+    above = (above & np.array(lows, bool)[:, None]) | _clear_of_all(in_parts)
     places = zip((1 + above.sum(axis=0)).tolist(), (len(above) - above.sum(axis=1)).tolist(), strict=True)
     standings = map(Standing, tables[0].predictors, _estimates(shares, scale), in_parts, places)
     return Importance(

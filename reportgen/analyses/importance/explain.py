@@ -96,8 +96,19 @@ class ImportancePresentation(Presentation[Importance]):
         if self.result.remedy and isinstance(figures := told.analyses.get(self.json_key), Importance):
             mended = type(self)(voice, told, figures, self.result)
             corrected = {one.variable: mended._entry(one) for one in figures.standings}
+        own = {one.variable: self._entry(one) for one in self.figures.standings}
+        # One that only the correction brings in explains nothing in the spec's own model, and is last there.
+        for name in (name for name in corrected if name not in own):
+            nothing, last = {"ci_low": 0.0, "ci_high": 0.0}, len(self.figures.standings) + 1
+            own[name] = corrected[name] | {
+                "share": 0.0,
+                **nothing,
+                "of_explained": {"estimate": 0.0, **nothing},
+            }
+            own[name] |= {"best_place": last, "worst_place": last, "direction": "unclear"}
         return [
-            self._entry(one) | {"corrected": corrected.get(one.variable)} for one in self.figures.standings
+            entry | {"corrected": corrected.get(name), "added": name not in self.result.effects}
+            for name, entry in own.items()
         ]
 
     def tracked_name(self, key: str) -> str:

@@ -46,7 +46,8 @@ class PredictionBands(Struct, frozen=True, eq=False):
 
 class Validation(Struct, frozen=True, eq=False):
     accuracy: Accuracy
-    headline: Mapping[str, Estimate]  # the one figure that sums it up: `auc` for yes or no, else `error`
+    # What sums it up: `auc` for yes or no, else `error`, which for a log response follows `log_error`.
+    headline: Mapping[str, Estimate]
     folds: int | None  # None where each row or unit is held out alone
     units: int | None
     since: float | None  # the first time that was predicted
@@ -130,9 +131,17 @@ def _headline(accuracy: Accuracy, sorting: Discrimination | None, confidence: fl
         low, high = sorting.auc_range
         error = (high - low) / 2 / float(special.ndtri((1 + confidence) / 2))
         return {"auc": Estimate(sorting.auc, error, low, high, math.nan)}
-    errors = accuracy.in_unit
-    error = errors.std_error * errors.held_out
-    return {"error": Estimate(errors.held_out, error, *errors.limits(confidence), math.nan, errors.df)}
+    scales = {"log_error": accuracy.in_logs, "error": accuracy.in_unit}
+    return {
+        name: Estimate(one.held_out, one.std_error * one.held_out, *one.limits(confidence), math.nan, one.df)
+        for name, one in scales.items()
+        if one
+    }
+
+
+def _tracked(found: Validation) -> dict[str, Estimate]:
+    """For a log response the error in proportion, which a rise in prices leaves as it is."""
+    return dict([next(iter(found.headline.items()))])
 
 
 class _BandTally:
@@ -197,6 +206,4 @@ class _SizeTally:
         return float(np.exp(keys[np.searchsorted(np.cumsum(weights), share * weights.sum())] / _STEPS_IN_LOG))
 
 
-VALIDATION = Analysis(
-    "validation", EVERY_FAMILY, _suits, _compute, answer=no_effect, tracked=lambda found: found.headline
-)
+VALIDATION = Analysis("validation", EVERY_FAMILY, _suits, _compute, answer=no_effect, tracked=_tracked)

@@ -116,11 +116,13 @@ class ValidationPresentation(Presentation[Validation]):
         }
 
     def tracked_name(self, key: str) -> str:
-        return self.say(f"validation.tracked.{key}")
+        return self.say("validation.tracked.auc" if key == "auc" else "validation.tracked.error")
 
     def tracked_text(self, estimate: Estimate) -> tuple[str, str]:
         if "auc" in self.figures.headline:
             value, low, high = map(self.voice.words.percent, estimate.figures)
+        elif self.figures.accuracy.in_logs:
+            value, low, high = map(self.voice.amounts.rough, estimate.figures)
         else:
             value, (low, high) = amount_text(self.voice, estimate.value), _ends(self.voice, estimate)
         return value, self.say("range", low=low, high=high)
@@ -129,25 +131,33 @@ class ValidationPresentation(Presentation[Validation]):
         points = np.transpose([estimate.figures for estimate in estimates])
         if "auc" in self.figures.headline:
             return points, self.say("validation.row.auc")
+        if self.figures.accuracy.in_logs:
+            return self.voice.scale.difference(points), self.say("head.miss") + " (%)"
         unit = response_quantity(self.voice).unit
         return points * response_scaling(self.voice), self.say("head.miss") + f" ({unit})" * bool(unit)
 
-    def digest(self) -> AccuracyDigest:
-        ((key, estimate),) = self.figures.headline.items()
-        return AccuracyDigest(key, estimate, self.tracked_text(estimate)[0])
+    def digest(self) -> dict[str, AccuracyDigest]:
+        """By measure, the best for comparing groups first."""
+        voice = self.voice
+        texts = {"auc": voice.words.percent, "log_error": voice.amounts.rough}
+        return {
+            key: AccuracyDigest(key, one, texts.get(key, partial(amount_text, voice))(one.value))
+            for key, one in self.figures.headline.items()
+        }
 
     @staticmethod
     def index_answer(voice: Voice, digests: Mapping[str, Any]) -> tuple[Paragraph, Paragraph] | None:
-        keys = {digest.key for digest in digests.values()}
-        if len(keys) != 1 or len(digests) < 2:
+        shared = [key for key in next(iter(digests.values())) if all(key in one for one in digests.values())]
+        if not shared or len(digests) < 2:
             return None
-        (key,), say = keys, voice.say
+        key, say = shared[0], voice.say
+        digests = {name: one[key] for name, one in digests.items()}
         ranked = sorted(digests, key=lambda name: digests[name].estimate.value, reverse=key == "auc")
         ends = {"first": voice.words("level", name=ranked[0]), "last": voice.words("level", name=ranked[-1])}
         test = heterogeneity([_comparable(digest) for digest in digests.values()])
         differ = test is not None and test.p_value < 1 - voice.spec.model.confidence
         figures = say(
-            f"validation.index.{key}",
+            "validation.index.auc" if key == "auc" else "validation.index.error",
             None,
             best=digests[ranked[0]].text,
             worst=digests[ranked[-1]].text,
@@ -157,14 +167,17 @@ class ValidationPresentation(Presentation[Validation]):
         return Paragraph(figures, lead), Paragraph(say("validation.cause"), say("summary.cause"))
 
     @cached_property
-    def _headline(self) -> tuple[str, str, KeyFigure]:
+    def _headline(self) -> tuple[str, str, KeyFigure | None]:
         """The answer, its doubt, and its figure."""
         say, percent, sorting = self.say, self.voice.words.percent, self.figures.discrimination
         if "auc" in self.figures.headline:
             auc = self.figures.headline["auc"]
             grade = auc_grade(auc.value) if auc.low > 0.5 else "unclear" if auc.value >= _WEAK_AUC else "none"
+            headline = say(f"validation.headline.auc.{grade}", unseen=self._unseen)
+            if auc.high < 0.5:  # in a balanced table, leaving a case out tips the rest against it
+                return headline, "", None
             return (
-                say(f"validation.headline.auc.{grade}", unseen=self._unseen),
+                headline,
                 say("validation.auc", share=percent(auc.value), low=percent(auc.low), high=percent(auc.high)),
                 KeyFigure(
                     percent(auc.value), say("validation.figure.auc"), not self.figures.accuracy.is_weak

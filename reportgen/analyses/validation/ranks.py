@@ -4,8 +4,6 @@ Each row is ranked among the others by the fit that did not see it. Predictions 
 not do: leaving an event out lowers its own chance, so every tie would count against the model.
 """
 
-import math
-
 import numpy as np
 from msgspec import Struct
 from scipy import special
@@ -16,6 +14,7 @@ from reportgen.inference.held_out.folds import members
 
 TOP_SHARE = 0.1
 _TIE = 1e-9  # in the linear predictor
+_HALVINGS = 40
 
 
 class Discrimination(Struct, frozen=True):
@@ -79,10 +78,15 @@ class RankTally:
 
 
 def _auc_limits(auc: float, events: float, others: float, confidence: float) -> tuple[float, float]:
-    """Hanley and McNeil's variance on the logit scale, with Newcombe's equal counts."""
-    pairs = max(events * others, 1.0)
-    near, each = min(max(auc, 0.5 / pairs), 1 - 0.5 / pairs), max((events + others) / 2 - 1, 0)
-    variance = (1 + each * ((1 - near) / (2 - near) + near / (1 + near))) / pairs / (near * (1 - near))
-    reach = float(special.ndtri((1 + confidence) / 2)) * math.sqrt(variance)
-    low, high = special.expit(special.logit(near) + np.array([-reach, reach])).tolist()
-    return min(low, auc), max(high, auc)
+    """Newcombe's score interval, on Hanley and McNeil's variance. It holds at 0 and 1 too."""
+    pairs, each = max(events * others, 1.0), max((events + others) / 2 - 1, 0)
+    critical = special.ndtri((1 + confidence) / 2)
+    inside, outside = np.array([auc, auc]), np.array([0.0, 1.0])
+    for _ in range(_HALVINGS):
+        tried = (inside + outside) / 2
+        variance = (
+            tried * (1 - tried) * (1 + each * ((1 - tried) / (2 - tried) + tried / (1 + tried))) / pairs
+        )
+        holds = np.abs(tried - auc) <= critical * np.sqrt(variance)
+        inside, outside = np.where(holds, tried, inside), np.where(holds, outside, tried)
+    return float(inside[0]), float(inside[1])

@@ -12,6 +12,7 @@ from reportgen.checks.engine.finding import Finding, Severity
 from reportgen.checks.engine.goals import harmless
 from reportgen.data.store import Array
 from reportgen.inference.inflation import variance_inflation
+from reportgen.inference.views import highest_rate
 from reportgen.spec.schema import EVERY_FAMILY, FindingCode
 
 COLLINEARITY_NOTE_VIF = 5.0  # the stricter rule of thumb
@@ -62,9 +63,9 @@ def _compares_impossible_rates(context: CheckContext) -> bool:
     model, contrast = context.estimation.inference.model, context.contrast
     if not model.scale.is_rate:
         return False
-    dataset, formula = model.dataset, model.design.formula
-    rates = dataset[formula.response.variable] / (dataset[formula.size] if formula.size else 1)
-    return bool(model.predict(contrast.ends).values.max() > COLLINEARITY_IMPOSSIBLE_RATE * rates.max())
+    return bool(
+        model.predict(contrast.ends).values.max() > COLLINEARITY_IMPOSSIBLE_RATE * highest_rate(model)
+    )
 
 
 def _forms_of(context: CheckContext, name: str) -> list[str]:

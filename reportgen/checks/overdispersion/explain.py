@@ -12,12 +12,15 @@ class OverdispersionExplanation(SeriousExplanation[Overdispersion]):
         seen = self.say("finding.overdispersion.seen", times=times)
         return sentences(seen, self.ranges_sentence(self.finding.refit is None))
 
-    def consequence(self) -> str:
+    def consequence(self) -> str | None:
         refit, amounts = self.finding.refit, self.voice.amounts
+        allowing = refit.after if refit else self.result.focus.overall.estimate
+        if self.result.model.is_impossible(allowing):
+            return None
         return self.say(
             "finding.overdispersion.both",
             per=self.compared(),
-            allowing=amounts.signed_range(refit.after if refit else self.result.focus.overall.estimate),
+            allowing=amounts.signed_range(allowing),
             ignoring=amounts.signed_range(self.evidence.textbook),
         )
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal
 
 import polars as pl
@@ -118,6 +118,8 @@ def _guess(sample: pl.Series, codes: Sequence[str], title: str) -> KindGuess | N
     words = others - dates
     kind: Kind = "date" if dates.total() > len(numbers) else "number"
     cells, distinct = (dates.total(), len(dates)) if kind == "date" else (len(numbers), numbers.n_unique())
+    if _is_open_ended(numbers, words) and _is_few(sample, _MANY_AMOUNTS):
+        return KindGuess("number", is_unanimous=False, may_be_names=True)
     # By its different values, a column that is mostly "<0.5" still counts as numbers.
     if cells >= words.total() or distinct > len(words):
         return KindGuess(kind, is_unanimous=cells == len(sample))
@@ -126,6 +128,13 @@ def _guess(sample: pl.Series, codes: Sequence[str], title: str) -> KindGuess | N
     if max(endings.values(), default=0) >= max(_MANY_AMOUNTS, 0.8 * len(words)):
         return KindGuess("number", is_unanimous=False)
     return KindGuess("category", example=next(iter(words)))
+
+
+def _is_open_ended(numbers: pl.Series, words: Collection[str]) -> bool:
+    """Whether the only text is a last band, as in 0, 1, 2 and 3+."""
+    found = re.fullmatch(r"\s*([0-9]+)\s*\+\s*", "|".join(words))
+    values = numerals.read_bare(numbers, ".")
+    return bool(found and len(values) and (values < int(found[1])).fill_null(False).all())
 
 
 def _is_number(sample: pl.Series) -> pl.Series:

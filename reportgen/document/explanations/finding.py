@@ -78,9 +78,13 @@ class NoteExplanation(ABC, Generic[E]):
     def consequence(self) -> str | None:
         """What the refit does to the answer."""
         finding, refit, amounts = self.finding, self.finding.refit, self.voice.amounts
-        if refit is None:
-            is_undefined = finding.consequence == "undefined"
+        if refit and self.result.model.is_impossible(refit.before):
+            return None
+        if refit is None or self.result.model.is_impossible(refit.after):
+            is_undefined = finding.is_warning if refit else finding.consequence == "undefined"
             return self.say("consequence.undefined", remedy=self.remedy()) if is_undefined else None
+        if refit.view.has_only_rounding and finding.consequence == "little":
+            return None
         outcome = "figure" if refit.after.is_clear else "unclear"
         before, after = amounts.signed(refit.before), amounts.signed(refit.after)
         limits = amounts.difference(refit.after)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from scipy import special
 
 from reportgen.data.store import Array
+from reportgen.inference.estimates import ONLY_ROUNDING
 from reportgen.inference.held_out.closed_form import RowByRow
 from reportgen.inference.held_out.fits import HeldOutFits, HeldOutRows
 from reportgen.inference.held_out.folds import Scheme, schemes_for
@@ -178,6 +179,7 @@ class _Moments:
         self, first: int, guess: int, size: float, are_alike: bool, overlap: float
     ) -> RootMeanSquares:
         own, fitted, baseline = (self.mean(first + kind) for kind in (_HELD_OUT, _FITTED, guess))
+        own, fitted = (square * (square > ONLY_ROUNDING**2 * baseline) for square in (own, fitted))
 
         def widest(less: int | None) -> tuple[float, float]:
             by_row, by_fold = self._variances(first, less)

@@ -34,11 +34,11 @@ class Persistence(Struct, frozen=True):
 
 
 def in_time_order(fit: LeastSquares, time: str | None, keeping: Iterable[str] = ()) -> LeastSquares:
-    """The same fit with its rows in that order, and perhaps no other columns than those to keep."""
+    """The same fit in that order, rows without a time last, and perhaps with only the columns to keep."""
     if time is None:
         return fit
     times = fit.dataset[time]
-    if not np.any(times[1:] < times[:-1]):
+    if np.all(times[1:] >= times[:-1]):
         return fit
     dataset = fit.dataset.select(dict.fromkeys([*fit.formula.variables, time, *keeping]))
     return replace(fit, dataset=dataset.reordered(np.argsort(times, kind="stable")))
@@ -111,10 +111,14 @@ def _calendar_steps(fit: LeastSquares, time: str | None) -> Array | None:
         return None
     times = fit.dataset[time]
     distinct = times[np.append(True, times[1:] != times[:-1])]
-    steps = np.diff(distinct)
+    steps = np.diff(distinct[~np.isnan(distinct)])
     is_even = not len(steps) or steps.max() < 1.5 * steps.min()
     calendar = None if is_even else calendar_of(fit.dataset.columns[time], distinct)
-    return np.append(1, np.maximum(np.diff(calendar.periods(distinct)), 1)) if calendar else None
+    if calendar is None:
+        return None
+    is_known, apart = ~np.isnan(distinct), np.ones(len(distinct), int)
+    apart[np.flatnonzero(is_known)[1:]] = np.maximum(np.diff(calendar.periods(distinct[is_known])), 1)
+    return apart
 
 
 def on_calendar(scores: Array, steps: Array, lags: int) -> Array:

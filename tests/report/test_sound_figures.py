@@ -1,0 +1,102 @@
+"""Figures that would be noise, or at odds with the sentence around them."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import reportgen
+from reportgen.analyses.validation.ranks import _auc_limits
+from tests.checks.studies import carried_over
+from tests.report.reading import saved
+
+SPEC = {"response": "y", "predictors": ["x", "z"]}
+PREDICT, RANK = {"study": {"goal": "predict"}}, {"study": {"goal": "rank"}}
+
+
+def table(n=60, seed=0):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(rng.normal(size=(n, 3)), columns=["x", "z", "noise"])
+
+
+def build(frame, **keys):
+    return reportgen.build(SPEC | keys, frame.drop(columns="noise", errors="ignore"))
+
+
+@pytest.mark.parametrize("goal", [{}, PREDICT])
+def test_what_a_files_digits_leave_of_a_formula_is_not_quoted(goal):
+    frame = table().assign(y=lambda t: (3 * t.z).round(6))
+    headline = build(frame, **goal).headline
+    assert "0.000" not in headline and "formula" in headline
+
+
+@pytest.mark.parametrize(
+    ("language", "said"), [("en", "there is no difference"), ("it", "non c’è differenza")]
+)
+@pytest.mark.parametrize("slope", [0, 1e-7])
+def test_an_estimate_of_nothing_has_no_direction(slope, language, said):
+    frame = pd.DataFrame({"x": np.repeat(np.arange(20.0), 2), "y": [1.0, 2.0] * 20})
+    headline = build(frame.assign(y=frame.y + slope * frame.x), predictors=["x"], language=language).headline
+    assert said in headline and "0000" not in headline
+
+
+def test_a_certain_gap_has_no_range_of_one_figure():
+    frame = table(800).assign(y=lambda t: (t.x > 0) * 1)
+    headline = build(frame, model={"family": "logistic"}).headline
+    assert "a gap of about" in headline
+    assert not re.search(r"likely to be 100 \(|0\.0000", headline)
+
+
+def test_no_finding_quotes_a_count_far_past_any_seen():
+    rng = np.random.default_rng(3)
+    x = np.append(rng.uniform(0, 1, 38), [400.0, 500.0])
+    counts = np.append(rng.poisson(np.exp(3 * x[:38])), [3, 5])
+    frame = pd.DataFrame({"x": x, "z": x + rng.normal(0, 0.3, 40), "y": counts * 7})
+    report = build(frame, model={"family": "count"})
+    assert not re.search(r"×\s10|\d(,\d{3}){2}", " ".join(finding.text for finding in report.findings))
+
+
+def test_the_range_of_a_perfect_auc_is_near_it():
+    assert _auc_limits(1.0, 20, 20, 0.95) == pytest.approx((0.89, 1.0), abs=0.02)
+    # Far from the ends it is Hanley and McNeil's.
+    error = np.sqrt((0.21 + 999 * (0.7 / 1.3 - 0.49) + 999 * (0.98 / 1.7 - 0.49)) / 1e6)
+    assert _auc_limits(0.7, 1000, 1000, 0.95) == pytest.approx(
+        (0.7 - 1.96 * error, 0.7 + 1.96 * error), abs=1e-3
+    )
+
+
+def test_a_share_that_could_be_nothing_does_not_lead():
+    for seed in range(6):
+        frame = table(14, seed).assign(y=lambda t: t.x + t.noise)
+        first, second = build(frame, **RANK).to_dict()["importance"]
+        assert first["ci_low"] > 0 or second["best_place"] == 1
+
+
+def test_a_predictor_that_the_correction_adds_has_its_share():
+    months = np.arange(96)
+    frame = table(96).assign(day=pd.date_range("2015-01-01", periods=96, freq="MS"))
+    frame["y"] = frame.x + 4 * np.sin(months * np.pi / 6) + frame.noise
+    frame["z"] += np.sin(months * np.pi / 6)
+    *own, added = build(frame, time="day", **RANK).to_dict()["importance"]
+    assert added["added"] and added["share"] == 0 and not any(entry["added"] for entry in own)
+    assert sum(one["corrected"]["of_explained"]["estimate"] for one in [*own, added]) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("goal", [{}, PREDICT, RANK])
+def test_one_empty_date_does_not_hide_the_time(goal, tmp_path):
+    rng = np.random.default_rng(1)
+    frame = table(200).assign(x=carried_over(rng, 200, 0.9), y=carried_over(rng, 200, 0.9))
+    frame = frame.assign(date=pd.date_range("2020-01-01", periods=200)).sort_values("x")
+    whole = build(frame, **goal).to_dict()["model"]
+    frame.loc[70, "date"] = pd.NaT
+    report = build(frame, **goal)
+    model = report.to_dict()["model"]
+    assert model["standard_errors"] == "hac" and saved(report, tmp_path, "html")
+    errors = [one["coefficients"][1]["std_error"] for one in (model, whole)]
+    assert errors[0] == pytest.approx(errors[1], rel=0.15)
+
+
+def test_a_count_with_an_open_last_band_is_a_category():
+    frame = table().assign(x=["0", "1", "2", "3+"] * 15, y=lambda t: t.noise)
+    assert len(build(frame).to_dict()["model"]["coefficients"]) == 5
