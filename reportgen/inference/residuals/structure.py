@@ -41,6 +41,7 @@ _SMOOTH = 0.5
 _CURVE = 0.75  # as smooth as a power of the column
 _ECHO = 0.95  # of the response's variation
 _FEW_VALUES = 4.0
+_CROWDED = 0.4  # effective units over units: a measure's rows gather at its usual values
 _MOST_RATINGS = 12  # 0 to 10, and no answer
 _MOST_GAPS = 0.1  # of a measure's rows; those that lack it are no unit
 
@@ -195,7 +196,11 @@ def exposed_by(dataset: Dataset, found: UnitCorrelation, standing: Standing) -> 
         is_kind = standing == "other" and one.effective_units < _FEW_VALUES
         # Errors that rise along a short scale show another rating, such as a survey's next question.
         is_rating = standing == "other" and found.units <= _MOST_RATINGS and found.smoothness > _SMOOTH
-        return is_quantity or ((is_kind or is_rating or found.response_between >= _ECHO) and not is_assigned)
+        # Among counts or amounts, such as bathrooms or assets, faint or smooth agreement is a cause left out.
+        is_crowded = is_number and standing == "other" and found.effective_units < _CROWDED * found.units
+        is_amount = is_crowded and (one.agreement < _PREDICTOR_AGREEMENT or one.smoothness > _SMOOTH)
+        is_no_unit = is_kind or is_rating or is_amount or found.response_between >= _ECHO
+        return is_quantity or (is_no_unit and not is_assigned)
 
     exposed = (one for one in found.exposures if is_exposed(one) and not is_other_cause(one))
     return max(exposed, key=lambda one: one.design_effect, default=None)
