@@ -15,9 +15,10 @@ from reportgen.language.grammar import GRAMMAR, Grammar
 from reportgen.messages import Message, catalogue_folder
 
 ELISION = "elision."
-# {name}, {name:form} or {name|singular|plural}, with the word before it.
+# {name}, {name:form}, {name|singular|plural} or {name/masculine/feminine}, with the word before it.
 PLACEHOLDER = re.compile(
-    r"(?:(?<![\w’])(?P<word>\w+) )?\{(?P<name>\w+)(?::(?P<form>bare|subject)|\|(?P<verbs>[^{}]*))?\}"
+    r"(?:(?<![\w’])(?P<word>\w+) )?\{(?P<name>\w+)"
+    r"(?::(?P<form>bare|subject)|\|(?P<verbs>[^{}]*)|/(?P<genders>[^{}]*))?\}"
 )
 
 

@@ -17,6 +17,7 @@ class Noun(str):
     subject: str  # in a form that a verb can agree with
     article: str
     is_plural: bool
+    is_feminine = False  # known only of the nouns that `Grammar.counted` makes
 
     @classmethod
     def of(cls, text: str, bare: str, subject: str, article: str, is_plural: bool) -> Self:
@@ -47,9 +48,23 @@ class Grammar:
             return Noun.of(
                 whole, bare, whole, article, article in self._rules.get("plural_articles", "").split()
             )
-        is_plural = "plural" in self._rules and bool(re.search(self._rules["plural"], bare, re.IGNORECASE))
         subject = self._rules.get("subject", "{noun}").replace("{noun}", quoted)
-        return Noun.of(quoted, bare, subject, "", is_plural)
+        return Noun.of(quoted, bare, subject, "", self._matches("plural", bare))
+
+    def counted(self, one: str, many: str) -> tuple[Noun, Noun]:
+        """A singular and a plural, with the gender that they show. The plural gets its article."""
+        is_feminine = self._matches("feminine", f"{one}:{many}".replace("'", "’"))
+        one, many = self.split_article(one)[1], self.split_article(many)[1]
+        articles = self._pairs(f"plural_article.{'feminine' if is_feminine else 'masculine'}")
+        article = next((key for key, start in articles.items() if re.match(start, many, re.IGNORECASE)), "")
+        nouns = self.noun("", one, one), self.noun(article, many, many)
+        for noun in nouns:
+            noun.is_feminine = is_feminine
+        return nouns
+
+    def is_no_noun(self, name: str) -> bool:
+        """Whether a column's name, such as "any" or "has pool", would derail a sentence unless quoted."""
+        return self._matches("no_noun", name)
 
     def after(self, word: str, noun: Noun) -> str | None:
         """A preposition and a noun whose article it takes in, as "dell’altezza". None if it takes none in."""
@@ -74,6 +89,9 @@ class Grammar:
     def unit_for(self, abbreviation: str) -> str | None:
         """The unit that a word at the end of a column's name stands for."""
         return self._pairs("named_units").get(abbreviation.lower())
+
+    def _matches(self, rule: str, text: str) -> bool:
+        return rule in self._rules and bool(re.search(self._rules[rule], text, re.IGNORECASE))
 
     def _pairs(self, rule: str) -> dict[str, str]:
         return dict(pair.partition(":")[::2] for pair in self._rules.get(rule, "").split())

@@ -72,6 +72,8 @@ class Words:
         word, form = match["word"], match["form"]
         if match["verbs"] is not None:
             value = match["verbs"].split("|")[-1 if isinstance(value, Noun) and value.is_plural else 0]
+        elif match["genders"] is not None:
+            value = match["genders"].split("/")[-1 if isinstance(value, Noun) and value.is_feminine else 0]
         elif isinstance(value, Noun):
             if word and form != "bare" and (joined := self.grammar.after(word, value)):
                 return joined

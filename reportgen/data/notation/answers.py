@@ -43,25 +43,37 @@ def _plain(text: str) -> str:
     return " ".join(re.split(r"[\s_-]+", text.casefold().replace("’", "'").strip()))
 
 
+def _uncoded(level: str) -> str:
+    """Less the code before a word, as in "1_yes" and "0 = no"."""
+    return re.sub(r"^\d[ .:=)]+(?=[^\W\d])", "", _plain(level))
+
+
 def is_yes(level: str) -> bool:
     """Whether a value says only that something happened, and not what."""
-    return any(pair.startswith(f"{_plain(level)}/") for pair in _OPPOSITES.split(", "))
+    return any(pair.startswith(f"{_uncoded(level)}/") for pair in _OPPOSITES.split(", "))
 
 
 def plain_event(levels: Sequence[str]) -> str | None:
     """Which of one or two values is plainly the event: 1, yes or their like, or "paid" beside "not paid"."""
     for event, other in (levels, levels[::-1]) if len(levels) == 2 else ():
-        is_negated = re.fullmatch(_NEGATION + re.escape(_plain(event)), _plain(other))
-        if f"{_plain(event)}/{_plain(other)}" in _OPPOSITES.split(", ") or is_negated:
+        is_negated = re.fullmatch(_NEGATION + re.escape(_uncoded(event)), _uncoded(other))
+        if f"{_uncoded(event)}/{_uncoded(other)}" in _OPPOSITES.split(", ") or is_negated:
             return event
     return levels[0] if len(levels) == 1 and is_yes(levels[0]) else None
 
 
 def scale_scores(levels: Sequence[str]) -> dict[str, int] | None:
     """From 1, if the values are rungs of one usual scale. A rung that nobody chose keeps its place."""
-    for scale in _SCALES if len(levels) >= _LEAST_RUNGS else ():
-        rungs = {word: i for i, rung in enumerate(scale.split(", "), 1) for word in rung.split("|")}
-        scores = {level: rungs.get(_plain(level), 0) for level in levels}
+    return rungs_on(_SCALES, levels) if len(levels) >= _LEAST_RUNGS else None
+
+
+def rungs_on(scales: Sequence[str], levels: Sequence[str]) -> dict[str, int] | None:
+    """Each level's place on the first scale that has them all, the lowest first. A rung is a pattern."""
+    for scale in scales:
+        rungs = list(enumerate(scale.split(", "), 1))
+        scores = {
+            level: next((i for i, rung in rungs if re.fullmatch(rung, _plain(level))), 0) for level in levels
+        }
         if all(scores.values()) and len(set(scores.values())) == len(set(map(_plain, levels))):
             return dict(sorted(scores.items(), key=lambda item: item[1]))
     return None
