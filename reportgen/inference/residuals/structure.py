@@ -56,6 +56,9 @@ class Structure(Struct, frozen=True):
     suspects: Mapping[str, Suspect] = {}  # the columns that may name units
     tried: int = 1  # how many columns were looked at
     has_unused_dates: bool = False  # there is a date or a year, but it does not order the rows
+    partial_time: str | None = (
+        None  # in place of `time`: one that a few rows lack, which only orders the errors
+    )
 
 
 def find_structure(
@@ -67,7 +70,9 @@ def find_structure(
     if plan.repeats_rows:  # a row's copies agree in every column, which makes none of them a unit or a time
         roles = {}
     candidates = [*fit.formula.predictors, *fit.formula.units, *roles]
-    time = spec.time or (None if plan.repeats_rows else _find_time(dataset, candidates))
+    found = [] if spec.time or plan.repeats_rows else _find_times(dataset, candidates)
+    time = spec.time or next((name for name in found if not _share_missing(dataset, name)), None)
+    partial = None if time else next((n for n in found if _share_missing(dataset, n) <= _MOST_GAPS), None)
     standings: dict[str, Standing] = dict.fromkeys(
         filter(None, [spec.study.unit, spec.model.cluster, *(n for n in fit.formula.units if n != time)]),
         "declared",
@@ -81,17 +86,17 @@ def find_structure(
         elif role in ("unit", "group", "calendar", "measure"):
             standings.setdefault(name, "named" if role == "unit" else "group" if role == "group" else "other")
     suspects, tried = _screen(fit, sample, plan.focus, standings) if fit.ss_residual else ({}, 1)
-    return Structure(
-        time, suspects, tried, not time and any(is_timeline(dataset, name) for name in candidates)
-    )
+    has_unused_dates = not time and any(is_timeline(dataset, name) for name in candidates)
+    return Structure(time, suspects, tried, has_unused_dates, partial)
 
 
-def _find_time(dataset: Dataset, names: list[str]) -> str | None:
+def _find_times(dataset: Dataset, names: list[str]) -> list[str]:
     merits = {name: merit for name in names if (merit := _merit_as_time(dataset, name))}
-    ranked = sorted(merits, key=merits.__getitem__, reverse=True)
-    return next(
-        (name for name in ranked if not any(np.isnan(run).any() for _, run in dataset.runs(name))), None
-    )
+    return sorted(merits, key=merits.__getitem__, reverse=True)
+
+
+def _share_missing(dataset: Dataset, name: str) -> float:
+    return sum(int(np.isnan(run).sum()) for _, run in dataset.runs(name)) / len(dataset)
 
 
 def _merit_as_time(dataset: Dataset, name: str) -> tuple[bool, int, bool] | None:
@@ -100,11 +105,13 @@ def _merit_as_time(dataset: Dataset, name: str) -> tuple[bool, int, bool] | None
     if kind == "category" or not (kind == "date" or mentions_time(name)):
         return None
     head = dataset.values[name][:_ROWS_INSPECTED]
+    head = head[~np.isnan(head)]
     order = one_way_share(head)
     if order != 1 and len(np.unique(head)) < LEAST_PERIODS:
         return None
     times = np.unique(dataset[name] if order == 1 else head)
-    if len(times) < LEAST_PERIODS or np.isnan(times[-1]):
+    times = times[~np.isnan(times)]
+    if not len(head) or len(times) < LEAST_PERIODS:
         return None
     gaps, is_calendar = np.diff(times), is_timeline(dataset, name)
     is_even = np.mean(np.abs(gaps / np.median(gaps) - 1) <= _SAME_GAP) >= _EVEN_GAPS
