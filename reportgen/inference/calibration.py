@@ -11,18 +11,23 @@ _MOST_BINS, _EVENTS_A_BIN = 10, 10
 _DIGITS = 3  # of a mean's logarithm: rows this close count as tied
 
 
-class Calibration(Struct, frozen=True, eq=False):
-    """From every row, in bins of about one size from the lowest fitted mean to the highest."""
+class CalibrationBins(Struct, frozen=True, eq=False):
+    """Rows in bins of about one size, from the lowest expectation to the highest."""
 
     expected: Array
     observed: Array
     sizes: Array
-    auc: float | None  # only for chances of counted events
 
     @property
     def gap(self) -> float:
         """The mean distance between the two."""
         return float(np.average(np.abs(self.observed - self.expected), weights=self.sizes))
+
+
+class Calibration(CalibrationBins, frozen=True, eq=False):
+    """Of a fit, from every row."""
+
+    auc: float | None  # only for chances of counted events
 
 
 def calibrate(model: EventModel, is_chance: bool) -> Calibration:

@@ -39,6 +39,11 @@ class Plan(Struct, frozen=True):
         return self.spec.study.design == "rollout"
 
     @property
+    def has_shifts(self) -> bool:
+        """Whether any term is a lag or a change."""
+        return any(isinstance(term, Shift) for term in self.derived.values())
+
+    @property
     def repeats_rows(self) -> bool:
         """Whether each row stands in the table as many times as its weight says."""
         return bool(self.spec.model.weights) and self.spec.model.weights_are == "frequency"

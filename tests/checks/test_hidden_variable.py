@@ -57,7 +57,7 @@ def test_a_number_is_cut_into_even_bands():
     table = confounded(300)
     found = evidence(judged(table), "hidden_variable")
     assert np.bincount(found.strata).tolist() == [100, 100, 100]
-    assert found.strata.tolist() == np.digitize(table.z, found.edges).tolist()
+    assert found.strata.tolist() == pd.qcut(table.z, 3, labels=False).tolist()
 
 
 def test_a_column_that_only_removes_noise_hides_nothing():

@@ -87,9 +87,8 @@ def _amendment(context: CheckContext, time: str) -> Amendment | None:
         if name != time and role_of(dataset, name) not in ("calendar", "row")
     ]
     is_one_series = dependence.calendar and not dependence.periods and not plan.spec.study.unit
-    has_shifts = any(isinstance(term, Shift) for term in plan.derived.values())
     suits = plan.focus in changing and not context.estimation.focus.is_two_valued and plan.family == "linear"
-    if has_shifts or not (is_one_series and suits):
+    if plan.has_shifts or not (is_one_series and suits):
         return naming_time(plan, time)
     lags = _lagged_terms(plan.formula, changing)
     terms = tuple((factor,) for factor in lags.values())

@@ -32,7 +32,6 @@ class FewUnits(Struct, frozen=True):
     carriers: int
     units: int
     source: RangeSource
-    is_focus: bool
     side: Side | None = None  # of a rollout
 
 
@@ -61,7 +60,7 @@ def _of_rollout(context: CheckContext, study: EventStudy) -> Detection | None:
         return None
     # The words for a side speak of units, and not of clusters that hold several.
     side: Side | None = None if column != spec.study.unit else ("treated" if len(treated) else "untreated")
-    evidence = FewUnits(focus, column, count, int(layout.clusters.max()) + 1, study.effect.source, True, side)
+    evidence = FewUnits(focus, column, count, int(layout.clusters.max()) + 1, study.effect.source, side)
     return Detection(Finding(evidence, "caution", variables=(focus, column)))
 
 
@@ -106,7 +105,7 @@ def _examine(context: CheckContext, covariance: UnitCovariance, effect: Effect) 
     if not inference.covariance_type.automatic or covariance.effects.df_between < 1:
         source = "unsound"
     return Finding(
-        FewUnits(effect.variable, column, len(support.carriers), covariance.units, source, is_focus),
+        FewUnits(effect.variable, column, len(support.carriers), covariance.units, source),
         "caution" if is_focus and (agrees or is_declared) else "note",
         variables=tuple(dict.fromkeys([effect.variable, column])),
         amendment=Amendment(unit=column) if dependence.is_named(column) and not is_declared else None,

@@ -58,7 +58,6 @@ class HiddenVariable(Struct, frozen=True, eq=False):
     kinship: Kinship | None  # why it looks like another measure of the response
     drawn: ModelView  # the refit on the rows that pictures use
     strata: Array  # for each of those rows: its level's code, or its band of a number, from 0
-    edges: tuple[float, ...]  # for a number, where one band ends and the next begins
 
 
 class _Suspect(Struct, frozen=True):
@@ -190,7 +189,7 @@ def _examine(context: CheckContext, suspect: _Suspect) -> Detection | None:
     if drawn is None:
         return None
     strata = _strata(drawn.working.dataset, name)
-    evidence = HiddenVariable(name, suspect.is_declared, suspect.kinship, ModelView(drawn), *strata)
+    evidence = HiddenVariable(name, suspect.is_declared, suspect.kinship, ModelView(drawn), strata)
     amendment = Amendment(terms=((suspect.factor,),)) if suspect.is_declared else None
     severity = _severity(context, suspect, refit, consequence)
     finding = Finding(evidence, severity, (), (name,), refit, consequence, amendment)
@@ -237,17 +236,17 @@ def _severity(context: CheckContext, suspect: _Suspect, refit: Refit, consequenc
     return "caution" if is_rival else "note"
 
 
-def _strata(dataset: Dataset, name: str) -> tuple[Array, tuple[float, ...]]:
+def _strata(dataset: Dataset, name: str) -> Array:
     """A value on an edge belongs to the band above it."""
     values = dataset[name]
     if dataset.columns[name].kind == "category":
-        return values, ()
+        return values
     distinct = np.unique(values)
     edges = distinct[1:]
     if len(distinct) > _MOST_VALUES_AS_BANDS:
         marks = np.quantile(values, np.arange(1, _BANDS) / _BANDS, method="higher")
         edges = np.unique(np.maximum(marks, distinct[1]))
-    return np.searchsorted(edges, values, side="right"), tuple(edges.tolist())
+    return np.asarray(np.searchsorted(edges, values, side="right"))
 
 
 HIDDEN_VARIABLE = Check(

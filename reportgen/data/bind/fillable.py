@@ -3,7 +3,6 @@
 from reportgen.errors import SpecError
 from reportgen.messages import Message
 from reportgen.spec.plan import Plan
-from reportgen.spec.time_terms import Shift
 
 MISSING_KEY = ("model", "missing")
 
@@ -33,7 +32,7 @@ def indispensable(plan: Plan) -> tuple[str, ...]:
 
 def obstacle_to_filling(plan: Plan) -> Message | None:
     spec = plan.spec
-    if any(isinstance(term, Shift) for term in plan.derived.values()):
+    if plan.has_shifts:
         return Message("a lag or a change shares each value between periods, and rows are filled one by one.")
     if spec.forecast:
         return Message("a forecast is tested on past periods, which would be filled in from later ones.")

@@ -24,10 +24,10 @@ _MOST_TAGS = 6
 _GRID = 48
 
 
-def cloud(x: Array, y: Array, tone: Tone = "accent", label: str | None = None) -> Layer:
+def cloud(x: Array, y: Array, tone: Tone = "accent") -> Layer:
     is_drawn = ~(np.isnan(x) | np.isnan(y))  # a bin of events has one dot, and a filled-in value none
     x, y = x[is_drawn], y[is_drawn]
-    return Points(x, y, tone, label) if len(x) <= MOST_POINTS else Density(x, y, tone, label)
+    return Points(x, y, tone) if len(x) <= MOST_POINTS else Density(x, y, tone)
 
 
 def thinned(count: int, most: int = MOST_POINTS) -> Array:

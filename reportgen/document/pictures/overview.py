@@ -36,9 +36,9 @@ def estimates_chart(voice: Voice, named: Sequence[tuple[str, Estimate]]) -> Char
     return Chart(x, y, tuple(layers), height_for([name for name, _ in named]))
 
 
-def bars_chart(voice: Voice, label: str, named: Sequence[tuple[str, float]], half: bool = False) -> Chart:
+def bars_chart(voice: Voice, label: str, named: Sequence[tuple[str, float]]) -> Chart:
     values = np.array([value for _, value in named])
     y = name_axis([name for name, _ in named])
     layers = (Bars(np.arange(len(named)), 0 * values, values), level_line(y, upright=True))
-    x = number_axis(voice.words, label, [values, 0], grid=True, ticks=4 if half else 6)
-    return Chart(x, y, layers, height_for([name for name, _ in named]) + 24 * half, half)
+    x = number_axis(voice.words, label, [values, 0], grid=True, ticks=6)
+    return Chart(x, y, layers, height_for([name for name, _ in named]))

@@ -8,6 +8,8 @@ from reportgen.data.dataset import ROW
 from reportgen.language.voice import Voice
 from reportgen.results.result import Result
 
+_MOST_NAMED = 4
+
 
 def row_cells(result: Result, row: int, names: Sequence[str]) -> dict[str, float]:
     """The stored values of a row, leaving out any that are missing."""
@@ -34,11 +36,11 @@ def row_name(voice: Voice, result: Result, row: int) -> str:
     return f"{name} ({voice.quantity(time).value(cells[time]) if time and time != label else place})"
 
 
-def row_names(voice: Voice, result: Result, rows: Sequence[int], count: int, most: int = 4) -> str:
+def row_names(voice: Voice, result: Result, rows: Sequence[int], count: int) -> str:
     """`count` rows, of which `rows` are the worst."""
     if not voice.name_rows:
         return voice.rows(count)
-    shown = rows[: most if count <= most else most - 1]
+    shown = rows[: _MOST_NAMED if count <= _MOST_NAMED else _MOST_NAMED - 1]
     more = [voice.words("list.more", count - len(shown))] if count > len(shown) else []
     places = result.table.places
     if voice.spec.rows.label is None and len(shown) > 1:

@@ -66,7 +66,6 @@ class Changes(Struct, frozen=True):
     drift: tuple[Move, ...]  # beyond noise since the last change, though not since the previous run
     warnings_added: tuple[str, ...]
     warnings_gone: tuple[str, ...]
-    verdict_is_news: bool
     spec_keys: tuple[str, ...]  # those that differ
     spec_matters: bool
     trail: tuple[TrailPoint, ...]  # oldest first, today's last
@@ -143,7 +142,6 @@ def _against(
         drift=drift,
         warnings_added=tuple(code for code in now.warnings if code not in previous.warnings),
         warnings_gone=tuple(code for code in previous.warnings if code not in now.warnings),
-        verdict_is_news=verdict_is_news,
         spec_keys=spec_keys,
         spec_matters=spec_matters,
         trail=tuple(_trail([*runs, replace(now, status=status)])),

@@ -51,14 +51,14 @@ class Sheet:
         largest = max(abs(value or 0) for value in cells[:-1])  # the last may be their sum
         return column(self.words, cells, _DIGITS, least=_DIGITS, finest=largest)
 
-    def rows_table(self, caption: str, columns: Mapping[str, Array], note: str | None = None) -> Grid:
+    def rows_table(self, caption: str, columns: Mapping[str, Array]) -> Grid:
         """A line for each row of a small table, and one for the sums."""
         numbers = self.result.sample.dataset[ROW].tolist()
         names = [
             row_name(self.voice, self.result, row) if self.voice.spec.rows.label else str(row)
             for row in numbers
         ]
-        return self.summed_table(caption, self.say("working.head.row"), names, columns, note)
+        return self.summed_table(caption, self.say("working.head.row"), names, columns)
 
     def summed_table(
         self,
