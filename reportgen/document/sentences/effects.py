@@ -51,7 +51,7 @@ def short_statement(voice: Voice, result: Result, effect: Effect) -> str:
     told, compared = _main(voice, result, effect), effect.swing or effect.overall
     if moderation := next((one for one in effect.moderations if result.is_clear(one.test)), None):
         return _interaction(voice, result, effect, moderation).sentence
-    if not compared.estimate.std_error:
+    if not _has_range(result, compared.estimate):
         return told.sentence
     if compared.estimate.is_clear and told.is_clear:
         key = "line.clearest" if effect.shape == "category" and not effect.is_two_valued else "line.clear"
@@ -136,6 +136,10 @@ def _quoted(voice: Voice, bar: float) -> float:
     return bar if voice.response.unit == "%" and bar >= 1 else bar * voice.scale.per
 
 
+def _has_range(result: Result, estimate: Estimate) -> bool:
+    return bool(estimate.std_error) and not result.model.has_only_rounding
+
+
 def _main(voice: Voice, result: Result, effect: Effect) -> Statement:
     compared, x = effect.swing or effect.overall, voice.label(effect.variable)
     estimate, per = compared.estimate, step_phrase(voice, effect, compared.contrast)
@@ -156,9 +160,9 @@ def _main(voice: Voice, result: Result, effect: Effect) -> Statement:
         subject_here = "one_lag" if not differs and _is_one_of_lags(voice, effect) else subject
         sentence = voice.say(f"{'differs' if differs else 'unclear'}.{subject_here}", None, x=x, **words)
         lead = "unclear.widest" if subject == "groups" and not is_pair else "unclear.estimate"
-        doubt = (
-            voice.say(lead, clause=clause, range=either_way(voice, estimate)) if estimate.std_error else ""
-        )
+        lead = "unclear.nil" if estimate.is_nil and not effect.is_local else lead
+        doubt = voice.say(lead, clause=clause, per=per, range=either_way(voice, estimate))
+        doubt = doubt if _has_range(result, estimate) else ""
         return replace(
             told, sentence=sentence, doubt=sentences(doubt, _lift(voice, result, effect)), is_clear=differs
         )
@@ -168,9 +172,11 @@ def _main(voice: Voice, result: Result, effect: Effect) -> Statement:
     is_down = estimate.value < 0 and not (effect.is_local or voice.amounts.is_multiple(estimate))
     doubt = (
         voice.say("doubt.down" if is_down else "doubt", range=span, size=size.value)
-        if estimate.std_error
+        if _has_range(result, estimate)
         else ""
     )
+    if effect.is_local and size.low == size.high.split()[0]:
+        doubt = voice.say("doubt.none", size=size.value)
     doubt = sentences(doubt, _lift(voice, result, effect))
     told = replace(told, sentence=voice.say("statement", clause=clause), doubt=doubt, is_clear=True)
     if effect.is_chosen or effect.is_two_valued:
