@@ -13,7 +13,7 @@ from reportgen.data.cleaning.request import ColumnRequest
 from reportgen.data.dataset import Column
 from reportgen.data.notation import numerals
 from reportgen.data.notation.calendar_names import in_calendar_order
-from reportgen.data.notation.levels import StoredLevels, level_identity
+from reportgen.data.notation.levels import StoredLevels, has_meaningful_case, level_identity
 from reportgen.data.notation.missing_markers import MISSING_LABELS
 from reportgen.data.readers.typed_cells import as_text
 from reportgen.data.store import Array, Spool
@@ -87,14 +87,15 @@ class Categories(Cleaner):
         missing = self._missing_marks(distinct := set(labels))
         lowered = {label.casefold() for label in distinct - missing}
         has_case_twins = len(lowered) < len(distinct - missing)
-        identity = str.casefold if has_case_twins and in_calendar_order(lowered) else level_identity
+        ignores_case = has_case_twins and not has_meaningful_case(distinct - missing)
         members: defaultdict[str, list[int]] = defaultdict(list)
         for code, label in enumerate(labels):
             if label not in missing:
                 labels[code] = (
                     tidy(self.value_labels[label]) or label if label in self.value_labels else label
                 )
-                members[identity(labels[code])].append(code)
+                identity = level_identity(labels[code])
+                members[identity.casefold() if ignores_case else identity].append(code)
         self.has_merged = any(len(codes) > 1 for codes in members.values()) and not self.value_labels
         counts = self._count(len(labels)) if self.has_merged else np.zeros(len(labels))
         # Of several spellings, the level takes the commonest.

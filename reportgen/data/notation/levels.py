@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from typing import overload
 
 import numpy as np
@@ -13,12 +14,26 @@ _LONGEST_CASED_LABEL = 3
 # Spaces, except those that keep two numbers apart; invisible marks; a full stop after a word.
 _UNSEEN = re.compile(r"(?<!\d) | (?!\d)|[\u200b\u200e\u200f\ufeff\xad]|(?<=[^\W\d])\.$")
 _LEVELS_A_READ = 1 << 16
+_INITIALS = ({"m", "f"}, {"m", "w"}, {"y", "n"}, {"s", "n"}, {"t", "f"})  # of a sex, or of yes and no
 
 
 def level_identity(label: str) -> str:
     """What two tidied labels share if they are one level. Short ones keep their case: AA, Aa, aa."""
     bare = _UNSEEN.sub("", unicodedata.normalize("NFKC", label))
     return bare if len(bare) <= _LONGEST_CASED_LABEL else bare.casefold()
+
+
+def has_meaningful_case(labels: Collection[str]) -> bool:
+    """Whether short labels that differ only in case are symbols, as Aa and aa or mW and MW are."""
+    spellings: defaultdict[str, set[str]] = defaultdict(set)
+    for identity in map(level_identity, labels):
+        spellings[identity.casefold()].add(identity)
+    are_initials = any({word for word in spellings if len(word) == 1} == pair for pair in _INITIALS)
+    return any(
+        (len(set(word)) == 1 and not are_initials) or twins - {word, word.upper(), word.title()}
+        for word, twins in spellings.items()
+        if len(twins) > 1
+    )
 
 
 class StoredLevels(Sequence[str]):
