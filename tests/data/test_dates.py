@@ -78,3 +78,18 @@ def test_time_cannot_be_words(csv):
     with pytest.raises(DataError, match="numbers or dates") as caught:
         csv(dated("spring", "summer"), time="when")
     assert caught.value.key == ("time",)
+
+
+@pytest.mark.parametrize(
+    "years",
+    [
+        range(1950, 2010, 5),
+        range(1945, 1957),
+        range(1995, 2031, 3),
+        range(2024, 2060, 3),
+        range(1925, 1997, 6),
+    ],
+)
+def test_two_digit_years_are_one_run(csv, years):
+    table = csv(dated(*(f"25/03/{year % 100:02}" for year in years)), time="when")
+    assert moments(table, "when") == [f"{year}-03-25" for year in years]

@@ -12,7 +12,14 @@ from reportgen.data.cleaning.numbers import is_missing_mark
 from reportgen.data.cleaning.request import HIDDEN, ColumnRequest
 from reportgen.data.dataset import Column
 from reportgen.data.flaws import Flaw
-from reportgen.data.notation.days import CLOCK, HAS_CLOCK, MICROSECONDS_A_DAY, read_clock, read_day
+from reportgen.data.notation.days import (
+    CLOCK,
+    HAS_CLOCK,
+    MICROSECONDS_A_DAY,
+    first_day_a_century_late,
+    read_clock,
+    read_day,
+)
 from reportgen.data.notation.missing_markers import is_missing
 from reportgen.data.readers.typed_cells import as_text
 from reportgen.data.store import Array, Spool, StoredColumn
@@ -23,6 +30,7 @@ Order = Literal["day_first", "month_first"]
 
 _NO_DATE = ("0000-00-00", "00.00.0000", "00/00/0000", "00000000")
 _SECONDS = r"^([0-9]{1,2}[:.][0-9]{2}[:.])([0-5][0-9](?:[.,][0-9]+)?)"
+_DAYS_A_CENTURY = 36_525
 _LAST_DAY = 376_199  # of the year 2999: later ones, such as 9999-12-31, stand for "never"
 
 
@@ -38,6 +46,7 @@ class Dates(Cleaner):
         self._shifts: dict[int, Array] = {}  # by a block's start: the days from one reading to the other
         self._offsets: dict[int, StoredColumn] = {}  # by a block's start: seconds ahead of UTC, or NaN
         self._zones: set[float] = set()
+        self._short_years: set[int | None] = set()  # None for those written in full
         self.local: StoredColumn | None = None  # the times as written, if `values` had to leave them
 
     @property
@@ -75,6 +84,7 @@ class Dates(Cleaner):
             self.flaws += self._proofs["month_first" if self.order == "day_first" else "day_first"]
         if self.order == "month_first" and self._shifts:
             self.values = self.values.like(self._month_first())
+        self._settle_century()
         if len(self._zones) > 1 and not self.request.key.startswith(HIDDEN):
             self._keep_true_order()
         notation = self.compact.notation if isinstance(self.compact, PartsOfYear) else None
@@ -89,10 +99,14 @@ class Dates(Cleaner):
     def _month_first(self) -> Iterator[Array]:
         start = 0
         for part in self.values.parts():
-            # By way of whole microseconds, so that a moment is the same number however it was written.
-            shifts = self._shifts.get(start, 0) * np.float64(MICROSECONDS_A_DAY)
-            yield (np.round(part * MICROSECONDS_A_DAY) + shifts) / MICROSECONDS_A_DAY
+            yield _moved(part, self._shifts.get(start, 0))
             start += len(part)
+
+    def _settle_century(self) -> None:
+        years = [year for year in self._short_years if year]
+        if None not in self._short_years and (first := first_day_a_century_late(years)):
+            parts = self.values.parts()
+            self.values = self.values.like(_moved(part, -_DAYS_A_CENTURY * (part >= first)) for part in parts)
 
     def _from_stored(self, cells: pl.Series) -> Array:
         moments = cells.dt.epoch("us")
@@ -132,8 +146,10 @@ class Dates(Cleaner):
     def _day(self, text: str) -> tuple[int | None, int | None, bool]:
         if is_missing(text, self.codes):
             return None, None, True
-        day = read_day(text)
-        return (day.day_first, day.month_first, False) if day else (None, None, False)
+        if not (day := read_day(text)):
+            return None, None, False
+        self._short_years.add(day.short_year)
+        return day.day_first, day.month_first, False
 
     def _note_order(self, cells: pl.Series, day_first: Array, month_first: Array) -> None:
         shifts = np.nan_to_num(month_first - day_first)
@@ -182,6 +198,13 @@ def settle_order(columns: Sequence[Dates], chosen: Order | None) -> None:
     agreed = proven.pop() if len(proven) == 1 else None
     for column in columns:
         column.order = chosen or column.likeliest_order() or agreed
+
+
+def _moved(moments: Array, days: Array | int) -> Array:
+    """By way of whole microseconds, so that a moment is the same number however it was written."""
+    shifts = days * np.float64(MICROSECONDS_A_DAY)
+    moved: Array = (np.round(moments * MICROSECONDS_A_DAY) + shifts) / MICROSECONDS_A_DAY
+    return moved
 
 
 def _read_clocks(texts: pl.Series) -> tuple[Array, Array]:

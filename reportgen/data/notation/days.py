@@ -1,6 +1,7 @@
 """Dates and times of day as people write them, one text at a time."""
 
 import re
+from collections.abc import Collection
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
@@ -19,6 +20,7 @@ CLOCK = (
 """The time of day that may follow a date, and the year that may follow it in turn."""
 HAS_CLOCK = rf":|[0-9]{_HALF}"
 
+_FAR_YEAR = 2040
 _EPOCH = date(1970, 1, 1).toordinal()
 _WEEKDAY = r"(?:(?P<day_name>[a-z-]{2,13})\.?,? )?"
 _YEAR, _SHORT_YEAR = r"(?P<year>[12]\d{3})", r"(?P<year>[12]\d{3}|\d\d)"
@@ -75,6 +77,7 @@ class Day(NamedTuple):
     month_first: int | None
     months: int = 0  # the length of the period that starts then, if it is a month or more
     days: int = 1
+    short_year: int | None = None  # the year as read, if it was written with two digits
 
 
 class Clock(NamedTuple):
@@ -96,9 +99,9 @@ def read_day(text: str) -> Day | None:
 def _day(parts: dict[str, str]) -> Day | None:
     if parts.get("day_name") and number_in("days", parts["day_name"]) is None:
         return None
-    year = int(parts["year"])
+    year, short_year = int(parts["year"]), None
     if year < 100:
-        year += 1900 if year > 68 else 2000
+        year = short_year = year + (1900 if year > 68 else 2000)
     if "either" in parts:
         either, other = int(parts["either"]), int(parts["other"])
         day_first = _days(year, other, either)
@@ -106,7 +109,9 @@ def _day(parts: dict[str, str]) -> Day | None:
         month_first = (
             day_first if parts["mark"] == "." and day_first is not None else _days(year, either, other)
         )
-        return None if day_first is None and month_first is None else Day(day_first, month_first)
+        if day_first is None and month_first is None:
+            return None
+        return Day(day_first, month_first, short_year=short_year)
     months, days = 0, 1
     if parts.get("unit") == "w":
         try:
@@ -120,7 +125,20 @@ def _day(parts: dict[str, str]) -> Day | None:
     else:
         month = (number_in("months", parts["name"]) or 0) if "name" in parts else int(parts["month"])
         first, months = _days(year, month, int(parts.get("day") or 1)), 0 if parts.get("day") else 1
-    return None if first is None else Day(first, first, months, days)
+    return None if first is None else Day(first, first, months, days, short_year)
+
+
+def first_day_a_century_late(years: Collection[int]) -> int | None:
+    """Where a column's two-digit years, read one by one, pass into the wrong century: births in '55 and '85.
+
+    They are taken as one run, which starts after their widest gap. Only a far year casts that doubt.
+    """
+    run = sorted(years)
+    if not run or run[-1] < _FAR_YEAR:
+        return None
+    gaps = [(year - before, year) for before, year in zip([run[-1] - 100, *run], run, strict=False)]
+    start = max(gaps)[1]
+    return _days(start, 1, 1) if start > run[0] or start >= _FAR_YEAR else None
 
 
 def _days(year: int, month: int, day: int) -> int | None:
