@@ -188,3 +188,21 @@ def test_a_binary_workbook_is_refused_by_name(tmp_path):
         archive.writestr("xl/workbook.bin", b"")
     with pytest.raises(DataError, match=r"xlsb.*Save it as xlsx"):
         read(tmp_path / "d.xlsx")
+
+
+def test_a_cell_merged_down_an_ods_column_fills_its_rows(tmp_path):
+    def cell(value, span=""):
+        return f'<table:table-cell office:value-type="float" office:value="{value}"{span}/>'
+
+    names = "".join(
+        f'<table:table-cell office:value-type="string"><text:p>{n}</text:p></table:table-cell>' for n in "yx"
+    )
+    merged = ' table:number-columns-spanned="1" table:number-rows-spanned="3"'
+    rows = [
+        cell(y) + ("<table:covered-table-cell/>" if i % 3 else cell(X[i], merged)) for i, y in enumerate(Y)
+    ]
+    write_ods(
+        path := tmp_path / "d.ods",
+        "".join(f"<table:table-row>{row}</table:table-row>" for row in [names, *rows]),
+    )
+    assert read(path).dataset["x"].tolist() == [X[i - i % 3] for i in range(12)]

@@ -38,6 +38,8 @@ class SheetFacts:
     )
     uncalculated: defaultdict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
     hidden_rows: set[int] = field(default_factory=set)
+    # The first and last cell of each, where the library does not give them.
+    merges: list[tuple[tuple[int, int], tuple[int, int]]] = field(default_factory=list)
 
     def reach(self, row: int, column: int) -> None:
         if row >= self.height:

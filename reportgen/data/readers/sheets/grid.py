@@ -18,7 +18,7 @@ class SheetGrid:
 
     def __init__(self, sheet: "CalamineSheet", facts: SheetFacts, has_merges: bool, first_rows: int) -> None:
         self.name, self.facts = sheet.name, facts
-        self._merges = sheet.merged_cell_ranges if has_merges else []
+        self._merges = sheet.merged_cell_ranges if has_merges else facts.merges
         self._unread = _filled_rows(sheet, facts)
         self.places: list[int] = []  # each row's place on the sheet, from 0
         self.rows: list[list[Any]] = []

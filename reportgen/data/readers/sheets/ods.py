@@ -12,7 +12,7 @@ _ROW_OR_SHEET = re.compile(rb"<table:table(?=(?:-row)?[\s>/])")
 _CELL = re.compile(rb"<table:(?:covered-)?table-cell([^<]*)(<text:p[\s>/])?")
 _ATTRIBUTE = re.compile(rb"""(?:table|office):([\w-]+)=(?:"([^"]*)"|'([^']*)')""")
 _TYPE, _FORMULA = b"office:value-type=", b"table:formula="
-_MARKS = [re.compile(mark) for mark in (b"repeated=", b"formula=", b"percentage", b"currency=")]
+_MARKS = [re.compile(mark) for mark in (b"repeated=", b"formula=", b"percentage", b"currency=", b"spanned=")]
 
 
 def facts_of(archive: zipfile.ZipFile) -> dict[str, SheetFacts]:
@@ -48,6 +48,11 @@ def _add_cells(facts: SheetFacts, rows: range, xml: bytes) -> bool:
         cell = _attributes(tag)
         first = column + _count_cells(xml, position, start)
         column, position = first + int(cell.get(b"number-columns-repeated", 1)), found.end()
+        if b"number-rows-spanned" in cell:
+            bottom = rows[0] + int(cell[b"number-rows-spanned"]) - 1
+            facts.merges.append(
+                ((rows[0], first), (bottom, first + int(cell.get(b"number-columns-spanned", 1)) - 1))
+            )
         if _TYPE in tag or _FORMULA in tag:
             filled += column - first - (_TYPE in tag)
             if facts.filled + filled * len(rows) <= limits.SHEET_CELLS:  # or it will be refused
