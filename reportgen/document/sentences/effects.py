@@ -132,8 +132,8 @@ def is_negligible(voice: Voice, result: Result, effect: Effect) -> bool:
 
 
 def _quoted(voice: Voice, bar: float) -> float:
-    """No gap between chances reaches 1, so a bar from there up is in percentage points already."""
-    return bar if voice.response.unit == "%" and bar >= 1 else bar * voice.scale.per
+    """Nobody calls over 20 points negligible, so for a chance a bar over 0.2 is in points already."""
+    return bar if voice.response.unit == "%" and bar > 0.2 else bar * voice.scale.per
 
 
 def _has_range(result: Result, estimate: Estimate) -> bool:
