@@ -41,6 +41,7 @@ _AMOUNT = "n|num|number|count|total|per|of|size|doses?|age|children|kids|numero|
 _OUTCOME_EVENT = (
     "resp|survived|died|deaths?|dead|killed|churn(ed)?|default(ed)?|converted|conversions|purchased|admit(ted)?"
     "|passed|success(es)?|cured|relapsed?|incidence|cases|claims|accidents|incidents|attrition"
+    "|survive|survival|mortality|diseased|infected|germinated|participation|hits?|wins?|won"
     "|abbandono|acquisto|decessi|sinistri|guarito|promosso"
 )
 _SHARE = "share|rate|ratio|proportion|fraction|percent|percentage|pct|quota|tasso|percentuale"
@@ -161,6 +162,7 @@ def is_outcome_name(name: str) -> bool:
     """It is what people usually set out to explain, as in "sales" and "test score"."""
     outcomes = (
         "response|outcome|target|result|score|sales|revenue|profit|price|wages?|salary|earnings|yield|demand"
+        "|rating|overall|points|count|output|expenditure|spending|consumption"
         "|esito|risultato|punteggio|vendite|ricavi|fatturato|prezzo|salario|stipendio|resa"
         f"|{_OUTCOME_EVENT}"
     )
@@ -194,7 +196,21 @@ def is_exposure_name(name: str) -> bool:
 
 def is_bookkeeping_name(name: str) -> bool:
     """Its numbers name or count off the rows, as in "provnum", "ccode", "store" and "#"."""
-    return is_row_counter_name(name) or is_unit_name(name) or _is(r"\w+(code?|num|nr)", name)
+    run_together = rf"\w+(code?|num|nr|seq)|\w*({_UNIT}|study|case|rec|record|link|lnk)id"
+    return is_row_counter_name(name) or is_unit_name(name) or _is(run_together, name)
+
+
+def is_statistic_name(name: str) -> bool:
+    """It says how sure another column is, as "p value" and "std error" do."""
+    return _is(
+        "p ?val(ue)?|se|sd|sigma|std( err(or)?| dev)?|stderr|chi( ?sq)?|(ci|conf) (low|high|lower|upper)",
+        name,
+    )
+
+
+def is_baseline_name(name: str) -> bool:
+    """It was measured beforehand, as in "pre score" and "baseline"."""
+    return _has("pre|pretest|baseline|before|prior|initial|iniziale", name)
 
 
 def is_share_name(name: str) -> bool:

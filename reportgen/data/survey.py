@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+import polars as pl
 from msgspec import Struct
 
 from reportgen.data.cleaning.kinds import Kind, guess_kind, is_plain
+from reportgen.data.cleaning.numbers import is_missing_mark
 from reportgen.data.load import holds_entries
+from reportgen.data.notation.answers import plain_event
 from reportgen.data.provenance import Reading
 from reportgen.data.readers.choose import open_source
 from reportgen.data.readers.source import SourceRequest
@@ -24,6 +27,8 @@ class Survey(Struct, frozen=True):
     kinds: dict[str, Kind]  # of the columns that have a name of their own and more than one value
     distinct: dict[str, int]  # how many values each of them has
     sparse: frozenset[str]  # those with many gaps
+    yes_or_no: frozenset[str]  # those with two values, of which one is plainly an event
+    rows: int
 
     def of_kind(self, kind: Kind) -> list[str]:
         return [name for name in self.kinds if self.kinds[name] == kind]
@@ -41,7 +46,7 @@ def survey(path: Path, entries: Sequence[str]) -> Survey:
     if block is None or block.columns[0].is_empty():
         raise source.no_rows()
     kinds: dict[str, Kind] = {}
-    distinct, sparse = {}, set()
+    distinct, sparse, yes_or_no = {}, set(), set()
     for name, cells in zip(source.names, block.columns, strict=True):
         if not name.strip() or source.names.count(name) > 1 or not is_plain(cells):
             continue
@@ -51,6 +56,17 @@ def survey(path: Path, entries: Sequence[str]) -> Survey:
                 "category" if is_declared or guess.may_be_names else "date" if guess.compact else guess.kind
             )
             distinct[name] = count
-            if cells.count() < SMALLEST_COMPLETE_SHARE * len(cells):
+            if count == 2 and plain_event([str(value) for value in cells.drop_nulls().unique()]):
+                yes_or_no.add(name)
+            marks = is_missing_mark(cells.drop_nulls(), ()).sum() if cells.dtype == pl.String else 0
+            if cells.count() - marks < SMALLEST_COMPLETE_SHARE * len(cells):
                 sparse.add(name)
-    return Survey(source.reading, source.names, kinds, distinct, frozenset(sparse))
+    return Survey(
+        source.reading,
+        source.names,
+        kinds,
+        distinct,
+        frozenset(sparse),
+        frozenset(yes_or_no),
+        len(block.columns[0]),
+    )

@@ -213,3 +213,91 @@ def test_what_describes_whole_units_is_not_guessed_as_the_response(start):
     x, noise = rng.normal(size=(2, 200))
     path = start(simulated(school=school, x=x, maths=x + noise, budget=rng.normal(size=20)[school]))
     assert load_spec(path)[0].response == "maths"
+
+
+@pytest.mark.parametrize(
+    ("names", "response"),
+    [
+        (("rain", "growth", "p_value"), "growth"),
+        (("rain", "growth", "pre_growth"), "growth"),
+        (("rain", "growth", "RECORDID"), "growth"),
+        (("rain", "growth", "PID"), "growth"),
+        (("rain", "growth", "col"), "growth"),
+        (("rain", "growth", "rainsq"), "growth"),
+    ],
+)
+def test_a_statistic_a_baseline_or_a_key_is_not_guessed_as_the_response(start, names, response):
+    rng = np.random.default_rng(0)
+    columns = {name: rng.normal(40, 5, 120) for name in names}
+    assert load_spec(start(simulated(age=rng.normal(40, 5, 120), **columns)))[0].response == response
+
+
+def test_the_column_that_a_file_is_named_after_is_its_response(tmp_path):
+    rider, wind = np.random.default_rng(0).normal(40, 5, (2, 80))
+    (path := tmp_path / "trail_riders.csv").write_text(simulated(riders=rider, wind=wind))
+    assert 'response: "riders"' in starter_spec(path, None, (), tmp_path)
+
+
+def test_the_events_are_the_response_and_not_their_total(start):
+    rng = np.random.default_rng(0)
+    total = rng.integers(10, 30, 90)
+    spec, _ = load_spec(
+        start(simulated(x=rng.normal(size=90), spotted=rng.binomial(total, 0.5), total=total))
+    )
+    assert (spec.response, spec.model.trials) == ("spotted", "total")
+
+
+def test_a_closing_yes_or_no_is_preferred_to_an_opening_pair_of_names(start):
+    rng = np.random.default_rng(0)
+    path = start(simulated(side=rng.choice(["Reds", "Blues"], 90), scored=rng.integers(0, 2, 90)))
+    assert load_spec(path)[0].response == "scored"
+
+
+def test_the_only_yes_or_no_before_many_measurements_is_the_response(start):
+    rng = np.random.default_rng(0)
+    measures = {name: rng.normal(size=150) for name in "abcde"}
+    assert (
+        load_spec(start(simulated(malignant=rng.integers(0, 2, 150), **measures)))[0].response == "malignant"
+    )
+
+
+def test_a_column_of_missing_marks_is_not_guessed_as_the_response(start):
+    x, growth = np.random.default_rng(0).normal(size=(2, 100))
+    delay = [str(i) if i % 8 == 0 else "N/A" for i in range(100)]
+    assert load_spec(start(simulated(age=x, growth=growth, delay=delay)))[0].response == "growth"
+
+
+def test_a_treatment_leads_even_with_many_levels(start):
+    rep, arm = np.indices((5, 16)).reshape(2, -1)
+    y = rep + np.random.default_rng(0).normal(size=80)
+    spec, _ = load_spec(start(simulated(y=y, rep=rep + 1, trt=[f"T{one}" for one in arm])))
+    assert (spec.predictors, spec.model.within) == (("trt",), ("rep",))
+
+
+def test_a_rate_that_moves_in_steps_is_no_unit(start):
+    rng, days = np.random.default_rng(0), pd.date_range("2020-01-01", periods=400).astype(str)
+    rate, x = np.repeat(rng.normal(size=40), 10), rng.normal(size=400)
+    path = start(simulated(date=days, x=x + rate, rate=rate, y=np.cumsum(rng.normal(size=400))), "y", ["x"])
+    assert (load_spec(path)[0].time, load_spec(path)[0].study.unit) == ("date", None)
+
+
+def test_a_few_units_are_followed_over_their_time(start):
+    subject, hour = np.indices((6, 10)).reshape(2, -1)
+    level = 50 - 2 * hour + subject + np.random.default_rng(0).normal(size=60)
+    assert (
+        load_spec(start(simulated(subject=subject + 1, time=hour / 2, level=level)))[0].predictors[0]
+        == "time"
+    )
+
+
+def test_row_numbers_explain_nothing(start):
+    ranked = np.sort(np.random.default_rng(0).normal(size=50))
+    with pytest.raises(reportgen.DataError, match="another column to explain"):
+        start(simulated(rownames=range(1, 51), player=[f"p{i}" for i in range(50)], seconds=ranked))
+
+
+@pytest.mark.parametrize(("name", "family"), [("shaking", "auto"), ("share", "logistic")])
+def test_a_small_measurement_is_not_taken_for_a_share(start, name, family):
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    path = start(simulated(x=x, **{name: 0.001 + 0.9 / (1 + np.exp(2.5 - 1.2 * x + noise / 3))}))
+    assert load_spec(path)[0].model.family == family

@@ -15,6 +15,7 @@ from reportgen.data.column_names import (
     is_bookkeeping_name,
     is_label_name,
     is_position_name,
+    is_statistic_name,
     is_treatment_name,
     is_unit_name,
     is_year_name,
@@ -38,7 +39,7 @@ Doubt = Literal[
 _LAST_RESORTS: tuple[Doubt, ...] = ("sibling", "calendar", "counter", "units", "echo")
 
 _MOST_PREDICTORS = 3
-_MOST_LEVELS = 12
+_MOST_LEVELS, _MOST_TREATMENTS = 12, 50
 _FEW_UNITS = 8  # fewer are groups to compare
 _ROWS_A_COEFFICIENT = 5
 _SAMPLED_ROWS = 5_000
@@ -58,7 +59,7 @@ def find_doubts(table: Table) -> dict[str, Doubt]:
         # Time is no echo of a series that only keeps rising, but a year of birth is one of an age.
         if name in echoes or (doubts.get(name) == "calendar" and _is_rescaled(sample, response, name)):
             doubts[name] = "echo"
-        elif name not in doubts and kinship(sample, name, response, ""):
+        elif name not in doubts and (is_statistic_name(name) or kinship(sample, name, response, "")):
             doubts[name] = "sibling"
     return doubts
 
@@ -110,7 +111,14 @@ def _own_doubt(whole: Dataset, sample: Dataset, name: str) -> Doubt | None:
         return "id" if is_named or column.kind == "category" else "counter"  # 1, 2, 3 may be a dose
     if is_named and distinct > _NEARLY_ALL * len(values):
         return "units" if repeats(whole, name) and len(whole) > len(sample) else "id"
-    if (is_named and distinct >= _FEW_UNITS) or (column.kind == "category" and distinct > _MOST_LEVELS):
+    if is_treatment_name(name) and distinct <= _MOST_TREATMENTS:
+        return None
+    is_coded = is_label_name(name) and distinct > _MOST_LEVELS and not (values % 1).any()
+    if (
+        is_coded
+        or (is_named and distinct >= _FEW_UNITS)
+        or (column.kind == "category" and distinct > _MOST_LEVELS)
+    ):
         return "units"
     if is_block_name(name) or is_position_name(name):
         return "units"
@@ -132,8 +140,20 @@ def choose_predictors(table: Table, doubts: dict[str, Doubt]) -> list[str]:
     for doubt in (None, *_LAST_RESORTS):
         fitting = _fitting(sample, response, [name for name in names if doubts.get(name) == doubt])
         if chosen := list(islice(fitting, 1 if doubt else _MOST_PREDICTORS)):
-            return chosen
+            return chosen if doubt else _with_time(sample, response, chosen, doubts)
     return []
+
+
+def _with_time(sample: Dataset, response: str, chosen: list[str], doubts: dict[str, Doubt]) -> list[str]:
+    """A table of nothing but groups and a time is there to follow the response over that time."""
+    times = [name for name, doubt in doubts.items() if doubt == "calendar"]
+    if not times or not all(
+        is_label_name(name) or sample.columns[name].kind == "category" for name in chosen
+    ):
+        return chosen
+    finest = max(times, key=lambda name: len(np.unique(sample[name])))
+    names = [finest, *chosen] if is_unit_name(chosen[0]) else [*chosen, finest]
+    return list(islice(_fitting(sample, response, names), _MOST_PREDICTORS))
 
 
 def _fitting(sample: Dataset, response: str, names: list[str]) -> Iterator[str]:
@@ -144,7 +164,8 @@ def _fitting(sample: Dataset, response: str, names: list[str]) -> Iterator[str]:
             _ROWS_A_COEFFICIENT * wider.k * bool(fit), SMALLEST_COMPLETE_SHARE * len(sample)
         ):
             continue
-        if wider.k > _MOST_LEVELS * len(wider.formula.terms) or (fit and _overlaps(sample, fit, name)):
+        is_wide = wider.k > _MOST_LEVELS * len(wider.formula.terms) and not is_treatment_name(name)
+        if is_wide or (fit and _overlaps(sample, fit, name)):
             continue
         formula, fit = wider.formula, wider
         yield name

@@ -26,17 +26,23 @@ def count_options(table: Table, predictors: Collection[str]) -> dict[str, Any]:
     for name, column in dataset.columns.items():
         if column.kind != "number" or name in (response.variable, *predictors):
             continue
-        if not (is_exposure_name(name) or is_trials_name(name)) or not (dataset[name] > 0).all():
-            continue
-        if is_exposure_name(name):
+        if is_exposure_name(name) and (dataset[name] > 0).all():
             return {"exposure": name}
-        most = (events / dataset[name]).max()
-        is_plain = most >= _REACHED or name.lower() in _PLAIN_TRIALS
-        if events.max() > 1 and most <= 1 and is_plain and not (dataset[name] % 1).any():
+        if is_out_of(dataset, response.variable, name):
             return {"trials": name}
     is_rare = np.mean(events == 0) >= _MANY_ZEROS and events.mean() <= _MOST_USUAL_COUNT
     # A scale from 0 has many zeros too, but varies less than its mean.
     return {"family": "count"} if is_rare and events.max() > 2 and events.var() >= events.mean() else {}
+
+
+def is_out_of(dataset: Dataset, events: str, trials: str) -> bool:
+    """Whether one column of numbers counts events out of another."""
+    if not is_trials_name(trials) or not (dataset[trials] > 0).all():
+        return False
+    counts, sizes = dataset[events], dataset[trials]
+    most = (counts / sizes).max()
+    is_plain = most >= _REACHED or trials.lower() in _PLAIN_TRIALS
+    return bool(counts.max() > 1 and most <= 1 and is_plain and not ((counts % 1).any() or (sizes % 1).any()))
 
 
 def within_choices(table: Table, time: str | None, unit: str | None) -> Iterator[dict[str, Any]]:

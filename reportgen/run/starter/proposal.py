@@ -5,15 +5,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
 from reportgen.data.bind.outcomes import UnclearEvent
-from reportgen.data.column_names import is_unit_name
+from reportgen.data.column_names import is_share_name, is_unit_name
 from reportgen.data.load import load
 from reportgen.data.survey import Survey
 from reportgen.data.table import Table
-from reportgen.design.roles import is_timeline
+from reportgen.design.roles import is_timeline, role_of
 from reportgen.errors import DataError, InputError, ModelError, ReportgenError
 from reportgen.inference.estimation import Estimation, estimate
 from reportgen.inference.forms import best_forms
@@ -23,7 +24,7 @@ from reportgen.models.registry import fit_model
 from reportgen.models.units.refusals import is_constant_within
 from reportgen.run import pipeline
 from reportgen.run.starter.columns import Doubt, choose_predictors, find_doubts
-from reportgen.run.starter.options import count_options, is_panel, loses_many_rows, within_choices
+from reportgen.run.starter.options import count_options, is_out_of, is_panel, loses_many_rows, within_choices
 from reportgen.run.starter.responses import likely_responses
 from reportgen.spec.header import Header
 from reportgen.spec.schema import Spec, Variable
@@ -58,7 +59,8 @@ def propose(found: Survey, path: Path, response: str | None, predictors: Sequenc
         doubts = find_doubts(table)
         if size := spec.model.trials or spec.model.exposure:
             doubts[size] = "size"
-        if not response and tried != models[-1][0] and _describes_units(table, doubts):
+        rival = models[-1][0]
+        if tried != rival and (_describes_units(table, doubts) or _is_denominator(table, rival, doubts)):
             continue
         if not predictors:
             spec = replace(spec, predictors=tuple(choose_predictors(table, doubts) or others))
@@ -77,6 +79,14 @@ def _describes_units(table: Table, doubts: Mapping[str, Doubt]) -> bool:
     return any(is_constant_within(table.dataset, response, unit) for unit in units)
 
 
+def _is_denominator(table: Table, events: str, doubts: Mapping[str, Doubt]) -> bool:
+    """Whether the response is what another column is out of, and no sum of many."""
+    dataset = table.dataset
+    is_number = events in dataset.columns and dataset.columns[events].kind == "number"
+    parts = sum(doubt == "echo" for doubt in doubts.values())
+    return is_number and parts <= 2 and is_out_of(dataset, events, table.plan.formula.response.variable)
+
+
 def _with_event(spec: Spec, path: Path) -> tuple[Spec, Table]:
     """Where neither of a response's two values is plainly the event, the rarer one is proposed."""
     try:
@@ -93,9 +103,10 @@ def _models(
     header = Header(found.names)
     entries = [*filter(None, [response]), *predictors]
     taken = {factor.variable for entry in entries for factor in parse_entry(entry, header, ())}
-    likely = [name for name in likely_responses(found) if name not in taken]
+    likely = [name for name in likely_responses(found, path.stem) if name not in taken]
     responses = [response] if response else likely
-    others = [*likely, *found.of_kind("date"), *found.of_kind("category")]
+    groups = [name for name in found.of_kind("category") if found.distinct[name] < found.rows]
+    others = [*likely, *found.of_kind("date"), *groups]
     has_any = False
     for chosen in responses[:2]:
         for options in (
@@ -120,6 +131,8 @@ def _refined(spec: Spec, path: Path, doubts: Mapping[str, Doubt]) -> Proposal:
     mended = (result.suggestion.result if result.suggestion else result).table
     if mended.plan.formula.response.variable != formula.response.variable:
         mended = table  # changes in place of levels are another question, which the first report offers
+    if _is_doubtful_share(table, mended):
+        mended = table
     estimation = estimate(table)
     types = {
         name: Variable(type="category")
@@ -149,6 +162,13 @@ def _refined(spec: Spec, path: Path, doubts: Mapping[str, Doubt]) -> Proposal:
     return Proposal(spec, doubts, reshaped if reshaped != formula else None)
 
 
+def _is_doubtful_share(table: Table, mended: Table) -> bool:
+    """A small measurement lies between 0 and 1 too, but is not named like a share and never reaches 1."""
+    response = table.plan.formula.response.variable
+    is_recast = table.plan.family == "linear" and mended.plan.family == "logistic"
+    return is_recast and not is_share_name(response) and table.dataset[response].max() < 1
+
+
 def _first_that_fits(spec: Spec, path: Path, options: Iterable[Mapping[str, Any]], rows: int) -> Spec:
     """With the first of these options of the model that can be estimated, or else as it is."""
     for changes in options:
@@ -166,6 +186,10 @@ def _time_and_unit(estimation: Estimation) -> tuple[str | None, str | None]:
     units = [
         found for found in dependence.groupings if found.column != time and not dataset.has_gaps(found.column)
     ]
+    if time and len(np.unique(dataset[time])) == len(
+        dataset
+    ):  # one series, whose slow measures run in spells
+        units = [found for found in units if role_of(dataset, found.column) != "measure"]
     suspects = dependence.structure.suspects
     likely = [one.column for one in units if looks_like_units(dataset, one, suspects[one.column].standing)]
     for name in (*likely, *(found.column for found in units)):
