@@ -13,6 +13,7 @@ from reportgen.data.dataset import ROW
 from reportgen.data.store import Array
 from reportgen.data.table import Table
 from reportgen.errors import ModelError, SpecError
+from reportgen.inference.calibration import CalibrationBins
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.estimation import Estimation
 from reportgen.inference.held_out.accuracy import Accuracy, accuracy_of, held_out_fits
@@ -28,20 +29,12 @@ _MOST_EVENT_BANDS, _EVENTS_A_BAND = 10, 10
 _STEPS_IN_LOG = 2_000  # errors are tallied to one part in so many, for their quantiles
 
 
-class PredictionBands(Struct, frozen=True, eq=False):
+class PredictionBands(CalibrationBins, frozen=True, eq=False):
     """The rows tested, from the lowest predictions to the highest. For events, chances or rates."""
 
     rows: Array
-    sizes: Array
-    expected: Array
-    observed: Array
     rmse: Array
     coverage: Array
-
-    @property
-    def gap(self) -> float:
-        """The mean distance between what was expected and what happened."""
-        return float(np.average(np.abs(self.observed - self.expected), weights=self.sizes))
 
 
 class Validation(Struct, frozen=True, eq=False):
@@ -181,10 +174,10 @@ class _BandTally:
     def result(self) -> PredictionBands:
         sums = {name: values[self._sums["weight"] > 0] for name, values in self._sums.items()}
         return PredictionBands(
-            sums["rows"].round().astype(int),
-            sums["size"],
             sums["expected"] / sums["size"],
             sums["observed"] / sums["size"],
+            sums["size"],
+            sums["rows"].round().astype(int),
             np.sqrt(sums["squared"] / sums["weight"]),
             sums["held"] / sums["weight"],
         )

@@ -2,7 +2,6 @@
 
 from reportgen.checks.overdispersion.detect import Overdispersion
 from reportgen.document.explanations.finding import Advice, Proof, SeriousExplanation
-from reportgen.document.pictures.refits import two_estimates
 from reportgen.language.words import sentences
 
 
@@ -30,11 +29,8 @@ class OverdispersionExplanation(SeriousExplanation[Overdispersion]):
     def caveat(self) -> str:
         return self.say("caveat.overdispersion")
 
-    def proof(self, height: float) -> Proof:
-        assert self.finding.refit is not None
-        return Proof(
-            two_estimates(self.voice, self.finding.refit, self.remedy()), self.say("caption.differences")
-        )
+    def proof(self, height: float) -> Proof | None:
+        return self.before_and_after()
 
     def advice(self) -> Advice:
         return self.covariance_advice("standard_errors: auto")

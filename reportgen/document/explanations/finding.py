@@ -15,6 +15,7 @@ from reportgen.checks.engine.finding import Finding
 from reportgen.checks.engine.stakes import ErrorStake
 from reportgen.document.blocks import Block, Picture
 from reportgen.document.chart import Chart
+from reportgen.document.pictures.refits import two_estimates
 from reportgen.document.sentences.comparisons import step_phrase
 from reportgen.document.sentences.stakes import stake_sentence
 from reportgen.language.voice import Voice
@@ -122,6 +123,14 @@ class CautionExplanation(NoteExplanation[E]):
     @abstractmethod
     def proof(self, height: float) -> Proof | None:
         """None where no picture would add to the words."""
+
+    def before_and_after(self) -> Proof | None:
+        """The proof of a finding that has only its refit to show."""
+        if self.finding.refit is None:
+            return None
+        return Proof(
+            two_estimates(self.voice, self.finding.refit, self.remedy()), self.say("caption.differences")
+        )
 
     @abstractmethod
     def advice(self) -> Advice: ...
