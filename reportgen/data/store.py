@@ -10,48 +10,59 @@ from itertools import pairwise
 from typing import IO, Any
 
 import numpy as np
-from msgspec import Struct
 from numpy.typing import NDArray
 
 from reportgen.errors import needs_temporary_space
 
 Array = NDArray[Any]
 
-MEMORY_BUDGET_BYTES = 96 * 1024 * 1024
+MEMORY_BUDGET_BYTES = 144 * 1024 * 1024
+
+_JOINED_ROWS = 1 << 19  # a slice across two chunks is a copy, so short ones are joined
 
 
-class _Spilled(Struct, frozen=True):
-    offset: int
-    dtype: np.dtype[Any]
+class _Chunk:
+    """Some of a column's values: in memory, or else at an offset in the spool's file."""
+
+    def __init__(self, values: Array) -> None:
+        self.values: Array | None = values
+        self.dtype, self.nbytes, self.offset = values.dtype, values.nbytes, 0
 
 
 class Spool:
-    """Holds the chunks of one table's columns. Those past the budget go to a nameless temporary file."""
+    """Holds the chunks of one table's columns. Once they pass the budget, all go to a nameless file."""
 
     def __init__(self) -> None:
+        self._in_memory: weakref.WeakSet[_Chunk] = weakref.WeakSet()
         self._bytes_in_memory = 0
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
-    def keep(self, values: Array) -> Array | _Spilled:
+    def keep(self, values: Array) -> _Chunk:
+        chunk = _Chunk(values)
         with self._lock, needs_temporary_space():
-            return self._keep(values)
+            self._in_memory.add(chunk)
+            self._bytes_in_memory += chunk.nbytes
+            if self._bytes_in_memory > MEMORY_BUDGET_BYTES:  # some may be of columns that are gone
+                self._bytes_in_memory = sum(held.nbytes for held in self._in_memory)
+            if self._file or self._bytes_in_memory > MEMORY_BUDGET_BYTES:
+                self._spill()
+        return chunk
 
-    def _keep(self, values: Array) -> Array | _Spilled:
-        if self._bytes_in_memory + values.nbytes <= MEMORY_BUDGET_BYTES:
-            self._bytes_in_memory += values.nbytes
-            return values
+    def _spill(self) -> None:
         if self._file is None:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the spool
             weakref.finalize(self, _discard, self._file)
-        offset = self._file.seek(0, 2)
-        self._file.write(np.ascontiguousarray(values).data)
-        self._file.flush()  # so that a full disk shows here, and not on a later read
-        return _Spilled(offset, values.dtype)
+        for chunk in list(self._in_memory):
+            chunk.offset = self._file.seek(0, 2)
+            self._file.write(np.ascontiguousarray(chunk.values).data)
+            self._file.flush()  # so that a full disk shows here, and not on a later read
+            chunk.values = None
+            self._in_memory.remove(chunk)
 
-    def read(self, chunk: Array | _Spilled, start: int, stop: int) -> Array:
-        if not isinstance(chunk, _Spilled):
-            return chunk[start:stop]
+    def read(self, chunk: _Chunk, start: int, stop: int) -> Array:
+        if (values := chunk.values) is not None:
+            return values[start:stop]
         assert self._file is not None
         # Plain reads, because the pages of a memory map would count as the process's memory.
         with self._lock:
@@ -69,12 +80,19 @@ class StoredColumn:
 
     def __init__(self, spool: Spool) -> None:
         self._spool = spool
-        self._chunks: list[Array | _Spilled] = []
+        self._chunks: list[_Chunk] = []
         self._starts = [0]
+        self._joined = 0  # how many of the chunks are long enough
 
     def append(self, values: Array) -> None:
         self._chunks.append(self._spool.keep(values))
         self._starts.append(self._starts[-1] + len(values))
+        first = self._joined
+        if len(self) - self._starts[first] >= _JOINED_ROWS:
+            if self._chunks[first + 1 :] and self._chunks[first].values is not None:
+                self._chunks[first:] = [self._spool.keep(self[self._starts[first] :])]
+                del self._starts[first + 1 : -1]
+            self._joined = len(self._chunks)
 
     def __len__(self) -> int:
         return self._starts[-1]
