@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+from matplotlib.colors import to_rgb
 from matplotlib.markers import MarkerStyle
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox
@@ -29,8 +30,8 @@ class Canvas(ABC):
         """NaN breaks the line."""
 
     @abstractmethod
-    def image(self, pixels: Array, frame: Bbox) -> None:
-        """RGBA bytes, with the bottom row first."""
+    def image(self, opacities: Array, colour: str, frame: Bbox) -> None:
+        """Cells of one colour. Each has a byte, and the bottom row is first."""
 
     @abstractmethod
     def _dots(self, x: Array, y: Array, colour: str, size: float, alpha: float) -> None: ...
@@ -89,3 +90,9 @@ class Canvas(ABC):
     ) -> None:
         x0, y0, x1, y1 = (np.ravel(part) for part in np.broadcast_arrays(left, bottom, right, top))
         self.polygons(np.transpose([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], (2, 0, 1)), colour, alpha)
+
+
+def shades(colour: str) -> Array:
+    """Its RGBA bytes at each opacity."""
+    rgb = np.tile(np.multiply(to_rgb(colour), 255), (256, 1))
+    return np.column_stack([rgb, np.arange(256)]).astype(np.uint8)

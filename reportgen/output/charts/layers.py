@@ -1,7 +1,6 @@
 """How each kind of layer is drawn, in the frame and in the legend."""
 
 import numpy as np
-from matplotlib.colors import to_rgb
 from msgspec.structs import replace
 
 from reportgen.data.store import Array
@@ -87,8 +86,6 @@ def _density(canvas: Canvas, frame: Frame, layer: Density, style: Style) -> None
     columns = ((frame.x(layer.x) - box.x0) / box.width * shape[1]).astype(int)
     cells = np.ravel_multi_index((rows, columns), shape, mode="clip")
     counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
-    pixels = np.empty((*shape, 4), np.uint8)
-    pixels[..., :3] = np.multiply(to_rgb(style.colour), 255)
     # A lone row must stay visible beside a cell of thousands.
-    pixels[..., 3] = (counts > 0) * (50 + 150 * np.sqrt((counts - 1).clip(0) / max(counts.max() - 1, 1)))
-    canvas.image(pixels, box)
+    opacities = (counts > 0) * (50 + 150 * np.sqrt((counts - 1).clip(0) / max(counts.max() - 1, 1)))
+    canvas.image(opacities.astype(np.uint8), style.colour, box)

@@ -22,7 +22,7 @@ from numpy.typing import ArrayLike
 
 from reportgen.data.store import Array
 from reportgen.output.charts import lettering
-from reportgen.output.charts.canvas import Align, Canvas
+from reportgen.output.charts.canvas import Align, Canvas, shades
 from reportgen.output.charts.theme import Style
 
 
@@ -43,9 +43,9 @@ class PngCanvas(Canvas):
         line.set_dashes(style.dashes or (None, None))
         self._add(line)
 
-    def image(self, pixels: Array, frame: Bbox) -> None:
+    def image(self, opacities: Array, colour: str, frame: Bbox) -> None:
         image = BboxImage(TransformedBbox(frame, self._points), origin="lower", interpolation="nearest")
-        image.set_data(pixels)
+        image.set_data(shades(colour)[opacities])
         image.set_zorder(0)
         self._figure.add_artist(image)
 

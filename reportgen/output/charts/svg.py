@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from reportgen.assets import FONT_FAMILY
 from reportgen.data.store import Array
-from reportgen.output.charts.canvas import Align, Canvas
+from reportgen.output.charts.canvas import Align, Canvas, shades
 from reportgen.output.charts.theme import TEXT_SIZE, Style
 
 _ANCHORS = {"left": "", "center": ' text-anchor="middle"', "right": ' text-anchor="end"'}
@@ -39,11 +39,13 @@ class SvgCanvas(Canvas):
         steps = zip(commands, points[is_placed].tolist(), strict=True)
         self._stroke("".join(f"{command}{a:.2f} {b:.2f}" for command, (a, b) in steps), style, width, alpha)
 
-    def image(self, pixels: Array, frame: Bbox) -> None:
+    def image(self, opacities: Array, colour: str, frame: Bbox) -> None:
         from PIL import Image
 
         png = io.BytesIO()
-        Image.fromarray(pixels[::-1].repeat(_PIXELS_PER_CELL, 0).repeat(_PIXELS_PER_CELL, 1)).save(png, "PNG")
+        image = Image.fromarray(opacities[::-1].repeat(_PIXELS_PER_CELL, 0).repeat(_PIXELS_PER_CELL, 1))
+        image.putpalette(shades(colour).tobytes(), "RGBA")
+        image.save(png, "PNG")
         self._elements.append(
             f'<image href="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}" '
             f'x="{frame.x0:.2f}" y="{self.height - frame.y1:.2f}" width="{frame.width:.2f}" '
