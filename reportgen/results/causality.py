@@ -1,6 +1,7 @@
 """What the data can say about cause: the link before and after adjustment, and how robust it is."""
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -9,7 +10,7 @@ from reportgen.checks.engine.balance import measure_balance
 from reportgen.checks.engine.context import CheckContext, can_compare
 from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.remedies import try_refit
-from reportgen.inference.estimates import Estimate
+from reportgen.inference.estimates import Contrast, Estimate
 from reportgen.inference.inference import Inference
 from reportgen.results.judgement import Causality
 from reportgen.spec.terms import Factor
@@ -25,7 +26,8 @@ def assess_causality(context: CheckContext) -> Causality:
     is_alike = all(one.p_value * len(compared) >= _ALIKE_P for one in compared)
     balanced = tuple(dict.fromkeys(one.variable for one in compared if is_alike))
     robustness = (None, None) if context.plan.is_rollout else _robustness(context)
-    return Causality(_unadjusted(context), _with_confounders(context), tried, untried, *robustness, balanced)
+    unadjusted = partial(_unadjusted, context.estimation.inference, context.contrast)
+    return Causality(unadjusted, _with_confounders(context), tried, untried, *robustness, balanced)
 
 
 def robustness_value(f: float, critical: float = 0.0) -> float:
@@ -52,13 +54,11 @@ def _robustness(context: CheckContext) -> tuple[float | None, float | None]:
     return robustness_value(f), robustness_value(f, critical)
 
 
-def _unadjusted(context: CheckContext) -> Estimate | None:
-    formula = context.plan.formula
+def _unadjusted(inference: Inference, contrast: Contrast) -> Estimate | None:
+    formula = inference.design.formula
     if len(formula.predictors) == 1:
         return None
-    return _headline(
-        context, try_refit(context.estimation.inference, formula=formula.keeping(context.plan.focus))
-    )
+    return _compared(try_refit(inference, formula=formula.keeping(contrast.variable)), contrast)
 
 
 def _with_confounders(context: CheckContext) -> Estimate | None:
@@ -68,12 +68,8 @@ def _with_confounders(context: CheckContext) -> Estimate | None:
         return None
     for name in names:
         formula = formula.adding(Factor(name))
-    return _headline(context, context.refits.of(Alteration(formula, complete_in=names)))
+    return _compared(context.refits.of(Alteration(formula, complete_in=names)), context.contrast)
 
 
-def _headline(context: CheckContext, inference: Inference | None) -> Estimate | None:
-    return (
-        inference.compare(context.contrast)
-        if inference and can_compare(inference, context.contrast)
-        else None
-    )
+def _compared(inference: Inference | None, contrast: Contrast) -> Estimate | None:
+    return inference.compare(contrast) if inference and can_compare(inference, contrast) else None

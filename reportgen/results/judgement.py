@@ -1,6 +1,6 @@
 """How far the answer can be trusted."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -22,8 +22,9 @@ class Assumption(Struct, frozen=True):
 
 
 class Causality(Struct, frozen=True):
-    # The focus's `overall` with no other predictor; None when there is no other.
-    unadjusted: Estimate | None
+    # The focus's `overall` with no other predictor; None when there is no other. It takes a refit on
+    # every row, which most formats have no use for, so it is made only when called for.
+    unadjusted: Callable[[], Estimate | None]
     # With the declared confounders added too; None when there are none outside the model, or no fit.
     with_confounders: Estimate | None
     tried: tuple[str, ...]  # the columns tried as hidden variables

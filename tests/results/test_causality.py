@@ -14,7 +14,7 @@ def test_the_slope_is_given_before_and_after_each_adjustment():
     table = table.assign(z=table.x + rng.normal(0, 3, len(table)), c=table.x + rng.normal(0, 3, len(table)))
     table["y"] += table.z + table.c
     found = judged(table, predictors=["x", "z"], study={"confounders": ["c"]}, variables=PER_UNIT).causality
-    for ours, formula in ((found.unadjusted, "y ~ x"), (found.with_confounders, "y ~ x + z + c")):
+    for ours, formula in ((found.unadjusted(), "y ~ x"), (found.with_confounders, "y ~ x + z + c")):
         assert ours.value == pytest.approx(smf.ols(formula, table).fit().params["x"])
 
 

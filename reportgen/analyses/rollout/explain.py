@@ -50,7 +50,7 @@ class RolloutPresentation(Presentation[Rollout]):
         voice, rollout = self.voice, self.figures
         yield paths_picture(voice, rollout)
         yield self._table()
-        if unadjusted := self.result.judgement.causality.unadjusted:
+        if unadjusted := self.result.judgement.causality.unadjusted():
             size, span = voice.amounts.signed(unadjusted), voice.amounts.signed_range(unadjusted)
             yield Paragraph(self._say("rollout.unadjusted", others=self._covariates, size=size, range=span))
 

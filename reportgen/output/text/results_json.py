@@ -298,7 +298,7 @@ def _causality(voice: Voice, result: Result) -> Json:
     return {
         "design": voice.spec.study.design,
         "focus": voice.plan.focus,
-        "unadjusted": causality.unadjusted and estimate_json(causality.unadjusted),
+        "unadjusted": (unadjusted := causality.unadjusted()) and estimate_json(unadjusted),
         "with_confounders": causality.with_confounders and estimate_json(causality.with_confounders),
         "columns_tried": causality.tried,
         "robustness_value": causality.robustness,
