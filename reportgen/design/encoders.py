@@ -29,7 +29,9 @@ class Standardisation(Struct, frozen=True):
     spread: float
 
     def apply(self, values: Array) -> Array:
-        return (values - self.centre) / self.spread
+        scaled: Array = np.subtract(values, self.centre, dtype=float)
+        scaled *= 1 / self.spread  # exact, for a power of two
+        return scaled
 
 
 class Encoder(Protocol):

@@ -85,7 +85,8 @@ class Design(Struct, frozen=True, eq=False, dict=True):
 
     def matrix(self, block: Block) -> Array:
         """The design for rows that hold every predictor, fitted or new. Levels go by their code."""
-        columns = np.ones((self.width, len(next(iter(block.values())))))
+        columns = np.empty((self.width, len(next(iter(block.values())))))
+        columns[: self.formula.intercept] = 1.0
         self._fill(columns, block, self.formula.terms)
         return columns.T
 

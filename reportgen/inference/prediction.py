@@ -12,10 +12,12 @@ from reportgen.data.table import Table
 from reportgen.data.values import matching_levels, parse_value
 from reportgen.errors import SpecError
 from reportgen.inference.inference import Inference
-from reportgen.inference.scoring import REASONS, Reason, block_rows, leverages, score
+from reportgen.inference.scoring import REASONS, Reason, leverages, score
 from reportgen.messages import Message
+from reportgen.models.least_squares import block_rows
 from reportgen.spec.schema import Spec
 from reportgen.spec.terms import Formula
+from reportgen.threads import map_in_threads
 
 Range = tuple[float, float]
 
@@ -105,6 +107,6 @@ def leverage_limit(inference: Inference, max_leverage: float) -> float:
         or fit.formula.units
         or gappy(fit.dataset, fit.formula.predictors)
     ):
-        blocks = fit.dataset.blocks(fit.formula.predictors, block_rows(inference))
-        max_leverage = max(float(leverages(inference, block).max()) for block in blocks)
+        blocks = fit.dataset.blocks(fit.formula.predictors, block_rows(fit.design))
+        max_leverage = max(map_in_threads(lambda block: float(leverages(inference, block).max()), blocks))
     return max_leverage * (1 + 1e-9)

@@ -26,9 +26,25 @@ class KeyedSums:
         return _summed(np.concatenate(keys), np.hstack(sums))
 
 
+def add_by_slot(totals: Array, slots: Array, amounts: Iterable[Array]) -> None:
+    """Add each of the amounts to its row of `totals`, at the rows' slots."""
+    low, high = int(slots.min()), int(slots.max())
+    is_dense, from_low = _is_dense(low, high, len(slots)), slots - low
+    for total, values in zip(totals[:, low : high + 1], amounts, strict=True):
+        if is_dense:
+            total += np.bincount(from_low, values)
+        else:
+            np.add.at(total, from_low, values)
+
+
+def _is_dense(low: int, high: int, rows: int) -> bool:
+    """Whether a count for every key between these two is cheaper than visiting the rows' own."""
+    return high - low <= 4 * rows
+
+
 def _summed(keys: Array, amounts: Iterable[Array]) -> tuple[Array, Array]:
     low, high = int(keys.min()), int(keys.max())
-    is_dense = high - low <= 4 * len(keys)  # then counting is cheaper than sorting
+    is_dense = _is_dense(low, high, len(keys))
     distinct, slots = (
         (np.arange(low, high + 1), keys - low) if is_dense else np.unique(keys, return_inverse=True)
     )

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from msgspec import Struct
@@ -16,9 +16,12 @@ from reportgen.models.units.absorption import Absorption, Sweep, add_up
 from reportgen.models.units.fitting import absorb
 from reportgen.models.units.refusals import absorbed_columns
 from reportgen.spec.terms import Formula, Term
+from reportgen.threads import map_in_threads
 
-BLOCK_CELLS = 1 << 17  # about a megabyte, so that a block stays in the processor's cache
+BLOCK_CELLS = 1 << 18  # few enough for the processor's cache, and enough to be worth a thread
 FULL_LEVERAGE = 1 - 1e-9  # such a row is fitted exactly whatever its value, so its residual says nothing
+_STACK_ROWS = 384
+_TALLER = 8  # factors are factored again together, so their rows must far outnumber their columns
 _PEARSON_OVER_DEVIANCE = 2.0
 _DEPENDENT = 1e-10  # the share of a column's length left once the earlier columns are taken out
 _ABSORBED = 1e-8  # the same, once the levels are taken out as well, which is done less exactly
@@ -135,7 +138,7 @@ class LeastSquares(Struct, frozen=True, eq=False, dict=True):
 
     def averaged(self, fits: Sequence["LeastSquares"]) -> "LeastSquares":
         """On these rows, but with the mean cross products of several fits that share its design."""
-        triangle = _upper_factor(np.vstack([fit._triangle for fit in fits])) / math.sqrt(len(fits))
+        triangle = _joint_factor(*(fit._triangle for fit in fits)) / math.sqrt(len(fits))
         deviance = sum(fit.deviance for fit in fits) / len(fits)
         linearisation = self.linearisation and replace(self.linearisation, deviance=deviance)
         return replace(self, _triangle=triangle, linearisation=linearisation)
@@ -230,20 +233,24 @@ class LeastSquares(Struct, frozen=True, eq=False, dict=True):
 
     def scan(self, *extra: str) -> Iterator[tuple[Block, FittedRows]]:
         """Another pass over the rows, with any further columns that the caller needs."""
-        for block in model_blocks(self.dataset, self.design, extra):
-            matrix, response, root_weights = _problem(self.design, block, self.linearisation)
-            fitted = swept = matrix @ self.coefficients
-            freedom: Array | float = 1.0
-            if self.absorbed:
-                codes = self.absorbed.columns.codes(block)
-                matrix, response = _swept(matrix, response, self.absorbed.taken_from(codes))
-                fitted, swept = fitted + add_up(self.levels, codes), matrix @ self.coefficients
-                freedom = 1 - self.absorbed.leverage(codes, root_weights**2)
-            basis = (self._inverse.T @ matrix.T).T
-            basis *= root_weights[:, None]
-            residuals = (response - swept) * root_weights * (self.ss_residual > 0)
-            leverage = np.einsum("ij,ij->i", basis, basis)
-            yield block, FittedRows(basis, root_weights, fitted, residuals, leverage, freedom - leverage)
+        return map_in_threads(
+            lambda block: (block, self._fitted_rows(block)), model_blocks(self.dataset, self.design, extra)
+        )
+
+    def _fitted_rows(self, block: Block) -> FittedRows:
+        matrix, response, root_weights = _problem(self.design, block, self.linearisation)
+        fitted = swept = matrix @ self.coefficients
+        freedom: Array | float = 1.0
+        if self.absorbed:
+            codes = self.absorbed.columns.codes(block)
+            matrix, response = self.absorbed.swept(matrix, response, codes)
+            fitted, swept = fitted + add_up(self.levels, codes), matrix @ self.coefficients
+            freedom = 1 - self.absorbed.leverage(codes, root_weights**2)
+        basis = (self._inverse.T @ matrix.T).T
+        basis *= root_weights[:, None]
+        residuals = (response - swept) * root_weights * (self.ss_residual > 0)
+        leverage = np.einsum("ij,ij->i", basis, basis)
+        return FittedRows(basis, root_weights, fitted, residuals, leverage, freedom - leverage)
 
     @cached_property
     def rows(self) -> FittedRows:
@@ -273,27 +280,37 @@ def without_units(design: Design) -> Design:
 def factor(dataset: Dataset, design: Design, linearisation: Linearisation | None = None) -> LeastSquares:
     """One pass over the rows, and one more for any units."""
 
-    def problem() -> Iterator[tuple[Block, Array, Array, Array]]:
-        return ((block, *_problem(design, block, linearisation)) for block in model_blocks(dataset, design))
+    def problem(block: Block) -> tuple[Block, Array, Array, Array]:
+        return block, *_problem(design, block, linearisation)
 
-    absorbed = absorb(dataset, design, problem()) if design.formula.units else None
-    triangle = np.zeros((0, design.width + 1))
-    for block, matrix, response, root_weights in problem():
+    def block_factor(block: Block) -> Array:
+        matrix, response, root_weights = _problem(design, block, linearisation)
         if absorbed:
-            matrix, response = _swept(matrix, response, absorbed.taken_from(absorbed.columns.codes(block)))
-        done = len(triangle)
-        stacked = np.empty((done + len(root_weights), design.width + 1), order="F")
-        stacked[:done] = triangle
-        np.multiply(matrix, root_weights[:, None], out=stacked[done:, :-1])
-        stacked[done:, -1] = response * root_weights
-        triangle = _upper_factor(stacked)
+            matrix, response = absorbed.swept(matrix, response, absorbed.columns.codes(block))
+        return _weighted_factor(matrix, response, root_weights)
+
+    problems = map_in_threads(problem, model_blocks(dataset, design))
+    absorbed = absorb(dataset, design, problems) if design.formula.units else None
+    triangle = reduce(_joint_factor, map_in_threads(block_factor, model_blocks(dataset, design)))
     if len(triangle) == design.width:  # no row is left over for a residual
         triangle = np.vstack([triangle, np.zeros(design.width + 1)])
     return LeastSquares(dataset, design, triangle, linearisation, absorbed)
 
 
-def _swept(matrix: Array, response: Array, taken: Array) -> tuple[Array, Array]:
-    return (matrix.T - taken.T[:-1]).T, response - taken[:, -1]
+def _weighted_factor(matrix: Array, response: Array, root_weights: Array) -> Array:
+    """Rows are factored in stacks that fit the processor's fastest cache, and then the stacks' factors."""
+    count, width = len(response), matrix.shape[1] + 1
+    stacks = max(count // max(_STACK_ROWS, _TALLER * width), 1)
+    columns = np.empty((width, stacks * math.ceil(count / stacks)))
+    np.multiply(matrix.T, root_weights, out=columns[:-1, :count])
+    np.multiply(response, root_weights, out=columns[-1, :count])
+    columns[:, count:] = 0
+    return _joint_factor(*_upper_factor(columns.reshape(width, stacks, -1).transpose(1, 2, 0)))
+
+
+def _joint_factor(first: Array, *others: Array) -> Array:
+    """Of all the rows that these are the factors of."""
+    return _upper_factor(np.vstack([first, *others])) if others else first
 
 
 def _upper_factor(matrix: Array) -> Array:
@@ -305,8 +322,7 @@ def model_blocks(dataset: Dataset, design: Design, extra: Iterable[str] = ()) ->
 
 
 def block_rows(design: Design) -> int:
-    # Each block is factored along with the triangle so far, so it must be much the taller of the two.
-    return max(BLOCK_CELLS // (design.width + 1), 8 * design.width)
+    return max(BLOCK_CELLS // (design.width + 1), _TALLER * design.width)
 
 
 def _problem(design: Design, block: Block, linearisation: Linearisation | None) -> tuple[Array, Array, Array]:

@@ -15,6 +15,7 @@ from reportgen.checks.engine.unit_remedies import compared_within
 from reportgen.data.store import Array
 from reportgen.inference.estimates import Estimate
 from reportgen.inference.inference import Inference
+from reportgen.models.keyed_sums import add_by_slot
 from reportgen.models.least_squares import model_blocks
 from reportgen.models.units.index import UnitIndex
 from reportgen.models.units.projection import reciprocal
@@ -65,8 +66,7 @@ def _with_unit_means(context: CheckContext, column: str) -> tuple[Inference, Arr
     for block in model_blocks(dataset, design):
         values = design.matrix(block).T[[0, *own]]  # the intercept counts the rows
         squares += np.sum(values[1:] ** 2, axis=1)
-        for total, amounts in zip(sums, values, strict=True):
-            np.add.at(total, index.of(block[column]), amounts)
+        add_by_slot(sums, index.of(block[column]), values)
     means, level = sums[1:] * reciprocal(sums[0]), sums[1:].sum(axis=1) ** 2 / len(dataset)
     shares = (np.sum(means * sums[1:], axis=1) - level) / (squares - level)
     kept = np.flatnonzero((shares > _LEAST_SHARE) & (shares < 1 - _LEAST_SHARE))

@@ -26,6 +26,7 @@ from reportgen.data.store import Spool, StoredColumn
 from reportgen.errors import DataError
 from reportgen.messages import Message
 from reportgen.spec.schema import DataSource
+from reportgen.threads import map_in_threads
 
 _ROWS_WORTH_THREADS = 1_000
 _HOPELESS_LEVELS = 20 * limits.CATEGORY_LEVELS
@@ -42,8 +43,8 @@ def parse(source: Source, requests: Sequence[ColumnRequest], options: DataSource
     """Raises `LateClue` if the decimal mark shows only after some cells were read the other way."""
     parser = _Parser(source, requests, options)
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        for block in source.blocks:
-            parser.add(block, pool)
+        # Blocks are cleaned one at a time, in order, each while the next is read.
+        list(map_in_threads(lambda block: parser.add(block, pool), source.blocks, most_threads=1))
     return parser.finish()
 
 

@@ -12,7 +12,7 @@ from reportgen.data.store import Spool, StoredColumn
 
 _LONGEST_CASED_LABEL = 3
 # Spaces, except those that keep two numbers apart; invisible marks; a full stop after a word.
-_UNSEEN = re.compile(r"(?<!\d) | (?!\d)|[\u200b\u200e\u200f\ufeff\xad]|(?<=[^\W\d])\.$")
+_UNSEEN = re.compile(r" (?<!\d )| (?!\d)|\u200b|\u200e|\u200f|\ufeff|\xad|\.(?<=[^\W\d]\.)$")
 _LEVELS_A_READ = 1 << 16
 _INITIALS = ({"m", "f"}, {"m", "w"}, {"y", "n"}, {"s", "n"}, {"t", "f"})  # of a sex, or of yes and no
 

@@ -6,7 +6,7 @@ is taken from how the other units differ instead.
 
 import math
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 from msgspec import Struct
@@ -15,6 +15,7 @@ from scipy import special
 from reportgen.data.store import Array
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty, unit_length, widest
 from reportgen.inference.residuals.grouping import LEAST_DESIGN_EFFECT, coefficient_directions
+from reportgen.models.keyed_sums import add_by_slot
 from reportgen.models.least_squares import LeastSquares
 from reportgen.models.units.index import UnitIndex
 from reportgen.models.units.refusals import is_constant_within
@@ -52,9 +53,8 @@ def sum_by_unit(fit: LeastSquares, column: str) -> UnitSums:
     for block, rows in fit.scan(column):
         units, roots = index.of(block[column]), rows.root_weights / math.sqrt(fit.mean_weight)
         amounts = (roots * roots, rows.residuals * roots, rows.leverage)
-        by_column = (*(rows.basis.T * roots), *(rows.basis.T * rows.residuals))
-        for total, amount in zip(totals, (*amounts, *by_column), strict=True):
-            np.add.at(total, units, amount)
+        by_column = (column * times for times in (roots, rows.residuals) for column in rows.basis.T)
+        add_by_slot(totals, units, chain(amounts, by_column))
     slots = np.flatnonzero(totals[0])
     totals = totals if len(slots) == index.slots else totals[:, slots]
     sizes, errors, leverage = totals[:3]

@@ -136,13 +136,20 @@ class _Extremes:
         self._fit = fit
         self._seen = 0
         self._kept = np.empty((5, 0))  # the fields of `UnusualRow`
+        self._bars = np.full(3, -np.inf)
 
     def add(self, numbers: Array, rows: FittedRows) -> None:
-        positions = np.arange(self._seen, self._seen + len(numbers))
+        measures = np.array([rows.leverage, *influence(self._fit, rows)])
+        # Only a row that passes the least of those kept can take its place.
+        rivals = np.flatnonzero(~(np.abs(measures) <= self._bars[:, None]).all(axis=0))
+        table = np.hstack([self._kept, [self._seen + rivals, numbers[rivals], *measures[:, rivals]]])
         self._seen += len(numbers)
-        table = np.hstack([self._kept, [positions, numbers, rows.leverage, *influence(self._fit, rows)]])
         cut = max(table.shape[1] - KEPT_BY_EACH_MEASURE, 0)
-        self._kept = table[:, np.unique(np.argpartition(np.abs(table[2:]), cut, axis=1)[:, cut:])]
+        sizes = np.abs(table[2:])
+        largest = np.argpartition(sizes, cut, axis=1)[:, cut:]
+        self._kept = table[:, np.unique(largest)]
+        if cut:
+            self._bars = sizes[np.arange(len(sizes)), largest[:, 0]]
 
     def result(self) -> tuple[UnusualRow, ...]:
         order = np.argsort(-np.nan_to_num(self._kept[4], nan=np.inf), kind="stable")

@@ -142,7 +142,7 @@ def _part_of(design: Design, terms: Sequence[Term], parameters: Array, block: Bl
         first, *second = (
             one.columns(block[f.variable]) for f, one in zip(term, design.encoders_of(term), strict=True)
         )
-        own = parameters[design.spans[term]].reshape(len(first), -1).T @ first
+        own = np.dot(parameters[design.spans[term]].reshape(len(first), -1).T, first)
         total += np.einsum("ij,ij->j", own, second[0]) if second else own[0]
     return total
 

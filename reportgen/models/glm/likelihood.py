@@ -1,5 +1,6 @@
 """Maximum likelihood by reweighted least squares, with Firth's penalty where asked for."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -13,12 +14,14 @@ from reportgen.models.events import EventRows, Separation
 from reportgen.models.glm.distributions import Distribution
 from reportgen.models.glm.unit_offsets import UnitOffsets, best_offsets
 from reportgen.models.least_squares import LeastSquares, Linearisation, factor, model_blocks
+from reportgen.threads import map_in_threads
 
 _MOST_STEPS, _MOST_HALVINGS = 60, 12
 # Newton's decrement: what the next step would take off the deviance.
 _SETTLED, _NEARLY_SETTLED, _SETTLED_FOR_PROFILE = 1e-10, 1e-6, 1e-7
 _RUNS_OFF, _STAYS = 0.5, 1e-5  # a step in a row's linear predictor, when the deviance no longer moves
 _SLOW = 0.5
+_MOST_CHORDS, _CHORD_GAIN = 3, 0.02
 _LEAST_INFORMATION = 1e-13  # of a row, which keeps the factor of full rank far from the fit
 _LONGEST_STEP = 5.0  # under the penalty, whose curvature is known only roughly
 
@@ -75,6 +78,19 @@ class Likelihood(Struct, frozen=True, eq=False):
             now, last = self._advance(now, step, last)
         return now, None
 
+    def approach(self, sampled: Iterate) -> Array:
+        """From a sample's fit, by chord steps: they keep its curvature, and so need no factoring."""
+        inverse = sampled.fit.from_basis(np.eye(sampled.fit.k)) * sampled.fit.n / len(self.dataset)
+        at, before, decrement = sampled.at, sampled.at, math.inf
+        for _ in range(_MOST_CHORDS):
+            scores = self._scores(at)
+            step, last = inverse @ scores, decrement
+            decrement = float(step @ scores) / self.unit
+            if not decrement < _CHORD_GAIN * last:  # the sample is unlike the table
+                return at if decrement < last else before
+            at, before = at + step, at
+        return at
+
     def held_at(self, start: Array, constraint: Constraint, metric: LeastSquares) -> Iterate:
         """The best fit that meets the constraint."""
         now, last = self.iterate(_nearest(start, constraint, metric)), None
@@ -98,10 +114,13 @@ class Likelihood(Struct, frozen=True, eq=False):
 
     def working(self, at: Array, plain: LeastSquares | None = None) -> LeastSquares:
         """The least-squares problem at these coefficients; with `plain`, that of Firth's adjusted scores."""
-        sums, rows = np.zeros(3), partial(self._linearised, at, self._offsets(at), plain, False)
+        sums: list[tuple[float, float, int]] = []
+        rows = partial(self._linearised, at, self._offsets(at), plain, False)
         fit = factor(self.dataset, self.design, Linearisation(partial(rows, sums=sums)))
-        deviance, information = (sums[:2] / sums[2]).tolist()  # by row, since units take a second pass
-        return replace(fit, linearisation=Linearisation(rows, deviance * fit.n, information))
+        # Threads add in any order, which an exact sum forgets. Units take a second pass, so rows are counted.
+        deviance, information, count = map(math.fsum, zip(*sums, strict=True))
+        linearisation = Linearisation(rows, deviance * (fit.n / count), information / count)
+        return replace(fit, linearisation=linearisation)
 
     @property
     def unit(self) -> float:
@@ -112,6 +131,16 @@ class Likelihood(Struct, frozen=True, eq=False):
     def _offsets(self, at: Array) -> UnitOffsets | None:
         return best_offsets(self.dataset, self.design, at) if self.design.formula.within else None
 
+    def _scores(self, at: Array) -> Array:
+        offsets = self._offsets(at)
+
+        def of_block(block: Block) -> Array:
+            matrix = self.design.matrix(block)
+            events, sizes, weights, means = self.rows(block, _index(at, offsets, block, matrix))
+            return np.asarray(np.dot(weights * (events - sizes * means), matrix))
+
+        return np.asarray(sum(map_in_threads(of_block, model_blocks(self.dataset, self.design))))
+
     def _linearised(
         self,
         at: Array,
@@ -120,9 +149,9 @@ class Likelihood(Struct, frozen=True, eq=False):
         is_augmented: bool,
         block: Block,
         matrix: Array,
-        sums: Array | None = None,
+        sums: list[tuple[float, float, int]] | None = None,
     ) -> tuple[Array, Array]:
-        index, distribution = matrix @ at + (offsets.of(block) if offsets else 0.0), self.distribution
+        index, distribution = _index(at, offsets, block, matrix), self.distribution
         events, sizes, weights, means = self.rows(block, index)
         variances = distribution.variance(means)
         information, scores = (
@@ -130,7 +159,8 @@ class Likelihood(Struct, frozen=True, eq=False):
             weights * (events - sizes * means),
         )
         if sums is not None:
-            sums += weights @ distribution.deviances(events, sizes, means), information.sum(), len(index)
+            deviance = weights @ distribution.deviances(events, sizes, means)
+            sums.append((float(deviance), float(information.sum()), len(index)))
         if plain is not None:
             leverage = information * np.sum(plain.to_basis(matrix) ** 2, axis=1) * min(self.unit, 1.0)
             scores = scores + leverage * (0.5 - means / distribution.ceiling)
@@ -170,6 +200,11 @@ class Likelihood(Struct, frozen=True, eq=False):
             running += int(np.sum(moves * side > _RUNS_OFF))
             is_clean &= bool(np.all((moves * side > 0) | (np.abs(moves) < _STAYS)))
         return running, is_clean
+
+
+def _index(at: Array, offsets: UnitOffsets | None, block: Block, matrix: Array) -> Array:
+    """Each row's linear predictor."""
+    return np.asarray(matrix @ at + offsets.of(block) if offsets else matrix @ at)
 
 
 def _bounded(step: Array) -> Array:

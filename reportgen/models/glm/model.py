@@ -275,7 +275,7 @@ def _start(likelihood: Likelihood) -> Array:
         with suppress(ModelError):  # the sample lacks a level, or the table is refused below as well
             best, separation = drawn.maximise(drawn.start())
             if separation is None:
-                return best.at
+                return likelihood.approach(best)
     return likelihood.start()
 
 

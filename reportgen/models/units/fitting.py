@@ -7,6 +7,7 @@ import numpy as np
 from reportgen.data.dataset import Block, Dataset
 from reportgen.data.store import Array
 from reportgen.design.matrix import Design
+from reportgen.models.keyed_sums import add_by_slot
 from reportgen.models.units import refusals
 from reportgen.models.units.absorption import Absorption, UnitColumns, taken_out
 from reportgen.models.units.projection import LevelProjection
@@ -28,8 +29,7 @@ def absorb(
         if are_crossed:
             weights[done : done + len(response)], done = root_weights**2, done + len(response)
         for totals, codes in zip(sums, columns.codes(block), strict=True):
-            for total, values in zip(totals, weighted, strict=True):
-                np.add.at(total, codes, values)
+            add_by_slot(totals, codes, weighted)
     # One column needs only its levels' weights, which are the sums of the intercept.
     projection = (
         columns.projection(dataset, weights)
@@ -45,5 +45,5 @@ def absorb(
         )
     ranks = (0,) if ratio else projection.ranks
     refusals.check_room(len(dataset), design, sum(ranks))
-    effects = [np.ascontiguousarray(own) for own in taken_out(projection, by_level, ratio)]
+    effects = [np.asfortranarray(own) for own in taken_out(projection, by_level, ratio)]
     return Absorption(columns, projection.totals, effects, ranks, products, ratio)

@@ -1,6 +1,5 @@
 """Where reports are made: in this process, in local processes or on Dask, each behind an `Executor`."""
 
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, wait
 from contextlib import contextmanager, suppress
@@ -11,6 +10,7 @@ from msgspec import Struct
 from reportgen.errors import MachineError
 from reportgen.messages import Message
 from reportgen.run.workers.process_pool import ProcessPool
+from reportgen.threads import usable_cores
 
 T = TypeVar("T")
 
@@ -58,8 +58,7 @@ class Workers(Struct, frozen=True):
 
 def default_worker_count() -> int:
     """One for each core that this process may use, up to a limit."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(cores, _MOST_DEFAULT_WORKERS)
+    return min(usable_cores(), _MOST_DEFAULT_WORKERS)
 
 
 @contextmanager
