@@ -18,11 +18,13 @@ _EMPTY = re.compile(
     r"|(?:100% of the time \(likely under|\b0% of the time)"
 )
 _LEAKED = re.compile(r"(?<![\w.])(nan|inf)(?![\w.])|\{[a-z_]+\}")
-_UNCLEAR = re.compile(r"\bno clear|not clear|no two groups stand|cannot tell|too small to matter")
+_UNCLEAR = re.compile(
+    r"\bno clear|not clear|no two groups stand|cannot tell|On the best estimate|too small to matter"
+)
 _SLOPE = re.compile(r"[Ww]here [^,]* higher, .*? about \S+ (?:percentage points? )?(higher|lower)")
 _FIGURE = re.compile(r"(\d+)(?:\.(\d+))?(?: (\w+))?")
 _MULTIPLES = {"million": 1e6, "billion": 1e9, "trillion": 1e12}
-_LARGEST_LOG = 50
+_LARGEST_LOG, _FAR_PAST = 50, 100
 _UNREAD = re.compile(r"<(script|style|pre)\b.*?</\1>|<[^>]*>", re.DOTALL)
 
 
@@ -41,6 +43,13 @@ def faults_of_results(results: Results) -> list[str]:
     return faults
 
 
+def faults_of_size(results: Results, highest: float) -> list[str]:
+    """`highest` is the largest count of any row."""
+    answer = results["answer"] or {}
+    reach = max(abs(answer.get(end) or 0) for end in ("ci_low", "ci_high"))
+    return [f"impossible: {results['headline']}"] * (reach > _FAR_PAST * highest)
+
+
 def disagreements(results: Results) -> Iterator[str]:
     """The ways in which an English headline differs from the figures behind it."""
     headline, answer, validation = results["headline"], results["answer"], results.get("validation")
@@ -54,6 +63,8 @@ def disagreements(results: Results) -> Iterator[str]:
             yield "size"
     elif validation:
         tested = validation["corrected"] or validation
+        if "changes from one period" in headline:
+            yield "subject"
         sizes = _in_any_unit(tested["rmse"]) + _as_ratios(tested["log_rmse"] or 0)
         if "typically off by" in headline and not _quotes(headline, sizes):
             yield "size"

@@ -23,7 +23,7 @@ import numpy as np
 import polars as pl
 
 import reportgen
-from benchmarks.sweep.audit import faults_of_page, faults_of_results
+from benchmarks.sweep.audit import faults_of_page, faults_of_results, faults_of_size
 
 Keys = dict[str, Any]
 
@@ -144,6 +144,8 @@ def ask(spec: Keys, table: pl.DataFrame, page: Path) -> Keys:
             entry["findings"] = [[f["code"], f["severity"], f["text"]] for f in results["findings"]]
             entry["standard_errors"] = results["model"]["standard_errors"]
             faults = faults_of_results(results)
+            if spec["model"]["family"] == "count":
+                faults += faults_of_size(results, float(np.nanmax(table[spec["response"]].to_numpy())))
             faults += faults_of_page(report.save(page).read_text("utf-8"), table.columns)
         except reportgen.InputError as error:
             entry = {"refused": str(error)}

@@ -100,3 +100,25 @@ def test_one_empty_date_does_not_hide_the_time(goal, tmp_path):
 def test_a_count_with_an_open_last_band_is_a_category():
     frame = table().assign(x=["0", "1", "2", "3+"] * 15, y=lambda t: t.noise)
     assert len(build(frame).to_dict()["model"]["coefficients"]) == 5
+
+
+def test_no_correction_answers_with_a_count_far_past_any_seen():
+    rng = np.random.default_rng(0)
+    x, z = np.tile([0, 0.1, 0.2, 0.4, 0.8], 12), np.repeat(["a", "b", "c"], 20)
+    x = np.where(z == "a", 6 * x, x)
+    means = 50 * np.exp(np.where(z == "a", -x, np.where(z == "b", 3 * x, -3 * x)) + 0.15 * x**2)
+    report = build(pd.DataFrame({"x": x, "z": z, "y": rng.poisson(means)}), model={"family": "count"})
+    assert not re.search(r"\d,\d{3}", report.headline)
+
+
+def test_predictions_stay_those_of_the_response():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({name: rng.normal(1, 1, 80).cumsum() for name in "xy"}).assign(
+        year=np.arange(1940, 2020)
+    )
+    assert "change" not in build(frame, predictors=["x"], **PREDICT).headline
+
+
+def test_counts_that_their_units_give_exactly_leave_no_error():
+    frame = table().assign(shop=np.arange(60) // 6, y=lambda t: 1 + t.shop)
+    assert "exactly" in build(frame, model={"family": "count", "within": "shop"}, **PREDICT).headline

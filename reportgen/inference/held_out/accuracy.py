@@ -24,6 +24,7 @@ _HELD_OUT, _FITTED, _AVERAGE, _RIVAL, _KINDS = range(5)  # of error
 _LEAST_FOLDS = 3  # to show how they differ
 SLIGHT_SHARE = 0.1  # of a guess's squared error: the model's is then under a twentieth smaller
 _SEEMING_SHARE, _SEEMING_RATIO = 0.3, 1.25
+_LEAST_ERROR = 1e-12
 _LARGEST_ERROR = 1e60  # in standard deviations; its fourth power still fits a float
 
 
@@ -179,7 +180,8 @@ class _Moments:
         self, first: int, guess: int, size: float, are_alike: bool, overlap: float
     ) -> RootMeanSquares:
         own, fitted, baseline = (self.mean(first + kind) for kind in (_HELD_OUT, _FITTED, guess))
-        own, fitted = (square * (square > ONLY_ROUNDING**2 * baseline) for square in (own, fitted))
+        rounding = max(ONLY_ROUNDING**2 * baseline, _LEAST_ERROR**2)
+        own, fitted = (square * (square > rounding) for square in (own, fitted))
 
         def widest(less: int | None) -> tuple[float, float]:
             by_row, by_fold = self._variances(first, less)

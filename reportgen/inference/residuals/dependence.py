@@ -95,6 +95,8 @@ def measure_dependence(fit: LeastSquares, plan: Plan, structure: Structure) -> D
     groupings.sort(key=lambda one: _priority(one, structure), reverse=True)
     periods = measured.pop(time, None) if time else None
     serial = _serial(ordered, time, list(measured.values())) if time else None
+    if structure.partial_time:
+        serial = _serial(fit, structure.partial_time, [])
     is_unchecked = structure.has_unused_dates or bool(time and not serial and not groupings)
     has_own_order = plan.spec.time or plan.repeats_rows
     if not has_own_order and (not time or has_ties) and not (serial and (serial.unit or _is_plain(serial))):

@@ -9,6 +9,7 @@ from reportgen.data.table import Table
 from reportgen.errors import ModelError
 from reportgen.inference.estimation import Estimation, estimate
 from reportgen.inference.forms import best_forms
+from reportgen.inference.views import ModelView
 from reportgen.models.registry import fit_model
 from reportgen.results.goals import serves_goal
 from reportgen.results.judge import judge
@@ -64,6 +65,8 @@ def _next_step(current: Judged, may_search: bool, keeps_rows: bool) -> Judged | 
         amendments = [
             Amendment(time=one.time) if one.in_changes or _asks_for_lags(one) else one for one in amendments
         ]
+    if table.plan.spec.study.goal == "predict":  # it is the response that was asked for, not its change
+        amendments = [Amendment(time=one.time) if one.in_changes else one for one in amendments]
     if changes := [one for one in amendments if one.in_changes]:
         return _judged(amend(table, changes))  # the other findings were about the levels
     lags = [one for one in amendments if _asks_for_lags(one)]
@@ -105,8 +108,14 @@ def _searched(table: Table, bent: Collection[str]) -> Judged | None:
 
 
 def _judged(table: Table) -> Judged | None:
+    """None for a model that cannot be fitted, or whose answer no row could give."""
     try:
         estimation = estimate(table)
     except ModelError:
+        return None
+    compared = estimation.focus.swing or estimation.focus.overall
+    if table.plan.spec.study.goal == "explain" and ModelView(estimation.inference).is_impossible(
+        compared.estimate
+    ):
         return None
     return Judged(estimation, judge(estimation))
