@@ -101,12 +101,7 @@ def _read_case(
 def leverage_limit(inference: Inference, max_leverage: float) -> float:
     """A case with more is further from the rest than any row, whatever their weights and units."""
     fit = inference.working
-    if (
-        fit.formula.weights
-        or fit.linearisation
-        or fit.formula.units
-        or gappy(fit.dataset, fit.formula.predictors)
-    ):
+    if fit.formula.units or gappy(fit.dataset, fit.formula.predictors):
         blocks = fit.dataset.blocks(fit.formula.predictors, block_rows(fit.design))
         max_leverage = max(map_in_threads(lambda block: float(leverages(inference, block).max()), blocks))
     return max_leverage * (1 + 1e-9)

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
@@ -85,30 +84,26 @@ class Categories(Cleaner):
         spellings = self._categories.to_series().to_list()
         labels = [_label(spelling or "") for spelling in spellings]
         missing = self._missing_marks(distinct := set(labels))
-        lowered = {label.casefold() for label in distinct - missing}
-        has_case_twins = len(lowered) < len(distinct - missing)
-        ignores_case = has_case_twins and not has_meaningful_case(distinct - missing)
-        members: defaultdict[str, list[int]] = defaultdict(list)
-        for code, label in enumerate(labels):
-            if label not in missing:
-                labels[code] = (
-                    tidy(self.value_labels[label]) or label if label in self.value_labels else label
-                )
-                identity = level_identity(labels[code])
-                members[identity.casefold() if ignores_case else identity].append(code)
-        self.has_merged = any(len(codes) > 1 for codes in members.values()) and not self.value_labels
-        counts = self._count(len(labels)) if self.has_merged else np.zeros(len(labels))
-        # Of several spellings, the level takes the commonest.
-        named = {
-            labels[min(codes, key=lambda c: (-counts[c], labels[c])) if codes[1:] else codes[0]]: codes
-            for codes in members.values()
-        }
-        levels = self._sorted(list(named))
-        recoded = [-1] * (len(labels) + 1)
-        for index, level in enumerate(levels):
-            for code in named[level]:
-                recoded[code] = index
-        self.values = self.values.like(map(np.array(recoded, np.int32).take, self.values.parts()))
+        present = distinct - missing
+        has_case_twins = len(set(map(str.casefold, present))) < len(present)
+        codes = [code for code, label in enumerate(labels) if label not in missing]
+        labels = [labels[code] for code in codes]
+        if self.value_labels:
+            labels = [tidy(self.value_labels.get(label, "")) or label for label in labels]
+        identities = [*map(level_identity, labels)]
+        if has_case_twins and not has_meaningful_case(present):
+            identities = [*map(str.casefold, identities)]
+        names = dict(zip(identities, labels, strict=True))
+        if len(names) < len(labels):  # of several spellings, the level takes the commonest
+            self.has_merged = not self.value_labels
+            counts = self._count(len(spellings))[codes] * self.has_merged
+            ranked = sorted(zip(-counts, labels, identities, strict=True), reverse=True)
+            names = {identity: label for _, label, identity in ranked}
+        levels = self._sorted(list(names.values()))
+        places = dict(zip(levels, range(len(levels)), strict=True))
+        recoded = np.full(len(spellings) + 1, self.blank)
+        recoded[codes] = [places[names[identity]] for identity in identities]
+        self.values = self.values.like(map(recoded.take, self.values.parts()))
         return Column(self.request.name, "category", tuple(levels))
 
     def _store(self, levels: StoredLevels, cells: pl.Series) -> Array:
@@ -135,7 +130,8 @@ class Categories(Cleaner):
 
     def _sorted(self, levels: list[str]) -> list[str]:
         """In the file's order if it gives one, else by size, by the calendar, or as in a dictionary."""
-        levels.sort(key=lambda level: (unicodedata.normalize("NFD", level).casefold(), level))
+        levels = pl.Series(levels, dtype=pl.String).sort().to_list()
+        levels.sort(key=lambda level: unicodedata.normalize("NFD", level).casefold())
         declared = [*map(tidy, self.value_labels.values())]
         if declared := declared or [*map(_label, () if self._declared is None else self._declared)]:
             ranks = {label: rank for rank, label in reversed(list(enumerate(declared)))}

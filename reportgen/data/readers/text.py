@@ -33,8 +33,8 @@ class TextFile:
         self._path, self._longest_line = path, longest_line or limits.LINE_BYTES
         file = request.resources.enter_context(path.open("rb"))
         self._file: BufferedIOBase = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-        self._ahead = self._read(_SMALLEST_LAST_CHUNK)
-        self._first, self._ended = self._next_bytes(CHUNK_BYTES)
+        self._ahead = self._read(CHUNK_BYTES)
+        self._first, self._ended = self._next_bytes()
         # A character cut in two would spoil the detection. UTF-16 must keep an even length.
         is_whole = self._ended or self._first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         start = self._first if is_whole else self._first[: _last_line_end(self._first) or None]
@@ -94,11 +94,10 @@ class TextFile:
                         limit=self._longest_line >> 20,
                     )
                 )
-            raw, ended = self._next_bytes(CHUNK_BYTES)
+            raw, ended = self._next_bytes()
 
-    def _next_bytes(self, size: int) -> tuple[bytes, bool]:
-        raw = self._ahead + self._read(size) if len(self._ahead) == _SMALLEST_LAST_CHUNK else self._ahead
-        self._ahead = self._read(_SMALLEST_LAST_CHUNK)
+    def _next_bytes(self) -> tuple[bytes, bool]:
+        raw, self._ahead = self._ahead, self._read(CHUNK_BYTES)
         ended = len(self._ahead) < _SMALLEST_LAST_CHUNK
         return (raw + self._ahead if ended else raw), ended
 

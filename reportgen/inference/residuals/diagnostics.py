@@ -35,10 +35,7 @@ class Diagnostics(Struct, frozen=True):
     durbin_watson: TestStatistic | None
     # The most extreme rows by each of the three measures, largest Cook's distance first.
     unusual_rows: tuple[UnusualRow, ...]
-
-    @property
-    def max_leverage(self) -> float:
-        return max((row.leverage for row in self.unusual_rows), default=1.0)
+    max_leverage: float  # that a row would have with a weight of 1
 
 
 def influence(fit: LeastSquares, rows: FittedRows) -> tuple[Array, Array]:
@@ -52,19 +49,20 @@ def influence(fit: LeastSquares, rows: FittedRows) -> tuple[Array, Array]:
 
 def diagnose(fit: LeastSquares) -> Diagnostics:
     spread, bend, extremes = _BreuschPagan(fit), _Reset(fit), _Extremes(fit)
-    steps, previous = 0.0, np.empty(0)
+    steps, farthest, previous = 0.0, 0.0, np.empty(0)
     has_tests = fit.ss_residual and not (fit.linearisation or fit.absorbed)
     for block, rows in fit.scan():
         extremes.add(block[ROW], rows)
+        farthest = max(farthest, float(np.max(rows.leverage / rows.root_weights**2)))
         if has_tests:
             spread.add(rows)
             bend.add(rows)
             steps += float(np.sum(np.diff(np.concatenate([previous, rows.residuals])) ** 2))
             previous = rows.residuals[-1:]
     if not has_tests:
-        return Diagnostics(None, None, None, extremes.result())
+        return Diagnostics(None, None, None, extremes.result(), farthest)
     return Diagnostics(
-        spread.result(), bend.result(), TestStatistic(steps / fit.ss_residual), extremes.result()
+        spread.result(), bend.result(), TestStatistic(steps / fit.ss_residual), extremes.result(), farthest
     )
 
 
@@ -83,7 +81,7 @@ class _BreuschPagan:
             regressors = regressors / rows.root_weights[:, None] * math.sqrt(self._fit.mean_weight)
             self._gram += regressors.T @ regressors
         excess = (rows.residuals / self._fit.rmse) ** 2 - 1
-        self._cross += regressors.T @ np.array([excess, np.ones(len(excess))]).T
+        self._cross += np.dot([excess, np.ones(len(excess))], regressors).T
         self._squares += float(excess @ excess)
 
     def result(self) -> TestStatistic | None:
@@ -112,7 +110,7 @@ class _Reset:
         powers = np.array([squares, squares * fitted])
         self._gram += powers @ powers.T
         self._cross += powers @ rows.residuals
-        self._shared += (powers @ rows.basis).T
+        self._shared += np.dot(powers, rows.basis).T
 
     def result(self) -> TestStatistic | None:
         fit = self._fit
