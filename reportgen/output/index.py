@@ -63,7 +63,9 @@ class IndexRenderer(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def _drawings(self) -> Drawings:
-        return draw(filter(None, [self.index.picture]), self.look)
+        # The reports were drawn by workers, so this process would have to load the plotting library.
+        picture = self.index.picture
+        return self.processes.warm(partial(draw, [picture], self.look)) if picture else {}
 
     @cached_property
     def _pages(self) -> dict[str, FirstPage]:

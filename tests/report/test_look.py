@@ -155,4 +155,4 @@ def test_right_to_left_text_in_a_picture_is_joined_and_starts_on_the_right():
     assert tallest(alef + 3 * seen) > 0.8
     assert shaped_outline(3 * seen).get_extents().x1 < 2.7 * shaped_outline(seen).get_extents().x1
     chart = Chart(Axis(alef + seen, 0, 1, ()), Axis("plain", 0, 1, ()), ())
-    assert re.findall(">([^<> ]+)</text>", paint_svg(chart, "#000000")) == ["plain"]
+    assert re.findall(">([^<> ]+)</text>", paint_svg(chart, "#000000").content()) == ["plain"]

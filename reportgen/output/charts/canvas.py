@@ -16,7 +16,7 @@ from reportgen.output.charts import lettering
 from reportgen.output.charts.theme import LINE_HEIGHT, TEXT_SIZE, Style
 
 Align = Literal["left", "center", "right"]
-_ALIGNMENT = {"left": 0.0, "center": 0.5, "right": 1.0}
+ALIGNMENT = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 
 class Canvas(ABC):
@@ -48,7 +48,7 @@ class Canvas(ABC):
         for i, line in enumerate(lines):
             baseline = top - i * LINE_HEIGHT
             if (outline := lettering.shaped_outline(line)) is not None:
-                start = x - _ALIGNMENT[align] * outline.get_extents().x1
+                start = x - ALIGNMENT[align] * outline.get_extents().x1
                 self._fill(outline.transformed(Affine2D().translate(start, baseline)), colour, 1)
             else:
                 self._write(x, baseline, line, colour, align)

@@ -1,8 +1,11 @@
 """The small boxes and arrows that show the ways a link could arise."""
 
+from collections import defaultdict
+
 import numpy as np
 from msgspec.structs import replace
 
+from reportgen.data.store import Array
 from reportgen.document.chart import CausalReading, Diagram
 from reportgen.output.charts import theme
 from reportgen.output.charts.canvas import Canvas
@@ -39,16 +42,16 @@ def _share(reading: CausalReading) -> float:
 
 def _draw_row(canvas: Canvas, diagram: Diagram, across: float, floor: float, accent: str) -> None:
     top, bottom = floor + _TOP, floor + _BOTTOM
+    # Shapes are gathered by colour, as a PDF takes one path far faster than many.
+    boxes, arrows = (defaultdict[str, list[tuple[float, ...]]](list) for _ in range(2))
+    names: list[tuple[float, float, list[str]]] = []
 
     def box(x: float, y: float, width: float, text: str, colour: str, height: float = _BOX_HEIGHT) -> None:
-        canvas.boxes(x - width / 2, y - height / 2, x + width / 2, y + height / 2, colour, 0.13)
-        canvas.text(x, y, wrap(text, width - 6, int(height // 11)), theme.INK, "center")
+        boxes[colour].append((x - width / 2, y - height / 2, x + width / 2, y + height / 2))
+        names.append((x, y, wrap(text, width - 6, int(height // 11))))
 
     def arrow(x0: float, y0: float, x1: float, y1: float, colour: str) -> None:
-        tip, way = np.array([x1, y1]), np.array([x1 - x0, y1 - y0]) / np.hypot(x1 - x0, y1 - y0)
-        base, side = tip - 6 * way, 2.8 * np.array([-way[1], way[0]])
-        canvas.line([x0, base[0]], [y0, base[1]], Style(colour), 1.2)
-        canvas.polygons(np.array([[tip, base + side, base - side]]), colour)
+        arrows[colour].append((x0, y0, x1, y1))
 
     shares = np.array([_share(reading) for reading in diagram.readings])
     unit = across / shares.sum()
@@ -77,3 +80,17 @@ def _draw_row(canvas: Canvas, diagram: Diagram, across: float, floor: float, acc
                 canvas.line([centre, edge], [middle + 15, top], Style(theme.ALERT, dashes=(1, 2.5)), 1)
             else:
                 arrow(centre, middle + 15, edge, top, theme.ALERT)
+    for colour, edges in boxes.items():
+        left, lower_edge, right, upper_edge = np.transpose(edges)
+        canvas.boxes(left, lower_edge, right, upper_edge, colour, 0.13)
+    for colour, ends in arrows.items():
+        _draw_arrows(canvas, np.array(ends)[:, :2], np.array(ends)[:, 2:], colour)
+    for name in names:
+        canvas.text(*name, theme.INK, "center")
+
+
+def _draw_arrows(canvas: Canvas, starts: Array, tips: Array, colour: str) -> None:
+    ways = (tips - starts) / np.linalg.norm(tips - starts, axis=1, keepdims=True)
+    bases, sides = tips - 6 * ways, ways[:, ::-1] * (-2.8, 2.8)
+    canvas.segments(tuple(starts.T), tuple(bases.T), Style(colour), 1.2)
+    canvas.polygons(np.stack([tips, bases + sides, bases - sides], axis=1), colour)

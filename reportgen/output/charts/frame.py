@@ -52,11 +52,11 @@ def draw_frame(canvas: Canvas, chart: Chart, width: float) -> tuple[Frame, list[
     canvas.text((left + width) / 2, len(x_label) * LINE_HEIGHT / 2 + 1, x_label, theme.INK, "center")
 
     heights = frame.y([at for at, _ in chart.y.ticks])
-    for height, lines in zip(heights, names, strict=True):
-        canvas.text(left - _GAP, height, lines, theme.MUTED if chart.y.grid else theme.INK, "right")
     if chart.y.grid:
         canvas.segments((left, heights), (frame.box.x1, heights), Style(theme.GRID), 0.6)
     _x_ticks(canvas, frame, width)
+    for height, lines in zip(heights, names, strict=True):
+        canvas.text(left - _GAP, height, lines, theme.MUTED if chart.y.grid else theme.INK, "right")
     return frame, keys
 
 

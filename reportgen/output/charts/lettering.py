@@ -58,10 +58,15 @@ def _family_with(character: str) -> str | None:
 
 
 @cache
+def is_in_typeface(character: str) -> bool:
+    return bool(get_font(FONT_FILES[400]).get_char_index(ord(character)))
+
+
+@cache
 def _advance(character: str) -> float:
-    face = get_font(FONT_FILES[400])
-    if not face.get_char_index(ord(character)):
+    if not is_in_typeface(character):
         return TEXT_SIZE  # a fallback font will draw it; few of its characters are wider
+    face = get_font(FONT_FILES[400])
     face.set_size(TEXT_SIZE, 72)
     return face.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536
 

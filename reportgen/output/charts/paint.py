@@ -18,8 +18,8 @@ _NAME_HEIGHT = 24  # on two lines
 C = TypeVar("C", bound=Canvas)
 
 
-def paint_svg(chart: Chart | Diagram, colour: str, for_phone: bool = False) -> str:
-    return _paint(SvgCanvas, chart, colour, for_phone).content()
+def paint_svg(chart: Chart | Diagram, colour: str, for_phone: bool = False) -> SvgCanvas:
+    return _paint(SvgCanvas, chart, colour, for_phone)
 
 
 def paint_png(chart: Chart | Diagram, colour: str) -> bytes:

@@ -5,7 +5,7 @@ import hashlib
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -22,7 +22,14 @@ from reportgen.output.pages.fonts import PLACEHOLDERS, data_url, with_fonts
 from reportgen.output.pages.terms import TermMarker
 
 FONT_SCHEME = "font:"
-Drawings = Mapping[Picture, Markup]
+
+
+class Drawing(NamedTuple):
+    on_screen: Markup
+    in_print: Markup
+
+
+Drawings = Mapping[Picture, Drawing]
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -32,15 +39,25 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 
 def draw(pictures: Iterable[Picture], look: Look) -> Drawings:
-    return {picture: _element(picture, look, for_phone=False) for picture in pictures}
-
-
-def _element(picture: Picture, look: Look, for_phone: bool) -> Markup:
     from reportgen.output.charts.paint import paint_svg
 
-    attributes, _, content = (
-        paint_svg(picture.chart, look.colour, for_phone).removeprefix("<svg").partition(">")
-    )
+    canvases = ((picture, paint_svg(picture.chart, look.colour)) for picture in pictures)
+    return {
+        picture: Drawing(
+            _element(picture, canvas.content()), _element(picture, canvas.content(for_print=True))
+        )
+        for picture, canvas in canvases
+    }
+
+
+def _for_phone(picture: Picture, look: Look) -> Markup:
+    from reportgen.output.charts.paint import paint_svg
+
+    return _element(picture, paint_svg(picture.chart, look.colour, for_phone=True).content(), for_phone=True)
+
+
+def _element(picture: Picture, svg: str, for_phone: bool = False) -> Markup:
+    attributes, _, content = svg.removeprefix("<svg").partition(">")
     kind = "for-phone" if for_phone else "half" if picture.chart.half else "for-desk"
     element = Markup('<svg role="img" class="{}"{}><title>{}</title>{}')
     return element.format(kind, Markup(attributes), picture.alt, Markup(content))
@@ -59,9 +76,10 @@ def render_template(
 
     def svg(picture: Picture) -> Markup:
         """A wide chart shrunk to a phone could not be read, so a screen gets a narrow one too."""
-        if for_print or picture.chart.half:
-            return drawings[picture]
-        return drawings[picture] + _element(picture, look, for_phone=True)
+        on_screen, in_print = drawings[picture]
+        if for_print:
+            return in_print
+        return on_screen if picture.chart.half else on_screen + _for_phone(picture, look)
 
     try:
         page = (

@@ -7,10 +7,10 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
-from reportgen.assets import FONT_FILES
+from reportgen.assets import FONT_FAMILY, FONT_FILES
 from reportgen.errors import MachineError, SpecError, needs_temporary_space
 from reportgen.messages import Message
 from reportgen.output.look import Look
@@ -18,7 +18,15 @@ from reportgen.output.pages.html import FONT_SCHEME
 
 PageAtScales = Callable[[float, float], str]  # of page one, and of the later pages
 PAGE_ONE_END = "page-one-end"
-_SIGN_BEFORE_MONEY = re.compile("(?<=[+−±])(?=[$€£¥₹₩₽₺])")  # where a line would otherwise break
+# Where a line would otherwise break. A picture's text has no lines, and a place for each character.
+_SIGN_BEFORE_MONEY = re.compile("([+−±])(?=[$€£¥₹₩₽₺](?![^<]*</text>))")
+_STYLE = re.compile("<style>(.*?)</style>", re.DOTALL)
+# This rule must stay in the page, or an SVG's own width and height would outrank it.
+_PICTURES_SIZE = ".picture > svg { width: 100%; height: auto }"
+# The pictures' letters are placed for our typeface, whatever a user's style sheet has.
+_PICTURES_FACE = (
+    f'@font-face {{ font-family: "{FONT_FAMILY}"; font-weight: 400; src: url("{FONT_SCHEME}400") }}'
+)
 _PANGO_HINT = Message(
     "A PDF needs Pango. Install it with `apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0`, "
     "`dnf install pango` or `brew install pango`, or use --format html."
@@ -69,14 +77,7 @@ def _typeset(
         with needs_temporary_space(), _watching_for_lost_content() as missing:
             first, later = list(scales), list(scales)
             while True:
-                page = weasyprint.HTML(
-                    string=_SIGN_BEFORE_MONEY.sub("\u2060", html_at(first[0], later[0])),
-                    url_fetcher=_fetcher(),
-                    base_url="unavailable:/",
-                )
-                document = page.render(
-                    font_config=_fonts(tuple(look.templates.values())), pdf_variant="pdf/ua-1"
-                )
+                document = _typesetter(tuple(look.templates.values())).lay_out(html_at(first[0], later[0]))
                 overflows = any(PAGE_ONE_END in one.anchors for one in document.pages[1:])
                 if overflows and first[1:]:
                     first.pop(0)
@@ -108,10 +109,30 @@ def load_weasyprint() -> Any:
     return weasyprint
 
 
-@lru_cache(maxsize=1)
-def _fonts(_templates: tuple[str, ...]) -> Any:
-    """Each new configuration leaks memory, but one that a template added fonts to must not serve another."""
-    return load_weasyprint().text.fonts.FontConfiguration()
+class _Typesetter:
+    """What the pages made from one set of templates share: their fonts and their parsed style sheets."""
+
+    def __init__(self, templates: tuple[str, ...]) -> None:
+        self._weasyprint, self._has_only_ours = load_weasyprint(), not templates
+        self._fonts = self._weasyprint.text.fonts.FontConfiguration()
+        self._parsed = lru_cache(maxsize=8)(
+            partial(self._weasyprint.CSS, font_config=self._fonts, url_fetcher=_fetcher())
+        )
+        self._parsed(string=_PICTURES_FACE)
+
+    def lay_out(self, html: str) -> Any:
+        sheets = []
+        # A sheet given apart ranks below any other in the page, which only a user's template can add.
+        if self._has_only_ours and (style := _STYLE.search(html)):
+            sheets, html = [self._parsed(string=style[1])], html.replace(style[1], _PICTURES_SIZE, 1)
+        page = self._weasyprint.HTML(
+            string=_SIGN_BEFORE_MONEY.sub("\\1\u2060", html), url_fetcher=_fetcher(), base_url="unavailable:/"
+        )
+        return page.render(font_config=self._fonts, stylesheets=sheets, pdf_variant="pdf/ua-1")
+
+
+# Each new set of fonts leaks memory, but one that a template added to must not serve another.
+_typesetter = lru_cache(maxsize=1)(_Typesetter)
 
 
 def _fetcher() -> Any:

@@ -1,5 +1,6 @@
 """Which process draws the pictures and which typesets the PDF, and the imports that warm one up."""
 
+import gc
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Protocol, TypeVar
@@ -27,6 +28,11 @@ class RenderProcesses(Struct, frozen=True):
     page: Runner = run_here  # paints the pictures and fills the HTML
     pdf: Runner = run_here
 
+    @property
+    def warm(self) -> Runner:
+        """The worker that does either step, if one does."""
+        return self.pdf if self.page is run_here else self.page
+
 
 IN_PROCESS = RenderProcesses()
 
@@ -37,6 +43,7 @@ def warm_up_for_pages() -> None:
 
     lettering.font()
     html.compile_templates()
+    gc.freeze()  # or the first page would wait while the libraries are searched for garbage
 
 
 def warm_up_for_pdf() -> None:
@@ -45,3 +52,4 @@ def warm_up_for_pdf() -> None:
     html.compile_templates()
     with suppress(MachineError):  # it is raised again when the PDF is asked for
         pdf.load_weasyprint()
+    gc.freeze()

@@ -132,6 +132,9 @@ def _serve(pipe: Connection, scratch: str) -> None:
     with suppress(EOFError, OSError):  # the parent has gone
         while True:
             pipe.send(_attempt(pipe.recv()))
+            # What outlives a piece of work is libraries and their caches, which need not be searched again.
+            gc.collect()
+            gc.freeze()
 
 
 def _attempt(work: Callable[[], T]) -> tuple[T | None, Exception | None]:
