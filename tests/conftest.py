@@ -1,5 +1,6 @@
-"""Keeping the tests independent of how they were started, and of how busy the machine is."""
+"""A browser; and keeping the tests independent of how they were started, and of how busy the machine is."""
 
+import shutil
 import signal
 
 import pytest
@@ -20,3 +21,14 @@ def default_signals():
 @pytest.fixture(autouse=True)
 def no_progress_lines(monkeypatch):
     monkeypatch.setattr("reportgen.cli.progress._SECONDS_BETWEEN_LINES", NO_PROGRESS_LINES)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium:
+        pytest.skip("needs Chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)

@@ -2,7 +2,7 @@
 
 import argparse
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 import numpy as np
@@ -13,12 +13,7 @@ from benchmarks.calibration.classics import classics
 from benchmarks.calibration.events import event_alarms, event_coverage, event_problems
 from benchmarks.calibration.measure import runs
 from benchmarks.calibration.problems import PROBLEMS
-
-Row = tuple[str, ...]
-
-
-def share(hits: Iterable[float]) -> str:
-    return f"{np.mean(list(hits)):.1%}"
+from benchmarks.calibration.trials import Row, share
 
 
 def alarms(kinds: Mapping[str, scenarios.Scenario], count: int, seed: int) -> Iterator[Row]:

@@ -1,27 +1,21 @@
 """Yes-or-no and count responses: false alarms, the ranges' coverage, and planted problems."""
 
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
-import polars as pl
 from numpy.random import Generator
 from scipy import special
 
+from benchmarks.calibration.trials import Row, estimated, generators, share
 from benchmarks.calibration.world import EVEN, SHAPES, letters, standardised
-from reportgen.data.load import load
 from reportgen.data.store import Array
-from reportgen.inference.estimation import Estimation, estimate
+from reportgen.inference.estimation import Estimation
 from reportgen.results.judge import judge
-from reportgen.spec.schema import Spec
 
 KINDS = ("yes or no", "trials", "count", "exposure")
-Row = tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +64,7 @@ def simulate(rng: Generator, kind: str, twist: str, rows: tuple[int, int]) -> St
     y = rng.binomial(sizes, means) if is_chance else rng.poisson(sizes * means)
     model = {"trials": {"trials": "size"}, "count": {"family": "count"}, "exposure": {"exposure": "size"}}
     spec = {"response": "y", "predictors": ["x", "z", "group"], "model": model.get(kind, {})}
-    frame = pl.DataFrame(columns | {"y": y, "x": x, "z": z, "group": letters(group), "size": sizes})
-    estimation = estimate(load(msgspec.convert(spec, Spec), Path(), frame))
+    estimation = estimated(spec, columns | {"y": y, "x": x, "z": z, "group": letters(group), "size": sizes})
 
     def averaged(at: float) -> float:
         each: Array = mean(slope * at + rest[:, None] + nodes).mean(axis=1)
@@ -82,14 +75,7 @@ def simulate(rng: Generator, kind: str, twist: str, rows: tuple[int, int]) -> St
 
 
 def _studies(kind: str, twist: str, rows: tuple[int, int], count: int, seed: int) -> Iterator[Study]:
-    for index in range(count):
-        yield simulate(
-            np.random.default_rng([seed, zlib.crc32(f"{kind} {twist}".encode()), index]), kind, twist, rows
-        )
-
-
-def _share(hits: list[bool]) -> str:
-    return f"{np.mean(hits):.1%}"
+    return (simulate(rng, kind, twist, rows) for rng in generators(f"{kind} {twist}", count, seed))
 
 
 def event_alarms(count: int, seed: int) -> Iterator[Row]:
@@ -97,7 +83,7 @@ def event_alarms(count: int, seed: int) -> Iterator[Row]:
     for kind in KINDS:
         found = [(one.codes(), one.holds()) for one in _studies(kind, "", (200, 3000), count, seed)]
         leading = Counter(codes[0] for codes, _ in found if codes).most_common(3)
-        shares = _share([bool(codes) for codes, _ in found]), _share([held for _, held in found])
+        shares = share([bool(codes) for codes, _ in found]), share([held for _, held in found])
         yield kind, str(count), *shares, ", ".join(f"`{code}` {n}" for code, n in leading)
 
 
@@ -105,7 +91,7 @@ def event_coverage(count: int, seed: int) -> Iterator[Row]:
     yield "Response", "Runs", "Held, overdispersed", "Held, clustered"
     for kind in KINDS:
         held = (
-            _share([one.holds() for one in _studies(kind, twist, (200, 1500), count, seed)])
+            share([one.holds() for one in _studies(kind, twist, (200, 1500), count, seed)])
             if (kind, twist) != (KINDS[0], "overdispersed")
             else "–"
             for twist in ("overdispersed", "clustered")
@@ -122,7 +108,7 @@ def event_problems(count: int, seed: int) -> Iterator[Row]:
         yield (
             kind,
             str(count),
-            _share(["curvature" in one.codes() for one in bent]),
-            _share(["hidden_variable" in one.codes() for one in hidden]),
-            _share([one.names_hidden_variable() for one in unrelated]),
+            share(["curvature" in one.codes() for one in bent]),
+            share(["hidden_variable" in one.codes() for one in hidden]),
+            share([one.names_hidden_variable() for one in unrelated]),
         )

@@ -2,27 +2,21 @@
 
 import math
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
-import msgspec
-import polars as pl
 from numpy.random import Generator
 
-from reportgen.data.load import load
+from benchmarks.calibration.trials import estimated
 from reportgen.data.store import Array
-from reportgen.inference.estimation import estimate
 from reportgen.results.judge import judge
 from reportgen.results.judgement import Judgement
-from reportgen.spec.schema import Spec
 
 ROWS = 250_000
 _BAD_SHARE = 0.012  # 3,000 of the rows
 
 
 def _judged(columns: Mapping[str, Array], **keys: Any) -> Judgement:
-    spec = msgspec.convert({"response": "y", "predictors": ["x"], **keys}, Spec)
-    return judge(estimate(load(spec, Path(), pl.DataFrame(dict(columns)))))
+    return judge(estimated({"response": "y", "predictors": ["x"], **keys}, columns))
 
 
 def _faintly_confounded(rng: Generator, n: int) -> Mapping[str, Array]:

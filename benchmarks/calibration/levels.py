@@ -9,16 +9,14 @@ import numpy as np
 import polars as pl
 
 import reportgen
+from benchmarks.calibration.world import carried_over
 
 SLOPE = 0.3
 Study = tuple[dict[str, Any], dict[str, Any]]  # the columns, and the spec's `model`
 
 
 def _carried(rng: np.random.Generator, units: int, periods: int, rho: float) -> np.ndarray:
-    values = rng.normal(size=(units, periods))
-    for period in range(1, periods):
-        values[:, period] = rho * values[:, period - 1] + np.sqrt(1 - rho**2) * values[:, period]
-    return values.ravel()
+    return np.concatenate([carried_over(rng, periods, rho) for _ in range(units)])
 
 
 def _panel(

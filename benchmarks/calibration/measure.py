@@ -1,21 +1,17 @@
 """Running a scenario through the product, and counting."""
 
-import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-import msgspec
 import numpy as np
-import polars as pl
 from scipy import special
 
 from benchmarks.calibration.scenarios import Scenario
+from benchmarks.calibration.trials import estimated, generators
 from benchmarks.calibration.world import World
-from reportgen.data.load import load
-from reportgen.inference.estimation import Estimation, estimate
+from reportgen.inference.estimation import Estimation
 from reportgen.results.judge import judge
-from reportgen.spec.schema import FindingCode, Spec
+from reportgen.spec.schema import FindingCode
 
 _END_SHARE = 0.1
 _ALLOWED_FOR = ("uneven_spread", "non_normal_errors")
@@ -57,8 +53,7 @@ class Run:
 
 
 def runs(name: str, scenario: Scenario, count: int, seed: int) -> Iterator[Run]:
-    for index in range(count):
-        world = scenario(np.random.default_rng([seed, zlib.crc32(name.encode()), index]))
+    for rng in generators(name, count, seed):
+        world = scenario(rng)
         columns, true_slope = world.table()
-        table = load(msgspec.convert(world.spec, Spec), Path(), pl.DataFrame(columns, nan_to_null=True))
-        yield Run(world, estimate(table), true_slope)
+        yield Run(world, estimated(world.spec, columns), true_slope)

@@ -1,29 +1,23 @@
 """Rollouts and experiments with a known answer: python -m benchmarks.calibration.rollouts"""
 
 import argparse
-import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
-import msgspec
 import numpy as np
-import polars as pl
 from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
+from benchmarks.calibration.trials import estimated, generators
 from benchmarks.calibration.world import carried_over
 from reportgen.checks.engine.context import open_context
 from reportgen.checks.imbalance.detect import IMBALANCE
 from reportgen.checks.unparallel_trends.detect import examine
-from reportgen.data.load import load
 from reportgen.data.prepare.rollout import RolloutLayout, numbered
 from reportgen.data.store import Array
-from reportgen.inference.estimation import estimate
 from reportgen.inference.rollout.study import event_study
 from reportgen.models.rollout.counterfactual import fit_counterfactual
-from reportgen.spec.schema import Spec
 
 PERIODS, RHO = 24, 0.7
 PLAIN_DRIFT = 0.25  # error standard deviations a period: three of them before a common start
@@ -117,13 +111,9 @@ def is_called_imbalanced(rng: Generator, experiment: Callable[[Generator], Exper
     columns, more = experiment(rng)
     spec = {"response": "y", "predictors": ["arm", "z"], **more}
     spec["study"] = {"design": "experiment", **more.get("study", {})}
-    frame = pl.DataFrame(columns | {"y": rng.normal(columns["arm"] + columns["z"])})
-    found = IMBALANCE.detect(open_context(estimate(load(msgspec.convert(spec, Spec), Path(), frame))))
+    columns |= {"y": rng.normal(columns["arm"] + columns["z"])}
+    found = IMBALANCE.detect(open_context(estimated(spec, columns)))
     return bool(found and found.finding.is_warning)
-
-
-def _generators(name: str, count: int) -> Iterator[Generator]:
-    return (np.random.default_rng([SEED, zlib.crc32(name.encode()), index]) for index in range(count))
 
 
 def main() -> None:
@@ -133,13 +123,15 @@ def main() -> None:
     print("| Treated units | Range holds the truth | Parallel, but warned of | Diverging, and named |")
     print("|---|---|---|---|")
     for name, design in DESIGNS.items():
-        held, warned = np.mean([rollout(rng, design) for rng in _generators(name, runs)], axis=0)
+        held, warned = np.mean([rollout(rng, design) for rng in generators(name, runs, SEED)], axis=0)
         diverging = replace(design, drift=PLAIN_DRIFT)
-        named = np.mean([rollout(rng, diverging)[1] for rng in _generators(name, runs // 5)])
+        named = np.mean([rollout(rng, diverging)[1] for rng in generators(name, runs // 5, SEED)])
         print(f"| {name} | {held:.1%} | {warned:.1%} | {named:.0%} |", flush=True)
     print("\n| Assignment | `imbalance` |\n|---|---|")
     for name, experiment in EXPERIMENTS.items():
-        share = np.mean([is_called_imbalanced(rng, experiment) for rng in _generators(name, runs * 3 // 10)])
+        share = np.mean(
+            [is_called_imbalanced(rng, experiment) for rng in generators(name, runs * 3 // 10, SEED)]
+        )
         print(f"| {name} | {share:.1%} |", flush=True)
 
 

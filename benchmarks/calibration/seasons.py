@@ -10,10 +10,9 @@ from numpy.random import Generator
 
 from benchmarks.calibration.measure import runs
 from benchmarks.calibration.scenarios import Scenario
+from benchmarks.calibration.trials import Row, share
 from benchmarks.calibration.world import World, carried_over, new_world, standardised
 from reportgen.data.store import Array
-
-Row = tuple[str, ...]
 
 
 class Layout(NamedTuple):
@@ -88,10 +87,6 @@ def _warnings(name: str, scenario: Scenario, count: int, seed: int) -> list[list
     return [list(run.warnings()) for run in runs(name, scenario, count, seed)]
 
 
-def _share(hits: Iterator[bool]) -> str:
-    return f"{np.mean(list(hits)):.1%}"
-
-
 def named(count: int, seed: int) -> Iterator[Row]:
     yield "A plain season", "Runs", "Named", "Listed first", "Also called outliers"
     found = {
@@ -101,9 +96,9 @@ def named(count: int, seed: int) -> Iterator[Row]:
         yield (
             name,
             str(len(warned)),
-            _share("seasonality" in codes for codes in warned),
-            _share(codes[:1] == ["seasonality"] for codes in warned),
-            _share("outlier" in codes for codes in warned),
+            share("seasonality" in codes for codes in warned),
+            share(codes[:1] == ["seasonality"] for codes in warned),
+            share("outlier" in codes for codes in warned),
         )
 
 
@@ -113,8 +108,8 @@ def latest(count: int, seed: int) -> Iterator[Row]:
         warned = _warnings(
             f"{periods} {noise}", partial(bad_ending, periods=periods, noise=noise), count, seed
         )
-        first = _share(codes[:1] == ["unusual_latest"] for codes in warned)
-        yield str(periods), noise, str(count), first, _share("structural_break" in codes for codes in warned)
+        first = share(codes[:1] == ["unusual_latest"] for codes in warned)
+        yield str(periods), noise, str(count), first, share("structural_break" in codes for codes in warned)
 
 
 def alarms(count: int, seed: int) -> Iterator[Row]:
@@ -123,5 +118,5 @@ def alarms(count: int, seed: int) -> Iterator[Row]:
         warned = _warnings(
             noise, partial(series, noise=noise), count * (4 if noise == "independent" else 1), seed
         )
-        shares = (_share(code in codes for codes in warned) for code in ("seasonality", "unusual_latest"))
-        yield noise, str(len(warned)), *shares, _share(map(bool, warned))
+        shares = (share(code in codes for codes in warned) for code in ("seasonality", "unusual_latest"))
+        yield noise, str(len(warned)), *shares, share(map(bool, warned))

@@ -1,4 +1,5 @@
 import re
+from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
@@ -48,3 +49,20 @@ def test_like_groups_are_not_told_apart_and_a_disowned_figure_is_not_ranked(tmp_
     text = words_of(index_of(tmp_path, *sloped(Aa=1, Bb=1, Cc=1), carried)[1])
     assert "No group clearly differs" in text and "This leaves out Odd" in text
     assert "for “Odd”" not in text
+
+
+def test_an_index_of_falls_names_the_strongest(tmp_path):
+    text = words_of(index_of(tmp_path, *sloped(Aa=-1, Bb=-3))[1])
+    assert "strongest for “Bb”, and weakest for “Aa”" in text and "no link anywhere" not in text
+
+
+def test_an_index_gives_each_group_its_forecast(tmp_path):
+    weeks = pl.Series("week", [date(2024, 1, 1) + timedelta(weeks=i) for i in range(80)])
+    frames = [frame.with_columns(weeks) for frame in sloped(Aa=1, Bb=3)]
+    planned = [
+        frame.with_columns(y=pl.when(pl.col("week") < weeks[-2]).then(pl.col("y"))) for frame in frames
+    ]
+    folder, html = index_of(tmp_path, *planned, time="week", forecast={"periods": 2})
+    for group in ("Aa", "Bb"):
+        told = re.search(r"about (\S+) in all", words_of((folder / group / "report.html").read_text("utf-8")))
+        assert f"{told[1]} (" in words_of(html).partition("Forecast total")[2]

@@ -7,12 +7,10 @@ from collections import Counter
 from functools import cache
 from importlib import import_module
 from itertools import chain
-from pathlib import Path
 from typing import get_args
 
 import pytest
 
-import reportgen
 from reportgen.analyses.registry import ANALYSES
 from reportgen.checks.engine.finding import Severity
 from reportgen.checks.registry import CHECKS
@@ -20,22 +18,22 @@ from reportgen.document.explanations.analysis import presentation_of
 from reportgen.document.explanations.finding import CautionExplanation, NoteExplanation, SeriousExplanation
 from reportgen.language.catalogue import load_catalogue
 from reportgen.spec.schema import FindingCode
-from tests.report.scenarios import SCENARIOS, build
+from tests.report.scenarios import SCENARIOS, built
+from tests.source import PACKAGE, nodes
 
-PACKAGE = Path(reportgen.__file__).parent
 TIERS = {"note": NoteExplanation, "caution": CautionExplanation, "serious": SeriousExplanation}
 
 
 @cache
-def modules():
-    return {
-        path: list(ast.walk(ast.parse(path.read_text(encoding="utf-8")))) for path in PACKAGE.rglob("*.py")
-    }
+def findings():
+    return [finding for name in SCENARIOS for finding in built(name).findings]
 
 
 @cache
-def findings():
-    return [finding for name in SCENARIOS for finding in build(name).findings]
+def texts_in(node):
+    """Its constant operands or arguments, alone or in a tuple."""
+    parts = (part.elts if isinstance(part, ast.Tuple) else [part] for part in ast.iter_child_nodes(node))
+    return {part.value for part in chain(*parts) if isinstance(part, ast.Constant)}
 
 
 def test_every_folder_is_registered():
@@ -67,55 +65,43 @@ def test_some_scenario_reaches_the_check_and_none_passes_its_worst(code):
 
 @pytest.mark.parametrize("code", CHECKS)
 def test_at_most_three_modules_outside_a_checks_folder_name_it(code):
-    def names_it(node):
-        imports = isinstance(node, ast.ImportFrom) and f"checks.{code}" in node.module
-        return imports or (isinstance(node, ast.Constant) and node.value == code)
-
-    naming = [
-        path for path, nodes in modules().items() if path.parent.name != code and any(map(names_it, nodes))
-    ]
+    naming = {path for path, node in nodes(ast.ImportFrom) if f"checks.{code}" in node.module}
+    naming |= {path for path, node in nodes(ast.Constant) if node.value == code}
+    naming = [path for path in naming if path.parent.name != code]
     assert len(naming) <= 3, naming
 
 
 @pytest.mark.parametrize("analysis", ANALYSES, ids=lambda analysis: analysis.name)
-def test_an_analysis_has_a_section_and_a_key(analysis):
+def test_an_analysis_has_a_section_a_key_and_a_scenario(analysis):
     presentation = presentation_of(analysis.name)
     assert not inspect.isabstract(presentation)
     assert f"section.{presentation.section}" in load_catalogue("en").messages
-    assert build("plain").to_dict()[presentation.json_key] is None
+    assert built("plain").to_dict()[presentation.json_key] is None
+    assert any(built(name).to_dict()[presentation.json_key] for name in SCENARIOS)
 
 
 @pytest.mark.parametrize("name", [analysis.name for analysis in ANALYSES])
 def test_only_the_registry_knows_an_analysis_outside_its_folder(name):
-    def reaches_it(node):
-        if isinstance(node, ast.ImportFrom):
-            return f"{node.module}.".startswith(f"reportgen.analyses.{name}.")
-        if isinstance(node, ast.Subscript | ast.Call | ast.Compare) and has_text(node, name):
-            return bool(re.search(r"\.analyses\b|\.leader\b|told_by", ast.unparse(node)))
-        return False
-
-    outside = (path for path in modules() if not path.is_relative_to(PACKAGE / "analyses" / name))
-    assert [path for path in outside if any(map(reaches_it, modules()[path]))] == [
-        PACKAGE / "analyses/registry.py"
-    ]
-
-
-def has_text(node, *texts):
-    parts = (part.elts if isinstance(part, ast.Tuple) else [part] for part in ast.iter_child_nodes(node))
-    return any(isinstance(part, ast.Constant) and part.value in texts for part in chain(*parts))
+    package = f"reportgen.analyses.{name}."
+    knowing = {path for path, node in nodes(ast.ImportFrom) if f"{node.module}.".startswith(package)}
+    knowing |= {
+        path
+        for path, node in nodes(ast.Subscript, ast.Call, ast.Compare)
+        if name in texts_in(node) and re.search(r"\.analyses\b|\.leader\b|told_by", ast.unparse(node))
+    }
+    folder = PACKAGE / "analyses" / name
+    assert {path for path in knowing if not path.is_relative_to(folder)} == {PACKAGE / "analyses/registry.py"}
 
 
 def test_once_a_model_is_fitted_its_scale_is_asked_and_not_its_familys_name():
-    def names_a_family(node):
-        is_test = isinstance(node, ast.Compare) and has_text(node, "logistic", "count")
-        return is_test and "family" in ast.unparse(node)
-
-    later = (
-        path for path in modules() if path.relative_to(PACKAGE).parts[0] not in ("spec", "data", "models")
-    )
-    assert [path for path in later if any(map(names_a_family, modules()[path]))] == []
+    asking = {
+        path.relative_to(PACKAGE).parts[0]
+        for path, node in nodes(ast.Compare)
+        if texts_in(node) & {"logistic", "count"} and "family" in ast.unparse(node)
+    }
+    assert asking <= {"spec", "data", "models", "run"}  # `init` writes a family into a spec
 
 
 def test_no_two_classes_share_a_name():
-    names = Counter(n.name for nodes in modules().values() for n in nodes if isinstance(n, ast.ClassDef))
+    names = Counter(node.name for _, node in nodes(ast.ClassDef))
     assert [name for name, count in names.items() if count > 1] == []

@@ -1,7 +1,5 @@
 """An experiment's arms, and whether they were alike."""
 
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 import pytest
@@ -11,9 +9,7 @@ import reportgen
 from benchmarks.calibration import rollouts as simulation
 from reportgen.checks.engine.balance import measure_balance
 from reportgen.checks.engine.context import open_context
-from reportgen.data.load import load
-from reportgen.inference.estimation import estimate
-from reportgen.spec.schema import Spec, Study
+from tests.checks.studies import estimated
 from tests.report.reading import page_one, saved, words_of
 
 
@@ -50,10 +46,8 @@ def test_each_arm_of_a_measured_experiment_has_its_size_and_value(tmp_path):
 
 
 def test_the_test_of_a_share_is_pearsons():
-    frame = trial(1)
-    study = Study("experiment", confounders=("region",))
-    table = load(Spec("y", ("arm",), study=study), Path(), frame)
-    (found,) = measure_balance(open_context(estimate(table)))
+    frame, study = trial(1), {"design": "experiment", "confounders": ["region"]}
+    (found,) = measure_balance(open_context(estimated(frame, predictors=["arm"], study=study)))
     pearson = stats.chi2_contingency(stats.contingency.crosstab(frame["arm"], frame["region"]).count, False)
     assert found.p_value == pytest.approx(stats.chi2.sf(pearson.statistic * 119 / 120, 1))
 

@@ -12,6 +12,7 @@ import reportgen
 from reportgen import messages
 from reportgen.cli import main
 from reportgen.messages import LIBRARY_TEMPLATES, Message, read_twins
+from tests.source import nodes
 
 REFUSALS = {"InputError", "SpecError", "DataError", "ModelError", "MachineError", "Notice"}
 SPEC = "data: d.csv\nresponse: y\npredictors: [x]\n"
@@ -19,11 +20,9 @@ ROWS = "".join(f"{i},{2 * i + i * i % 7},a\n" for i in range(30))
 
 
 def calls(names):
-    for path in Path(reportgen.__file__).parent.rglob("*.py"):
-        if path.name != "messages.py":
-            for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-                if isinstance(node, ast.Call) and ast.unparse(node.func) in names and node.args:
-                    yield f"{path}:{node.lineno}", node
+    for path, node in nodes(ast.Call):
+        if path.name != "messages.py" and getattr(node.func, "id", None) in names and node.args:
+            yield f"{path}:{node.lineno}", node
 
 
 def placeholders(template):

@@ -4,11 +4,22 @@ Usage: killer.py SIGNAL SPEC...      It prints each run's exit status.
 """
 
 import os
+import pkgutil
 import sys
 from contextlib import redirect_stdout
+from importlib import import_module
 from pathlib import Path
 
+import reportgen
 from reportgen.cli import main
+from reportgen.language.catalogue import load_catalogue
+
+
+def load_for_every_child():
+    for module in pkgutil.walk_packages(reportgen.__path__, "reportgen."):
+        if module.name.endswith((".batch.run", ".document.compose", ".explain")):
+            import_module(module.name)
+    load_catalogue("en")
 
 
 def run(spec, number, moment):
@@ -28,6 +39,7 @@ def run(spec, number, moment):
 
 
 if __name__ == "__main__":
+    load_for_every_child()
     for moment, spec in enumerate(sys.argv[2:], 1):
         # Forking is safe while polars has done no work.
         if not (child := os.fork()):

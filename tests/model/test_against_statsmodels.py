@@ -208,4 +208,11 @@ def test_retest():
     long = pd.DataFrame({"v": [*first, *second], "who": [*range(40)] * 2, "when": [0] * 40 + [1] * 40})
     subjects, occasions, error = anova_lm(smf.ols("v ~ C(who) + C(when)", long).fit()).mean_sq
     assert ours["icc"] == close((subjects - error) / (subjects + error + 2 * (occasions - error) / 40))
-    assert ours["icc_ci"][0] < ours["icc"] < ours["icc_ci"][1] < 1
+    # Shrout and Fleiss's (1979) range for ICC(2,1), with two occasions.
+    icc, ratio = ours["icc"], occasions / error
+    rest = 40 * (1 + icc) - 2 * icc
+    df = 39 * (2 * icc * ratio + rest) ** 2 / (39 * (2 * icc * ratio) ** 2 + rest**2)
+    f = stats.f.ppf([0.975, 0.025], 39, df)
+    assert ours["icc_ci"] == close(
+        40 * (subjects - f * error) / (f * (2 * occasions + 38 * error) + 40 * subjects)
+    )

@@ -1,8 +1,5 @@
 """The logistic and count families, against statsmodels and against their definitions."""
 
-from pathlib import Path
-
-import msgspec
 import numpy as np
 import polars as pl
 import pytest
@@ -11,11 +8,9 @@ import statsmodels.formula.api as smf
 from scipy import optimize, special, stats
 
 import reportgen
-from reportgen.data.load import load
 from reportgen.inference.calibration import calibrate
-from reportgen.inference.estimation import estimate
 from reportgen.models.glm import averaging
-from reportgen.spec.schema import Spec
+from tests.checks import studies
 
 KINDS = ("outcome", "trials", "count", "exposure")
 TERMS = [
@@ -43,14 +38,13 @@ def simulate(kind, seed, n=None):
 
 
 def estimated(frame, predictors, model, **more):
-    spec = {"response": "y", "predictors": predictors, "model": {"standard_errors": "classical"} | model}
-    return estimate(load(msgspec.convert(spec | more, Spec), Path(), frame))
+    return studies.estimated(
+        frame, predictors=predictors, model={"standard_errors": "classical"} | model, **more
+    )
 
 
 def reference(kind, frame, terms, weights=False, **fitting):
-    import pandas as pd
-
-    data = pd.DataFrame(frame.to_dict(as_series=False))
+    data = frame.to_pandas()
     family = sm.families.Binomial() if kind in ("outcome", "trials") else sm.families.Poisson()
     options = {"exposure": data["size"]} if kind == "exposure" else {}
     options |= {"var_weights": data["w"]} if weights else {}

@@ -75,7 +75,7 @@ def test_a_prediction_and_a_test_follow_them_too():
     (ours,) = inference.expected({"x": 2, "z": 0.5})
     assert (ours.value, ours.std_error, ours.df) == pytest.approx((value, error, df))
     # One coefficient's test is its t, and several give Li, Raghunathan and Rubin's statistic.
-    assert inference.test([3]).p_value == pytest.approx(raw_estimates(inference)[3].p_value)
+    assert inference.test([3]).p_value == pytest.approx(raw_estimates(inference)[3].p_value, rel=1e-6, abs=0)
     levels = np.array([one.params[1:3] for one in theirs])
     within = np.mean([one.cov_params()[1:3, 1:3] for one in theirs], axis=0)
     growth = (1 + 1 / len(levels)) * np.trace(np.cov(levels.T) @ np.linalg.inv(within)) / 2

@@ -12,6 +12,7 @@ from scipy import optimize, stats
 
 import reportgen
 from tests.report import scenarios
+from tests.report.reading import warned
 
 
 def panel(seed=0, units=14, periods=7, kept=0.8):
@@ -303,7 +304,7 @@ def test_a_large_panel_of_small_units_is_checked_on_whole_units():
     x = rng.uniform(0, 4, len(unit))
     y = rng.normal(0, 5, 15_000)[unit] + (x - 1) ** 2 + rng.normal(size=len(unit))
     report = build(pl.DataFrame({"unit": unit, "x": x, "y": y}), predictors=["x"], within=["unit"])
-    assert [finding.code for finding in report.findings if finding.severity != "note"] == ["curvature"]
+    assert list(warned(report)) == ["curvature"]
 
 
 def test_one_wrong_value_is_one_outlier_though_it_moves_its_units_level():

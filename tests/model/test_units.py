@@ -69,7 +69,7 @@ def test_any_column_can_name_the_units_of_any_coefficient(spelling):
 def test_a_terms_test_agrees_with_its_range():
     model = results(assigned(), predictors=["g", "x"])["model"]
     assert [t["p_value"] for t in model["terms"]] == pytest.approx(
-        [c["p_value"] for c in model["coefficients"][1:]]
+        [c["p_value"] for c in model["coefficients"][1:]], rel=1e-6, abs=0
     )
 
 
@@ -160,7 +160,7 @@ def test_pairs_do_not_widen_a_range_and_are_offered_as_levels():
         ("patient",),
     )
     assert found.refit.before.std_error == pytest.approx(smf.ols("y ~ g", table).fit().bse.iloc[1])
-    assert found.refit.after.p_value == pytest.approx(paired_p_value(table))
+    assert found.refit.after.p_value == pytest.approx(paired_p_value(table), rel=1e-6, abs=0)
     assert "too narrow" not in finding(results(table, predictors=["g"]), "grouped_rows")["text"]
 
 
@@ -169,7 +169,7 @@ def test_any_number_of_pairs_is_offered_as_levels():
     found = judged(table, predictors=["g"]).findings[0]
     assert (found.amendment.within, found.refit.after.p_value) == (
         ("patient",),
-        pytest.approx(paired_p_value(table)),
+        pytest.approx(paired_p_value(table), rel=1e-6, abs=0),
     )
 
 
@@ -178,7 +178,9 @@ def test_a_declared_unit_gives_the_paired_test(predictors):
     table = pairs(20)
     spec = {"predictors": predictors, "variables": {"patient": {"type": "category"}}}
     found = results(table, study={"unit": "patient"}, **spec)
-    assert coefficient(found["model"], "g[b]")["p_value"] == pytest.approx(paired_p_value(table))
+    assert coefficient(found["model"], "g[b]")["p_value"] == pytest.approx(
+        paired_p_value(table), rel=1e-6, abs=0
+    )
     assert not {"grouped_rows", "few_units"} & set(warnings(found))
 
 

@@ -1,6 +1,8 @@
 """Simulated tables and specs that between them reach every kind of term, finding and awkward layout."""
 
 from datetime import date, timedelta
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -19,6 +21,14 @@ def build(name, language="en", **more):
     columns, spec = SCENARIOS[name](np.random.default_rng(7))
     spec = {"response": "y", "predictors": ["x"], "language": language} | spec | more
     return reportgen.build(spec, data=pl.DataFrame(columns))
+
+
+def built(name, language="en"):
+    """One report for all the tests that only read it."""
+    return _built(name, language)
+
+
+_built = cache(build)
 
 
 def line(rng, n=120, slope=2.0):
@@ -591,3 +601,35 @@ def forecast(rng):
     sales = 500 + np.arange(130) + 60 * np.sin(np.arange(130) * np.pi / 26) + rng.normal(0, 12, 130)
     spec = {"predictors": ["week", "season(week)"], "time": "week", "forecast": {"periods": 13}}
     return {"week": weeks(130), "y": sales}, spec
+
+
+@scenario
+def ranking(rng):
+    table = normal_columns(rng, 300, 3)
+    spec = {"predictors": list(table), "study": {"goal": "rank"}}
+    return table | {"y": rng.normal(2 * table["x"] - table["x1"])}, spec
+
+
+@scenario
+def filled_gaps(rng):
+    table = line(rng) | {"z": rng.normal(size=120)}
+    table["x"] = [None if i % 7 == 3 else x for i, x in enumerate(table["x"])]
+    return table, {"predictors": ["x", "z"], "model": {"missing": "impute"}}
+
+
+@scenario
+def scored_and_standing_out(rng):
+    return line(rng), {
+        "predict": str(Path(__file__).parents[1] / "course/curve.csv"),
+        "output": {"extremes": 3},
+    }
+
+
+@scenario
+def working_of_a_line(rng):
+    return line(rng, 12), {"output": {"length": "course"}}
+
+
+@scenario
+def working_of_a_chance(rng):
+    return yes_or_no(rng)[0], {"output": {"length": "course"}}

@@ -6,7 +6,7 @@ import re
 import pytest
 from ruamel.yaml import YAML
 
-from tests.report.reading import saved
+from tests.report.reading import saved, warned
 from tests.report.scenarios import build
 
 
@@ -23,11 +23,8 @@ from tests.report.scenarios import build
     ],
 )
 def test_following_the_advice_clears_the_warning(name, code, tmp_path):
-    def warnings(report):
-        return [finding["code"] for finding in report.to_dict()["findings"] if finding["severity"] != "note"]
-
     report = build(name)
     page = saved(report, tmp_path, "html").decode()
     lines = html.unescape(re.search(r"Changes to the spec.*?<pre>(.*?)</pre>", page, re.DOTALL)[1])
-    assert warnings(report)[0] == code
-    assert code not in warnings(build(name, **YAML(typ="base").load(lines)))
+    assert next(iter(warned(report))) == code
+    assert code not in warned(build(name, **YAML(typ="base").load(lines)))

@@ -5,8 +5,11 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
+import statsmodels.formula.api as smf
+from scipy import special
 
 import reportgen
 from reportgen.cli import main
@@ -150,7 +153,19 @@ def test_init_proposes_the_family_and_the_event(tmp_path, monkeypatch):
 def test_the_working_leads_from_the_overall_chance_to_the_answer(tmp_path):
     found = build("yes_or_no", output={"length": "course"})
     working, text = found.to_dict()["event_working"], found.save(tmp_path / "r.html").read_text("utf-8")
-    assert working["linked_mean"] == pytest.approx(np.log(working["mean"] / (1 - working["mean"])))
+    rows = pd.DataFrame(SCENARIOS["yes_or_no"](np.random.default_rng(7))[0])
+    rows["y"] = 1 * (rows.y == "Yes")
+    null, fit = (smf.logit(formula, rows).fit(disp=0) for formula in ("y ~ 1", "y ~ x + g"))
+    typical = fit.model.exog.mean(axis=0) @ fit.params
+    assert working == pytest.approx(
+        {
+            "mean": rows.y.mean(),
+            "linked_mean": null.params["Intercept"],
+            "typical_index": typical,
+            "typical_mean": special.expit(typical),
+            "deviance_gained": fit.llr,
+        }
+    )
     assert "odds ratio" in text and f"= {working['deviance_gained']:.1f}" in text
 
 

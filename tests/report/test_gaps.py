@@ -8,6 +8,7 @@ import statsmodels.api as sm
 
 import reportgen
 from reportgen.document.chart import Density, Points
+from reportgen.models.pooled.chains import impute
 from tests.report.reading import page_one, saved, words_of
 
 IMPUTE = {"missing": "impute"}
@@ -50,6 +51,19 @@ def test_the_complete_rows_stand_beside_it(report):
     theirs = sm.OLS(rows["y"].to_numpy(), sm.add_constant(columns)).fit()
     ours = report.to_dict()["imputation"]["complete_rows"]["coefficients"]
     assert [one["estimate"] for one in ours] == pytest.approx(theirs.params)
+
+
+def test_the_doubt_from_the_gaps_is_rubins_share_of_the_variance():
+    report = build(table(), IMPUTE | {"standard_errors": "classical"}, predictors=["x", "z"])
+    rows, formula = report._result.table.dataset, report._result.table.plan.formula
+    fits = [
+        sm.OLS(one["y"], sm.add_constant(np.column_stack([one["x"], one["z"]]))).fit()
+        for one in impute(rows, formula, "linear", None)
+    ]
+    between = (1 + 1 / len(fits)) * np.var([fit.params[1:] for fit in fits], axis=0, ddof=1)
+    within = np.mean([fit.bse[1:] ** 2 for fit in fits], axis=0)
+    shares = [one["share_of_variance"] for one in report.to_dict()["imputation"]["variables"]]
+    assert shares == pytest.approx(between / (between + within))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,6 @@ from reportgen.analyses.importance.compute import _clear_of_all
 from reportgen.inference.estimates import Estimate
 from reportgen.language.labels import label_and_unit
 from reportgen.language.words import Words
-from tests.batch.test_index import index_of, sloped
 from tests.report.reading import page_one, saved, words_of
 
 
@@ -68,23 +67,6 @@ def test_names_are_split_and_agree_with_their_verbs():
     assert label_and_unit("YearsAtCompany", grammar) == ("years at company", None)
     labels = ("units sold", "hours worked per week", "sales speed", "amount sold")
     assert [grammar.noun("", label, label).is_plural for label in labels] == [True, True, False, False]
-
-
-def test_an_index_of_falls_names_the_strongest(tmp_path):
-    text = words_of(index_of(tmp_path, *sloped(Aa=-1, Bb=-3))[1])
-    assert "strongest for “Bb”, and weakest for “Aa”" in text and "no link anywhere" not in text
-
-
-def test_an_index_gives_each_group_its_forecast(tmp_path):
-    weeks = pl.Series("week", [date(2024, 1, 1) + timedelta(weeks=i) for i in range(80)])
-    frames = [frame.with_columns(weeks) for frame in sloped(Aa=1, Bb=3)]
-    planned = [
-        frame.with_columns(y=pl.when(pl.col("week") < weeks[-2]).then(pl.col("y"))) for frame in frames
-    ]
-    folder, html = index_of(tmp_path, *planned, time="week", forecast={"periods": 2})
-    for group in ("Aa", "Bb"):
-        told = re.search(r"about (\S+) in all", words_of((folder / group / "report.html").read_text("utf-8")))
-        assert f"{told[1]} (" in words_of(html).partition("Forecast total")[2]
 
 
 def test_a_missed_season_peaks_where_its_picture_does(tmp_path):

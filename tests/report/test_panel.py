@@ -7,9 +7,8 @@ import polars as pl
 import pytest
 
 import reportgen
-from tests.report.reading import pdf_pages, saved
+from tests.report.reading import opened, pdf_pages, saved
 from tests.report.scenarios import build
-from tests.report.test_browser import browser, opened, pytestmark  # noqa: F401
 
 FIGURES = {
     "estimate": "estimate",
@@ -83,7 +82,7 @@ def shown(page):
         ("uneven", ["x", "g"], "xg", {}),
     ],
 )
-def test_the_panels_numbers_are_predicts(browser, response, predictors, inputs, more, tmp_path):  # noqa: F811
+def test_the_panels_numbers_are_predicts(browser, response, predictors, inputs, more, tmp_path):
     cases = [{name: case[name] for name in inputs} for case in CASES]
     columns = [re.findall(r"\w+", response)[-1], *inputs]
     spec = {"response": response, "predictors": predictors, "predict": cases} | more
@@ -105,7 +104,7 @@ def test_the_panels_numbers_are_predicts(browser, response, predictors, inputs, 
 @pytest.mark.parametrize(
     ("response", "model", "per"), [("happened", {}, 100), ("events", {"exposure": "w"}, 1)]
 )
-def test_the_panel_gives_predicts_chances_and_rates(browser, response, model, per, tmp_path):  # noqa: F811
+def test_the_panel_gives_predicts_chances_and_rates(browser, response, model, per, tmp_path):
     spec = {"response": response, "predictors": ["x"], "model": model, "predict": [{"x": 4.5}]}
     report = reportgen.build(spec, table().select(response, "x", "w"))
     page = opened(browser, report, tmp_path)
@@ -119,7 +118,7 @@ def test_the_panel_gives_predicts_chances_and_rates(browser, response, model, pe
     page.close()
 
 
-def test_the_panel_speaks_the_reports_language_and_refuses_what_it_cannot_take(browser, tmp_path):  # noqa: F811
+def test_the_panel_speaks_the_reports_language_and_refuses_what_it_cannot_take(browser, tmp_path):
     report = build("log_both", "it", predict=[{"x": 5}])
     page = opened(browser, report, tmp_path)
     enter(page, [5])
@@ -135,7 +134,7 @@ def test_the_panel_speaks_the_reports_language_and_refuses_what_it_cannot_take(b
     assert "Prova con altri" not in " ".join(pdf_pages(saved(report, tmp_path, "pdf")))
 
 
-def test_a_date_is_entered_as_one(browser, tmp_path):  # noqa: F811
+def test_a_date_is_entered_as_one(browser, tmp_path):
     name = build("dates_as_predictor").to_dict()["effects"][0]["variable"]
     report = build("dates_as_predictor", predict=[{name: "2023-06-01"}])
     page = opened(browser, report, tmp_path)
@@ -154,7 +153,7 @@ def test_the_panel_does_not_grow_with_the_rows_and_is_absent_from_a_model_that_f
     assert build("one_row_carries_it")._renderer.document.panel is None
 
 
-def test_a_series_gets_predicts_ranges_and_grouped_rows_get_none_that_could_differ(browser, tmp_path):  # noqa: F811
+def test_a_series_gets_predicts_ranges_and_grouped_rows_get_none_that_could_differ(browser, tmp_path):
     for name, keys in (("autocorrelated", FIGURES.values()), ("panel", ["estimate"])):
         report = build(name, predict=[{"x": 1.5}])
         assert report.model.standard_errors in ("hac", "cluster")

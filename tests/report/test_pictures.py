@@ -1,28 +1,17 @@
 """What the pictures plot, against the data and statsmodels."""
 
-from datetime import UTC, datetime
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 
-from reportgen.data.load import load
 from reportgen.document.chart import Band, Bars, Chart, Density, Line, Points, Ranges, Tags
-from reportgen.document.compose import compose
-from reportgen.document.narrator import voice_for
-from reportgen.language.words import Words
-from reportgen.run import pipeline
-from reportgen.spec.load import load_spec
-from tests.report.scenarios import SCENARIOS
+from tests.report.scenarios import SCENARIOS, build, built
 
 
 def composed(name, **more):
-    columns, spec = SCENARIOS[name](np.random.default_rng(7))
-    table, spec = pd.DataFrame(columns), {"response": "y", "predictors": ["x"]} | spec | more
-    result = pipeline.analyse(load(load_spec(spec)[0], Path(), table), None, datetime.now(UTC))
-    return table, compose(voice_for(result, Words("en")), result)
+    report = build(name, **more) if more else built(name)
+    return pd.DataFrame(SCENARIOS[name](np.random.default_rng(7))[0]), report._renderer.document
 
 
 def layers(picture, kind):
@@ -106,7 +95,7 @@ def test_the_appendix_plots_the_residuals_and_the_leverage():
 
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_every_chart_plots_something_inside_its_axes(name):
-    for picture in composed(name)[1].pictures():
+    for picture in built(name)._renderer.document.pictures():
         if not isinstance(chart := picture.chart, Chart):
             continue
         assert chart.layers, picture.title

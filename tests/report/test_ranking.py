@@ -7,8 +7,7 @@ import polars as pl
 import pytest
 
 import reportgen
-from tests.report.reading import page_one, pdf_pages, saved, words_of
-from tests.report.test_wording import BROKEN, CAUSAL, JARGON
+from tests.report.reading import BROKEN, CAUSAL, JARGON, page_one, pdf_pages, saved, words_of
 from tests.runs import support
 
 RANK = {"study": {"goal": "rank"}}

@@ -1,7 +1,5 @@
 import ast
 import re
-from functools import cache
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -12,12 +10,10 @@ from reportgen.language.catalogue import ELISION, PLACEHOLDER, load_catalogue
 from reportgen.language.grammar import GRAMMAR
 from reportgen.language.labels import label_and_unit
 from reportgen.language.words import Words
-from tests.report.reading import page_one, saved, words_of
-from tests.report.scenarios import SCENARIOS, build
+from tests.report.reading import BROKEN, CAUSAL, JARGON, page_one, saved, words_of
+from tests.report.scenarios import SCENARIOS, build, built
+from tests.source import nodes
 
-BROKEN = re.compile(r"\b(None|nan|inf)\b|[{}]|(?<![\d.,])−0(?![.,\d])|\(\)| [,;.](?= )|[a-z]\.\.")
-JARGON = re.compile(r"\bp\s?[<=]|p-value|\bbeta\b|leverage|Cook|heterosced|\de[-−+]?\d", re.IGNORECASE)
-CAUSAL = re.compile(r"\b(effect of|drives|increases|leads to|raises|lowers)\b")
 ENGLISH = {key: text for key, text in load_catalogue("en").messages.items() if not key.startswith(GRAMMAR)}
 
 
@@ -37,22 +33,16 @@ def test_every_sentence_renders_with_what_the_english_one_is_given(language):
             assert text.strip() and not BROKEN.search(text), key
 
 
-@cache
-def _source_nodes():
-    paths = Path(reportgen.__file__).parent.rglob("*.py")
-    return [node for path in paths for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))]
-
-
 def unused(keys):
     """A key is used if the code holds it whole, or builds it from a fixed start and words that it holds."""
-    texts = {n.value for n in _source_nodes() if isinstance(n, ast.Constant) and isinstance(n.value, str)}
+    texts = {n.value for _, n in nodes(ast.Constant) if isinstance(n.value, str)}
     known = {word for text in texts if re.fullmatch(r"[\w.]+", text) for word in text.split(".")}
     frames = [
         re.compile(
             "".join(re.escape(p.value) if isinstance(p, ast.Constant) else "(.*)" for p in node.values)
         )
-        for node in _source_nodes()
-        if isinstance(node, ast.JoinedStr) and re.search(r"[a-z]\.|\.[a-z]", _fixed_text(node))
+        for _, node in nodes(ast.JoinedStr)
+        if re.search(r"[a-z]\.|\.[a-z]", _fixed_text(node))
     ]
 
     def is_built(key):
@@ -73,7 +63,7 @@ def _fixed_text(node):
 
 
 def test_every_key_in_the_code_has_a_wording():
-    calls = (n for n in _source_nodes() if isinstance(n, ast.Call) and n.args)
+    calls = (n for _, n in nodes(ast.Call) if n.args)
     said = (call.args[0] for call in calls if re.search(r"(say|words)$", ast.unparse(call.func)))
     assert {key.value for key in said if isinstance(key, ast.Constant)} - ENGLISH.keys() == set()
 
@@ -86,7 +76,7 @@ def test_every_wording_has_a_use():
 @pytest.mark.parametrize("language", ["en", "it"])
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_every_kind_of_report_reads_whole(name, language, tmp_path):
-    report = build(name, language)
+    report = built(name, language)
     html = saved(report, tmp_path, "html").decode()
     text, first = words_of(html), page_one(html)
     assert not BROKEN.search(text)
@@ -120,7 +110,7 @@ def test_every_kind_of_report_reads_whole(name, language, tmp_path):
     ],
 )
 def test_the_headline_obeys_the_checks(name, headline):
-    assert re.search(headline, build(name).headline)
+    assert re.search(headline, built(name).headline)
 
 
 def test_only_the_assigned_variable_gets_causal_words(tmp_path):

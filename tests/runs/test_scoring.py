@@ -46,13 +46,15 @@ def scored(folder, new, frame=None, **keys):
 def test_the_figures_are_those_of_statsmodels_in_the_files_order(tmp_path, monkeypatch):
     monkeypatch.setattr("reportgen.inference.scoring._MOST_BLOCK_ROWS", 7)
     new = table(40, 1)
-    _, ours = scored(tmp_path, new, model={"standard_errors": "classical"}, rows={"label": "id"})
+    report, ours = scored(tmp_path, new, model={"standard_errors": "classical"}, rows={"label": "id"})
     theirs = (
         smf.ols("y ~ x + kind", table().to_pandas()).fit().get_prediction(new.to_pandas()).summary_frame()
     )
     assert ours.columns == ["line", "id", "x", "kind", *FIGURES, "extrapolation", "withheld", "withheld_for"]
     assert ours["id"].equals(new["id"]) and ours["line"].to_list() == list(range(2, 42))
     assert ours[FIGURES].to_numpy() == pytest.approx(theirs.drop(columns="mean_se").to_numpy(), rel=1e-8)
+    summary = theirs["mean"].describe()[["min", "25%", "50%", "75%", "max", "mean"]]
+    assert list(report.to_dict()["scoring"]["estimates"].values()) == pytest.approx(list(summary))
 
 
 @pytest.mark.parametrize(

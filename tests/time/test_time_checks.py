@@ -12,9 +12,8 @@ from benchmarks.calibration import seasons
 from benchmarks.calibration.measure import runs
 from benchmarks.calibration.world import carried_over
 from reportgen.cli import main
-from reportgen.data.load import load
-from reportgen.inference.estimation import estimate
-from reportgen.spec.convert import to_spec
+from tests.checks.studies import estimated
+from tests.report.reading import warned
 
 
 def months(n):
@@ -24,10 +23,6 @@ def months(n):
 def build(columns, **more):
     spec = {"response": "y", "predictors": ["x"], "time": "t"} | more
     return reportgen.build({key: value for key, value in spec.items() if value}, pl.DataFrame(columns))
-
-
-def warnings(report):
-    return [finding.code for finding in report.findings if finding.severity != "note"]
 
 
 def line(n=72):
@@ -69,10 +64,10 @@ def runs_on():
 def test_running_the_suggested_spec_ends_the_matter(columns, code, terms, time):
     report = build(columns(), time=time)
     suggested = report.to_dict()["suggested_spec"]
-    assert warnings(report) == [code]
+    assert list(warned(report)) == [code]
     assert [suggested["response"], *suggested["predictors"], suggested["time"]] == [*terms, "t"]
     again = build(columns(), response=terms[0], predictors=terms[1:])
-    assert warnings(again) == []
+    assert not warned(again)
     if (answer := report.to_dict()["answer"])["source"] == "refit":
         assert answer["estimate"] == pytest.approx(again.to_dict()["answer"]["estimate"])
 
@@ -84,7 +79,7 @@ def test_a_season_in_common_is_no_link():
 
 def test_months_of_uneven_length_are_no_season():
     columns = {"t": months(36), "y": 2.0 * np.arange(36)}
-    assert "seasonality" not in warnings(build(columns, predictors=["t"]))
+    assert "seasonality" not in warned(build(columns, predictors=["t"]))
 
 
 @pytest.mark.parametrize("table", [line, decembers, runs_on])
@@ -94,7 +89,7 @@ def test_a_bad_ending_leads_by_its_date_and_is_no_break(table, periods, when):
     columns["y"][-periods:] -= 45
     report = build(columns)
     before, last = (f"{day:%B %Y}" for day in columns["t"][-2:].tolist())
-    assert warnings(report)[0] == "unusual_latest"
+    assert next(iter(warned(report))) == "unusual_latest"
     assert when.format(before=before, last=last) in report.headline
     assert "structural_break" not in [finding.code for finding in report.findings]
 
@@ -105,7 +100,7 @@ def test_the_lines_offered_for_a_bad_ending_leave_it_out(tmp_path):
     build(columns).save(tmp_path / "report.html")
     text = html.unescape((tmp_path / "report.html").read_text(encoding="utf-8"))
     rows = YAML(typ="base").load(text[text.index("rows:\n") :].partition("<")[0])
-    assert warnings(build(columns, **rows)) == []
+    assert not warned(build(columns, **rows))
 
 
 @pytest.mark.parametrize("row", [-2, -3, -13, -20])
@@ -113,13 +108,13 @@ def test_the_lines_offered_for_a_bad_ending_leave_it_out(tmp_path):
 def test_an_earlier_accident_is_not_the_latest(table, row):
     columns = table()
     columns["y"][row] -= 200
-    assert "unusual_latest" not in warnings(build(columns))
+    assert "unusual_latest" not in warned(build(columns))
 
 
 def test_one_stores_bad_row_is_not_a_bad_period():
     columns = line(240) | {"t": months(24).repeat(10), "store": list("abcdefghij") * 24}
     columns["y"][-1] = 400
-    assert "unusual_latest" not in warnings(build(columns, study={"unit": "store"}))
+    assert "unusual_latest" not in warned(build(columns, study={"unit": "store"}))
 
 
 @pytest.mark.parametrize("units", [1, 12])
@@ -132,13 +127,9 @@ def test_errors_on_either_side_of_a_gap_are_no_neighbours(units):
         "x": rng.normal(size=len(errors)),
         "y": errors,
     }
-    spec = {
-        "response": "y",
-        "predictors": ["x"],
-        "time": "t",
-        "study": {"unit": "store"} if units > 1 else {},
-    }
-    serial = estimate(load(to_spec(spec), None, pl.DataFrame(columns))).dependence.serial
+    serial = estimated(
+        pl.DataFrame(columns), time="t", study={"unit": "store"} if units > 1 else {}
+    ).dependence.serial
     assert serial.lag_one == pytest.approx(0.7, abs=0.06)  # across the gaps it would be 0.5
 
 

@@ -2,7 +2,6 @@
 
 from reportgen.checks.common_periods.detect import CommonPeriods
 from reportgen.document.explanations.finding import Advice, CautionExplanation, Proof
-from reportgen.document.pictures.refits import two_estimates
 from reportgen.spec.write import as_yaml
 
 
@@ -16,11 +15,8 @@ class CommonPeriodsExplanation(CautionExplanation[CommonPeriods]):
     def caveat(self) -> str:
         return self._say("caveat.common_periods")
 
-    def proof(self, height: float) -> Proof:
-        assert self.finding.refit is not None
-        return Proof(
-            two_estimates(self.voice, self.finding.refit, self.remedy()), self.say("caption.differences")
-        )
+    def proof(self, height: float) -> Proof | None:
+        return self.before_and_after()
 
     def advice(self) -> Advice:
         within = as_yaml([*self.voice.spec.model.within, self.evidence.time])

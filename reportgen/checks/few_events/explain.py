@@ -2,7 +2,6 @@
 
 from reportgen.checks.few_events.detect import EVENTS_A_COEFFICIENT, FewEvents
 from reportgen.document.explanations.finding import Advice, CautionExplanation, Proof
-from reportgen.document.pictures.refits import two_estimates
 
 
 class FewEventsExplanation(CautionExplanation[FewEvents]):
@@ -18,11 +17,7 @@ class FewEventsExplanation(CautionExplanation[FewEvents]):
         return self.say("caveat.few_events")
 
     def proof(self, height: float) -> Proof | None:
-        if self.finding.refit is None:
-            return None
-        return Proof(
-            two_estimates(self.voice, self.finding.refit, self.remedy()), self.say("caption.differences")
-        )
+        return self.before_and_after()
 
     def advice(self) -> Advice:
         return self.usual_advice()

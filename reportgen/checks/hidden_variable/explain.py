@@ -7,7 +7,6 @@ from reportgen.checks.hidden_variable.detect import HiddenVariable
 from reportgen.document.chart import Chart
 from reportgen.document.explanations.finding import Advice, Proof, SeriousExplanation
 from reportgen.document.pictures.layers import MOST_SERIES, Curve, even_steps, response_chart
-from reportgen.document.pictures.refits import two_estimates
 from reportgen.document.pictures.relation import series_layers
 from reportgen.document.sentences.effects import is_linked
 from reportgen.language.voice import Voice
@@ -56,11 +55,9 @@ class HiddenVariableExplanation(SeriousExplanation[HiddenVariable]):
             return None
         return self.say("caveat.hidden_variable", clause=self._once_allowed_for())
 
-    def proof(self, height: float) -> Proof:
-        refit = self.finding.refit
-        assert refit is not None
+    def proof(self, height: float) -> Proof | None:
         if self.voice.plan.focus not in self.result.model.numbers or self.result.focus.is_two_valued:
-            return Proof(two_estimates(self.voice, refit, self.remedy()), self.say("caption.differences"))
+            return self.before_and_after()
         return Proof(
             _within_strata(self.voice, self.result, self.evidence, height), self.say("caption.strata")
         )
