@@ -139,7 +139,10 @@ class ValidationPresentation(Presentation[Validation]):
     def digest(self) -> dict[str, AccuracyDigest]:
         """By measure, the best for comparing groups first."""
         voice = self.voice
-        texts = {"auc": voice.words.percent, "log_error": voice.amounts.rough}
+        texts: dict[str, Callable[[float], str]] = {
+            "auc": voice.words.percent,
+            "log_error": voice.amounts.rough,
+        }
         return {
             key: AccuracyDigest(key, one, texts.get(key, partial(amount_text, voice))(one.value))
             for key, one in self.figures.headline.items()
