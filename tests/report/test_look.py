@@ -130,13 +130,14 @@ def test_a_sentence_that_a_users_language_lacks_is_told_in_english(tmp_path):
     assert (words("verdict.usable"), words("verdict.caution")) == ("Brauchbar", "Use with care")
 
 
-def test_a_users_matplotlib_settings_do_not_reach_a_report(tmp_path, monkeypatch):
+@pytest.mark.parametrize("suffix", ["html", "docx"])
+def test_a_users_matplotlib_settings_do_not_reach_a_report(suffix, tmp_path, monkeypatch):
     import matplotlib as mpl
 
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "1700000000")
-    plain = saved(build("plain"), tmp_path, "html")
+    plain = saved(build("plain", output={"length": "brief"}), tmp_path, suffix)
     with mpl.rc_context({"font.size": 30, "savefig.bbox": "tight", "text.usetex": True, "lines.marker": "x"}):
-        assert saved(build("plain"), tmp_path, "html") == plain
+        assert saved(build("plain", output={"length": "brief"}), tmp_path, suffix) == plain
 
 
 def test_a_fuzzy_catalogue_entry_is_ignored(tmp_path):
