@@ -1,6 +1,7 @@
 """Rows on their way out, a block at a time: as CSV, or as cells for a spreadsheet."""
 
 import codecs
+import io
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -29,7 +30,9 @@ class Export(Struct, frozen=True, eq=False):
         headings = _inert(pl.Series(list(self.dataset.columns)))
         yield codecs.BOM_UTF8 + pl.DataFrame([headings]).transpose().write_csv(include_header=False).encode()
         for frame in self._frames(_inert):
-            yield frame.write_csv(include_header=False, datetime_format="%Y-%m-%d %H:%M:%S%.f").encode()
+            lines = io.BytesIO()
+            frame.write_csv(lines, include_header=False, datetime_format="%Y-%m-%d %H:%M:%S%.f")
+            yield lines.getvalue()
 
     def cells(self) -> Iterator[tuple[Any, ...]]:
         """Each row as numbers, dates, text and None."""

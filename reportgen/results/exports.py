@@ -14,6 +14,7 @@ from reportgen.inference.scoring import IS_EXTRAPOLATION, REASONS, score_columns
 from reportgen.results.result import Result
 
 _DIGITS = 10  # of a computed figure. The rest would be noise, and a third of the file
+_POWERS_OF_TEN = 10.0 ** np.arange(23)  # all that a float holds exactly
 
 
 def told_by(result: Result, analysis: str) -> Result:
@@ -112,5 +113,6 @@ def _free(name: str, ours: Sequence[str], theirs: Mapping[str, Column]) -> str:
 
 def _rounded(values: Array) -> Array:
     with np.errstate(divide="ignore", invalid="ignore"):
-        scales = 10.0 ** np.clip(_DIGITS - 1 - np.floor(np.log10(np.abs(values))), 0, 22)
+        places = (_DIGITS - 1 - np.floor(np.log10(np.abs(values)))).astype(np.intp)
+    scales = _POWERS_OF_TEN.take(places, mode="clip")
     return np.asarray(np.round(values * scales) / scales)

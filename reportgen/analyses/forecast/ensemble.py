@@ -99,6 +99,8 @@ class _System:
         fixed = np.column_stack([np.ones(len(steps)), others])
         self.lag_prior = _UNKNOWN / max(float(np.var(self.values)), 1.0)
         self.shared = _UNKNOWN * fixed @ fixed.T + self.lag_prior * self.lagged @ self.lagged.T
+        self._known = np.asfortranarray(np.column_stack([self.values, self.lagged[: self.count]]))
+        self._apart = {len(steps): self.apart, self.count: self.apart[: self.count, : self.count].copy()}
         self.discounted = np.zeros(self.count, bool)
         self._discount_gross_periods()
 
@@ -110,11 +112,10 @@ class _System:
         """The Cholesky factor for so many periods, and the known ones' standardised innovations."""
         from scipy.linalg import lapack  # slow to import, and only a forecast needs it
 
-        matrix = table.take(self.apart[:size, :size])
+        matrix = table.take(self._apart[size], mode="clip")
         matrix += self.shared[:size, :size]
         lower = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)[0]
-        known = np.column_stack([self.values, self.lagged[: self.count]])
-        return lower, lapack.dtrtrs(lower[: self.count, : self.count], known, lower=True)[0]
+        return lower, lapack.dtrtrs(lower[: self.count, : self.count], self._known, lower=True)[0]
 
     def filtered(self, table: Array, origins: Array, targets: Array) -> tuple[Array, Array, Array, Array]:
         """Innovations and their spreads, the backtest's errors, and the own lags' slopes at each origin."""

@@ -17,7 +17,7 @@ from reportgen.data.flaws import Flaw
 from reportgen.data.notation.days import MICROSECONDS_A_DAY
 from reportgen.data.notation.levels import StoredLevels
 from reportgen.data.prepare.missing_codes import undeclared_codes
-from reportgen.data.readers.source import BLOCK_ROWS, CellBlock
+from reportgen.data.readers.source import CellBlock
 from reportgen.data.readers.typed_cells import as_categories
 from reportgen.data.sql.engine import Engine
 from reportgen.data.sql.syntax import Node, column_name, identifier, walk
@@ -29,6 +29,7 @@ EXACT_WHOLE_NUMBERS = 2.0**53
 
 _SAFE_TO_MULTIPLY = 2.0**31  # larger whole amounts are given as doubles, which cannot overflow
 _CODE = re.compile(r"0[0-9]|[0-9]{16}")
+_ROWS_LOADED = 122_880  # at once: one of the engine's row groups
 _LEVELS_INSPECTED = 100_000
 _CASE_TWIN = "\u2063"  # SQL takes T and t for one name, so the later one gets an invisible mark
 _PLAIN = "BOOLEAN|U?(TINY|SMALL|BIG)?INT(EGER)?|FLOAT|DOUBLE|DATE|TIME|TIMESTAMP|VARCHAR"
@@ -147,7 +148,7 @@ def _loses_nothing(rows: TypedRows, twin: str, category: Column) -> bool:
 
 
 def _are_whole(dataset: Dataset, key: str, limit: float) -> bool:
-    return not any(((part % 1 > 0) | (np.abs(part) >= limit)).any() for _, part in dataset.runs(key))
+    return not any(((part > np.floor(part)) | (np.abs(part) >= limit)).any() for _, part in dataset.runs(key))
 
 
 def load_table(
@@ -160,8 +161,8 @@ def load_table(
     """A column with no operand is empty. With no columns at all, the table still has its rows."""
 
     def blocks() -> Iterator[pl.DataFrame]:
-        for start in range(0, len(dataset), BLOCK_ROWS):
-            run = slice(start, min(start + BLOCK_ROWS, len(dataset)))
+        for start in range(0, len(dataset), _ROWS_LOADED):
+            run = slice(start, min(start + _ROWS_LOADED, len(dataset)))
             empty = pl.repeat(None, run.stop - start, dtype=pl.Boolean, eager=True)
             block = pl.DataFrame(
                 {

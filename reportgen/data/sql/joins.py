@@ -80,7 +80,9 @@ class _JoinAudit:
             matching = [test for test in where if test not in one_sided]
             if not matching and not (join is self._select["from_table"] and is_file(join[main], self._scope)):
                 return None
-        is_chosen = self._tally(self._numbered_sides[main], chosen) > 0
+        is_chosen = (
+            self._tally(self._numbered_sides[main], chosen) > 0 if chosen else np.ones(self._count, bool)
+        )
         matches = self._tally(pairing, where)
         matched, paired = int(np.count_nonzero(matches)), int(matches.sum())
         is_unmatched = is_chosen & (matches == 0)

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from importlib import import_module
 from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
+from weakref import WeakValueDictionary
 
 from msgspec import Struct
 
@@ -20,7 +21,7 @@ from reportgen.results.result import Result
 T = TypeVar("T")
 
 
-class OwnAnswer(Struct, frozen=True, eq=False):
+class OwnAnswer(Struct, frozen=True, eq=False, weakref=True):
     """For an analysis that answers the report's question in place of the focus's slope.
 
     What is left at None stays as in any report. It is asked for often, so it holds only words.
@@ -156,9 +157,15 @@ def shows_rival_rankings(result: Result) -> bool:
     return not (result.leader and "rival_rankings" in presentation_of(result.leader).omits)
 
 
+# Every part of page one asks for it. A lasting cache would keep the table alive.
+_ANSWERS_IN_USE = WeakValueDictionary[tuple[Voice, Result], OwnAnswer]()
+
+
 def own_answer(voice: Voice, result: Result) -> OwnAnswer | None:
-    leading = leading_presentation(voice, result)
-    return leading.answer() if leading else None
+    answer = _ANSWERS_IN_USE.get((voice, result))
+    if answer is None and (leading := leading_presentation(voice, result)):
+        answer = _ANSWERS_IN_USE[voice, result] = leading.answer()
+    return answer
 
 
 def standing_answer(voice: Voice, result: Result) -> OwnAnswer | None:

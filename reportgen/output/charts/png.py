@@ -6,6 +6,7 @@ charts bring with them.
 
 import io
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -34,7 +35,9 @@ class PngCanvas(Canvas):
 
     def content(self) -> bytes:
         buffer = io.BytesIO()
-        self._figure.savefig(buffer, format="png", dpi=220, metadata={"Software": None})
+        # For flat colours, run lengths are twice as quick as the usual search, and no larger.
+        options = {"compress_type": zlib.Z_RLE}
+        self._figure.savefig(buffer, format="png", dpi=220, metadata={"Software": None}, pil_kwargs=options)
         return buffer.getvalue()
 
     def line(self, x: ArrayLike, y: ArrayLike, style: Style, width: float, alpha: float = 1) -> None:
