@@ -21,7 +21,8 @@ from reportgen.inference.tables import raw_estimates
 from reportgen.models.registry import fit_model
 from reportgen.spec.header import Header
 from reportgen.spec.schema import Family
-from reportgen.spec.terms import Factor, Formula, parse_entry
+from reportgen.spec.term_grammar import parse_entry
+from reportgen.spec.terms import Factor, Formula
 
 ROWS = 300
 _UNITS = 50

@@ -29,7 +29,7 @@ from reportgen.messages import Message, joined
 from reportgen.spec.header import Header
 from reportgen.spec.plan import Plan, bind
 from reportgen.spec.schema import DataSource, Spec
-from reportgen.spec.terms import parse_entry
+from reportgen.spec.term_grammar import parse_entry
 
 if TYPE_CHECKING:
     from reportgen.data.sql.steps import SqlSteps

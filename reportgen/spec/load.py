@@ -19,7 +19,7 @@ from reportgen.messages import Message, from_library, joined
 from reportgen.spec.convert import questions_in, to_output, to_sections, to_spec
 from reportgen.spec.questions import inherited, lines_of
 from reportgen.spec.schema import Output, Spec
-from reportgen.spec.terms import rejoined
+from reportgen.spec.term_grammar import rejoined
 
 _DATA_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta", ".sas7bdat", ".gz")
 _LANGUAGE_LINE = re.compile(r"""^(?:language|\s*"language") *: *["']?(\w+)""", re.MULTILINE)

@@ -10,7 +10,8 @@ from reportgen.errors import Key, SpecError, suggest
 from reportgen.messages import Message
 from reportgen.spec.header import Header
 from reportgen.spec.schema import Family, Spec, Variable
-from reportgen.spec.terms import Formula, column_or_term, parse_entry, time_terms_of
+from reportgen.spec.term_grammar import column_or_term, parse_entry, time_terms_of
+from reportgen.spec.terms import Formula
 from reportgen.spec.time_terms import Shift, TimeTerm, with_seasons
 from reportgen.spec.transforms import LINE
 from reportgen.spec.units import check_units, unit_columns

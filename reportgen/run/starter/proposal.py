@@ -28,7 +28,8 @@ from reportgen.run.starter.options import count_options, is_out_of, is_panel, lo
 from reportgen.run.starter.responses import likely_responses
 from reportgen.spec.header import Header
 from reportgen.spec.schema import Spec, Variable
-from reportgen.spec.terms import Factor, Formula, parse_entry
+from reportgen.spec.term_grammar import parse_entry
+from reportgen.spec.terms import Factor, Formula
 from reportgen.spec.time_terms import Season
 
 _MOST_PAIRS_TRIED = 4

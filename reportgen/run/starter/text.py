@@ -12,7 +12,7 @@ from reportgen.messages import redact, translate
 from reportgen.run.starter.columns import Doubt
 from reportgen.run.starter.proposal import Proposal, propose
 from reportgen.spec.header import Header
-from reportgen.spec.terms import parse_entry
+from reportgen.spec.term_grammar import parse_entry
 from reportgen.spec.transforms import IDENTITY, LINE
 from reportgen.spec.write import quoted
 
