@@ -32,7 +32,8 @@ class _Chunk:
 class Spool:
     """Holds the chunks of one table's columns. Once they pass the budget, all go to a nameless file."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_on_disk: bool = False) -> None:
+        self.is_on_disk = is_on_disk  # from the first chunk
         self._in_memory: weakref.WeakSet[_Chunk] = weakref.WeakSet()
         self._bytes_in_memory = 0
         self._file: IO[bytes] | None = None
@@ -45,7 +46,7 @@ class Spool:
             self._bytes_in_memory += chunk.nbytes
             if self._bytes_in_memory > MEMORY_BUDGET_BYTES:  # some may be of columns that are gone
                 self._bytes_in_memory = sum(held.nbytes for held in self._in_memory)
-            if self._file or self._bytes_in_memory > MEMORY_BUDGET_BYTES:
+            if self.is_on_disk or self._file or self._bytes_in_memory > MEMORY_BUDGET_BYTES:
                 self._spill()
         return chunk
 

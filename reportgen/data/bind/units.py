@@ -74,28 +74,34 @@ def obstacle_to_own_lags(dataset: Dataset, plan: Plan) -> ModelError | None:
 def rows_without_peers(dataset: Dataset, plan: Plan) -> dict[DropReason, Array]:
     """Masks of the rows that their own level fits exactly. Leaving some out can leave others alone."""
     formula, kept = plan.formula, np.ones(len(dataset), bool)
-    codes = [
-        dataset[name]
-        if dataset.columns[name].kind == "category"
-        else np.unique(dataset[name], return_inverse=True)[1]
-        for name in formula.within
-    ]
+    codes = [_level_codes(dataset, name) for name in formula.within]
     tallied: dict[DropReason, tuple[Array, int]] = {"alone": (np.ones(len(dataset), bool), 2)}
     if plan.family == "count":
-        tallied["no_events"] = dataset[formula.response.variable] > 0, 1
+        tallied["no_events"] = (
+            np.concatenate([run > 0 for _, run in dataset.runs(formula.response.variable)]),
+            1,
+        )
     lost: dict[DropReason, Array] = {}
     runs = [slice(start, start + _ROWS_A_RUN) for start in range(0, len(dataset), _ROWS_A_RUN)]
     while True:
         before = int(kept.sum())
         for reason, (counted, least) in tallied.items():
-            for own in codes:
-                counts = np.zeros(int(own.max()) + 1)
+            for own, levels in codes:
+                counts = np.zeros(levels)
                 for run in runs:
                     np.add.at(counts, own[run], (kept[run] & counted[run]).astype(float))
                 if (going := kept & np.concatenate([counts[own[run]] < least for run in runs])).any():
                     lost[reason], kept = going | lost.get(reason, False), kept & ~going
         if kept.sum() == before:
             return lost
+
+
+def _level_codes(dataset: Dataset, name: str) -> tuple[Array | StoredColumn, int]:
+    """With how many levels there may be."""
+    if (column := dataset.columns[name]).kind == "category":
+        return dataset.values[name], len(column.levels)
+    distinct, codes = np.unique(dataset[name], return_inverse=True)
+    return codes, len(distinct)
 
 
 def _repeated(table: Table) -> Table:

@@ -7,7 +7,8 @@ import numpy as np
 from msgspec import Struct
 
 from reportgen.data.dataset import Block, Dataset
-from reportgen.data.store import Array
+from reportgen.data.store import Array, StoredColumn
+from reportgen.models.units.crossings import Values, scratch
 from reportgen.models.units.index import UnitIndex
 from reportgen.models.units.projection import LevelProjection, reciprocal
 from reportgen.models.units.reml import VarianceRatio
@@ -29,8 +30,13 @@ class UnitColumns(Struct, frozen=True, eq=False):
     def codes(self, rows: Block | Dataset) -> list[Array]:
         return [index.of(rows[name]) for name, index in self.indexes.items()]
 
-    def projection(self, dataset: Dataset, weights: Array) -> LevelProjection:
-        return LevelProjection([own.astype(np.int32) for own in self.codes(dataset)], self.slots, weights)
+    def projection(self, dataset: Dataset, weights: Values) -> LevelProjection:
+        spool = scratch(len(dataset))
+        codes = [StoredColumn(spool) for _ in self.indexes]
+        for own, (name, index) in zip(codes, self.indexes.items(), strict=True):
+            for _, values in dataset.runs(name):
+                own.append(index.of(values).astype(np.int32))
+        return LevelProjection(codes, self.slots, weights)
 
 
 class Absorption(Struct, frozen=True, eq=False, dict=True):

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from reportgen.data.dataset import Block, Dataset
-from reportgen.data.store import Array
+from reportgen.data.store import Array, StoredColumn
 from reportgen.design.matrix import Design
 from reportgen.models.keyed_sums import add_by_slot
 from reportgen.models.units import refusals
 from reportgen.models.units.absorption import Absorption, UnitColumns, taken_out
+from reportgen.models.units.crossings import scratch
 from reportgen.models.units.projection import LevelProjection
 from reportgen.models.units.reml import estimate_ratio
 
@@ -21,13 +22,13 @@ def absorb(
     formula, width = design.formula, design.width + 1
     columns, products = UnitColumns.of(dataset, formula.units), np.zeros((width, width))
     sums, are_crossed = [np.zeros((width, slots)) for slots in columns.slots], len(columns.slots) > 1
-    weights, done = np.empty(len(dataset) * are_crossed), 0
+    weights = StoredColumn(scratch(len(dataset)))
     for block, matrix, response, root_weights in problem:
         rows = np.vstack([matrix.T, response])
         weighted = rows * root_weights**2
         products += weighted @ rows.T
         if are_crossed:
-            weights[done : done + len(response)], done = root_weights**2, done + len(response)
+            weights.append(root_weights**2)
         for totals, codes in zip(sums, columns.codes(block), strict=True):
             add_by_slot(totals, codes, weighted)
     # One column needs only its levels' weights, which are the sums of the intercept.

@@ -1,14 +1,14 @@
-"""Least squares on the levels of up to three columns, in time and memory that grow with the rows alone."""
+"""Least squares on the levels of up to three columns, in time that grows with the rows alone."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from reportgen.data.store import Array
 from reportgen.errors import ModelError
 from reportgen.messages import Message
+from reportgen.models.units.crossings import Crossings, Values, runs_of
 
 _SETTLED = 1e-26  # what is left to solve, as a share of a column's sum of squares between levels
 _MOST_STEPS = 20_000
@@ -17,9 +17,31 @@ _MOST_STEPS = 20_000
 class LevelProjection:
     """`codes` number each column's levels from 0, row by row. Some numbers may go unused."""
 
-    def __init__(self, codes: Sequence[Array], slots: Sequence[int], weights: Array) -> None:
-        self.codes, self.slots, self.weights = codes, slots, weights
-        self.totals = [np.bincount(own, weights, size) for own, size in zip(codes, slots, strict=True)]
+    def __init__(self, codes: Sequence[Values], slots: Sequence[int], weights: Values) -> None:
+        self._codes, self.slots, self._weights = codes, slots, weights
+
+    @property
+    def codes(self) -> list[Array]:
+        """Whole, like `weights`, `sums` and `on`: for samples and small tables."""
+        return [own[:] for own in self._codes]
+
+    @property
+    def weights(self) -> Array:
+        return self._weights[:]
+
+    @cached_property
+    def totals(self) -> list[Array]:
+        """Of the weights, by level."""
+        return [self.totals_of(column, {}) for column in range(len(self.slots))]
+
+    def totals_of(self, column: int, factors: Mapping[int, Array]) -> Array:
+        """The same for one column, with each weight times what its levels of other columns have here."""
+        totals = np.zeros(self.slots[column])
+        for weights, own, *others in runs_of([self._weights, *(self._codes[i] for i in (column, *factors))]):
+            for by_level, codes in zip(factors.values(), others, strict=True):
+                weights = weights * by_level.take(codes)
+            totals += np.bincount(own, weights, len(totals))
+        return totals
 
     @cached_property
     def ranks(self) -> tuple[int, ...]:
@@ -42,24 +64,30 @@ class LevelProjection:
 
     def effects(self, sums: Sequence[Array]) -> list[Array]:
         """Each level's part in the columns with these sums. They add up to the fitted value of a row."""
-        largest = int(np.argmax(self.slots))
+        largest, *others = self._largest_first
         inverse = reciprocal(self.totals[largest])[:, None]
-        if len(sums) == 1:
-            return [sums[0] * inverse]
+        means = sums[largest] * inverse
+        if not others:
+            return [means]
         # The column with the most levels is solved exactly, which leaves a small system for the others.
-        others = [i for i in range(len(sums)) if i != largest]
-        crossed, inner = self._reduced
-        stacked = np.concatenate([sums[i] for i in others])
-        scaling = reciprocal(inner.diagonal())[:, None]
-        size = np.sum(sums[largest] ** 2 * inverse, axis=0) + np.sum(stacked**2 * scaling, axis=0)
-        solved = _conjugate_gradients(
-            lambda x: inner @ x - crossed.T @ (crossed @ x * inverse),
-            stacked - crossed.T @ (sums[largest] * inverse),
-            scaling,
-            _SETTLED * size,
-        )
+        stacked, totals = (np.concatenate([own[i] for i in others]) for own in (sums, self.totals))
+        scaling = reciprocal(totals)[:, None]
+        size = np.sum(sums[largest] * means, axis=0) + np.sum(stacked**2 * scaling, axis=0)
+
+        def multiply(effects: Array) -> Array:
+            product = totals[:, None] * effects
+            for upper in self._crossings.among_others():
+                product += upper @ effects + upper.T @ effects
+            for levels, crossed in self._crossings.with_first():
+                product -= crossed.T @ (crossed @ effects * inverse[levels])
+            return np.asarray(product)
+
+        targets = stacked - sum(crossed.T @ means[levels] for levels, crossed in self._crossings.with_first())
+        solved = _conjugate_gradients(multiply, targets, scaling, _SETTLED * size)
+        for levels, crossed in self._crossings.with_first():
+            means[levels] -= crossed @ solved * inverse[levels]
         effects = np.split(solved, np.cumsum([self.slots[i] for i in others])[:-1])
-        effects.insert(largest, (sums[largest] - crossed @ solved) * inverse)
+        effects.insert(largest, means)
         return effects
 
     def centred_effects(self, sums: Sequence[Array]) -> list[Array]:
@@ -71,39 +99,30 @@ class LevelProjection:
         return LevelProjection([own[kept] for own in self.codes], self.slots, self.weights[kept])
 
     @cached_property
-    def _reduced(self) -> tuple[Any, Any]:
-        """The products of the other columns with the one that has the most levels, and among themselves."""
+    def _largest_first(self) -> list[int]:
         largest = int(np.argmax(self.slots))
-        others = [i for i in range(len(self.slots)) if i != largest]
-        return self._products([largest], others), self._products(others, others)
+        return [largest, *(i for i in range(len(self.slots)) if i != largest)]
 
-    def _products(self, down: Sequence[int], across: Sequence[int]) -> Any:
-        from scipy import sparse
-
-        return sparse.block_array([[self._table(i, j) for j in across] for i in down], format="csr")
-
-    def _table(self, down: int, across: int) -> Any:
-        """The weight of the rows in each pair of levels."""
-        from scipy import sparse
-
-        if down == across:
-            return sparse.diags_array(self.totals[down])
-        cells, shape = (self.codes[down], self.codes[across]), (self.slots[down], self.slots[across])
-        return sparse.csr_array((self.weights, cells), shape=shape)
+    @cached_property
+    def _crossings(self) -> Crossings:
+        order = self._largest_first
+        return Crossings([self._codes[i] for i in order], [self.slots[i] for i in order], self._weights)
 
     def _components(self, first: int, second: int) -> int:
         """How many sets of levels share no row with the rest."""
         fewer, more = sorted((first, second), key=lambda i: self.slots[i])
-        labels, left, right = np.arange(self.slots[fewer]), self.codes[fewer], self.codes[more]
+        labels, codes = np.arange(self.slots[fewer]), (self._codes[fewer], self._codes[more])
         while True:
             lowest, merged = np.full(self.slots[more], len(labels)), labels.copy()
-            own = labels[left]
-            np.minimum.at(lowest, right, own)
-            np.minimum.at(merged, own, lowest[right])
+            for left, right in runs_of(codes):
+                np.minimum.at(lowest, right, labels.take(left))
+            for left, right in runs_of(codes):
+                np.minimum.at(merged, labels.take(left), lowest.take(right))
             while not np.array_equal(merged, merged[merged]):
                 merged = merged[merged]
-            if np.array_equal(merged, labels):
-                return len(np.unique(labels[self.totals[fewer] > 0]))
+            count = len(np.unique(merged[self.totals[fewer] > 0]))
+            if count == 1 or np.array_equal(merged, labels):
+                return count
             labels = merged
 
 
@@ -112,7 +131,9 @@ def reciprocal(totals: Array) -> Array:
     return np.asarray(np.divide(1.0, totals, out=np.zeros(len(totals)), where=totals > 0))
 
 
-def _conjugate_gradients(multiply: Any, targets: Array, scaling: Array, bars: Array) -> Array:
+def _conjugate_gradients(
+    multiply: Callable[[Array], Array], targets: Array, scaling: Array, bars: Array
+) -> Array:
     """For all the columns of `targets` at once, which SciPy's solver cannot do."""
     solution, left = np.zeros_like(targets), targets
     direction = left * scaling
