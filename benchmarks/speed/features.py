@@ -97,11 +97,6 @@ def _faults(folder: Path, rows: int) -> Spec:
     return saved(folder, frame, time="t")
 
 
-def _scoring(folder: Path, rows: int) -> Spec:
-    table(rows, 10, 8, seed=1).drop("y").write_csv(folder / "new.csv")
-    return saved(folder, table(5_000, 10, 8), predict=str(folder / "new.csv"))
-
-
 def _questions(folder: Path, count: int) -> Spec:
     questions = [{"predictors": [f"x{i}", "g"]} for i in range(count)]
     return saved(folder, table(5_000, count, 4), questions=questions)
@@ -155,12 +150,15 @@ FEATURES = (
     Feature("A rollout of 24 weeks", 500, "units", studies.rollout),
     Feature("Forecasts from 156 weeks", 50, "groups", studies.forecasts),
     Feature("A ranking, on 3,000 rows", 10, "predictors", studies.ranking),
+    Feature("A yes-or-no ranking of 25 ratings with gaps", 3_000, "rows", studies.survey),
     Feature("Validating a logistic model", 20_000, "rows", studies.validation),
     Feature("Imputing six columns", 10_000, "rows", studies.imputation),
     Feature("A query that joins and sums", 1_000_000, "rows", studies.query),
     Feature("An Italian PDF", 500, "rows", _rows(language="it"), "pdf"),
     Feature("Word", 500, "rows", _rows(), "docx"),
-    Feature("Scoring a file", 100_000, "rows", _scoring),
+    Feature("Scoring a file", 100_000, "rows", studies.scoring),
+    Feature("Scoring within 200 units", 100_000, "rows", studies.scoring_within),
+    Feature("Scoring overdispersed counts", 100_000, "rows", studies.scoring_counts),
     Feature("Questions, to PDF", 2, "questions", _questions, "pdf"),
     Feature("Excel, with its rows", 5_000, "rows", _rows(), "xlsx,rows"),
     Feature("A history", 50, "runs", _history),

@@ -77,6 +77,37 @@ def imputation(folder: Path, rows: int) -> Spec:
     return saved(folder, frame.with_columns(gapped), model={"missing": "impute"})
 
 
+def survey(folder: Path, rows: int) -> Spec:
+    rng = np.random.default_rng(1)
+    ratings = (3 + rng.normal(0, 0.6, rows) + rng.normal(size=(25, rows))).round().clip(1, 5)
+    said_yes = rng.logistic(size=rows) < np.linspace(0.4, 0, 25) @ (ratings - 3)
+    ratings[rng.random(ratings.shape) < 0.04] = np.nan
+    frame = pl.DataFrame({f"x{i}": own for i, own in enumerate(ratings)}).fill_nan(None)
+    frame = frame.with_columns(y=said_yes.astype(int))
+    return saved(folder, frame, model={"missing": "impute"}, study={"goal": "rank"})
+
+
+def _new_rows(folder: Path, rows: int, levels: int) -> str:
+    table(rows, 10, levels, seed=1).drop("y").write_csv(folder / "new.csv")
+    return str(folder / "new.csv")
+
+
+def scoring(folder: Path, rows: int) -> Spec:
+    return saved(folder, table(5_000, 10, 8), predict=_new_rows(folder, rows, 8))
+
+
+def scoring_within(folder: Path, rows: int) -> Spec:
+    spec = saved(folder, table(5_000, 10, 200), model={"within": "g"}, predict=_new_rows(folder, rows, 200))
+    return spec | {"predictors": [f"x{i}" for i in range(10)]}
+
+
+def scoring_counts(folder: Path, rows: int) -> Spec:
+    rng, frame = np.random.default_rng(1), table(5_000, 10, 8)
+    means = np.exp(3 + (frame["y"] - frame["y"].mean()).to_numpy() / 24)
+    frame = frame.with_columns(y=rng.poisson(means * rng.gamma(3, 1 / 3, len(frame))))
+    return saved(folder, frame, model={"family": "count"}, predict=_new_rows(folder, rows, 8))
+
+
 def query(folder: Path, rows: int) -> Spec:
     table(rows, 1).with_columns(store=ROW % 200, week=ROW // 200 % 50).write_csv(folder / "orders.csv")
     table(200, 2).select("x1", store=ROW).write_csv(folder / "stores.csv")

@@ -9,8 +9,8 @@ from msgspec import Struct
 from reportgen.analyses.analysis import Analysis
 from reportgen.analyses.scoring.drift import PredictorDrift, drifts
 from reportgen.data.bind.new_rows import as_fitted, source_of
-from reportgen.data.dataset import ROW, Dataset
-from reportgen.data.store import Spool, StoredColumn
+from reportgen.data.dataset import ROW, Block, Dataset
+from reportgen.data.store import Array, Spool, StoredColumn
 from reportgen.data.table import Table
 from reportgen.inference.estimation import Estimation
 from reportgen.inference.prediction import leverage_limit
@@ -24,6 +24,7 @@ from reportgen.inference.scoring import (
     score_columns,
 )
 from reportgen.spec.schema import EVERY_FAMILY
+from reportgen.threads import map_in_threads
 
 
 class Scoring(Struct, frozen=True, eq=False):
@@ -58,15 +59,18 @@ def _compute(estimation: Estimation) -> Scoring:
     stored = {name: StoredColumn(spool) for name in columns}
     # A group may have no rows in the file, and its columns still need their types.
     empty = [] if len(cases) else [{name: values[:] for name, values in cases.values.items()}]
-    for block in empty or cases.blocks(cases.columns, block_rows(inference)):
+
+    def scored(block: Block) -> tuple[Array, ...]:
         found = score(inference, table.plan.spec, {name: block[name] for name in cases.columns}, limit)
         is_total = np.isin(block[ROW], totals)
-        parts = (
+        return (
             *np.where(is_total, np.nan, found.figures),
             (found.is_extrapolation & ~is_total).astype(np.int8),
             np.where(is_total, np.int8(REASONS.index("total")), found.reason),
             np.where(is_total, np.int16(-1), culprits[found.culprit]),
         )
+
+    for parts in map_in_threads(scored, empty or cases.blocks(cases.columns, block_rows(inference))):
         for column, part in zip(stored.values(), parts, strict=True):
             column.append(part)
     return _summed_up(estimation, cases, Dataset(columns, {**stored, ROW: cases.values[ROW]}))

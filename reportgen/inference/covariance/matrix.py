@@ -58,9 +58,13 @@ def widest(rivals: Sequence[Uncertainty], confidence: float) -> Uncertainty:
     """For each figure, the rival that gives it the widest range."""
     if len(rivals) == 1:
         return rivals[0]
-    chosen = np.argmax([rival.half_widths(confidence) for rival in rivals], axis=0)
-    errors, df = np.array(rivals)[chosen, :, np.arange(len(chosen))].T
-    return Uncertainty(errors, df)
+    errors, df = np.array(rivals).swapaxes(0, 1)
+    chosen, figures = errors.argmax(axis=0), np.arange(errors.shape[1])
+    # Quantiles are dear, and only fewer degrees of freedom can make up for a smaller error.
+    if (is_open := np.any((df < df[chosen, figures]) & (errors > 0), axis=0)).any():
+        widths = Uncertainty(errors[:, is_open], df[:, is_open]).half_widths(confidence)
+        chosen[is_open] = widths.argmax(axis=0)
+    return Uncertainty(errors[chosen, figures], df[chosen, figures])
 
 
 def unit_length(directions: Array) -> tuple[Array, Array]:

@@ -13,6 +13,7 @@ from msgspec import Struct
 from scipy import special
 
 from reportgen.data.store import Array
+from reportgen.inference.covariance.heavy_units import HeavyUnits
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty, unit_length, widest
 from reportgen.inference.residuals.grouping import LEAST_DESIGN_EFFECT, coefficient_directions
 from reportgen.models.keyed_sums import add_by_slot
@@ -31,7 +32,6 @@ _BETWEEN = 0.3  # of a figure's weight, for it to be a comparison between units
 _SECOND_CARRIER = 0.1  # of the first one's weight
 _CHANCE = 0.1  # that independent errors give a sandwich so much larger than their own variance
 _MOST_COMPARED = 50
-_CELLS_AT_ONCE = 1 << 16
 _LEAST_OTHERS, _MOST_OTHERS = 10, 200
 
 
@@ -136,8 +136,7 @@ class UnitCovariance(Covariance, frozen=True, eq=False, dict=True):
     def uncertainty(self, directions: Array, confidence: float) -> Uncertainty:
         directions, lengths = unit_length(directions)
         variances, (variance, modelled_df) = self.variances(directions), self.effects.of_each(directions)
-        parts = np.array_split(directions, len(directions) * self.leverages.size // _CELLS_AT_ONCE + 1)
-        df, seen = np.hstack([self._carrying(part)[:2] for part in parts])
+        df, seen = self._carrying(directions)
         has_sandwich, whole = (seen >= _LEAST_SEEN) & (df >= FEW_UNITS_DF), self._whole_variance
         is_exposed = variance >= LEAST_DESIGN_EFFECT * whole
         applies = has_sandwich & (is_exposed | self.is_declared)
@@ -167,30 +166,19 @@ class UnitCovariance(Covariance, frozen=True, eq=False, dict=True):
         return self.effects.between + self.effects.within or math.inf
 
     @cached_property
-    def _blocks(self) -> Array:
-        """Each heavy unit's block of the hat matrix: whole, as far as it is seen, and stretched."""
-        stretch = _stretch(self.leverages)
-        sizes = self.leverages * np.array([np.ones_like(stretch), stretch > 0, stretch])
-        return np.asarray((self.axes * sizes[:, :, None]) @ self.axes.swapaxes(1, 2))
+    def _heavy(self) -> HeavyUnits:
+        return HeavyUnits(self.leverages, self.axes, _stretch(self.leverages))
 
-    def _carrying(self, directions: Array) -> tuple[Array, Array, Array]:
-        """For each figure: Bell and McCaffrey's df, the share of it that is seen, and each heavy unit's."""
-        (count, k), units = directions.shape, len(self.axes)
-        pairs = (directions[:, :, None] * directions[:, None]).reshape(count, k * k)
-        shares, seen = (np.maximum(pairs @ blocks.reshape(units, k * k).T, 0) for blocks in self._blocks[:2])
-        light = np.maximum(1 - shares.sum(axis=1), 0.0) * bool(self.light_units)
-        # The estimate of the variance is a quadratic form in the errors. These are its trace and its norm.
-        links = (directions @ self._blocks[2].reshape(units * k, k).T).reshape(count, units, k)
-        own = (links * links).reshape(-1, k) @ np.ones(k)
-        crossed = np.sum((links.swapaxes(1, 2) @ links) ** 2, axis=(1, 2))
-        crossed -= np.sum(own.reshape(count, units) ** 2, axis=1)
-        trace = seen.sum(axis=1) + light
-        norm = np.sum(seen**2, axis=1) + np.maximum(crossed, 0.0) + light**2 / (self.light_units or 1.0)
-        df = np.divide(trace**2, norm, out=np.ones(count), where=norm > 0)
-        return np.minimum(np.maximum(df, 1.0), self.df), trace, shares
+    def _carrying(self, directions: Array) -> tuple[Array, Array]:
+        """For each figure: Bell and McCaffrey's df, and the share of it that is seen."""
+        share, trace, norm = self._heavy.moments(directions)
+        light = np.maximum(1 - share, 0.0) * bool(self.light_units)
+        trace, norm = trace + light, norm + light**2 / (self.light_units or 1.0)
+        df = np.divide(trace**2, norm, out=np.ones(len(norm)), where=norm > 0)
+        return np.minimum(np.maximum(df, 1.0), self.df), trace
 
     def _support(self, direction: Array) -> Support:
-        df, seen, shares = (part[0] for part in self._carrying(direction[None]))
+        ((df,), (seen,)), shares = self._carrying(direction[None]), self._heavy.shares(direction)
         effects, is_seen = self.effects, bool(seen >= _LEAST_SEEN)
         carriers = np.argsort(-shares, kind="stable")[: 0 if is_seen and df >= FEW_UNITS_DF else 2]
         carriers = carriers[shares[carriers] >= _SECOND_CARRIER * shares.max(initial=0.0)]

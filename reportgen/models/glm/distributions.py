@@ -58,11 +58,25 @@ class Distribution(ABC):
     def quantiles(self, share: float, sizes: Array, means: Array, excess: Array) -> Array:
         """For each row, the fewest events that have at least this chance of not being passed."""
         low, high = self._bracket(share, sizes, means, excess)
+        tried, stride = self._near_quantiles(share, sizes, means, excess), 1.0
+        # Outwards from a good guess, in strides that double; then by halves.
         while len(open := np.flatnonzero(high - low > np.maximum(1, 1e-12 * high))):
-            middle = (low[open] + high[open]) // 2
-            is_enough = self.up_to(middle, sizes[open], means[open], excess[open]) >= share
-            low[open], high[open] = np.where(is_enough, [low[open], middle], [middle, high[open]])
+            below, at, above = low[open], tried[open], high[open]
+            at = np.where((below < at) & (at < above), at, (below + above) // 2)
+            is_enough = self.up_to(at, sizes[open], means[open], excess[open]) >= share
+            low[open], high[open] = np.where(is_enough, below, at), np.where(is_enough, at, above)
+            tried[open], stride = np.where(is_enough, at - stride, at + stride), 2 * stride
         return high
+
+    @np.errstate(all="ignore")  # a guess that is no number is passed over
+    def _near_quantiles(self, share: float, sizes: Array, means: Array, excess: Array) -> Array:
+        """Wilson and Hilferty's, for the gamma that is as skewed as a plain or negative binomial."""
+        expected, variances = sizes * means, self.count_variance(sizes, means, excess)
+        sds = np.sqrt(variances)
+        skew = (2 * variances / expected - 1) / sds
+        root = special.ndtri(share) / 6 - skew / 36
+        deviates = 2 * root * (3 + skew * root * (3 + skew * root))
+        return np.asarray(np.maximum(np.round(expected + sds * deviates), 0))
 
     def _bracket(self, share: float, sizes: Array, means: Array, excess: Array) -> tuple[Array, Array]:
         """Too few events, and enough, by Cantelli's inequality."""
@@ -77,9 +91,7 @@ class Binomial(Distribution):
     family, scale, ceiling = "logistic", ChanceScale, 1.0
 
     def deviances(self, events: Array, sizes: Array, means: Array) -> Array:
-        both: Array = special.kl_div(events, sizes * means) + special.kl_div(
-            sizes - events, sizes * (1 - means)
-        )
+        both: Array = _log_ratios(events, sizes * means) + _log_ratios(sizes - events, sizes * (1 - means))
         return 2 * both
 
     def start(self, events: Array, sizes: Array) -> Array:
@@ -128,7 +140,8 @@ class Poisson(Distribution):
     family, scale, ceiling = "count", RateScale, math.inf
 
     def deviances(self, events: Array, sizes: Array, means: Array) -> Array:
-        deviances: Array = 2 * special.kl_div(events, sizes * means)
+        expected = sizes * means
+        deviances: Array = 2 * (_log_ratios(events, expected) - events + expected)
         return deviances
 
     def start(self, events: Array, sizes: Array) -> Array:
@@ -159,6 +172,12 @@ class Poisson(Distribution):
 
     def count_variance(self, sizes: Array, means: Array, excess: Array) -> Array:
         return np.asarray(sizes * means * (1 + excess * sizes * means))
+
+
+def _log_ratios(counts: Array, expected: Array) -> Array:
+    """x log(x / y), which is 0 at x = 0. SciPy's takes several times as long."""
+    is_none = counts == 0
+    return np.asarray(counts * np.log((counts + is_none) / (expected + is_none)))
 
 
 def _least(misfit: Callable[[float], float], most: float) -> float:
