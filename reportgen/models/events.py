@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from reportgen.data.store import Array
+from reportgen.spec.terms import Formula
 
 
 class EventRows(NamedTuple):
@@ -79,6 +80,9 @@ class EventModel(Protocol):
 
     def profile_limits(self, rows: Array, confidence: float) -> dict[int, tuple[float, float, float]]:
         """The low and high limit and the p-value of those combinations that Wald's range would misjudge."""
+
+    def deviance_with(self, formula: Formula) -> float:
+        """Of a smaller model, with some of these predictors and all their terms."""
 
     def ratio_statistic(self, columns: Sequence[int]) -> float:
         """The rise in the (penalised) deviance with these coefficients at zero."""

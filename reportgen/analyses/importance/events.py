@@ -20,7 +20,8 @@ _LEAST_ORDERS = 4
 def corrections(model: FittedModel) -> Array | None:
     """To the parts of 1, in the order of the predictors' names. None where refits would take too long."""
     line, formula = products_of(model).fit, model.design.formula
-    names = sorted(formula.predictors)
+    names, events = sorted(formula.predictors), model.events
+    assert events
     seconds = 2e-3 + len(model.dataset) * (6e-7 + 3e-9 * model.design.width**2)
     fewest = min(2 ** len(names), _LEAST_ORDERS * len(names))
     if fewest * seconds > _LONGEST_TIME or not line.ss_model:
@@ -30,8 +31,8 @@ def corrections(model: FittedModel) -> Array | None:
     def left(members: int) -> tuple[float, float]:
         """What the model and the line leave unexplained with only these predictors."""
         kept = formula.keeping(*(name for i, name in enumerate(names) if members >> i & 1))
-        fitted = model if kept == formula else model.refit(model.dataset, kept)
-        return fitted.working.deviance, line.with_only(kept.terms)[1]
+        deviance = model.working.deviance if kept == formula else events.deviance_with(kept)
+        return deviance, line.with_only(kept.terms)[1]
 
     def gap(members: int) -> float:
         deviance, squares = left(members)

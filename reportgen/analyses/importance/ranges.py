@@ -44,17 +44,22 @@ class Replicated(Struct, frozen=True, eq=False):
         )
         leads = (both[:, :, None] - both[:, None]).min(axis=0).clip(0)  # with the bias, and without
         gaps = leads + leads.T
-        draws = np.random.default_rng(_SEED).standard_normal((_DRAWS, count)) @ self.deviations / count**0.5
+        draws = (
+            self.deviations.T @ np.random.default_rng(_SEED).standard_normal((_DRAWS, count)).T / count**0.5
+        )
         widening = self._critical / special.ndtri((1 + self.confidence) / 2)
-        apart = np.array([self._apart(own / widening, draws - draws[:, [i]]) for i, own in enumerate(gaps)])
+        apart = np.array([self._apart(own / widening, draws - draws[i]) for i, own in enumerate(gaps)])
         above: Array = apart & apart.T & (leads > 0)
         return above
 
     def _apart(self, gaps: Array, draws: Array) -> Array:
-        errors, apart = np.maximum(np.sqrt(np.mean(draws**2, axis=0)), _ROUNDING), np.zeros(len(gaps), bool)
-        by_chance, found = np.abs(draws) / errors, gaps / errors
+        errors, apart = (
+            np.maximum(np.sqrt(np.vecdot(draws, draws) / _DRAWS), _ROUNDING),
+            np.zeros(len(gaps), bool),
+        )
+        by_chance, found = np.abs(draws) / errors[:, None], gaps / errors
         while True:
-            bar = max(np.quantile(by_chance[:, ~apart].max(axis=1), self.confidence), 1.0)
+            bar = max(np.quantile(by_chance[~apart].max(axis=0), self.confidence), 1.0)
             if not (found > bar)[~apart].any():
                 return apart
             apart |= found > bar

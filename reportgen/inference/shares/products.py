@@ -104,7 +104,9 @@ class Products(Struct, frozen=True, eq=False, dict=True):
             credited = np.take_along_axis(np.argsort(some, axis=1), np.sort(entering, axis=1), axis=1)
             columns = np.column_stack([columns, np.full(len(some), len(self._owners))])
             cells = columns[:, :, None] * columns.shape[1] + columns[:, None, :]
-            gains = np.linalg.cholesky(products.reshape(count, -1).take(cells, axis=1))[..., -1, :-1] ** 2
+            # They are symmetric, and LAPACK reads the transpose in half the time.
+            ordered = products.reshape(count, -1).take(cells, axis=1).swapaxes(-1, -2)
+            gains = np.linalg.cholesky(ordered)[..., -1, :-1] ** 2
             totals += [np.bincount(credited.ravel(), one.ravel(), players) for one in gains]
         return totals / len(turns)
 

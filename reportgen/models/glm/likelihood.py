@@ -162,7 +162,8 @@ class Likelihood(Struct, frozen=True, eq=False):
             deviance = weights @ distribution.deviances(events, sizes, means)
             sums.append((float(deviance), float(information.sum()), len(index)))
         if plain is not None:
-            leverage = information * np.sum(plain.to_basis(matrix) ** 2, axis=1) * min(self.unit, 1.0)
+            basis = plain.to_basis(np.eye(plain.k)).T @ matrix.T  # by columns, as the design is laid out
+            leverage = information * np.einsum("ij,ij->j", basis, basis) * min(self.unit, 1.0)
             scores = scores + leverage * (0.5 - means / distribution.ceiling)
             if is_augmented:
                 information = information + leverage * variances / distribution.ceiling

@@ -187,11 +187,21 @@ class GeneralisedLinearModel(SingleFit, frozen=True, eq=False, dict=True):
         chosen = self._profile.worth_profiling(rows, self.separation.direction)
         return {i: self._profile.limits(rows[i], confidence) for i in chosen}
 
+    def deviance_with(self, formula: Formula) -> float:
+        smaller = Likelihood(
+            self.dataset, replace(self.design, formula=formula), self.likelihood.distribution
+        )
+        # With no intercept the columns may change, and under separation the coefficients are no guide.
+        if self.is_penalised or not formula.intercept:
+            return _maximised(smaller)[2].deviance
+        start = self.working.with_only(formula.terms)[0][[0, *self.design.columns_of(formula.terms)]]
+        return smaller.maximise(start)[0].objective
+
     def ratio_statistic(self, columns: Sequence[int]) -> float:
         rows = np.eye(self.design.width)[list(columns)]
-        return self._profile.rise(rows, np.zeros(len(rows))) if len(rows) else 0.0
+        return self._profile.rise(rows) if len(rows) else 0.0
 
-    @property
+    @cached_property
     def _profile(self) -> Profile:
         return Profile(self.likelihood, self.best, self.dispersion)
 

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 from scipy import special
 
 from reportgen.data.store import Array
@@ -18,15 +18,20 @@ class Profile(Struct, frozen=True, eq=False):
     likelihood: Likelihood
     best: Iterate
     dispersion: float
+    _rises: dict[bytes, float] = field(default_factory=dict)
 
-    def rise(self, rows: Array, values: Array) -> float:
-        held = self.likelihood.held_at(self.best.at, (rows, values), self.best.fit)
-        return max(held.objective - self.best.objective, 0.0) / self.dispersion
+    def rise(self, rows: Array) -> float:
+        """With these combinations at zero. A term's test, its coefficient's and its effect's share one."""
+        rows = rows / np.abs(rows).max(axis=1, keepdims=True)
+        if (key := rows.tobytes()) not in self._rises:
+            held = self.likelihood.held_at(self.best.at, (rows, np.zeros(len(rows))), self.best.fit)
+            self._rises[key] = max(held.objective - self.best.objective, 0.0) / self.dispersion
+        return self._rises[key]
 
     def limits(self, row: Array, confidence: float) -> tuple[float, float, float]:
         """The low limit, the high limit, and the p-value."""
         critical = float(special.ndtri((1 + confidence) / 2))
-        p_value = float(special.chdtrc(1, self.rise(row[None], np.zeros(1))))
+        p_value = float(special.chdtrc(1, self.rise(row[None])))
         return self._limit(row, -critical), self._limit(row, critical), p_value
 
     def worth_profiling(self, rows: Array, direction: Array) -> list[int]:

@@ -191,6 +191,9 @@ class PooledEvents(Struct, frozen=True, eq=False):
             limits[i] = value - below, value + above, float(2 * special.ndtr(deviate))
         return limits
 
+    def deviance_with(self, formula: Formula) -> float:
+        return fmean(fit.events.deviance_with(formula) for fit in self.model.fits if fit.events)
+
     def ratio_statistic(self, columns: Sequence[int]) -> float:
         """The central fit's, less by the mean share of the variance that the gaps add."""
         if not columns:
