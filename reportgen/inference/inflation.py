@@ -24,13 +24,14 @@ class Inflation(Struct, frozen=True):
 def variance_inflation(fit: LeastSquares, without: Collection[str] = ()) -> Mapping[str, Inflation]:
     """From the correlations of the columns that are not interactions, so that no column overlaps itself."""
     correlation, places = _correlation(fit, [name for name in fit.formula.predictors if name not in without])
-    inverse = np.linalg.inv(correlation)
+    inverse, starts = np.linalg.inv(correlation), [own[0] for own in places.values()]
     found = {}
     for name, own in places.items():
         block = np.ix_(own, own)
         logs = max(np.linalg.slogdet(correlation[block])[1] + np.linalg.slogdet(inverse[block])[1], 0.0)
         partial = (inverse[own] ** 2 / inverse.diagonal()).sum(axis=0)
-        overlaps = {other: partial[columns].sum() for other, columns in places.items() if other != name}
+        overlaps = dict(zip(places, np.add.reduceat(partial, starts).tolist(), strict=True))
+        del overlaps[name]
         closest = max(overlaps, key=overlaps.__getitem__, default=None)
         found[name] = Inflation(float(LOG.invert(logs)), math.exp(logs / len(own)), closest)
     return found

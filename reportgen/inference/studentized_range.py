@@ -17,6 +17,7 @@ _NORMAL = np.arange(-8, 16, _STEP)  # the integrands are smooth, so the trapeziu
 _SCORES = np.arange(-8, 8.01, _STEP)
 
 
+@lru_cache(maxsize=4096)
 def tukey_p_value(t: float, levels: int, df: float) -> float:
     """The chance that the largest t among all pairs of so many equal means is at least this large."""
     widths = abs(t) * math.sqrt(2) * _estimated_sds(df)
@@ -71,4 +72,4 @@ def among_levels(estimate: Estimate, levels: int, confidence: float) -> Estimate
     df = estimate.df if estimate.df.is_integer() else to_digits(min(estimate.df, 1e9), 2)
     half_width = tukey_critical(confidence, levels, df) * estimate.std_error
     low, high = estimate.value - half_width, estimate.value + half_width
-    return replace(estimate, low=low, high=high, p_value=tukey_p_value(estimate.t, levels, df))
+    return replace(estimate, low=low, high=high, p_value=tukey_p_value(abs(estimate.t), levels, df))

@@ -1,7 +1,7 @@
 """The model misses a bend."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -49,6 +49,7 @@ _TRIES = (1.5, 3.0)
 _FINEST = Spline(7)  # shows what the suggested curves miss
 _RICHER_P = 0.005
 _MOST_CONFIRMED = 3
+_TRIED_TOGETHER = 16
 _MOST_SET_ASIDE = 0.1  # of the rows; more than that are part of the shape
 
 
@@ -70,7 +71,9 @@ def detect(context: CheckContext) -> Detection | None:
     bar = CURVATURE_P / len(names) if names else 0.0
     if len(names) > 1 and _surface_bends(context, tester):
         bar = CURVATURE_CULPRIT_P
-    bends = [bend for name in names if (bend := _find_bend(context, tester, name, bar))]
+    batches = (names[start : start + _TRIED_TOGETHER] for start in range(0, len(names), _TRIED_TOGETHER))
+    tried = (curves for some in batches for curves in _tried_curves(context, tester, some, len(_TRIES)))
+    bends = [bend for curves in tried if (bend := _find_bend(context, curves, bar))]
     for bend in sorted(bends, key=lambda bend: -bend.addition.gain)[:_MOST_CONFIRMED]:
         if not _holds_without_far_rows(context, tester, bend):
             continue
@@ -100,7 +103,7 @@ def _surface_bends(context: CheckContext, tester: AddedVariableTest) -> bool:
     return found is not None and found.p_value < CURVATURE_SURFACE_P
 
 
-def _richer_curves(context: CheckContext, tester: AddedVariableTest, name: str) -> Iterator[_Bend]:
+def _richer_curves(context: CheckContext, name: str) -> Iterator[tuple[Factor, Array]]:
     """Each curve that is wider than the predictor's present form, the simplest first."""
     design, factor = context.working.design, context.working.formula.factors_of(name)[0]
     values, scaling = context.working.dataset[name], design.standardisations[factor.base]
@@ -112,13 +115,29 @@ def _richer_curves(context: CheckContext, tester: AddedVariableTest, name: str) 
             if len(knots) < basis.knots:
                 return
             encoder = NaturalSpline(line, curved, scaling.apply(knots))
-        columns = encoder.columns(values)[1:]
-        if addition := tester.adding(columns):
-            yield _Bend(curved, columns, addition)
+        yield curved, encoder.columns(values)[1:]
 
 
-def _find_bend(context: CheckContext, tester: AddedVariableTest, name: str, bar: float) -> _Bend | None:
-    for tries, bend in zip(_TRIES, _richer_curves(context, tester, name), strict=False):
+def _tried_curves(
+    context: CheckContext, tester: AddedVariableTest, names: Sequence[str], most: float = math.inf
+) -> list[list[_Bend]]:
+    """For each predictor, the first so many of its richer curves that add anything."""
+    untried = [_richer_curves(context, name) for name in names]
+    found: list[list[_Bend]] = [[] for _ in names]
+    while turn := [
+        (own, curve)
+        for own, curves in zip(found, untried, strict=True)
+        if len(own) < most and (curve := next(curves, None))
+    ]:
+        additions = tester.adding_each([columns for _, (_, columns) in turn])
+        for (own, curve), addition in zip(turn, additions, strict=True):
+            if addition:
+                own.append(_Bend(*curve, addition))
+    return found
+
+
+def _find_bend(context: CheckContext, curves: list[_Bend], bar: float) -> _Bend | None:
+    for tries, bend in zip(_TRIES, curves, strict=False):
         if bend.addition.p_value * tries < bar and context.weighed(bend.addition.share) >= CURVATURE_SHARE:
             return bend
     return None
@@ -143,7 +162,7 @@ def _holds_without_far_rows(context: CheckContext, tester: AddedVariableTest, be
 
 def _richest_needed(context: CheckContext, tester: AddedVariableTest, bend: _Bend) -> Factor:
     best = bend
-    for richer in _richer_curves(context, tester, bend.factor.variable):
+    for richer in _tried_curves(context, tester, [bend.factor.variable])[0]:
         more = richer.factor.basis.width - best.factor.basis.width
         if more > 0 and richer.factor.basis != _FINEST:
             share = (richer.addition.share - best.addition.share) / (1 - best.addition.share)

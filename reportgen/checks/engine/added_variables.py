@@ -1,6 +1,7 @@
 """What further columns would add to a fit, worked out from its orthonormal basis without refitting."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -79,10 +80,18 @@ class AddedVariableTest(Struct, frozen=True, eq=False):
 
     def adding(self, columns: Array) -> Addition | None:
         """`columns` has one row for each. None if they add nothing, or leave too few degrees of freedom."""
-        n, k = len(self.basis), self._used
-        lengths = np.linalg.norm(columns * self.root_weights, axis=1)
-        columns = (self.sweep.apply(columns) if self.sweep else columns) * self.root_weights
-        products, shared = columns @ columns.T, columns @ self.basis
+        return self.adding_each([columns])[0]
+
+    def adding_each(self, rivals: Sequence[Array]) -> list[Addition | None]:
+        """Each set of columns on its own, with one pass over the basis for them all."""
+        stacked, ends = np.concatenate(rivals), np.cumsum([len(one) for one in rivals])[:-1]
+        lengths = np.linalg.norm(stacked * self.root_weights, axis=1)
+        stacked = (self.sweep.apply(stacked) if self.sweep else stacked) * self.root_weights
+        parts = (np.split(whole, ends) for whole in (stacked, stacked @ self.basis, lengths))
+        return list(map(self._added, *parts))
+
+    def _added(self, columns: Array, shared: Array, lengths: Array) -> Addition | None:
+        n, k, products = len(self.basis), self._used, columns @ columns.T
         lengths[lengths == 0] = 1.0
         whitening = (
             inverse_root((products - shared @ shared.T) / np.outer(lengths, lengths)) / lengths[:, None]

@@ -29,7 +29,7 @@ from reportgen.spec.write import quoted
 Order = Literal["day_first", "month_first"]
 
 _NO_DATE = ("0000-00-00", "00.00.0000", "00/00/0000", "00000000")
-_SECONDS = r"^([0-9]{1,2}[:.][0-9]{2}[:.])([0-5][0-9](?:[.,][0-9]+)?)"
+_SECONDS = r"^([^0-9]*[0-9]{1,2}[:.][0-9]{2}[:.])([0-5][0-9](?:[.,][0-9]+)?)"
 _DAYS_A_CENTURY = 36_525
 _LAST_DAY = 376_199  # of the year 2999: later ones, such as 9999-12-31, stand for "never"
 
@@ -67,8 +67,9 @@ class Dates(Cleaner):
         microseconds = np.zeros(len(cells))
         if days.str.contains(HAS_CLOCK).any():
             # Read apart, each half has few different values, however many rows there are.
-            microseconds, offsets = _read_clocks(days.str.extract(CLOCK).fill_null("0:00"))
-            days = days.str.replace(CLOCK, "${2}")
+            endings = days.str.extract_all(CLOCK).list.first().fill_null("")
+            microseconds, offsets, years = _read_clocks(endings)
+            days = days.str.strip_suffix(endings) + years
             self._note_offsets(offsets)
         day_first, month_first, is_blank = _each_distinct(days, self._day).T
         first = np.where(np.isnan(day_first), month_first, day_first)
@@ -207,11 +208,18 @@ def _moved(moments: Array, days: Array | int) -> Array:
     return moved
 
 
-def _read_clocks(texts: pl.Series) -> tuple[Array, Array]:
-    """Microseconds and offsets. Without their seconds, few of the times differ."""
-    seconds = texts.str.extract(_SECONDS, 2).str.replace(",", ".", literal=True).cast(pl.Float64).fill_null(0)
-    microseconds, offsets = _each_distinct(texts.str.replace(_SECONDS, "${1}00"), _clock).T
-    return microseconds + np.round(seconds.to_numpy() * 1e6), offsets
+def _read_clocks(endings: pl.Series) -> tuple[Array, Array, pl.Series]:
+    """Microseconds, offsets, and any year that follows. Without their seconds, few of the times differ."""
+    seconds = (
+        endings.str.extract(_SECONDS, 2).str.replace(",", ".", literal=True).cast(pl.Float64).fill_null(0)
+    )
+    distinct, index = distinct_texts(endings.str.replace(_SECONDS, "${1}00"))
+    clocks, years = (
+        distinct.str.extract(CLOCK).fill_null("0:00"),
+        distinct.str.extract(CLOCK, 2).fill_null(""),
+    )
+    microseconds, offsets = _each_distinct(clocks, _clock)[index].T
+    return microseconds + np.round(seconds.to_numpy() * 1e6), offsets, years.gather(index)
 
 
 def _clock(text: str) -> tuple[int | None, int | None]:

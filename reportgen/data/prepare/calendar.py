@@ -209,14 +209,19 @@ def _step(ticks: Array) -> float | None:
         multiples = np.round(gaps / rough)
         if multiples.min() < 1 or np.mean(multiples == 1) < _LEAST_ADJACENT:
             continue
-        is_whole = not np.any(gaps % 1)
+        is_whole = np.array_equal(gaps, np.round(gaps))
         step = float(rough) if is_whole else float(f"{np.ptp(ticks) / multiples.sum():.10g}")
         places = (ticks - ticks[0]) / step
-        off = (places - np.median((places + 0.5) % 1 - 0.5) + 0.5) % 1 - 0.5
+        off = _past_nearest(places - np.median(_past_nearest(places)))
         is_on_grid = np.abs(off) < (1e-6 if is_whole and step < 60 else _OFF_THE_GRID)
         if np.mean(is_on_grid) >= _ON_THE_GRID and np.abs(off).max() < 0.45:
             return step
     return None
+
+
+def _past_nearest(places: Array) -> Array:
+    """How far each is past the nearest whole number."""
+    return np.asarray(places - np.floor(places + 0.5))
 
 
 def _as_dates(days: Array) -> Array:

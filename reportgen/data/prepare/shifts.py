@@ -45,7 +45,7 @@ class Timeline(Struct, frozen=True, eq=False):
 
     def has_past(self, shift: Shift) -> Array:
         """Whether the periods that a shift reads have rows, be their cells filled or not."""
-        return np.asarray((self.earlier(shift.lag) >= 0) & (self.earlier(shift.reach) >= 0))
+        return np.asarray(np.all([self.earlier(lag) >= 0 for lag in {shift.lag, shift.reach}], axis=0))
 
 
 def shifted_column(shift: Shift, source: Column, values: Array, timeline: Timeline) -> tuple[Column, Array]:

@@ -155,17 +155,17 @@ class UnitTally:
         noise = np.maximum(1 - shares, _NEGLIGIBLE) / df_within
         f = shares / df_between / noise
         known = slice(-1 if self._units.ends_with_gaps else None)
-        sizes, sums = counts[known], weights[:, known]
+        sizes, sums, squares = counts[known], weights[:, known], weights**2
         ranks = np.cumsum(sizes) - sizes / 2 - sizes.sum() / 2
         trends = (sums @ ranks) ** 2 / max(float(sizes @ ranks**2), 1.0)
         figures = (
             shares,
             _intraclass(f, rows_each),
             special.fdtrc(df_between, df_within, f),
-            1 + agreement * (np.sum(weights**2, axis=1) - 1),
+            1 + agreement * (squares.sum(axis=1) - 1),
             trends / np.maximum(sums**2 @ (1 / sizes) - df_between * noise, _NEGLIGIBLE),
             _smoothness(weights / np.sqrt(counts)),
-            np.sum(weights**2, axis=1) ** 2 / np.maximum(np.sum(weights**4, axis=1), np.finfo(float).tiny),
+            squares.sum(axis=1) ** 2 / np.maximum(np.vecdot(squares, squares), np.finfo(float).tiny),
         )
         names = (self._fit.design.names[i] for i in self.coefficients)
         return tuple(

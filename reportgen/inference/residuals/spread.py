@@ -70,8 +70,9 @@ def measure_spread(fit: LeastSquares, predictors: tuple[str, ...]) -> Spread | N
     matrix, scores = design_matrix(fit)[usable], (capped - capped.mean()) / capped.std()
     directions = _directions(fit, predictors)
     codes = {name: fit.dataset[name][usable] for name in predictors if name in fit.design.categories}
+    indexes = np.reshape(list(directions.values()), (-1, fit.k)) @ matrix.T
     screened: list[tuple[float, int, str | None]] = [
-        (*_screen_index(matrix @ direction, scores), name) for name, direction in directions.items()
+        (*_screen_index(index, scores), name) for name, index in zip(directions, indexes, strict=True)
     ]
     screened += [(*_screen_levels(values, scores), name) for name, values in codes.items()]
     evidence, df, along = max(screened, key=lambda found: found[0])
