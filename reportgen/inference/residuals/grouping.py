@@ -9,6 +9,7 @@ from scipy import special
 
 from reportgen.data.prepare.calendar import calendar_of
 from reportgen.data.store import Array
+from reportgen.models.keyed_sums import add_by_slot
 from reportgen.models.least_squares import FittedRows, LeastSquares
 from reportgen.models.units.index import UnitIndex
 
@@ -87,10 +88,7 @@ class UnitTally:
     def add(self, values: Array, rows: FittedRows, weights: Array, times: Array | None = None) -> None:
         """`weights` has a row for each coefficient. With `times`, the rows must come in their order."""
         units, response = self._units.of(values), rows.fitted + rows.residuals / rows.root_weights
-        for total, amounts in zip(
-            self._totals, (np.ones(len(units)), rows.residuals, response, *weights), strict=True
-        ):
-            np.add.at(total, units, amounts)
+        add_by_slot(self._totals, units, (np.ones(len(units)), rows.residuals, response, *weights))
         self._error_squares += float(rows.residuals @ rows.residuals)
         self._response_squares += float(response @ response)
         if times is not None:
