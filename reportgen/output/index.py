@@ -1,12 +1,14 @@
 """The files that list a batch."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property, partial
 from pathlib import PurePath
+from typing import Any
 
 from msgspec import Struct
 
+from reportgen.document.blocks import Picture
 from reportgen.document.booklet import MOST_PAGES, bound_in
 from reportgen.document.index import Index
 from reportgen.language.words import Words
@@ -14,7 +16,7 @@ from reportgen.output.fingerprints import NO_ANALYSIS, with_fingerprint
 from reportgen.output.formats import INDEX_NAMES
 from reportgen.output.look import Look
 from reportgen.output.pages.booklet import FirstPage, booklet_pdf
-from reportgen.output.pages.html import Drawings, draw, render_template
+from reportgen.output.pages.html import draw, render_template
 from reportgen.output.pages.processes import RenderProcesses
 from reportgen.output.text.junit import index_junit
 from reportgen.output.text.markdown import index_markdown
@@ -41,13 +43,14 @@ class IndexRenderer(Struct, frozen=True, eq=False, dict=True):
     def _content(self, format: Format) -> bytes:
         index = self.index
         context = {"index": index, "language": index.language, "logo_label": self.words("frame.logo")}
+        pictures = [index.picture] if index.picture else []
         match format:
             case "pdf":
                 # A name that no font has may be why its report failed, and must not stop the others'.
                 names = frozenset("".join(gap.name + gap.why for gap in (*index.failures, *index.gone)))
                 context["what_follows"] = self._what_follows
                 return self.processes.pdf(
-                    partial(booklet_pdf, self.look, self._drawings, self._pages, names, context)
+                    partial(booklet_pdf, self.look, pictures, self._pages, names, context)
                 )
             case "docx":
                 from reportgen.output.word.index import index_word_file
@@ -58,14 +61,8 @@ class IndexRenderer(Struct, frozen=True, eq=False, dict=True):
                 return index_markdown(index).encode()
             case "junit":
                 return index_junit(index, self.name, self.date)
-        page = render_template("index.html.j2", self.look, self._drawings, False, (), anchors={}, **context)
-        return page.encode()
-
-    @cached_property
-    def _drawings(self) -> Drawings:
-        # The reports were drawn by workers, so this process would have to load the plotting library.
-        picture = self.index.picture
-        return self.processes.warm(partial(draw, [picture], self.look)) if picture else {}
+        # Where workers drew the reports, this process would first have to load the plotting library.
+        return self.processes.warm(partial(_index_page, self.look, pictures, context))
 
     @cached_property
     def _pages(self) -> dict[str, FirstPage]:
@@ -78,3 +75,9 @@ class IndexRenderer(Struct, frozen=True, eq=False, dict=True):
     def _what_follows(self) -> str:
         is_cut_short = len(self.first_pages) > MOST_PAGES
         return self.words("index.first_pages", MOST_PAGES) if is_cut_short else self.words("index.pages")
+
+
+def _index_page(look: Look, pictures: Sequence[Picture], context: Mapping[str, Any]) -> bytes:
+    return render_template(
+        "index.html.j2", look, draw(pictures, look), False, (), anchors={}, **context
+    ).encode()

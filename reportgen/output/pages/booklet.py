@@ -1,16 +1,16 @@
 """The index of a batch as a PDF, with each report's page one behind it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from markupsafe import Markup
 from msgspec import Struct
 from msgspec.structs import replace
 
-from reportgen.document.blocks import Document
+from reportgen.document.blocks import Document, Picture
 from reportgen.output.look import Look
-from reportgen.output.pages.html import Drawings, render_template
+from reportgen.output.pages.html import draw, render_template
 from reportgen.output.pages.pdf import to_pdf
 from reportgen.output.pages.typeset import Typeset
 
@@ -43,7 +43,7 @@ class FirstPage(Struct, frozen=True, eq=False):
 
 def booklet_pdf(
     look: Look,
-    drawings: Drawings,
+    pictures: Sequence[Picture],
     pages: Mapping[str, FirstPage],
     incidental: frozenset[str],
     context: Mapping[str, Any],
@@ -52,7 +52,7 @@ def booklet_pdf(
     html = render_template(
         "booklet.html.j2",
         look,
-        drawings,
+        draw(pictures, look),
         for_print=True,
         pages=[page.html() for page in pages.values()],
         anchors={link: f"report-{number}" for number, link in enumerate(pages, 1)},
