@@ -1,12 +1,14 @@
 """How one column is spoken of: its label, its unit, and figures rounded to what their range supports."""
 
 import re
+from functools import cached_property
 
 import numpy as np
 from msgspec import Struct
 
 from reportgen.data.column_names import holds_years
 from reportgen.data.dataset import Column
+from reportgen.data.notation.level_order import natural_order
 from reportgen.data.notation.periods import YEAR_NOTATIONS
 from reportgen.data.notation.seasons import days_of_years
 from reportgen.design.steps import DAYS_IN
@@ -42,8 +44,10 @@ class Quantity:
         # A language may set a name in quotes where it cannot stand as a word of the sentence.
         quoted = words("label", label=self.label)
         is_words = variable.label or _PLAIN_WORDS.fullmatch(self.label)
+        if is_no_noun := not variable.label and words.grammar.is_no_noun(self.label):
+            quoted, is_words = words("level", name=self.label), None
         self.noun = words.grammar.noun(article, self.label if is_words else quoted, quoted)
-        if is_within_one and not variable.label:
+        if is_no_noun or (is_within_one and not variable.label):
             self.noun.is_plural = False  # the name of a flag or a share, whatever letter ends it
         unit = variable.unit or column.unit or (named_unit if column.kind == "number" else None)
         if column.timing and column.timing.unit and not variable.unit:
@@ -107,6 +111,16 @@ class Quantity:
     def level(self, name: str) -> str:
         return shortened(name)
 
+    def rank(self, level: float | str) -> int:
+        """To sort levels, or their codes, for a reader. It is 0 for all unless they form a scale."""
+        if not self._ranks:
+            return 0
+        return self._ranks[level if isinstance(level, str) else self.column.levels[int(level)]]
+
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        return {level: rank for rank, level in enumerate(natural_order(self.column.levels) or ())}
+
     def places(self, value: float) -> int:
         """The decimals to show: three digits of the column's range, or all of a value under 100,000."""
         spread = self._summary.high - self._summary.low if self._summary else value
@@ -116,6 +130,10 @@ class Quantity:
         is_exact = self.value(low) == self.value(high)
         ends = {"low": self.value(low, bare=True, exact=is_exact), "high": self.value(high, exact=is_exact)}
         return self._words("range.time" if self.is_time else "range", None, **ends)
+
+    def named(self, when: str) -> str:
+        """A time for a sentence: a date says what it is, but 12 must be "week 12"."""
+        return when if self.is_time else f"{self.label} {when}"
 
     def amount(self, size: float, digits: int = 3) -> str:
         """A difference."""
