@@ -78,7 +78,7 @@ class ModelView:
 
     def is_impossible(self, difference: Estimate) -> bool:
         """A rate has no ceiling, so a fit that strays from its rows can give one far past any seen."""
-        return self.family == "count" and max(map(abs, difference.figures)) > _FAR_PAST * self._highest_rate
+        return self.scale.is_rate and max(map(abs, difference.figures)) > _FAR_PAST * self._highest_rate
 
     @cached_property
     def _highest_rate(self) -> float:

@@ -4,7 +4,6 @@ import json
 import re
 
 import numpy as np
-import pandas as pd
 import polars as pl
 import pytest
 import statsmodels.formula.api as smf
@@ -12,7 +11,7 @@ from scipy import stats
 
 import reportgen
 from benchmarks.calibration import rollouts as simulation
-from tests.report.reading import saved, words_of
+from tests.report.reading import saved, warned, words_of
 from tests.runs import support
 
 SPEC = {"response": "y", "predictors": ["x"], "time": "week", "study": {"design": "rollout", "unit": "store"}}
@@ -33,14 +32,6 @@ def build(frame, **more):
     return reportgen.build({key: value for key, value in (SPEC | more).items() if value}, data=frame)
 
 
-def in_pandas(frame):
-    return pd.DataFrame(frame.to_dict(as_series=False))
-
-
-def warned(report):
-    return {finding.code: finding.severity for finding in report.findings if finding.severity != "note"}
-
-
 def changes(frame, start):
     table = frame["y"].to_numpy().reshape(frame["store"].n_unique(), -1)
     return table[:, start:].mean(axis=1) - table[:, :start].mean(axis=1), table
@@ -53,7 +44,7 @@ def test_the_effect_is_the_mean_gap_from_a_fit_to_the_untreated_rows(weights):
     found = build(
         frame, response="log(y)", predictors=["x", "z"], model=weights and {"weights": weights}
     ).to_dict()
-    data = in_pandas(frame).assign(w=lambda d: d.w if weights else 1.0)
+    data = frame.to_pandas().assign(w=lambda d: d.w if weights else 1.0)
     off, on = data[data.x == 0], data[data.x == 1]
     fit = smf.wls("np.log(y) ~ z + C(store) + C(week)", off, weights=off.w).fit()
     gaps = np.log(on.y) - fit.predict(on)
@@ -111,7 +102,7 @@ def test_two_units_take_their_range_from_the_earlier_periods():
 
 def test_gates_history_and_index_follow_the_effect_where_fixed_effects_get_the_sign_wrong(tmp_path):
     frame = panel([1] * 10 + [6] * 10 + [11], stores=21, growth=3)
-    fixed = smf.ols("y ~ x + C(store) + C(week)", in_pandas(frame)).fit().params["x"]
+    fixed = smf.ols("y ~ x + C(store) + C(week)", frame.to_pandas()).fit().params["x"]
     effect = build(frame).to_dict()["answer"]["estimate"]
     assert fixed < 0 < 10 < effect
     frames = pl.concat(frame.with_columns(region=pl.lit(name)) for name in "AB")

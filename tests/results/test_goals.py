@@ -7,13 +7,10 @@ import polars as pl
 import pytest
 
 import reportgen
+from tests.report.reading import warned
 from tests.report.scenarios import build
 from tests.runs.support import groups, out, project, results
 from tests.runs.support import reportgen as command
-
-
-def warnings(report):
-    return {finding.code: finding.severity for finding in report.findings if finding.severity != "note"}
 
 
 def under(goal, columns, predictors):
@@ -33,30 +30,30 @@ def under(goal, columns, predictors):
     ],
 )
 def test_warnings_under_predict(name, expected):
-    assert warnings(build(name)) == expected
+    assert warned(build(name)) == expected
 
 
 def test_only_predictions_are_checked_for_overfit():
-    assert "overfit" not in warnings(build("only_remembers", study={}))
+    assert "overfit" not in warned(build("only_remembers", study={}))
 
 
 def test_overlap_spoils_neither_a_prediction_nor_a_ranking():
     rng = np.random.default_rng(1)
     x = rng.normal(size=150)
     columns = {"x": x, "z": x + rng.normal(0, 0.1, 150), "y": x + rng.normal(size=150)}
-    found = {goal: warnings(under(goal, columns, ["x", "z"])) for goal in ("explain", "rank", "predict")}
+    found = {goal: warned(under(goal, columns, ["x", "z"])) for goal in ("explain", "rank", "predict")}
     assert found == {"explain": {"collinearity": "caution"}, "rank": {}, "predict": {}}
 
 
 def test_a_hidden_variable_does_not_spoil_a_prediction():
-    assert "hidden_variable" in warnings(build("hidden_number"))
-    assert "hidden_variable" not in warnings(build("hidden_number", study={"goal": "predict"}))
+    assert "hidden_variable" in warned(build("hidden_number"))
+    assert "hidden_variable" not in warned(build("hidden_number", study={"goal": "predict"}))
 
 
 def test_a_bend_in_any_predictor_is_mended_for_predictions():
     report = build("predicts_better_bent")
     found = report.to_dict()["validation"]
-    assert "corrected model" in report.headline and warnings(report) == {"curvature": "serious"}
+    assert "corrected model" in report.headline and warned(report) == {"curvature": "serious"}
     assert found["corrected"]["rmse"] == pytest.approx(1, abs=0.15) and found["rmse"] > 3
     assert "on new cases goes from" in report.findings[0].text
 
@@ -66,7 +63,7 @@ def test_a_bend_counts_for_a_ranking_if_it_changes_the_order(weight, is_warning)
     rng = np.random.default_rng(2)
     x, z = rng.normal(size=(2, 400))
     columns = {"x": x, "z": z, "y": weight * x + 0.8 * z**2 + rng.normal(0, 0.5, 400)}
-    assert ("curvature" in warnings(under("rank", columns, ["x", "z"]))) == is_warning
+    assert ("curvature" in warned(under("rank", columns, ["x", "z"]))) == is_warning
 
 
 def test_a_test_that_flatters_says_so_and_the_suggested_spec_mends_it():

@@ -13,7 +13,7 @@ from reportgen.errors import SpecError
 from reportgen.spec.convert import to_spec
 from reportgen.spec.load import load_spec
 from reportgen.spec.plan import bind
-from tests.report.test_browser import browser, opened  # noqa: F401
+from tests.report.reading import opened
 
 CLASSICAL = {"standard_errors": "classical"}
 
@@ -138,7 +138,7 @@ def test_a_date_gives_its_season_to_a_prediction():
     )
 
 
-def test_the_panels_season_follows_its_date(browser, tmp_path):  # noqa: F811
+def test_the_panels_season_follows_its_date(browser, tmp_path):
     case = {"month": "2022-11-01", "x": 9, "lag(x, 1)": 10}
     report = run(one_series(), "y", ["month", "x", "lag(x, 1)", "season(month)"], predict=[case])
     page = opened(browser, report, tmp_path)
