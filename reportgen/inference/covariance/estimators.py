@@ -31,6 +31,7 @@ _SURE_SERIES_DF = 200
 _EXPOSED = 1.2  # times the classical variance
 _CROWDED = 0.2  # coefficients a row; HC3 is too large by n / (n − k), which with a level for each pair is 2
 _MOST_HEAVY_ROWS, _HEAVY_CELLS = 2000, 200_000
+_CELLS_AT_ONCE = 1 << 16  # so that they stay in the processor's cache
 
 
 class CovarianceType(Struct, frozen=True):
@@ -67,13 +68,20 @@ class RowCovariance(Covariance, frozen=True, eq=False):
     classical: Covariance
 
     def uncertainty(self, directions: Array, confidence: float) -> Uncertainty:
-        weights = (unit_length(directions)[0] @ self.heavy_rows.T) ** 2
-        light = np.maximum(1 - weights.sum(axis=1), 0)
+        scaled = unit_length(directions)[0]
+        parts = np.array_split(scaled, len(scaled) * len(self.heavy_rows) // _CELLS_AT_ONCE + 1)
+        heavy, squares = np.hstack([self._heavy_weights(part) for part in parts])
         # Satterthwaite's, with the light rows' weights taken as normal.
-        squares = np.sum(weights**2, axis=1) + 3 * light**2 / max(self.light_rows, 1)
+        squares += 3 * np.maximum(1 - heavy, 0) ** 2 / max(self.light_rows, 1)
         df = np.minimum(np.maximum(1 / squares, LEAST_EFFECTIVE_DF), self.df)
         floor = self.classical.uncertainty(directions * (df < SURE_DF)[:, None], confidence)
         return widest([Uncertainty(np.sqrt(self.variances(directions)), df), floor], confidence)
+
+    def _heavy_weights(self, directions: Array) -> Array:
+        """Their sum in each figure, and that of their squares."""
+        roots = directions @ self.heavy_rows.T
+        total, weights = np.vecdot(roots, roots), np.square(roots, out=roots)
+        return np.array([total, np.vecdot(weights, weights)])
 
 
 class SeriesCovariance(Covariance, frozen=True, eq=False):
@@ -151,7 +159,9 @@ def _hc3(model: FittedModel) -> RowCovariance:
         leverage = np.concatenate([leverage, rows.leverage[is_heavy]])
         kept = np.argpartition(-leverage, min(most, len(leverage)) - 1)[:most]
         heavy, leverage = np.concatenate([heavy, rows.basis[is_heavy]])[kept], leverage[kept]
-    return RowCovariance(meat, fit.df_residual, heavy, fit.n - len(heavy), classical_covariance(model))
+    return RowCovariance(
+        meat, fit.df_residual, np.asfortranarray(heavy), fit.n - len(heavy), classical_covariance(model)
+    )
 
 
 def _cr1(fit: LeastSquares, cluster: str) -> Covariance:
