@@ -44,6 +44,14 @@ _OUTCOME_EVENT = (
     "|survive|survival|mortality|diseased|infected|germinated|participation|hits?|wins?|won"
     "|abbandono|acquisto|decessi|sinistri|guarito|promosso"
 )
+_TAKINGS = "sales|revenues?|takings|sold|orders|vendite|ricavi|fatturato|incassi|ordini"
+_OUTCOME_KINDS = (
+    _TAKINGS,
+    "wages?|salary|earnings|pay|salario|stipendio|retribuzione",
+    "(maths?|mathematics|read|reading|write|writing|science|verbal|spelling|matematica|lettura)(scr|score)?",
+    "murders?|homicides?|robbery|robberies|violent|assaults?|rapes?|burglary|larceny|thefts?|omicidi|rapine|furti",
+    "deaths|fatalities|killed|injuries|injured|casualties|morti|decessi|feriti",
+)
 _SHARE = "share|rate|ratio|proportion|fraction|percent|percentage|pct|quota|tasso|percentuale"
 _LEVEL = (
     r"price|index|cpi|level|temp\w*|score|rating|average|avg|mean|median|per|balance|stock|inventory|close"
@@ -145,6 +153,17 @@ def is_label_name(name: str) -> bool:
         return False  # as in "years at company" and "distance to school"
     # "Group number" names a group, where "number of groups" and "n group" count them.
     return is_label and not mentions_amount(re.sub(f" ({_NUMBER})$", "", name_words(name)))
+
+
+def is_group_name(name: str) -> bool:
+    """Its 0 and 1 name two groups, as with "arm", and not a thing withheld or given, as with "drug"."""
+    return is_label_name(name) and not _is("(.* )?(treat|treatment|trt|drug|diet|trattamento|dieta)", name)
+
+
+def are_sibling_outcomes(name: str, response: str) -> bool:
+    """They are results of one kind, as "reading" and "maths" or "robbery" and "murder" are."""
+    is_profit = _has(_TAKINGS, response) and _has("profits?|utile", name)  # sales may shape a profit, though
+    return is_profit or any(_has(kind, name) and _has(kind, response) for kind in _OUTCOME_KINDS)
 
 
 def is_row_counter_name(name: str) -> bool:

@@ -7,8 +7,9 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.data.column_names import name_words
+from reportgen.data.column_names import are_sibling_outcomes, name_words
 from reportgen.data.dataset import Dataset
+from reportgen.data.store import Array
 
 Kinship = Literal["name", "closeness"]
 
@@ -17,6 +18,7 @@ SIBLING_LEVELS_CORRELATION = 0.99  # groups that lie far apart come closer than 
 NAMESAKE_CORRELATION = 0.5  # below it, a shared word is only the file's habit of naming
 FOCUS_NAMESAKE_CORRELATION = 0.85  # another measure of the focus takes its place, and explains nothing
 
+_FAR_FROM_ZERO, _SAME_SCALE = 2.5, 0.2  # in standard deviations of the response
 _LEAST_STEM, _STEM_SHARE = 4, 0.7
 _EARLIER = re.compile(
     "pre.*|base.*|before|prior|previous|last|lag.*|initial|start|first|parents?|mother|father|prima|iniziale"
@@ -42,13 +44,22 @@ def kinship(dataset: Dataset, name: str, response: str, focus: str) -> Kinship |
     # Where the focus has the same stem, as with x1, x2 and x3, the stem says nothing of the response.
     stems = _shared_stems(name, response) - _shared_stems(focus, response)
     stems |= {word for word in _words(name) & _words(response) - _words(focus) if _is_stem(word)}
-    if stems and closeness >= NAMESAKE_CORRELATION:
+    is_alike = are_sibling_outcomes(name, response) and not are_sibling_outcomes(focus, response)
+    if (stems or is_alike) and closeness >= NAMESAKE_CORRELATION:
         return "name"
     if any(map(_is_stem, _words(name) & _words(focus))) and dataset.columns[focus].kind == "number":
         x = dataset[focus][is_present]
         if x.std() and abs(np.corrcoef(values, x)[0, 1]) >= FOCUS_NAMESAKE_CORRELATION:
             return "name"
-    return "closeness" if closeness >= SIBLING_CORRELATION else None
+    # Where the focus is on it too, as a survey's questions are, a scale says nothing of the response.
+    is_twin = focus and _share_a_scale(values, y) and not _share_a_scale(dataset[focus][is_present], y)
+    return "closeness" if closeness >= (NAMESAKE_CORRELATION if is_twin else SIBLING_CORRELATION) else None
+
+
+def _share_a_scale(values: Array, y: Array) -> bool:
+    """As the marks of two papers do. Near zero, any two standardised columns would."""
+    gaps = abs(values.mean() - y.mean()), abs(values.std() - y.std())
+    return bool(y.mean() > _FAR_FROM_ZERO * y.std() and max(gaps) < _SAME_SCALE * y.std())
 
 
 def _words(name: str) -> set[str]:
