@@ -79,8 +79,9 @@ def _field(voice: Voice, result: Result, name: str) -> PanelField:
     quantity = voice.quantity(name)
     label = capitalised(quantity.axis_label)
     if levels := result.model.categories.get(name):
-        options = tuple((str(code), quantity.value(code)) for code in levels.codes.tolist())
-        return PanelField(label, options[int(levels.counts.argmax())][0], options=options)
+        codes = sorted(levels.codes.tolist(), key=quantity.rank)
+        options = tuple((str(code), quantity.value(code)) for code in codes)
+        return PanelField(label, str(levels.codes[levels.counts.argmax()]), options=options)
     summary = result.model.numbers[name]
     hint = voice.say("panel.seen", range=quantity.span(summary.low, summary.high))
     if quantity.column.kind == "date":

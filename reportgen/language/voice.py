@@ -48,6 +48,7 @@ class Voice:
             "random": self.formula.random,
             "survey": self.formula.is_survey,
             "counted": self.plan.repeats_rows,
+            "forecast": self.spec.forecast,
         }
         return [self.spec.study.goal, *(kind for kind, applies in kinds.items() if applies)]
 

@@ -286,7 +286,7 @@ def test_the_history_says_how_the_last_forecast_turned_out(tmp_path):
     assert [one["estimate"] for one in checked] == [one["estimate"] for one in made]
     assert [one["actual"] for one in checked] == pytest.approx(frame["sales"][72:75])
     assert "The last forecast" not in told[0][1]
-    assert "On 3 March 2025 we expected" in told[1][1]
+    assert "On 3 March 2025 the forecast was" in told[1][1]
     assert "3 of 3 within the range" in told[1][1]
     assert all("above the range given" in page for _, page in told[2:])
 

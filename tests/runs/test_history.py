@@ -72,7 +72,7 @@ def test_a_few_rows_that_differ_are_a_change(new, variable, weekly):
     changes = weekly.run(rows(1000).vstack(rows(20, seed=2, **new)))
     assert changes["status"] == "changed"
     assert [move["variable"] for move in changes["estimates"] if move["beyond_noise"]] == [variable]
-    assert "more than noise" in changes["text"]
+    assert "more than chance would explain" in changes["text"]
 
 
 def test_a_change_says_what_the_new_rows_point_to(weekly):
@@ -165,7 +165,7 @@ def test_every_form_of_model_can_be_compared(response, predictors, weekly):
     more = rows(9, seed=4, region="b")
     assert weekly.run(export(more), **keys)["status"] == "steady"
     changes = weekly.run(export(more, rows(60, seed=5, slope=3, shift=4, region="b")), **keys)
-    assert "more than noise" in changes["text"]
+    assert "more than chance would explain" in changes["text"]
 
 
 def test_a_perfect_fit_changes_only_when_its_line_does(weekly):

@@ -105,7 +105,8 @@ def _blocks(voice: Voice, result: Result, ancova: Ancova) -> Iterator[Block]:
 
 
 def _mean_rows(voice: Voice, ancova: Ancova) -> Iterator[tuple[str, ...]]:
-    for mean in ancova.means[:_MOST_LEVELS]:
+    rank = voice.quantity(ancova.variable).rank
+    for mean in sorted(ancova.means, key=lambda mean: rank(mean.level))[:_MOST_LEVELS]:
         adjusted = voice.amounts.expected(mean.adjusted)
         raw = voice.amounts.expected(mean.adjusted.moved_to(mean.raw)).value
         yield (

@@ -1,6 +1,7 @@
 """The arms of an experiment, as a line of page one, a table and JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from statistics import median
 
 from msgspec.structs import replace
 
@@ -21,13 +22,15 @@ class ArmsPresentation(Presentation[tuple[Arm, ...]]):
         if len(self.figures) <= _MOST_ON_PAGE_ONE:
             is_raw = len(self.voice.formula.predictors) > 1 and not self._is_counted
             lead = self.say("arms.lead.raw" if is_raw else "arms.lead")
-            yield Paragraph("; ".join(map(self._in_brief, self.figures)) + ".", lead)
+            yield Paragraph("; ".join(map(self._in_brief, self._in_order(self.figures))) + ".", lead)
 
     def blocks(self) -> Iterator[Block]:
         voice, amounts, has_events = self.voice, self.voice.amounts, bool(self.result.model.events)
         # Where page one has given the arms of a plain trial of two, a table would only repeat it.
         if self._is_left_to_others or (not has_events and len(self.figures) == 2 and not self._is_adjusted):
             return
+
+        reach = median(arm.expected.half_width for arm in self.figures)  # one format for the column
 
         def cells(arm: Arm) -> dict[str, str]:
             found = {"arm": voice.focus.value(arm.value), "size": voice.words.integer(round(arm.size))}
@@ -39,11 +42,11 @@ class ArmsPresentation(Presentation[tuple[Arm, ...]]):
             if self.result.remedy:
                 return found
             if has_events or self._is_adjusted or voice.plan.focus in self.result.model.numbers:
-                found["estimate"] = amounts.expected(arm.expected).value
+                found["estimate"] = self._rounded(arm, arm.expected.value, reach)
             found["difference"] = amounts.signed_with_range(arm.difference)
             return found | ({"lift": amounts.relative.signed_with_range(arm.log_ratio)} if has_events else {})
 
-        rows = [cells(arm) for arm in self.figures]
+        rows = [cells(arm) for arm in (self.figures[0], *self._in_order(self.figures[1:]))]
         note = sentences(
             self.say("arms.note" if has_events else "arms.note.measured"),
             self.say("caption.adjusted") if self._is_adjusted else None,
@@ -76,6 +79,9 @@ class ArmsPresentation(Presentation[tuple[Arm, ...]]):
         is_whole = self.result.model.events or not self.result.focus.moderations
         return focus if focus in self.result.model.categories and is_whole else None
 
+    def _in_order(self, arms: Iterable[Arm]) -> list[Arm]:
+        return sorted(arms, key=lambda arm: self.voice.focus.rank(arm.value))
+
     def _in_brief(self, arm: Arm) -> str:
         voice, number = self.voice, self.voice.words.number
         name = voice.group(voice.plan.focus, arm.value)
@@ -88,10 +94,10 @@ class ArmsPresentation(Presentation[tuple[Arm, ...]]):
     def _observed(self, arm: Arm) -> str:
         """Rounded as finely as the closest comparison, so that two of them show their difference."""
         rivals = [one.difference.half_width for one in self.figures if one.difference]
-        reach = min(arm.expected.half_width, *rivals)
-        narrowed = replace(
-            arm.expected, value=arm.observed, low=arm.observed - reach, high=arm.observed + reach
-        )
+        return self._rounded(arm, arm.observed, min(arm.expected.half_width, *rivals))
+
+    def _rounded(self, arm: Arm, value: float, reach: float) -> str:
+        narrowed = replace(arm.expected, value=value, low=value - reach, high=value + reach)
         return self.voice.amounts.expected(narrowed).value
 
     @property

@@ -66,7 +66,7 @@ class ForecastPresentation(Presentation[Forecast]):
         state = "warned" if self.result.judgement.warnings else "thin" if is_thin else skill
         return OwnAnswer(
             self._headline(),
-            sentences(self._against_last_year(), say("forecast.recent")),
+            sentences(self._per_period(), self._against_last_year(), say("forecast.recent")),
             say("forecast.cause"),
             say("forecast.next.check" if self.latest != "usual" else f"forecast.next.{skill}"),
             self._picture,
@@ -205,6 +205,11 @@ class ForecastPresentation(Presentation[Forecast]):
             yield say("forecast.lacks_a_year")
         if forecast.beyond:
             yield say("forecast.beyond", names=self.voice.labels(forecast.beyond))
+
+    def _per_period(self) -> str | None:
+        """A sum means little of a level that its name does not give away, such as a lake's."""
+        average = self.told.amount(float(self.figures.average.estimate[0]))
+        return self.say("forecast.per_period", value=average) if self.kind == "total" else None
 
     def _against_last_year(self) -> str | None:
         forecast = self.figures

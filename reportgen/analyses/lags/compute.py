@@ -25,6 +25,7 @@ class LagTotal(Struct, frozen=True):
     steps: tuple[Estimate, ...]  # at each lag
     total: Estimate
     long_run: Estimate | None  # once the response has fed on its own past
+    is_endless: bool  # it feeds on its past, and may never settle, so that `total` is no total over time
 
 
 class _Lasting(Contrast, frozen=True):
@@ -63,7 +64,7 @@ def _compute(estimation: Estimation) -> tuple[LagTotal, ...]:
         long_run = _long_run(inference, lasting, total, own) if own else None
         if others or long_run:
             steps = inference.compare_each([replace(quoted, variable=name) for name in lags.values()])
-            totals.append(LagTotal(lags, quoted, tuple(steps), total, long_run))
+            totals.append(LagTotal(lags, quoted, tuple(steps), total, long_run, bool(own) and not long_run))
     return tuple(totals)
 
 

@@ -25,6 +25,9 @@ class LagsPresentation(Presentation[tuple[LagTotal, ...]]):
             return
         ranked = sorted(self.figures, key=lambda one: self.voice.plan.focus not in one.lags.values())
         for one in ranked[:_MOST_ON_PAGE_ONE]:
+            if one.is_endless:
+                yield Paragraph(self.say("lags.endless"))
+                return
             estimate, amounts = one.long_run or one.total, self.voice.amounts
             yield Paragraph(
                 self.say(
@@ -49,10 +52,13 @@ class LagsPresentation(Presentation[tuple[LagTotal, ...]]):
 
         for one in self.figures:
             rows = [row(self._when(one, lag), step) for lag, step in zip(one.lags, one.steps, strict=True)]
-            rows += [row(self.say("lags.in_all"), one.total)] * (len(one.lags) > 1)
+            rows += [row(self.say("lags.in_all"), one.total)] * (len(one.lags) > 1 and not one.is_endless)
             rows += [row(self.say("lags.in_the_end"), one.long_run)] if one.long_run else []
             head = tuple(self.say(key) for key in ("lags.when", "head.difference", "head.range"))
-            note = sentences(self.say("lags.note"), self.say("lags.note.long_run") if one.long_run else None)
+            note = sentences(
+                self.say("lags.endless" if one.is_endless else "lags.note"),
+                self.say("lags.note.long_run") if one.long_run else None,
+            )
             yield Grid(self.say("table.lags", per=self._per(one)), head, tuple(rows), note=note)
 
     def json(self) -> Json:

@@ -149,20 +149,18 @@ class RolloutPresentation(Presentation[Rollout]):
         assert voice.spec.time
         time, rest = voice.quantity(voice.spec.time), rollout.units - rollout.treated_units
         first, last = (time.value(start) for start in rollout.starts[[0, -1]].tolist())
-        if not time.is_time:
-            first = f"{time.label} {first}"
         lost = [one for one in self.result.table.dropped if one.reason in ("always_treated", "all_treated")]
         return sentences(
             self._say(
                 "rollout.started.together" if len(rollout.starts) == 1 else "rollout.started.staggered",
                 rollout.treated_units,
                 all=voice.words.integer(rollout.units),
-                first=first,
+                first=time.named(first),
                 last=last,
             ),
             self._say("rollout.against" + ".both" * (len(rollout.starts) > 1), rest)
             if rest
-            else self.say("rollout.against.later"),
+            else self._say("rollout.against.later"),
             *(self._say(f"rollout.lost.{one.reason}", one.count) for one in lost),
         )
 

@@ -10,7 +10,8 @@ from reportgen.spec.write import as_yaml
 class StructuralBreakExplanation(SeriousExplanation[StructuralBreak]):
     @property
     def _when(self) -> str:
-        return self.voice.quantity(self.evidence.time).value(self.evidence.at)
+        time = self.voice.quantity(self.evidence.time)
+        return time.named(time.value(self.evidence.at))
 
     def seen(self) -> str:
         evidence = self.evidence

@@ -23,7 +23,7 @@ class UnusualLatestExplanation(SeriousExplanation[UnusualLatest]):
         dates = (
             time.span(evidence.first, evidence.last) if evidence.periods > 1 else time.value(evidence.last)
         )
-        return dates if time.is_time else f"{time.label} {dates}"
+        return time.named(dates)
 
     def _tell(self, key: str) -> str:
         way = self.say(f"latest.{'above' if self.evidence.is_above else 'below'}")
@@ -49,6 +49,11 @@ class UnusualLatestExplanation(SeriousExplanation[UnusualLatest]):
             expected=response.figures(*expected, difference=False).value,
         )
         return sentences(self._tell("finding.unusual_latest.seen"), figures)
+
+    def consequence(self) -> str | None:
+        """A forecast does not follow the fitted trend, so what becomes of that is beside the point."""
+        is_moot = self.voice.spec.forecast and self.voice.plan.focus == self.evidence.time
+        return None if is_moot else super().consequence()
 
     def remedy(self) -> str:
         return self._tell("remedy.unusual_latest")

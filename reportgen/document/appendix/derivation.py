@@ -36,8 +36,12 @@ def files_grid(voice: Voice, result: Result, derivation: Derivation) -> Grid:
             rows.append((say("query.repeated", **names), _places(voice, join.repeated), integer(count)))
             rows.append((say("query.extra", **names), _places(voice, join.rivals), integer(join.extra_rows)))
     rows.append((say("query.result"), "", integer(result.table.rows_read)))
-    head = (say("head.what"), say("query.where"), say("query.rows"))
-    return Grid(say("query.table"), head, tuple(rows), text_columns=2, note=say("query.table.note"))
+    has_places = any(places for _, places, _ in rows)
+    head, *body = (
+        row if has_places else row[::2]
+        for row in ((say("head.what"), say("query.where"), say("query.rows")), *rows)
+    )
+    return Grid(say("query.table"), head, tuple(body), len(head) - 1, note=say("query.table.note"))
 
 
 def _places(voice: Voice, rows: RowsAt) -> str:

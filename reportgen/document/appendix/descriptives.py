@@ -47,9 +47,10 @@ def _is_date(voice: Voice, name: str) -> bool:
 def _in_words(voice: Voice, result: Result, name: str) -> str:
     quantity, words = voice.quantity(name), voice.words
     if levels := result.model.categories.get(name):
-        counts = zip(levels.codes.tolist(), levels.counts.tolist(), strict=True)
+        counts = dict(zip(levels.codes.tolist(), levels.counts.tolist(), strict=True))
+        codes = sorted(counts, key=quantity.rank)
         text = words.listed(
-            (f"{quantity.value(code)} ({words.integer(n)})" for code, n in counts), _LEVELS_LISTED
+            (f"{quantity.value(code)} ({words.integer(counts[code])})" for code in codes), _LEVELS_LISTED
         )
     else:
         text = quantity.span(result.model.numbers[name].low, result.model.numbers[name].high)

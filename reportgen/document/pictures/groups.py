@@ -23,7 +23,7 @@ _GOLDEN_RATIO = 0.618034  # its multiples spread rows evenly across a strip, the
 def groups_of(voice: Voice, result: Result, name: str) -> dict[float, str] | None:
     """The levels of a category, or the values of a number that has only two, with their names."""
     if levels := result.model.categories.get(name):
-        values = levels.codes.tolist()
+        values = sorted(levels.codes.tolist(), key=voice.quantity(name).rank)
     elif result.effects[name].is_two_valued:
         values = [result.model.numbers[name].low, result.model.numbers[name].high]
     else:

@@ -9,13 +9,14 @@ from reportgen.document.chart import Arrows, CausalReading, Diagram
 from reportgen.document.explanations.analysis import own_answer
 from reportgen.document.explanations.finding import explain_all
 from reportgen.document.sentences.comparisons import step_phrase
-from reportgen.document.sentences.effects import is_linked
+from reportgen.document.sentences.effects import doubts_assignment, is_linked
 from reportgen.document.sentences.rollout import rollout_words
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
 
 _COULD_BE_CHANCE = 0.001  # a p-value under this leaves chance out of the readings
+_MANY_LOST = 0.1  # of a trial's rows: who is missing was not left to chance
 
 CauseKind = Literal["time", "fixed_response", "fixed_focus", "link"]
 
@@ -36,10 +37,12 @@ def cause_sentence(voice: Voice, result: Result, specified: Result) -> str:
     is_clear = is_linked(result, result.focus)
     if voice.plan.is_experiment and result.is_unreliable:
         return voice.say("cause.experiment.unreliable")
-    if any(one.code == "imbalance" and one.is_warning for one in result.judgement.findings):
+    if doubts_assignment(result):
         return voice.say("cause.experiment.imbalance")
     if voice.plan.is_experiment:
-        return voice.say("cause.experiment" if is_clear else "cause.experiment.unclear")
+        lost = sum(one.count for one in result.table.dropped if one.reason == "missing")
+        key = "cause.experiment.gaps" if lost > _MANY_LOST * (lost + result.model.n) else "cause.experiment"
+        return voice.say(key if is_clear else "cause.experiment.unclear")
     return voice.say(
         f"cause.{cause_kind(voice)}" if is_clear and not result.is_unreliable else "cause.no_link"
     )

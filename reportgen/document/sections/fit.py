@@ -86,7 +86,9 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     say, percent = voice.say, voice.words.percent
     if result.model.events:
         # A model with a figure of its own for every bin matches them all, whatever the data.
-        if len(result.effects) > 1 or not (result.model.categories or result.focus.is_two_valued):
+        can_miss = len(result.effects) > 1 or not (result.model.categories or result.focus.is_two_valued)
+        is_a_proof = any(one.code == "poor_calibration" for one in result.judgement.warnings)
+        if can_miss and not is_a_proof:
             yield calibration_picture(voice, result)
         return
     curved = result.sample if result.is_sampled else result.model

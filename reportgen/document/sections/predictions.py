@@ -13,6 +13,8 @@ from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences
 from reportgen.results.result import Result
 
+_FINER_THAN_ITS_RANGE = 3
+
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     voice, result = answering(voice, result)
@@ -45,10 +47,12 @@ def short_prediction(voice: Voice, result: Result, prediction: Prediction) -> Pa
             ),
             lead,
         )
-    case, mean = (
-        _figures(voice, prediction, ends)
-        for ends in (prediction.case_range, prediction.mean_range or prediction.case_range)
-    )
+    # Beside the range for one case, the digits that the average's narrower range supports would mislead.
+    low, high = prediction.case_range
+    reach = 0 if voice.scale.is_averaged else (high - low) / 2 / _FINER_THAN_ITS_RANGE
+    least, most = prediction.mean_range or prediction.case_range
+    rough = min(least, prediction.estimate - reach), max(most, prediction.estimate + reach)
+    case, mean = (_figures(voice, prediction, ends) for ends in (prediction.case_range, rough))
     told = voice.say("prediction.short", value=mean.value, range=voice.amounts.range_of(case))
     return Paragraph(
         sentences(told, voice.say("prediction.beyond") if prediction.is_extrapolation else None), lead

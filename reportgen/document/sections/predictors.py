@@ -73,7 +73,8 @@ def _comparisons(voice: Voice, result: Result, effect: Effect) -> Iterator[Block
     """Those that one sentence cannot hold."""
     say = voice.say
     crossed = [compared for moderation in effect.moderations for compared in moderation.comparisons]
-    listed = crossed or effect.comparisons
+    rank = voice.quantity(effect.variable).rank
+    listed = crossed or sorted(effect.comparisons, key=lambda compared: rank(compared.contrast.end))
     if len(listed) < 2 or effect.variable == compared_category(voice, result):
         return
     rows = tuple(

@@ -3,6 +3,8 @@
 import math
 import re
 
+from reportgen.data.column_names import is_group_name
+from reportgen.data.notation.answers import plain_event
 from reportgen.inference.effects import Comparison, Effect
 from reportgen.inference.estimates import Contrast, Estimate
 from reportgen.language.labels import is_cryptic
@@ -48,14 +50,32 @@ def frame_of(voice: Voice, effect: Effect, contrast: Contrast) -> Frame:
     return "units" if quantity.unit or is_growth else "plain", {"step": step}
 
 
+def _as_treatment(voice: Voice, effect: Effect, contrast: Contrast) -> Frame | None:
+    """For a focus that was assigned as 1 or 0, or as yes or no."""
+    focus, ends = voice.focus, (contrast.start, contrast.end)
+    if not (voice.plan.is_experiment and effect.variable == voice.plan.focus and effect.is_two_valued):
+        return None
+    off, on = map(focus.value, ends)
+    if plain_event([off, on]) != on:
+        return None
+    if is_group_name(focus.label):  # "arm" is no thing to get
+        start, end = (voice.group(effect.variable, code) for code in ends)
+        return "groups", {"start": start, "end": end}
+    if voice.spec.variable(effect.variable).label:
+        return "given", {"name": focus.noun}
+    return "assigned", {"name": voice.words("level", name=focus.label)}  # a bare name may be no noun
+
+
 def _steps(effect: Effect) -> list[Contrast]:
     return [compared.contrast for compared in effect.comparisons]
 
 
 def step_phrase(voice: Voice, effect: Effect, contrast: Contrast | None = None) -> str:
     """What a figure is for, as in "per 10 years of age". It is the effect's overall one by default."""
-    kind, words = frame_of(voice, effect, contrast or effect.overall.contrast)
+    contrast = contrast or effect.overall.contrast
+    kind, words = _as_treatment(voice, effect, contrast) or frame_of(voice, effect, contrast)
     kind = "numbers" if kind == "values" and effect.shape != "category" else kind
+    kind = "given" if kind == "assigned" else kind
     return voice.say(f"figure_for.{kind}", None, x=voice.label(effect.variable), **words)
 
 
@@ -78,21 +98,14 @@ def comparison_clause(voice: Voice, effect: Effect, compared: Comparison, is_cau
     estimate, x = compared.estimate, voice.label(effect.variable)
     size = voice.amounts.difference(estimate, unsigned=True).value
     way = "times" if voice.amounts.is_multiple(estimate) else "up" if estimate.value > 0 else "down"
-    if effect.is_local:
-        before, after = voice.amounts.sides(estimate)
-        if is_causal:
-            return voice.say(
-                f"effect.{kind}",
-                None,
-                x=x,
-                does=voice.say(f"sides.{way}", before=before, after=after),
-                **words,
-            )
-        return voice.say(f"sides.{kind}", None, x=x, before=before, after=after, **words)
+    before, after = voice.amounts.sides(estimate) if effect.is_local else ("", "")
     if is_causal:
-        return voice.say(
-            f"effect.{kind}", None, x=x, does=voice.say(f"effect.does.{way}", size=size), **words
-        )
+        kind, words = _as_treatment(voice, effect, compared.contrast) or (kind, words)
+        verb = f"sides.{way}" if effect.is_local else f"effect.does.{way}"
+        does = voice.say(verb, size=size, before=before, after=after, subject=x if kind == "given" else "")
+        return voice.say(f"effect.{kind}", None, x=x, does=does, **words)
+    if effect.is_local:
+        return voice.say(f"sides.{kind}", None, x=x, before=before, after=after, **words)
     if kind == "time":
         return voice.say(f"link.time.{way}", None, size=size, **words)
     compares = {"more": voice.say(f"link.more.{way}", size=size), "than": voice.say(f"link.than.{way}")}

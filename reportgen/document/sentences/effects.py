@@ -81,25 +81,29 @@ def held_equal(voice: Voice, result: Result, effect: Effect) -> str | None:
         raw = voice.say("held.raw", size=voice.amounts.signed(estimate.moved_to(effect.alone)))
     if _is_one_of_lags(voice, effect):
         raw = voice.say("held.one_lag")  # the figure without the other lags would hold a part of theirs
+        # That sentence stands for the lags, whose names are long.
+        others, alike = ([name for name in names if not _is_lag(voice, name)] for names in (others, alike))
     if voice.formula.units:
         return sentences(
             *within_units(voice, alike), voice.say("held.time") if alike != others else None, raw
         )
     if not alike:
-        return sentences(voice.say("held.time"), raw) if others else None
+        return sentences(voice.say("held.time") if others else None, raw)
     key = "held.alike" if len(alike) == len(others) else "held.alike_and_time"
     return sentences(voice.say(key, others=_held_names(voice, alike)), raw)
 
 
 def _held_names(voice: Voice, names: list[str]) -> str:
     """Several lags are told as one, since each has a long name."""
-    lags = [
-        name for name in names if isinstance(term := voice.quantity(name).column.derived, Shift) and term.lag
-    ]
+    lags = [name for name in names if _is_lag(voice, name)]
     if len(lags) < 2:
         return voice.labels(names, _MOST_NAMED_AS_HELD + 1)
     rest = (voice.label(name).bare for name in names if name not in lags)
     return voice.words.listed([*rest, voice.say("held.lags")], _MOST_NAMED_AS_HELD + 1)
+
+
+def _is_lag(voice: Voice, name: str) -> bool:
+    return isinstance(term := voice.quantity(name).column.derived, Shift) and bool(term.lag)
 
 
 def is_linked(result: Result, effect: Effect) -> bool:
@@ -109,7 +113,12 @@ def is_linked(result: Result, effect: Effect) -> bool:
 
 
 def speaks_of_cause(voice: Voice, result: Result, effect: Effect) -> bool:
-    return voice.plan.is_experiment and effect.variable == voice.plan.focus and not result.is_unreliable
+    is_assigned = voice.plan.is_experiment and effect.variable == voice.plan.focus
+    return is_assigned and not (result.is_unreliable or doubts_assignment(result))
+
+
+def doubts_assignment(result: Result) -> bool:
+    return any(one.code == "imbalance" and one.is_warning for one in result.judgement.findings)
 
 
 def is_negligible(voice: Voice, result: Result, effect: Effect) -> bool:

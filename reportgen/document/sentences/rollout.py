@@ -14,12 +14,13 @@ def rollout_words(voice: Voice) -> dict[str, str]:
     nouns = dict(pair.split(":") for pair in voice.say("rollout.unit_nouns").split())
     known = [word for word in label.lower().split() if word in nouns] or [next(iter(nouns))]
     one, many = (given.one, given.many) if isinstance(given, Unit) else (known[-1], nouns[known[-1]])
+    unit, units = voice.words.grammar.counted(one, many)
     on = voice.focus.value(switch[1])
     end = voice.words("level", name=on) if voice.focus.column.kind == "category" else on
     key = "rollout.change" if voice.spec.variable(voice.plan.focus).label else "rollout.change.unlabelled"
     quoted = voice.words("level", name=voice.focus.label)  # a bare name, such as treated, may be no noun
     change = voice.say(key if is_yes(on) else "rollout.change.to", name=quoted, end=end)
-    return {"unit": one, "units": many, "change": change}
+    return {"unit": unit, "units": units, "change": change}
 
 
 def span_phrase(voice: Voice, gap: PeriodGap) -> str:
