@@ -147,7 +147,10 @@ class Quantity:
 
     def rough_amount(self, size: float) -> str:
         """A difference to two digits, or to the nearest whole number from 100 to 199."""
-        return self._with_unit(size, places_for(size, 3 if 100 <= size < 200 else 2), False, difference=True)
+        return self.fixed_amount(size, places_for(size, 3 if 100 <= size < 200 else 2))
+
+    def fixed_amount(self, size: float, places: int) -> str:
+        return self._with_unit(size, places, bare=False, difference=True)
 
     def figures(
         self, value: float, low: float, high: float, difference: bool = True, low_has_unit: bool = False

@@ -122,3 +122,9 @@ def test_predictions_stay_those_of_the_response():
 def test_counts_that_their_units_give_exactly_leave_no_error():
     frame = table().assign(shop=np.arange(60) // 6, y=lambda t: 1 + t.shop)
     assert "exactly" in build(frame, model={"family": "count", "within": "shop"}, **PREDICT).headline
+
+
+def test_an_error_in_years_has_its_range_in_years():
+    frame = table().assign(year_end=lambda t: (2000 + 5 * t.x + 8 * t.noise).round())
+    headline = build(frame, response="year_end", **PREDICT).headline
+    assert re.search(r"likely to be \d\.\d to \d+\.\d", headline) and "days" not in headline

@@ -335,7 +335,7 @@ def _ends(voice: Voice, error: Estimate) -> tuple[str, str]:
     """To the two digits of the error itself."""
     value, low, high = (size * response_scaling(voice) for size in error.figures)
     places = max(places_for(value, 2), places_for(low, 1))
-    first, second = (response_quantity(voice).amount(round(end, places), 6) for end in (low, high))
+    first, second = (response_quantity(voice).fixed_amount(end, places) for end in (low, high))
     return first, second
 
 
