@@ -1,25 +1,16 @@
 """The HTML in a real browser. It needs Chromium on the PATH, and `npm install --no-save axe-core`."""
 
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import sync_playwright
 
+from tests.report.reading import opened
 from tests.report.scenarios import build
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 
-pytestmark = pytest.mark.skipif(not (CHROMIUM and AXE.exists()), reason="needs Chromium and axe-core")
 
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
+@pytest.mark.skipif(not AXE.exists(), reason="needs axe-core")
 @pytest.mark.parametrize(
     ("name", "language"), [("missed_slopes", "en"), ("long_names", "it"), ("tiny_and_huge", "en")]
 )
@@ -38,13 +29,6 @@ def test_a_page_is_self_contained_accessible_and_fits_a_phone(browser, name, lan
     assert [
         (v["id"], v["nodes"][0]["html"][:200]) for v in violations if v["impact"] in ("serious", "critical")
     ] == []
-
-
-def opened(browser, report, folder, width=375, **options):
-    report.save(folder / "report.html")
-    page = browser.new_page(viewport={"width": width, "height": 700}, **options)
-    page.goto((folder / "report.html").as_uri())
-    return page
 
 
 def test_a_page_works_without_scripts(browser, tmp_path):

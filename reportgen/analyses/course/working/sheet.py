@@ -66,7 +66,6 @@ class Sheet:
         first: str,
         names: Sequence[str],
         columns: Mapping[str, Array],
-        note: str | None = None,
         unsummed: Sequence[str] = (),
     ) -> Grid:
         cells = (
@@ -74,4 +73,4 @@ class Sheet:
             for title, values in columns.items()
         )
         rows = side_by_side([*names, self.say("working.sum")], *cells)
-        return Grid(caption, (first, *columns), rows, note=note, marks={len(names): "total"})
+        return Grid(caption, (first, *columns), rows, marks={len(names): "total"})
