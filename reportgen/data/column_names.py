@@ -57,6 +57,7 @@ _LEVEL = (
     r"price|index|cpi|level|temp\w*|score|rating|average|avg|mean|median|per|balance|stock|inventory|close"
     "|population|pop|headcount|staff|employees|subscribers|members|users|unemploy\\w*|humidity|pressure|speed"
     "|weight|concentration|prezzo|indice|livello|punteggio|medi[ao]|saldo|scorte|popolazione|dipendenti|abbonati"
+    "|capita|capite|yield|resa|conc|density|densità|unemp|inflation|inflazione|disoccupazione|depth|height"
 )
 
 
