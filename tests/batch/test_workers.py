@@ -79,6 +79,12 @@ def ends(process):
     return True
 
 
+def test_a_worker_draws_the_indexs_picture(tmp_path):
+    spec = project(tmp_path, groups("a", "b", "c"), each="region", formats=["html"])
+    assert reportgen("run", spec, "--jobs", "2").returncode == 0
+    assert "<svg" in (out(spec) / "index.html").read_text(encoding="utf-8")
+
+
 def test_local_workers_write_the_same_files_though_one_is_killed(batch, tmp_path):
     spec, expected = batch
     process = begin(spec, tmp_path, "--jobs", "2")

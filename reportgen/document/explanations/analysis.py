@@ -162,9 +162,11 @@ _ANSWERS_IN_USE = WeakValueDictionary[tuple[Voice, Result], OwnAnswer]()
 
 
 def own_answer(voice: Voice, result: Result) -> OwnAnswer | None:
-    answer = _ANSWERS_IN_USE.get((voice, result))
-    if answer is None and (leading := leading_presentation(voice, result)):
-        answer = _ANSWERS_IN_USE[voice, result] = leading.answer()
+    if answer := _ANSWERS_IN_USE.get((voice, result)):
+        return answer
+    leading = leading_presentation(voice, result)
+    if answer := leading.answer() if leading else None:
+        _ANSWERS_IN_USE[voice, result] = answer
     return answer
 
 

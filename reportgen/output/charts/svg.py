@@ -127,7 +127,7 @@ def _without_needless(points: Array) -> Array:
     path = Path(points)
     path.simplify_threshold = _UNSEEN
     simple = path.cleaned(simplify=True)
-    return np.asarray(simple.vertices)[simple.codes != Path.STOP]
+    return np.compress(simple.codes != Path.STOP, simple.vertices, axis=0)
 
 
 def _text(x: str, y: str, text: str, colour: str, align: Align) -> str:
