@@ -25,7 +25,7 @@ _UNSEEN, _FEW_POINTS = 0.05, 12  # a distance, and the points of an outline that
 _PIXELS_PER_CELL = 5  # or a viewer would blur the cells
 
 
-class _Label(NamedTuple):
+class _PlacedText(NamedTuple):
     x: float
     y: float
     text: str
@@ -48,7 +48,7 @@ class _Label(NamedTuple):
 class SvgCanvas(Canvas):
     def __init__(self, width: float, height: float) -> None:
         super().__init__(width, height)
-        self._elements: list[str | _Label] = []
+        self._elements: list[str | _PlacedText] = []
 
     def content(self, for_print: bool = False) -> str:
         elements = self._with_labels_joined() if for_print else map(str, self._elements)
@@ -64,7 +64,9 @@ class SvgCanvas(Canvas):
         for colour, run in groupby(self._elements, _colour_if_measured):
             if colour is None:
                 yield from map(str, run)
-            elif letters := [letter for one in run if isinstance(one, _Label) for letter in one.letters()]:
+            elif letters := [
+                letter for one in run if isinstance(one, _PlacedText) for letter in one.letters()
+            ]:
                 x, y, text = zip(*letters, strict=True)
                 yield _text(" ".join(x), " ".join(y), "".join(text), colour, "left")
 
@@ -106,7 +108,7 @@ class SvgCanvas(Canvas):
             self._elements.append(f'<path d="{outline}" fill="{colour}"{opacity}/>')
 
     def _write(self, x: float, baseline: float, text: str, colour: str, align: Align) -> None:
-        self._elements.append(_Label(x, self.height - baseline, text, colour, align))
+        self._elements.append(_PlacedText(x, self.height - baseline, text, colour, align))
 
     def _stroke(self, outline: str, style: Style, width: float, alpha: float) -> None:
         if not outline:
@@ -134,6 +136,10 @@ def _text(x: str, y: str, text: str, colour: str, align: Align) -> str:
     return f'<text x="{x}" y="{y}" fill="{colour}"{_ANCHORS[align]}>{escape(text, quote=False)}</text> '
 
 
-def _colour_if_measured(element: str | _Label) -> str | None:
+def _colour_if_measured(element: str | _PlacedText) -> str | None:
     """Only the renderer knows how wide a fallback font's letters are."""
-    return element.colour if isinstance(element, _Label) and all(map(is_in_typeface, element.text)) else None
+    return (
+        element.colour
+        if isinstance(element, _PlacedText) and all(map(is_in_typeface, element.text))
+        else None
+    )
