@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import Protocol
 
 import numpy as np
@@ -77,7 +78,7 @@ class Powers(Struct, frozen=True, eq=False, dict=True):
 
     def columns(self, values: Array) -> Array:
         scaled, width = self.standardisation.apply(self.factor.transform.apply(values))[None], len(self.parts)
-        return scaled if width == 1 else np.cumprod(scaled.repeat(width, axis=0), axis=0)
+        return scaled if width == 1 else np.concatenate(list(accumulate([scaled] * width, np.multiply)))
 
     def typical(self) -> Array:
         return self.columns(np.array([self.mean]))

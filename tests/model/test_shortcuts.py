@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 from scipy import special
 
+from reportgen.data.dataset import ROW, Column, Dataset
 from reportgen.inference.covariance.heavy_units import HeavyUnits
 from reportgen.inference.covariance.matrix import Uncertainty, widest
 from reportgen.models.glm.distributions import BINOMIAL, POISSON
 from reportgen.models.units import crossings
 from reportgen.models.units.absorption import add_up
+from reportgen.models.units.index import UnitIndex
 from reportgen.models.units.projection import LevelProjection
 from tests.model.designs import column, results
 
@@ -93,3 +95,14 @@ def test_deviances_are_scipys():
     own, others = special.kl_div(events, sizes * means), special.kl_div(sizes - events, sizes * (1 - means))
     assert POISSON.deviances(events, sizes, means) == pytest.approx(2 * own)
     assert BINOMIAL.deviances(events, sizes, means) == pytest.approx(2 * (own + others))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [[1990, 1993, 2004], [-3, 0, 7, np.nan], [0.5, 1, 2, np.nan], [1, 1e9], [np.nan], [2.0**60, np.nan]],
+)
+def test_units_are_numbered_in_order_whatever_their_labels(labels):
+    slots = np.random.default_rng(1).permutation(40) % len(labels)
+    values = np.array(labels, float)[slots]
+    dataset = Dataset({"unit": Column("unit", "number")}, {"unit": values, ROW: np.arange(40)})
+    assert UnitIndex(dataset, "unit").of(values).tolist() == slots.tolist()

@@ -288,7 +288,7 @@ def _hat_blocks(fit: LeastSquares, column: str, sums: UnitSums, heavy: Array) ->
     for block, rows in fit.scan(column) if len(heavy) else ():
         place = places[sums.index.of(block[column])]
         counts = np.bincount(place, minlength=len(heavy))[: len(heavy)]
-        basis = rows.basis[np.argsort(place, kind="stable")[: counts.sum()]]
+        basis = rows.basis.T.take(np.argsort(place, kind="stable")[: counts.sum()], axis=1).T
         for total, (start, stop) in zip(blocks, pairwise([0, *np.cumsum(counts).tolist()]), strict=True):
             if stop > start:
                 total += basis[start:stop].T @ basis[start:stop]

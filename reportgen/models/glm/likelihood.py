@@ -21,6 +21,7 @@ _MOST_STEPS, _MOST_HALVINGS = 60, 12
 _SETTLED, _NEARLY_SETTLED, _SETTLED_FOR_PROFILE = 1e-10, 1e-6, 1e-7
 _RUNS_OFF, _STAYS = 0.5, 1e-5  # a step in a row's linear predictor, when the deviance no longer moves
 _SLOW = 0.5
+_LARGE_RISE = 10.0  # past the limits of any usual range
 _MOST_CHORDS, _CHORD_GAIN = 3, 0.02
 _LEAST_INFORMATION = 1e-13  # of a row, which keeps the factor of full rank far from the fit
 _LONGEST_STEP = 5.0  # under the penalty, whose curvature is known only roughly
@@ -91,12 +92,13 @@ class Likelihood(Struct, frozen=True, eq=False):
             at, before = at + step, at
         return at
 
-    def held_at(self, start: Array, constraint: Constraint, metric: LeastSquares) -> Iterate:
-        """The best fit that meets the constraint."""
+    def held_at(self, start: Array, constraint: Constraint, metric: LeastSquares, least: float) -> Iterate:
+        """The best fit that meets the constraint, to a share of how far its objective is above the least."""
         now, last = self.iterate(_nearest(start, constraint, metric)), None
         for _ in range(_MOST_STEPS):
             step = _nearest(now.fit.coefficients, constraint, now.fit) - now.at
-            if self._decrement(now, step) < _SETTLED_FOR_PROFILE:
+            rise = (now.objective - least) / self.unit
+            if self._decrement(now, step) < _SETTLED_FOR_PROFILE * max(rise / _LARGE_RISE, 1):
                 break
             before, (now, last) = now, self._advance(now, step, last)
             if not before.objective - now.objective > _SETTLED_FOR_PROFILE * self.unit:

@@ -268,9 +268,10 @@ def _fit(dataset: Dataset, formula: Formula, distribution: Distribution) -> Gene
 
 def _maximised(likelihood: Likelihood) -> tuple[Likelihood, Iterate, LeastSquares, Separation | None]:
     """Under separation, the likelihood is given Firth's penalty."""
-    best, separation = likelihood.maximise(_start(likelihood))
+    start = _start(likelihood)
+    best, separation = likelihood.maximise(start)
     if separation:
-        return *_firth(likelihood, likelihood.start()), separation
+        return *_firth(likelihood, start), separation
     # One more step costs a small table nothing, and settles the last digits of its standard errors.
     best = likelihood.iterate(best.fit.coefficients) if len(likelihood.dataset) <= _SAMPLE_ROWS else best
     return likelihood, best, best.fit, None
@@ -283,9 +284,8 @@ def _start(likelihood: Likelihood) -> Array:
         positions = sample_positions(dataset, likelihood.design.formula, _SAMPLE_ROWS)
         drawn = replace(likelihood, dataset=dataset.take(positions))
         with suppress(ModelError):  # the sample lacks a level, or the table is refused below as well
-            best, separation = drawn.maximise(drawn.start())
-            if separation is None:
-                return likelihood.approach(best)
+            best, separation = drawn.maximise(start := drawn.start())
+            return _firth(drawn, start)[1].at if separation else likelihood.approach(best)
     return likelihood.start()
 
 

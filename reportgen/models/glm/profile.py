@@ -24,7 +24,9 @@ class Profile(Struct, frozen=True, eq=False):
         """With these combinations at zero. A term's test, its coefficient's and its effect's share one."""
         rows = rows / np.abs(rows).max(axis=1, keepdims=True)
         if (key := rows.tobytes()) not in self._rises:
-            held = self.likelihood.held_at(self.best.at, (rows, np.zeros(len(rows))), self.best.fit)
+            held = self.likelihood.held_at(
+                self.best.at, (rows, np.zeros(len(rows))), self.best.fit, self.best.objective
+            )
             self._rises[key] = max(held.objective - self.best.objective, 0.0) / self.dispersion
         return self._rises[key]
 
@@ -47,7 +49,8 @@ class Profile(Struct, frozen=True, eq=False):
         reach = deviate * float(np.linalg.norm(near.fit.to_basis(row))) * math.sqrt(self.dispersion)
         target, inside, outside, at = abs(deviate), (0.0, 0.0), None, 1.0
         for _ in range(_MOST_STEPS):
-            near = self.likelihood.held_at(near.at, (row[None], np.array([value + at * reach])), near.fit)
+            constraint = row[None], np.array([value + at * reach])
+            near = self.likelihood.held_at(near.at, constraint, near.fit, self.best.objective)
             now = math.sqrt(max(near.objective - self.best.objective, 0.0) / self.dispersion)
             if abs(now - target) < _CLOSE_ENOUGH:
                 break

@@ -99,7 +99,9 @@ def add_up(by_level: Sequence[Array], codes: Sequence[Array], axis: int = 0) -> 
     """For each row, the sum over the columns of what its level has."""
     # Checking the codes' bounds would take longer than fetching their values.
     first, *rest = (values.take(own, axis, mode="wrap") for values, own in zip(by_level, codes, strict=True))
-    return np.asarray(sum(rest, first))
+    for values in rest:
+        first += values
+    return np.asarray(first)
 
 
 def taken_out(projection: LevelProjection, sums: Sequence[Array], ratio: VarianceRatio | None) -> list[Array]:

@@ -1,9 +1,13 @@
 """The levels of a column of units, numbered from 0."""
 
+from functools import cached_property
+
 import numpy as np
 
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
+
+_WIDEST_TABLE = 1 << 16
 
 
 class UnitIndex:
@@ -30,10 +34,22 @@ class UnitIndex:
         """For values that the dataset holds."""
         if self._labels is None:
             return values.astype(np.intp) + 1
+        if (table := self._by_whole_number) is not None:
+            return np.asarray(
+                table.take(np.fmin(values - float(self._labels[0]), len(table) - 1).astype(np.intp))
+            )
         # Looked up in order, they take half the time, with the sorting counted in.
         order, slots = np.argsort(values), np.empty(len(values), np.intp)
         slots[order] = np.searchsorted(self._labels, values[order])
         return slots
+
+    @cached_property
+    def _by_whole_number(self) -> Array | None:
+        """The slot of each number from the first label up, then that of a gap. None for other labels."""
+        labels = self.values[: self.slots - self.ends_with_gaps].astype(float)
+        if not len(labels) or labels[-1] - labels[0] > _WIDEST_TABLE or np.any(labels % 1):
+            return None
+        return np.searchsorted(labels - labels[0], np.arange(labels[-1] - labels[0] + 2))
 
     def find(self, values: Array) -> Array:
         """For any values; -1 for those that have no slot."""
