@@ -11,6 +11,7 @@ from reportgen.data.dataset import Block, Dataset
 from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 from reportgen.models.events import EventRows, Separation
+from reportgen.models.glm.descent import Constraint, Descent, nearest
 from reportgen.models.glm.distributions import Distribution
 from reportgen.models.glm.unit_offsets import UnitOffsets, best_offsets
 from reportgen.models.least_squares import LeastSquares, Linearisation, factor, model_blocks
@@ -20,14 +21,9 @@ _MOST_STEPS, _MOST_HALVINGS = 60, 12
 # Newton's decrement: what the next step would take off the deviance.
 _SETTLED, _NEARLY_SETTLED, _SETTLED_FOR_PROFILE = 1e-10, 1e-6, 1e-7
 _RUNS_OFF, _STAYS = 0.5, 1e-5  # a step in a row's linear predictor, when the deviance no longer moves
-_SLOW = 0.5
 _LARGE_RISE = 10.0  # past the limits of any usual range
 _MOST_CHORDS, _CHORD_GAIN = 3, 0.02
 _LEAST_INFORMATION = 1e-13  # of a row, which keeps the factor of full rank far from the fit
-_LONGEST_STEP = 5.0  # under the penalty, whose curvature is known only roughly
-
-Constraint = tuple[Array, Array]
-"""Combinations of the coefficients, and the values at which they are held."""
 
 
 class Iterate(Struct, frozen=True, eq=False):
@@ -64,7 +60,7 @@ class Likelihood(Struct, frozen=True, eq=False):
 
     def maximise(self, start: Array) -> tuple[Iterate, Separation | None]:
         """With a separation, the iterate is on its way to infinity."""
-        now, last = self.iterate(start), None
+        now, descent = self.iterate(start), Descent()
         for steps in range(_MOST_STEPS):
             step = now.fit.coefficients - now.at
             decrement, is_last = self._decrement(now, step), steps == _MOST_STEPS - 1
@@ -76,7 +72,9 @@ class Likelihood(Struct, frozen=True, eq=False):
             # The coefficients are those of the next step, so this bar only bounds the error of the weights.
             if decrement < _SETTLED * (1 if may_run_off or self.is_penalised else now.fit.n):
                 break
-            now, last = self._advance(now, step, last)
+            before, now = now, self._advance(now, step, descent)
+            if self.is_penalised and not now.objective < before.objective:
+                break
         return now, None
 
     def approach(self, sampled: Iterate) -> Array:
@@ -94,13 +92,13 @@ class Likelihood(Struct, frozen=True, eq=False):
 
     def held_at(self, start: Array, constraint: Constraint, metric: LeastSquares, least: float) -> Iterate:
         """The best fit that meets the constraint, to a share of how far its objective is above the least."""
-        now, last = self.iterate(_nearest(start, constraint, metric)), None
+        now, descent = self.iterate(nearest(start, constraint, metric)), Descent(constraint[0])
         for _ in range(_MOST_STEPS):
-            step = _nearest(now.fit.coefficients, constraint, now.fit) - now.at
+            step = nearest(now.fit.coefficients, constraint, now.fit) - now.at
             rise = (now.objective - least) / self.unit
             if self._decrement(now, step) < _SETTLED_FOR_PROFILE * max(rise / _LARGE_RISE, 1):
                 break
-            before, (now, last) = now, self._advance(now, step, last)
+            before, now = now, self._advance(now, step, descent)
             if not before.objective - now.objective > _SETTLED_FOR_PROFILE * self.unit:
                 break
         return now
@@ -164,6 +162,8 @@ class Likelihood(Struct, frozen=True, eq=False):
             deviance = weights @ distribution.deviances(events, sizes, means)
             sums.append((float(deviance), float(information.sum()), len(index)))
         if plain is not None:
+            if plain.absorbed:  # the penalty is that of the columns within their units
+                matrix = plain.absorbed.swept(matrix, index, plain.absorbed.columns.codes(block))[0]
             basis = plain.to_basis(np.eye(plain.k)).T @ matrix.T  # by columns, as the design is laid out
             leverage = information * np.einsum("ij,ij->j", basis, basis) * min(self.unit, 1.0)
             scores = scores + leverage * (0.5 - means / distribution.ceiling)
@@ -174,22 +174,16 @@ class Likelihood(Struct, frozen=True, eq=False):
     def _decrement(self, now: Iterate, step: Array) -> float:
         return now.fit.squared_length(step) / self.unit
 
-    def _advance(self, now: Iterate, step: Array, last: Array | None) -> tuple[Iterate, Array | None]:
-        """With the step, if the next one can be measured against it."""
+    def _advance(self, now: Iterate, step: Array, descent: Descent) -> Iterate:
         if self.is_penalised:
-            # Damped steps shrink by a steady ratio, so Aitken's method can leap to where they lead.
-            ratio = 0.0 if last is None else float(step @ last / (last @ last))
-            if _SLOW < ratio < 1:
-                leap = self.iterate(now.at + _bounded(step / (1 - ratio)))
-                if leap.objective < now.objective:
-                    return leap, None
-            step = _bounded(step)
+            step = descent.step(now.at, step, now.fit, self._decrement(now, step))
         for _ in range(_MOST_HALVINGS):
             after = self.iterate(now.at + step)
             if after.objective <= now.objective + 1e-9 * (abs(now.objective) + self.unit):
                 break
             step = step / 2
-        return after, step
+        descent.took(step)
+        return after
 
     def _running_off(self, step: Array, fit: LeastSquares) -> tuple[int, bool]:
         """How many rows a step takes towards their own outcome, and whether it leaves all others alone."""
@@ -208,17 +202,3 @@ class Likelihood(Struct, frozen=True, eq=False):
 def _index(at: Array, offsets: UnitOffsets | None, block: Block, matrix: Array) -> Array:
     """Each row's linear predictor."""
     return np.asarray(matrix @ at + offsets.of(block) if offsets else matrix @ at)
-
-
-def _bounded(step: Array) -> Array:
-    bounded: Array = step * min(_LONGEST_STEP / np.abs(step).max(), 1.0)
-    return bounded
-
-
-def _nearest(coefficients: Array, constraint: Constraint, fit: LeastSquares) -> Array:
-    """That meet the constraint, by the fit's own measure of distance."""
-    rows, values = constraint
-    spread = fit.from_basis(np.eye(fit.k)) @ rows.T
-    pull = np.linalg.lstsq(rows @ spread, rows @ coefficients - values, rcond=None)[0]
-    nearest: Array = coefficients - spread @ pull
-    return nearest
