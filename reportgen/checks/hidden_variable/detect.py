@@ -163,11 +163,14 @@ def _examine(context: CheckContext, suspect: _Suspect) -> Detection | None:
     recoded = (name,) if suspect.has_levels and fit.dataset.columns[name].kind != "category" else ()
     adding = Alteration(context.plan.formula.adding(suspect.factor), recoded, complete_in=(name,))
     narrow = Alteration(complete_in=(name,)).apply(context.searched)
+    # Fitting hundreds of separated levels would take long, to no end.
+    if not narrow or _settles_many(suspect, narrow, _rows_of_uniform_levels(suspect, narrow, fit.dataset)):
+        return None
     if context.is_sampled or context.is_remedied:
         wide = replace(adding, formula=fit.formula.adding(suspect.factor)).apply(context.searched)
     else:
         wide = context.refits.of(adding)
-    if not (narrow and wide and _holds(context, suspect, narrow, wide)):
+    if not (wide and _holds(context, suspect, narrow, wide)):
         return None
     refit, baseline = context.refit(adding), context.refits.baseline_of(adding)
     consequence = consequence_of(refit)
@@ -201,15 +204,36 @@ def _examine(context: CheckContext, suspect: _Suspect) -> Detection | None:
 
 def _decides_the_outcome(suspect: _Suspect, narrow: Inference, wide: Inference) -> bool:
     """A column that settles whether there was an event, as hours worked settle who works, only repeats it."""
-    before, after = (one.model.events and one.model.events.separation for one in (narrow, wide))
-    settled = (after.rows if after else 0) - (before.rows if before else 0)
     is_yes_or_no = bool(wide.model.events and wide.model.events.totals.is_yes_or_no)
     nearly = (
         is_yes_or_no
         and not suspect.has_levels
         and wide.working.deviance < (1 - _NEARLY_SETTLED) * narrow.working.deviance
     )
-    return not suspect.is_declared and (nearly or settled > _SETTLED_SHARE * wide.working.n)
+    return (nearly and not suspect.is_declared) or _settles_many(suspect, narrow, _separated_rows(wide))
+
+
+def _settles_many(suspect: _Suspect, narrow: Inference, separated: int) -> bool:
+    return not suspect.is_declared and separated - _separated_rows(narrow) > _SETTLED_SHARE * narrow.working.n
+
+
+def _separated_rows(inference: Inference) -> int:
+    events = inference.model.events
+    return events.separation.rows if events and events.separation else 0
+
+
+def _rows_of_uniform_levels(suspect: _Suspect, narrow: Inference, dataset: Dataset) -> int:
+    """Those in levels with no event, or with nothing else, which the column is sure to separate."""
+    name, events, formula = suspect.factor.variable, narrow.model.events, narrow.design.formula
+    if not (events and suspect.has_levels):
+        return 0
+    is_present = ~dataset.columns[name].is_missing(dataset[name])
+    codes = np.unique(dataset[name][is_present], return_inverse=True)[1]
+    counts = dataset[formula.response.variable][is_present]
+    trials = dataset[formula.size][is_present] if formula.size else 1.0
+    most = trials if narrow.model.scale.is_chance else np.inf
+    is_uniform = (np.bincount(codes, counts > 0) == 0) | (np.bincount(codes, counts < most) == 0)
+    return int(np.count_nonzero(is_uniform[codes]))
 
 
 def _holds(context: CheckContext, suspect: _Suspect, narrow: Inference, wide: Inference) -> bool:
