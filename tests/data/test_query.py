@@ -214,6 +214,13 @@ def test_unmatched_rows_are_placed_in_their_file():
     assert join.rivals.places == (2, 4)
 
 
+def test_a_column_called_rowid_does_not_number_the_rows():
+    content = lines("{rowid},{k},{x},{y}", rowid=range(900, 912), k=[1, 2, 3] * 4)
+    query = "SELECT data.rowid AS id, x, y, z FROM data JOIN other USING (k)"
+    (join,) = ask(query, f"rowid,k,x,y\n{content}", "k,z\n2,9\n1,10\n").reading.derivation.joins
+    assert join.unmatched.places == (4, 7, 10, 13)
+
+
 def test_a_join_that_matches_nothing_is_named():
     with pytest.raises(InputError, match=r"gives no rows\. No row of d\.csv finds a match"):
         ask(JOIN, other="k,z\n8,1\n9,2\n")

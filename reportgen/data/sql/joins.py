@@ -17,6 +17,7 @@ from reportgen.data.sql.syntax import (
     identifier,
     is_file,
     own,
+    row_id,
     selects,
     walk,
 )
@@ -56,7 +57,7 @@ class _JoinAudit:
         )
         self._main, self._other = ("right", "left") if is_reversed else ("left", "right")
         self._sides = {side: engine.table_sql(_bracketed(join[side])) for side in self._files}
-        self._numbered_sides, self._count = dict(self._sides), 0
+        self._numbered_sides, self._row, self._count = dict(self._sides), _ROW, 0
 
     def account(self) -> JoinAccount | None:
         """None for a join that is meant to pair every row with every other, or reads an outer query's row."""
@@ -108,10 +109,11 @@ class _JoinAudit:
         table = self._join[self._other]
         if not (is_repeated.any() and is_file(table, self._scope)):
             return RowsAt(0)
-        numbered, count = self._numbered(self._other, _OTHER_ROW)
+        numbered, other_row, count = self._numbered(self._other, _OTHER_ROW)
         pairing, is_rival = self._pairing(on, {self._other: numbered}), np.zeros(count, bool)
+        both = f"{self._row} AS {_ROW}, {other_row} AS {_OTHER_ROW}"
         for own_rows, rows in self._engine.blocks(
-            f"{self._with} SELECT {_ROW}, {_OTHER_ROW} FROM {pairing} WHERE {_all(where)}"
+            f"{self._with} SELECT {both} FROM {pairing} WHERE {_all(where)}"
         ):
             is_rival[rows.to_numpy()[is_repeated[own_rows.to_numpy()]]] = True
         return self._placed(self._other, is_rival)
@@ -140,13 +142,17 @@ class _JoinAudit:
 
     def _number(self, side: str) -> None:
         """Choose the side whose rows are tallied."""
-        numbered, self._count = self._numbered(side, _ROW)
+        numbered, self._row, self._count = self._numbered(side, _ROW)
         self._numbered_sides = self._sides | {side: numbered}
 
-    def _numbered(self, side: str, name: str) -> tuple[str, int]:
-        """A side with a column of row numbers, and its size. A subquery would hide its tables' names."""
+    def _numbered(self, side: str, name: str) -> tuple[str, str, int]:
+        """A side with row numbers, the SQL for those, and its size. A subquery would hide tables' names."""
         ((count,),) = self._engine.rows(f"{self._with} SELECT count(*) FROM {self._sides[side]}")
-        return f"({self._sides[side]} POSITIONAL JOIN range({count}) AS {name}({name}))", count
+        names = {own.lower() for own, _ in self._engine.columns(f"{self._with} FROM {self._sides[side]}")}
+        if is_file(self._join[side], self._scope) and "rowid" not in names:
+            # The engine takes a positional join for empty, and would hash the larger side.
+            return self._sides[side], row_id(self._join[side]), count
+        return f"({self._sides[side]} POSITIONAL JOIN range({count}) AS {name}({name}))", name, count
 
     def _pairing(self, tests: Sequence[str], instead: Mapping[str, str] | None = None) -> str:
         join, sides = self._join, {**self._numbered_sides, **(instead or {})}
@@ -160,7 +166,9 @@ class _JoinAudit:
     def _tally(self, table: str, tests: Sequence[str]) -> Array:
         """How often each numbered row is among those that pass the tests."""
         counts = np.zeros(self._count, np.int32)
-        for (rows,) in self._engine.blocks(f"{self._with} SELECT {_ROW} FROM {table} WHERE {_all(tests)}"):
+        for (rows,) in self._engine.blocks(
+            f"{self._with} SELECT {self._row} FROM {table} WHERE {_all(tests)}"
+        ):
             np.add.at(counts, rows.to_numpy(), np.int32(1))
         return counts
 
