@@ -15,7 +15,7 @@ _ABSURD = re.compile(
 # Rounding noise, a direction for nothing, a range of one figure, a leader that may be nothing, a wild AUC.
 _EMPTY = re.compile(
     r"(?<![\d.])0\.0{6}|about 0 (?:higher|lower)|likely to be [\d.,]+ \(|falls to [^(]*\(likely 0% to"
-    r"|(?:100% of the time \(likely under|\b0% of the time)"
+    r"|about (?:over|under) |(?:100% of the time \(likely under|\b0% of the time)"
 )
 _LEAKED = re.compile(r"(?<![\w.])(nan|inf)(?![\w.])|\{[a-z_]+\}")
 _UNCLEAR = re.compile(
@@ -66,7 +66,7 @@ def disagreements(results: Results) -> Iterator[str]:
         if "changes from one period" in headline:
             yield "subject"
         sizes = _in_any_unit(tested["rmse"]) + _as_ratios(tested["log_rmse"] or 0)
-        if "typically off by" in headline and not _quotes(headline, sizes):
+        if re.search(r"typically off by (?!over)", headline) and not _quotes(headline, sizes):
             yield "size"
     elif answer and answer["ci_low"] is not None:
         yield from _against_answer(headline, answer)

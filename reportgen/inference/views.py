@@ -77,8 +77,11 @@ class ModelView:
         return not self.events and self.ss_residual <= ONLY_ROUNDING**2 * self.ss_total
 
     def is_impossible(self, difference: Estimate) -> bool:
-        """A rate has no ceiling, so a fit that strays from its rows can give one far past any seen."""
-        return self.scale.is_rate and max(map(abs, difference.figures)) > _FAR_PAST * self._highest_rate
+        """A fit in logs that strays from its rows can give a rate or a ratio far past any seen."""
+        size, seen = max(map(abs, difference.figures)), self.numbers[self.formula.response.variable]
+        if self.scale.is_ratio and seen.low > 0:
+            return size > math.log(_FAR_PAST * seen.high / seen.low)
+        return self.scale.is_rate and size > _FAR_PAST * self._highest_rate
 
     @cached_property
     def _highest_rate(self) -> float:

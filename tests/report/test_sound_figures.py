@@ -128,3 +128,20 @@ def test_an_error_in_years_has_its_range_in_years():
     frame = table().assign(year_end=lambda t: (2000 + 5 * t.x + 8 * t.noise).round())
     headline = build(frame, response="year_end", **PREDICT).headline
     assert re.search(r"likely to be \d\.\d to \d+\.\d", headline) and "days" not in headline
+
+
+def test_an_error_far_past_the_data_is_only_called_huge():
+    frame = table().assign(y=lambda t: np.random.default_rng(0).poisson(np.exp(2 + t.x)))
+    frame.loc[0, "x"] = 80
+    report = build(frame, predictors=["x"], model={"family": "count"}, **PREDICT)
+    assert re.search(r"off by over 1[0,]+, against", report.headline)
+    assert "×" not in " ".join([report.headline, *(finding.text for finding in report.findings)])
+
+
+def test_an_interaction_says_when_its_quoted_gap_is_not_clear():
+    slopes = np.tile([0.0, 0.0, 0.0, 0.42, 0.42, 0.42], 30)
+    frame = table(180).assign(z=list("abcdef") * 30, x=np.repeat(np.linspace(-1.7, 1.7, 30), 6))
+    noise = np.repeat(np.tile([1.0, -1.0, -1.0, 1.0], 8)[:30], 6)
+    report = build(frame.assign(y=slopes * frame.x + 0.65 * noise), predictors=["x * z"])
+    assert report.to_dict()["answer"]["p_value"] > 0.05
+    assert "depends on" in report.headline and "alone is not clear" in report.headline

@@ -21,6 +21,7 @@ from reportgen.document.sections.fit import auc_grade
 from reportgen.document.sentences.stakes import (
     amount_text,
     is_told_as_share,
+    largest_error_told,
     response_quantity,
     response_scaling,
 )
@@ -198,7 +199,8 @@ class ValidationPresentation(Presentation[Validation]):
         errors = self.figures.accuracy.in_unit
         amount: Callable[[float], str] = partial(amount_text, self.voice)
         low, high = _ends(self.voice, self.figures.headline["error"])
-        span = say("validation.error.range", low=low, high=high) if low != high else None
+        has_range = low != high and errors.held_out <= largest_error_told(self.voice)
+        span = say("validation.error.range", low=low, high=high) if has_range else None
         if self._is_uneven and (logs := self.figures.accuracy.in_logs):
             errors, amount, span = logs, self.voice.amounts.rough, self._usual_errors()
         error, baseline = amount(errors.held_out), amount(errors.baseline)

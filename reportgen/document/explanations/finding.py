@@ -107,7 +107,10 @@ class NoteExplanation(ABC, Generic[E]):
         refit, size = self.finding.refit, self.voice.amounts.residual_size
         if refit is None or refit.view.events:
             return NoteExplanation.consequence(self)
-        before, after = size(refit.residual_sd_before), size(refit.view.residual_sd)
+        before, after = (
+            size(refit.residual_sd_before),
+            size(0 if refit.view.has_only_rounding else refit.view.residual_sd),
+        )
         key = "consequence.miss.same" if before == after else "consequence.miss"
         return self.say(key, remedy=self.remedy(), before=before, after=after)
 

@@ -289,6 +289,8 @@ def _interaction(voice: Voice, result: Result, effect: Effect, moderation: Moder
     state = "unclear" if not is_clear else "causal" if speaks_of_cause(voice, result, effect) else "clear"
     sentence = voice.say(f"interaction.{state}", None, **words)
     doubt = voice.say("interaction.gap" if is_clear else "interaction.unclear.gap", None, **words)
+    if is_clear and not moderation.gap.is_clear:
+        doubt = sentences(doubt, voice.say("interaction.only_as_a_whole"))
     further = "" if is_clear or not effect.overall.estimate.is_clear else _overall(voice, result, effect)
     return Statement(
         sentence, doubt, further, moderation.gap, voice.say("interaction.figure_for", None, **words), is_clear

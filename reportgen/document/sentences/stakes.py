@@ -6,6 +6,9 @@ from reportgen.checks.engine.finding import Finding
 from reportgen.checks.engine.stakes import ErrorStake, NoStake, OrderStake
 from reportgen.language.quantity import Quantity
 from reportgen.language.voice import Voice
+from reportgen.language.words import magnitude
+
+_ORDERS_PAST_THE_DATA = 3
 
 
 def is_told_as_share(voice: Voice) -> bool:
@@ -25,8 +28,16 @@ def response_scaling(voice: Voice) -> float:
     return voice.scale.per if "share" in voice.scale.wordings else 1.0
 
 
+def largest_error_told(voice: Voice) -> float:
+    """One count that a fit in logs sends sky-high makes an error whose digits mean nothing."""
+    seen = voice.vocabulary.summaries[voice.formula.response.variable]
+    return 10.0 ** (magnitude(seen.high - seen.low) + _ORDERS_PAST_THE_DATA)
+
+
 def amount_text(voice: Voice, size: float) -> str:
     """An error in the response's own unit."""
+    if size > (most := largest_error_told(voice)):
+        return voice.words("number.over", number=amount_text(voice, most))
     return response_quantity(voice).rough_amount(size * response_scaling(voice))
 
 
