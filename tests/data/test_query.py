@@ -221,6 +221,17 @@ def test_a_column_called_rowid_does_not_number_the_rows():
     assert join.unmatched.places == (4, 7, 10, 13)
 
 
+def test_a_column_called_rowid_stands_for_the_files_order_only_where_it_follows_it():
+    query = "SELECT *, row_number() OVER () AS place FROM data"
+    rising, falling = (
+        "rowid,x,y\n" + lines("{rowid},{x},{y}", rowid=range(0, 12 * by, by)) for by in (5, -5)
+    )
+    assert ask(query, rising).dataset["place"].tolist() == list(range(1, 13))
+    assert ask("FROM data LIMIT 10", falling).dataset["y"].tolist() == list(Y[:10])
+    with pytest.raises(InputError, match="Add ORDER BY"):
+        ask(query, falling)
+
+
 def test_a_join_that_matches_nothing_is_named():
     with pytest.raises(InputError, match=r"gives no rows\. No row of d\.csv finds a match"):
         ask(JOIN, other="k,z\n8,1\n9,2\n")

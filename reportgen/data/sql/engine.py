@@ -78,6 +78,9 @@ class Engine:
         """The names and types that a query would give. It is not run."""
         return [(name, kind) for name, kind, *_ in self.rows(f"DESCRIBE {sql}")]
 
+    def has_column(self, sql: str, name: str) -> bool:
+        return any(own.lower() == name for own, _ in self.columns(sql))
+
     def binds(self, sql: str) -> bool:
         """Whether a query made from a part of another stands on its own."""
         try:

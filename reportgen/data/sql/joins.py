@@ -148,8 +148,8 @@ class _JoinAudit:
     def _numbered(self, side: str, name: str) -> tuple[str, str, int]:
         """A side with row numbers, the SQL for those, and its size. A subquery would hide tables' names."""
         ((count,),) = self._engine.rows(f"{self._with} SELECT count(*) FROM {self._sides[side]}")
-        names = {own.lower() for own, _ in self._engine.columns(f"{self._with} FROM {self._sides[side]}")}
-        if is_file(self._join[side], self._scope) and "rowid" not in names:
+        is_hidden = self._engine.has_column(f"{self._with} FROM {self._sides[side]}", "rowid")
+        if is_file(self._join[side], self._scope) and not is_hidden:
             # The engine takes a positional join for empty, and would hash the larger side.
             return self._sides[side], row_id(self._join[side]), count
         return f"({self._sides[side]} POSITIONAL JOIN range({count}) AS {name}({name}))", name, count

@@ -6,6 +6,7 @@ from reportgen.data.sql.syntax import (
     Scope,
     arguments,
     function_name,
+    identifier,
     inner_query,
     is_constant,
     is_file,
@@ -69,7 +70,7 @@ class Ordering:
     def _refuse_unless_ordered(self, call: Node, select: Node, scope: Scope) -> None:
         table = select["from_table"]
         inner = inner_query(table, scope)
-        is_ordered = is_file(table, scope) or (inner and modifier(inner[0], "ORDER"))
+        is_ordered = self._is_numbered(table, scope) or (inner and modifier(inner[0], "ORDER"))
         if not is_ordered or (call["class"] == "WINDOW" and self._engine.is_grouped(select)):
             raise SpecError(
                 Message(
@@ -87,8 +88,18 @@ class Ordering:
         return [
             self._engine.expression(row_id(table))
             for table in tables
-            if is_file(table, scope) and is_file(tables[0], scope)
+            if self._is_numbered(table, scope) and self._is_numbered(tables[0], scope)
         ]
+
+    def _is_numbered(self, table: Node, scope: Scope) -> bool:
+        """Whether `rowid` gives a file's order. A column of that name hides the engine's own."""
+        if not is_file(table, scope):
+            return False
+        rows = f"FROM {identifier(table['table_name'])}"
+        rises = f"SELECT row_number() OVER () = 1 OR (rowid > lag(rowid) OVER ()) IS TRUE AS rises {rows}"
+        return not self._engine.has_column(rows, "rowid") or not self._engine.rows(
+            f"FROM ({rises}) WHERE NOT rises LIMIT 1"
+        )
 
     def _visible(self, table: Node) -> list[Node]:
         if table["type"] != "JOIN" or table["alias"]:

@@ -23,7 +23,8 @@ def rows_of_part_periods(
             if (name := named.get(item["alias"].lower())) is None:
                 continue
             for period in _part_periods(engine, item, select, scope):
-                sql = f"SELECT rowid FROM {identifier(result)} WHERE {identifier(name)}::VARCHAR = ?"
+                numbered = f"SELECT row_number() OVER () - 1, {identifier(name)} FROM {identifier(result)}"
+                sql = f"SELECT place FROM ({numbered}) t(place, period) WHERE period::VARCHAR = ?"
                 found.setdefault(name, set()).update(position for (position,) in engine.rows(sql, period))
     return found
 
