@@ -1,5 +1,6 @@
 """Simulated tables."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,14 +38,28 @@ def saved(folder: Path, frame: pl.DataFrame, **spec: Any) -> dict[str, Any]:
 
 
 def write_csv(
-    path: Path, rows: int, numbers: int = 3, levels: int = 0, kind: str = "linear"
+    path: Path,
+    rows: int,
+    numbers: int = 3,
+    levels: int = 0,
+    kind: str = "linear",
+    crossed: Sequence[int] = (),
 ) -> dict[str, Any]:
-    """Returns the spec that fits every column. `kind` is a family, or `within` or `random` for g."""
+    """Returns the spec that fits every column. `kind` is a family, or `within` or `random` for g.
+
+    It may be "count within" too. `crossed` gives the levels of any further columns under `within`.
+    """
+    others = {f"h{i}": count for i, count in enumerate(crossed)}
     with path.open("wb") as file:
         for start in range(0, rows, _ROWS_AT_ONCE):
             part = table(min(rows - start, _ROWS_AT_ONCE), numbers, levels, seed=start)
-            with_response(part, kind, start).write_csv(file, include_header=start == 0)
+            rng = np.random.default_rng(start + 2)
+            codes = {name: rng.integers(0, count, len(part)) for name, count in others.items()}
+            whole = with_response(part, kind.split()[0], start).with_columns(**codes)
+            whole.write_csv(file, include_header=start == 0)
     spec = {"data": str(path), "response": "y", "predictors": part.drop("y").columns}
-    if kind in ("within", "random"):
-        return spec | {"predictors": part.drop("y", "g").columns, "model": {kind: "g"}}
-    return spec | ({"model": {"family": kind}} if kind == "count" else {})
+    settings = {"count": {"family": "count"}, "within": {"within": ["g", *others]}, "random": {"random": "g"}}
+    model = {key: value for word in kind.split() for key, value in settings.get(word, {}).items()}
+    if model.keys() & {"within", "random"}:
+        spec["predictors"] = part.drop("y", "g").columns
+    return spec | ({"model": model} if model else {})
