@@ -23,12 +23,15 @@ def measure(folder: Path, python: Path) -> Iterator[tuple[str, ...]]:
 
 
 def measure_memory(folder: Path) -> Iterator[tuple[str, ...]]:
-    for name, kind, levels in (
+    for name, kind, levels, *crossed in (
         ("A category; linear", "linear", 8),
         ("A category; logistic", "logistic", 8),
         ("A category; counts", "count", 8),
         ("50,000 fixed levels", "within", 50_000),
+        ("50,000 fixed levels; counts", "count within", 50_000),
+        ("50,000, 1,000 and 200 fixed levels, crossed", "within", 50_000, 1_000, 200),
         ("50,000 random levels", "random", 50_000),
     ):
-        cost = watched(report_command(folder, write_csv(folder / "large.csv", 10_000_000, 10, levels, kind)))
+        spec = write_csv(folder / "large.csv", 10_000_000, 10, levels, kind, crossed)
+        cost = watched(report_command(folder, spec))
         yield name, f"{cost.seconds:.1f} s", f"{cost.largest_megabytes:.0f} MB"
