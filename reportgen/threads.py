@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from itertools import islice
+from itertools import chain, islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -22,11 +22,14 @@ def map_in_threads(
     work: Callable[[Item], Answer], items: Iterable[Item], most_threads: int = _MOST_THREADS
 ) -> Iterator[Answer]:
     """In the items' order, so that sums come to the same digits on any number of cores."""
-    items, count = iter(items), min(usable_cores(), most_threads)
-    yield from map(work, islice(items, 1))  # a small table has no more, and needs no thread
+    items = iter(items)
+    yield from map(work, islice(items, 1))
+    if not (second := [*islice(items, 1)]):  # a small table is one block, and needs no thread
+        return
+    count = min(usable_cores(), most_threads)
     running: deque[Future[Answer]] = deque()
     with ThreadPoolExecutor(count) as threads:
-        for item in items:
+        for item in chain(second, items):
             # The context carries numpy's error state.
             running.append(threads.submit(copy_context().run, work, item))
             if len(running) > count:
