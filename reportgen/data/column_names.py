@@ -51,6 +51,7 @@ _OUTCOME_KINDS = (
     "(maths?|mathematics|read|reading|write|writing|science|verbal|spelling|matematica|lettura)(scr|score)?",
     "murders?|homicides?|robbery|robberies|violent|assaults?|rapes?|burglary|larceny|thefts?|omicidi|rapine|furti",
     "deaths|fatalities|killed|injuries|injured|casualties|morti|decessi|feriti",
+    "mortality|life|lifespan|longevity|mortalità|longevità",
 )
 _SHARE = "share|rate|ratio|proportion|fraction|percent|percentage|pct|quota|tasso|percentuale"
 _LEVEL = (
@@ -58,6 +59,15 @@ _LEVEL = (
     "|population|pop|headcount|staff|employees|subscribers|members|users|unemploy\\w*|humidity|pressure|speed"
     "|weight|concentration|prezzo|indice|livello|punteggio|medi[ao]|saldo|scorte|popolazione|dipendenti|abbonati"
     "|capita|capite|yield|resa|conc|density|densità|unemp|inflation|inflazione|disoccupazione|depth|height"
+    "|employment|employed|occupati|disoccupati"
+)
+_FLOW = (
+    f"{_TAKINGS}|turnover|profits?|costs?|expenses?|expenditures?|spend(ing)?|purchases|payments|donations|exports"
+    "|imports|demand|consumption|usage|production|output|units|quantity|qty|volume|shipments|deliveries|returns"
+    "|visits|visitors|(page)?views|clicks|sessions|downloads|signups|bookings|tickets|calls|complaints|arrivals"
+    "|passengers|rides|trips|admissions|births|deaths|accidents|incidents|claims|rain(fall)?|transactions"
+    "|utile|costi|spes[ae]|acquisti|consum[oi]|domanda|produzione|pezzi|quantità|spedizioni|visite|visitatori"
+    "|prenotazioni|chiamate|reclami|arrivi|passeggeri|ricoveri|nascite|decessi|incidenti|sinistri|pioggia"
 )
 
 
@@ -236,6 +246,11 @@ def is_baseline_name(name: str) -> bool:
 def is_share_name(name: str) -> bool:
     """As in "market share" and "conversion rate"."""
     return _has(_SHARE, name)
+
+
+def is_flow_name(name: str) -> bool:
+    """It builds up through a period, as sales and visits do, so a reader wants its sum over several."""
+    return _has(_FLOW, name) and not is_level_name(name)
 
 
 def is_level_name(name: str) -> bool:

@@ -25,6 +25,7 @@ DropReason = Literal[
     "missing",
     "no_earlier",
     "zero_weight",
+    "no_exposure",
     "alone",
     "no_events",
     "always_treated",

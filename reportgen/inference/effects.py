@@ -233,7 +233,13 @@ def _swing(inference: Inference, whole: Contrast, turns: Sequence[TurningPoint])
     means = inference.model.predict({whole.variable: at}).values
     if np.ptp(means) * (1 - _LEAST_TURN) <= np.ptp(means[:2]):
         return None
-    return _compare(inference, [Contrast(whole.variable, at[means.argmin()], at[means.argmax()])])[0]
+    lowest, highest = int(means.argmin()), int(means.argmax())
+    # A curve that levels off can overshoot, so each turn is set against the end that comes nearest to it.
+    rivals = ((lowest, int(means[:2].argmin())), (highest, int(means[:2].argmax())))
+    past_ends = [Contrast(whole.variable, at[end], at[turn]) for turn, end in rivals if turn != end]
+    if not any(estimate.is_clear for estimate in inference.compare_each(past_ends)):
+        return None
+    return _compare(inference, [Contrast(whole.variable, at[lowest], at[highest])])[0]
 
 
 def _moderation(

@@ -18,6 +18,7 @@ _RUN_TOGETHER = re.compile(r"[^\W_]+([_.]+[^\W_]+)*")
 _BETWEEN_WORDS = re.compile(
     r"_+|(?<!\d)\.+|\.+(?!\d)|(?:(?<=[a-z]{2})|(?<=[a-z][A-Z][a-z]))(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=per)"
 )
+_JOINED_WORDS = re.compile(r"[^\W\d_]{2,}(_[^\W\d_]{2,})+")
 _BEFORE_A_DIVISOR = ("per", "by", "of", "last", "past", "first", "total", "n", "num", "number", "al", "di")
 _OF_A_LOG = re.compile(r"(?:(ln)|log|l)[_. ]?([a-z]{2}.*)", re.IGNORECASE)
 # Economists mean the natural log by a leading l on these.
@@ -55,6 +56,11 @@ def unlogged_name(dataset: Dataset, name: str) -> str | None:
     # A bare "log" may be to base ten.
     is_plain = bool(re.match(r"ln[_. A-Z]", name) or _USUALLY_LOGGED.fullmatch(name.replace("ln", "l", 1)))
     return match[2] if is_plain else None
+
+
+def spaced(level: str) -> str:
+    """As "Very High" for Very_High. A code such as A_1 or site_12 stays as it is."""
+    return level.replace("_", " ") if _JOINED_WORDS.fullmatch(level) else level
 
 
 def is_cryptic(level: str) -> bool:

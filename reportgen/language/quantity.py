@@ -14,7 +14,7 @@ from reportgen.data.notation.seasons import days_of_years
 from reportgen.design.steps import DAYS_IN
 from reportgen.design.summaries import NumberSummary
 from reportgen.inference.estimates import NIL
-from reportgen.language.labels import label_and_unit
+from reportgen.language.labels import label_and_unit, spaced
 from reportgen.language.periods import NAMED_PERIODS, period_name, written_period
 from reportgen.language.words import Words, magnitude, needed_places, places_for, shortened
 from reportgen.spec.schema import Unit, Variable
@@ -109,7 +109,12 @@ class Quantity:
         return self._with_unit(value, places, bare, difference=False)
 
     def level(self, name: str) -> str:
-        return shortened(name)
+        return spaced(shortened(name))
+
+    def cell(self, value: float) -> str:
+        """As `value`, for a program: a level is spelt as the data has it."""
+        is_own_level = self.column.kind == "category" and not self.column.derived
+        return shortened(self.column.levels[int(value)]) if is_own_level else self.value(value)
 
     def rank(self, level: float | str) -> int:
         """To sort levels, or their codes, for a reader. It is 0 for all unless they form a scale."""

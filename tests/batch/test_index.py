@@ -64,5 +64,7 @@ def test_an_index_gives_each_group_its_forecast(tmp_path):
     ]
     folder, html = index_of(tmp_path, *planned, time="week", forecast={"periods": 2})
     for group in ("Aa", "Bb"):
-        told = re.search(r"about (\S+) in all", words_of((folder / group / "report.html").read_text("utf-8")))
-        assert f"{told[1]} (" in words_of(html).partition("Forecast total")[2]
+        told = re.search(
+            r"about (\S+) on average", words_of((folder / group / "report.html").read_text("utf-8"))
+        )
+        assert f"{told[1]} (" in words_of(html).partition("Forecast average")[2]

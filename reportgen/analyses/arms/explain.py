@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from reportgen.analyses.arms.compute import Arm
 from reportgen.document.blocks import Block, Grid, Paragraph
 from reportgen.document.explanations.analysis import Presentation, presentations
+from reportgen.language.labels import is_cryptic
 from reportgen.language.words import magnitude, sentences
 from reportgen.results.figures import Json, estimate_json
 from reportgen.spec.transforms import LOG
@@ -59,7 +60,7 @@ class ArmsPresentation(Presentation[tuple[Arm, ...]]):
         def described(arm: Arm) -> Json:
             ratio = arm.log_ratio and (LOG.invert(arm.log_ratio.figures) - 1).tolist()
             return {
-                "arm": self.voice.focus.value(arm.value),
+                "arm": self.voice.focus.cell(arm.value),
                 "size": arm.size,
                 "events": arm.events,
                 "observed": arm.observed,
@@ -85,6 +86,9 @@ class ArmsPresentation(Presentation[tuple[Arm, ...]]):
     def _in_brief(self, arm: Arm) -> str:
         voice, number = self.voice, self.voice.words.number
         name = voice.group(voice.plan.focus, arm.value)
+        # Beside "Control", "Low" needs no label.
+        if not all(is_cryptic(voice.focus.value(one.value)) for one in self.figures):
+            name = voice.words("level", name=voice.focus.value(arm.value))
         if self._is_counted:
             size = number(arm.size, max(magnitude(arm.size) + 1, 3))
             return self.say("arms.one", arm=name, events=number(arm.events or 0, 12), size=size)

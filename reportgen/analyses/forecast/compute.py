@@ -18,7 +18,7 @@ from reportgen.analyses.forecast.ranges import period_reach, total_reach
 from reportgen.analyses.forecast.scales import Bounded, SeriesScale, event_scale
 from reportgen.analyses.forecast.series import PeriodSeries, period_series
 from reportgen.analyses.stored import EarlierForecasts, StoredForecast
-from reportgen.data.column_names import is_level_name, is_share_name
+from reportgen.data.column_names import is_flow_name, is_level_name, is_share_name
 from reportgen.data.prepare.calendar import Calendar
 from reportgen.data.store import Array
 from reportgen.data.table import Table
@@ -48,7 +48,8 @@ class Forecast(Struct, frozen=True, eq=False):
     times: Array
     periods: Bounded
     average: Bounded  # of the periods to come; one figure
-    is_additive: bool  # a sum of the periods means something
+    is_additive: bool  # nothing says that a sum of the periods would be meaningless
+    is_summed: bool  # something says that it means much, so the sum is the figure quoted
     covers: Literal["row", "average", "units"]  # one row a period, the mean of several, or all units together
     unit: str | None
     units: int
@@ -121,6 +122,7 @@ def _compute(estimation: Estimation) -> Forecast:
         periods=periods.times(units),
         average=Bounded(mean, np.minimum(average.low, mean), average.high).times(units),
         is_additive=is_additive,
+        is_summed=is_additive and _is_flow(table),
         covers="row" if not series.has_several_rows else "units" if is_additive else "average",
         unit=outline.unit,
         units=units,
@@ -197,6 +199,13 @@ def _is_additive(table: Table, series: PeriodSeries, outline: Outline) -> bool:
         isinstance(unit, str) and unit[:1] in "%°"
     )
     return bool(one_row_a_unit or not series.has_several_rows) and not is_level
+
+
+def _is_flow(table: Table) -> bool:
+    """A name such as "count" or "value" may be a stock's, and the average is right for either."""
+    name = table.plan.formula.response.variable
+    names = (table.plan.spec.variable(name).label, table.dataset.columns[name].label, name)
+    return isinstance(table.plan.derived.get(name), Shift) or any(map(is_flow_name, filter(None, names)))
 
 
 def _beyond(design: Design, future: FutureRows, outline: Outline) -> tuple[str, ...]:

@@ -38,6 +38,7 @@ class ForecastPresentation(Presentation[Forecast]):
         "fit",
         "cause",
         "panel",
+        "diagnostics",
     )  # they tell of one straight trend, which it does not follow
 
     @cached_property
@@ -57,7 +58,7 @@ class ForecastPresentation(Presentation[Forecast]):
 
     @property
     def kind(self) -> str:
-        return "one" if len(self.figures.times) == 1 else "total" if self.figures.is_additive else "average"
+        return "one" if len(self.figures.times) == 1 else "total" if self.figures.is_summed else "average"
 
     def answer(self) -> OwnAnswer:
         say, forecast = self.say, self.figures
@@ -207,7 +208,9 @@ class ForecastPresentation(Presentation[Forecast]):
             yield say("forecast.beyond", names=self.voice.labels(forecast.beyond))
 
     def _per_period(self) -> str | None:
-        """A sum means little of a level that its name does not give away, such as a lake's."""
+        """Whichever of the sum and the average the headline does not give."""
+        if self.kind == "average" and self.figures.is_additive:
+            return self.say("forecast.if_summed", None, **self.told.total())
         average = self.told.amount(float(self.figures.average.estimate[0]))
         return self.say("forecast.per_period", value=average) if self.kind == "total" else None
 
@@ -295,7 +298,7 @@ class ForecastPresentation(Presentation[Forecast]):
                 *overall.estimate,
                 *overall.low,
                 *overall.high,
-                before.sum() if forecast.is_additive else before.mean(),
+                before.sum() if forecast.is_summed else before.mean(),
             ]
             rows.append((name, *told.cells(whole[: 3 + has_before], told.overall_reach)))
         head = ("estimate", "low", "high", *["before"] * has_before)
@@ -326,10 +329,10 @@ class ForecastPresentation(Presentation[Forecast]):
                 actual=told.amount(one.actual),
                 **told.ranged(one.estimate, one.low, one.high),
             )
-        combined = np.sum if self.figures.is_additive else np.mean
+        combined = np.sum if self.figures.is_summed else np.mean
         expected, actual = combined([(one.estimate, one.actual) for one in last], axis=0).tolist()
         return self.say(
-            "forecast.outturn.total" if self.figures.is_additive else "forecast.outturn.average",
+            "forecast.outturn.total" if self.figures.is_summed else "forecast.outturn.average",
             date=date,
             length=told.length(len(last)),
             value=told.amount(expected),

@@ -54,16 +54,20 @@ class ForecastWords:
 
     @property
     def overall(self) -> Bounded:
-        return self.forecast.total if self.forecast.is_additive else self.forecast.average
+        return self.forecast.total if self.forecast.is_summed else self.forecast.average
 
     @property
     def overall_reach(self) -> float:
         return float(self._reach(self.overall)[0]) if len(self.forecast.times) > 1 else self.period_reach
 
     def in_all(self) -> dict[str, str]:
-        """The total or, where that means nothing, the average."""
+        """The total or, where that may mean nothing, the average."""
         overall = self.overall
         return self.ranged(overall.estimate[0], overall.low[0], overall.high[0], self.overall_reach)
+
+    def total(self) -> dict[str, str]:
+        total = self.forecast.total
+        return self.ranged(total.estimate[0], total.low[0], total.high[0], float(self._reach(total)[0]))
 
     def size(self, miss: float) -> str:
         return self.voice.response.rough_amount(float(self.quoted(miss)))

@@ -61,7 +61,7 @@ class UnitsPresentation(Presentation[Units]):
             "ranking": [
                 {
                     "rank": one.rank,
-                    "unit": first.value(one.value),
+                    "unit": first.cell(one.value),
                     "rows": one.rows,
                     **estimate_json(one.level),
                 }

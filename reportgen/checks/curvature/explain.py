@@ -20,6 +20,11 @@ class CurvatureExplanation(SeriousExplanation[Curvature]):
     def caveat(self) -> str | None:
         return self.say("caveat.curvature") if self.evidence.variable == self.voice.plan.focus else None
 
+    def next_step(self) -> str:
+        if self.evidence.variable == self.voice.plan.focus or self.finding.stake:
+            return super().next_step()
+        return self.say("next.curvature.aside", x=self.voice.label(self.evidence.variable))
+
     def proof(self, height: float) -> Proof:
         chart = two_lines(
             self.voice, self.result, self.finding, self.evidence.variable, self.remedy(), height

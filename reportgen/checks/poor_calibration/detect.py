@@ -11,7 +11,7 @@ from reportgen.checks.engine.added_variables import AddedVariableTest, Addition,
 from reportgen.checks.engine.check import Check, Detection, Priority, refutes
 from reportgen.checks.engine.consequence import consequence_of
 from reportgen.checks.engine.context import CheckContext
-from reportgen.checks.engine.finding import Amendment, Finding
+from reportgen.checks.engine.finding import Amendment, Finding, Severity
 from reportgen.checks.engine.refits import Alteration
 from reportgen.checks.engine.remedies import try_refit
 from reportgen.inference.calibration import calibrate
@@ -23,6 +23,7 @@ from reportgen.spec.transforms import Spline
 
 CALIBRATION_P = 0.002  # of a score test on bins of the fitted chance, as Hosmer and Lemeshow's
 CALIBRATION_GAP = 0.1  # the mean gap, as a share of the rarer outcome's overall chance
+_GRAVE_GAP = 0.25  # on the same scale; so large a gap is a warning even where the answer does not move
 _BINS = 10
 _LEAST_EVENTS = 50
 _MOST_TRIED = 12
@@ -55,9 +56,11 @@ def detect(context: CheckContext) -> Detection | None:
     if refit and not (left and left.p_value < _MENDED_P):
         amendment = Amendment(terms=(term,)) if len(term) == 2 else Amendment(forms=term)
     names = tuple(factor.variable for factor in term) if refit else ()
-    finding = Finding(
-        PoorCalibration(gap, names), "caution", (), names, refit, consequence_of(refit), amendment
-    )
+    consequence, plan = consequence_of(refit), context.plan
+    # Single cases take their chance from the model, where the headline averages its errors away.
+    matters = plan.spec.predict or consequence != "little" or not refit or plan.focus in names
+    severity: Severity = "caution" if matters or gap >= _GRAVE_GAP * min(mean, 1 - mean) else "note"
+    finding = Finding(PoorCalibration(gap, names), severity, (), names, refit, consequence, amendment)
     return Detection(finding, found.gain, lambda: wide, priority=Priority.SHAPE)
 
 

@@ -30,6 +30,7 @@ _REASONS = {
     "missing": Message("lack a value in"),
     "no_earlier": Message("have no earlier period for a lag or a change"),
     "zero_weight": Message("have a weight of zero"),
+    "no_exposure": Message("have no exposure or no trials"),
 }
 
 

@@ -66,6 +66,7 @@ class BoundRows(Struct, frozen=True, eq=False):
             ("missing", Fate.MISSING, None),
             ("no_earlier", Fate.NO_EARLIER, None),
             ("zero_weight", Fate.ZERO_WEIGHT, None),
+            ("no_exposure", Fate.NO_EXPOSURE, None),
         ]
         for reason, fate, why in entries:
             positions = np.flatnonzero(fates == fate)
@@ -106,6 +107,9 @@ def bind_rows(ledger: Ledger, plan: Plan) -> BoundRows:
         ):
             flaws += filter(None, [undeclared_codes(dataset, name, fates == Fate.USED)])
     recoded, plan = read_outcomes(dataset, plan, fates == Fate.USED)
+    if size := plan.formula.size:
+        is_empty = (recoded[size] == 0) & (recoded[plan.formula.response.variable] == 0)
+        fates[is_empty & (fates == Fate.USED)] = Fate.NO_EXPOSURE
     flaws += impossible_outcomes(recoded, plan)
     return BoundRows(
         plan, replace(ledger.rows, dataset=recoded), fates, (*flaws, *filter(None, [ledger.possible_total]))

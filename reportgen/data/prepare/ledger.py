@@ -14,16 +14,17 @@ from reportgen.data.store import Array
 
 
 class Fate(IntEnum):
-    """What becomes of a row. Only a question can give it the second to the fifth."""
+    """What becomes of a row. Only a question can give it the second to the sixth."""
 
     USED = 0
     ZERO_WEIGHT = 1
-    NO_EARLIER = 2  # a lag or a change finds no row to look back to
-    MISSING = 3
-    PART_PERIOD = 4  # a query summed it from rows that cover only a part of its period
-    NOT_KEPT = 5
-    TOTAL = 6
-    EXCLUDED = 7  # and upwards: one for each of the spec's exclusions
+    NO_EXPOSURE = 2  # no events, in no exposure or no trials
+    NO_EARLIER = 3  # a lag or a change finds no row to look back to
+    MISSING = 4
+    PART_PERIOD = 5  # a query summed it from rows that cover only a part of its period
+    NOT_KEPT = 6
+    TOTAL = 7
+    EXCLUDED = 8  # and upwards: one for each of the spec's exclusions
 
 
 class Ledger(Struct, frozen=True, eq=False):

@@ -7,6 +7,7 @@ from reportgen.document.appendix.model import own_method
 from reportgen.document.blocks import Block, Gallery, Grid, Paragraph, RowMark
 from reportgen.document.explanations.finding import finding_name
 from reportgen.document.pictures.residuals import diagnostic_pictures
+from reportgen.document.sections.warnings import shows_diagnostics
 from reportgen.document.sentences.row_names import row_name
 from reportgen.language.voice import Voice
 from reportgen.language.words import capitalised, sentences
@@ -22,6 +23,8 @@ _MARKS: Mapping[str, RowMark] = {
 
 
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
+    if not shows_diagnostics(result):
+        return
     yield _assumptions(voice, result)
     is_own = own_method(voice, result) is not None
     if result.model.ss_residual and not is_own:
@@ -85,6 +88,8 @@ def _unusual_rows(voice: Voice, result: Result) -> Grid:
 
 
 def _thresholds(voice: Voice, result: Result) -> str:
+    """Those of the checks that found something."""
+    found = {finding.code for finding in result.judgement.findings}
     entries = (
         f"{capitalised(finding_name(voice, code))}: "
         + ", ".join(
@@ -92,6 +97,6 @@ def _thresholds(voice: Voice, result: Result) -> str:
         )
         + "."
         for code, limits in result.judgement.thresholds.items()
-        if limits
+        if limits and code in found
     )
-    return " ".join(entries)
+    return sentences(*entries, voice.say("thresholds.rest"))

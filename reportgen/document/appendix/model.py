@@ -14,6 +14,7 @@ from reportgen.document.appendix.figures import column, column_label, decimals, 
 from reportgen.document.blocks import Block, Code, Grid, Paragraph
 from reportgen.document.explanations.analysis import presentations, shows_rival_rankings
 from reportgen.document.explanations.finding import explain_all
+from reportgen.document.sections.warnings import shows_diagnostics
 from reportgen.inference.estimates import FTest
 from reportgen.inference.inflation import Inflation
 from reportgen.language.voice import Voice
@@ -37,6 +38,9 @@ class _Source(NamedTuple):
 def blocks(voice: Voice, result: Result) -> Iterator[Block]:
     if own_method(voice, result):
         yield coefficients(voice, result)
+        return
+    if not shows_diagnostics(result):
+        yield from (Paragraph(voice.say("equation.unused"), small=True), coefficients(voice, result))
         return
     yield Code(_equation(voice, result))
     for explanation in explain_all(voice, result):
@@ -117,6 +121,7 @@ def coefficients(voice: Voice, result: Result, most: int | None = None) -> Grid:
         *["ratio"] * has_ratios,
     )
     left_out = len(every) - len(shown)
+    dates = [name for name in voice.formula.predictors if voice.quantity(name).column.kind == "date"]
     return Grid(
         say("table.coefficients", name=_left_side(voice)),
         tuple(say(f"head.{key}") for key in keys),
@@ -124,6 +129,7 @@ def coefficients(voice: Voice, result: Result, most: int | None = None) -> Grid:
         note=sentences(
             own_method(voice, result) or _covariance_sentence(voice, result),
             *fitting_notes(voice, result),
+            *(say("coefficients.days", name=voice.label(name)) for name in dates),
             say("coefficients.more", left_out) if left_out else None,
         ),
     )

@@ -7,6 +7,7 @@ from reportgen.document.blocks import Block, Code, Paragraph
 from reportgen.document.explanations.finding import explain_warnings
 from reportgen.document.sections.cause import robustness
 from reportgen.document.sections.fit import other_fields
+from reportgen.document.sections.warnings import shows_diagnostics
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
@@ -31,7 +32,7 @@ def spec_changes(voice: Voice, result: Result) -> Iterator[Block]:
 
 
 def context(voice: Voice, result: Result) -> Iterator[Block]:
-    if own_method(voice, result):
+    if own_method(voice, result) or not shows_diagnostics(result):
         return
     if text := sentences(other_fields(voice, result), robustness(voice, result)):
         yield Paragraph(text, small=True)

@@ -123,13 +123,14 @@ def _basis(voice: Voice, result: Result) -> str:
     if voice.formula.trials and result.model.events:
         size = voice.words.integer(round(result.model.events.totals.size))
         basis = sentences(basis, voice.say("basis.trials", size=size, name=voice.label(voice.formula.trials)))
-    counts = dict.fromkeys(("missing", "excluded", "part_period", "alone", "no_events"), 0)
+    counts = dict.fromkeys(("missing", "excluded", "part_period", "no_exposure", "alone", "no_events"), 0)
     for dropped in table.dropped:
         if dropped.reason in counts:
             counts[dropped.reason] += dropped.count
+    size_name = voice.label(voice.formula.size) if voice.formula.size else ""
     return sentences(
         basis,
-        *(voice.say(f"basis.{reason}", count) for reason, count in counts.items() if count),
+        *(voice.say(f"basis.{reason}", count, name=size_name) for reason, count in counts.items() if count),
         *_codings(voice),
     )
 

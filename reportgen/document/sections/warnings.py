@@ -5,6 +5,7 @@ from typing import Any
 
 from reportgen.checks.engine.finding import Refit
 from reportgen.document.blocks import Block, Bullets, Grid, Heading, Paragraph
+from reportgen.document.explanations.analysis import presentation_of
 from reportgen.document.explanations.finding import (
     CautionExplanation,
     explain_all,
@@ -34,12 +35,21 @@ def blocks(voice: Voice, result: Result) -> Iterator[Block]:
         # Page one has said it all where only its own next step would follow.
         if [getattr(block, "text", None) for block in further] != [step]:
             yield from (heading, *further)
-    if notes := [one for one in told if one.finding.severity == "note"]:
+    notes = [one for one in told if one.finding.severity == "note"]
+    if not shows_diagnostics(result):  # only those about the data remain
+        notes = [one for one in notes if not (one.finding.stake or one.finding.explained_by)]
+    if notes:
         if warnings:
             yield Heading(voice.say("warnings.notes"))
         else:
             yield Paragraph(voice.say("warnings.only_notes"))
         yield Bullets(tuple(Paragraph(note.text(), f"{capitalised(note.name)}.") for note in notes))
+
+
+def shows_diagnostics(result: Result) -> bool:
+    """Those of the fitted equation, which say nothing of an answer that does not use it."""
+    is_unused = result.leader and "diagnostics" in presentation_of(result.leader).omits
+    return not is_unused or result.is_unreliable
 
 
 def _warning(warning: CautionExplanation[Any], is_alerted: bool, is_pictured: bool) -> Iterator[Block]:

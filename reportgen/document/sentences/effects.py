@@ -40,7 +40,10 @@ def statement(voice: Voice, result: Result, effect: Effect) -> Statement:
     answer = result.answer if effect is result.focus else None
     clear = next((one for one in effect.moderations if result.is_clear(one.test)), None)
     if moderation := (answer and answer.interaction) or clear:
-        return _interaction(voice, result, effect, moderation)
+        crossed = _interaction(voice, result, effect, moderation)
+        if answer and answer.source == "refit" and crossed.is_clear and _keeps_direction(effect):
+            return _led_by_direction(voice, result, effect, moderation, crossed)
+        return crossed
     told = _main(voice, result, effect)
     asides = (_interaction(voice, result, effect, moderation) for moderation in effect.moderations[:2])
     return replace(told, further=sentences(told.further, *(sentences(a.sentence, a.doubt) for a in asides)))
@@ -288,12 +291,39 @@ def _interaction(voice: Voice, result: Result, effect: Effect, moderation: Moder
     is_clear = result.is_clear(moderation.test)
     state = "unclear" if not is_clear else "causal" if speaks_of_cause(voice, result, effect) else "clear"
     sentence = voice.say(f"interaction.{state}", None, **words)
+    if voice.scale.is_ratio:  # the gap is the ratio of the two, so it is not one less the other
+        words["gap"] = voice.say("interaction.relative", gap=words["gap"])
     doubt = voice.say("interaction.gap" if is_clear else "interaction.unclear.gap", None, **words)
     if is_clear and not moderation.gap.is_clear:
         doubt = sentences(doubt, voice.say("interaction.only_as_a_whole"))
     further = "" if is_clear or not effect.overall.estimate.is_clear else _overall(voice, result, effect)
     return Statement(
         sentence, doubt, further, moderation.gap, voice.say("interaction.figure_for", None, **words), is_clear
+    )
+
+
+def _keeps_direction(effect: Effect) -> bool:
+    """Whether the link with a number goes the same way at every value of the others."""
+    overall = effect.overall.estimate
+    if effect.shape == "category" or effect.is_two_valued or effect.swing or not overall.is_clear:
+        return False
+    crossed = (one for moderation in effect.moderations for one in moderation.comparisons)
+    return all(one.estimate.value * overall.value > 0 for one in crossed) and not effect.is_chosen
+
+
+def _led_by_direction(
+    voice: Voice, result: Result, effect: Effect, moderation: Moderation, crossed: Statement
+) -> Statement:
+    """Where only a remedy crossed the focus, the question was still which way its link goes."""
+    overall = effect.overall
+    way = "up" if overall.estimate.value > 0 else "down"
+    link = voice.say(f"picture.relation.{way}", x=voice.label(effect.variable))
+    return replace(
+        crossed,
+        sentence=voice.say("interaction.in_size", link=link, other=voice.label(moderation.variable)),
+        doubt=sentences(_overall(voice, result, effect), crossed.doubt),
+        estimate=overall.estimate,
+        figure_for=step_phrase(voice, effect, overall.contrast),
     )
 
 

@@ -43,6 +43,7 @@ _ECHO = 0.95  # of the response's variation
 _FEW_VALUES = 4.0
 _CROWDED = 0.4  # effective units over units: a measure's rows gather at its usual values
 _MOST_RATINGS = 12  # 0 to 10, and no answer
+_MOST_KINDS, _FAINT_AGREEMENT = 11, 0.05
 _MOST_GAPS = 0.1  # of a measure's rows; those that lack it are no unit
 
 
@@ -206,7 +207,9 @@ def exposed_by(dataset: Dataset, found: UnitCorrelation, standing: Standing) -> 
         # Among counts or amounts, such as bathrooms or assets, faint or smooth agreement is a cause left out.
         is_crowded = is_number and standing == "other" and found.effective_units < _CROWDED * found.units
         is_amount = is_crowded and (one.agreement < _PREDICTOR_AGREEMENT or one.smoothness > _SMOOTH)
-        is_no_unit = is_kind or is_rating or is_amount or found.response_between >= _ECHO
+        # A short list whose errors barely agree, such as job roles, is a predictor left out and no sample.
+        is_short_list = found.units <= _MOST_KINDS and found.agreement < _FAINT_AGREEMENT
+        is_no_unit = is_kind or is_rating or is_amount or is_short_list or found.response_between >= _ECHO
         return is_quantity or (is_no_unit and not is_assigned)
 
     exposed = (one for one in found.exposures if is_exposed(one) and not is_other_cause(one))

@@ -11,6 +11,7 @@ from reportgen.output.charts.tags import draw_tags
 from reportgen.output.charts.theme import Style, style_of
 
 _DENSITY_CELL = 2.5  # points
+_OPACITIES, _PALE_OPACITIES = (50, 200), (120, 255)  # of 255, for a lone row and the fullest cell
 
 
 def draw_layer(canvas: Canvas, frame: Frame, layer: Layer, accent: str) -> None:
@@ -87,5 +88,7 @@ def _density(canvas: Canvas, frame: Frame, layer: Density, style: Style) -> None
     cells = np.ravel_multi_index((rows, columns), shape, mode="clip")
     counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
     # A lone row must stay visible beside a cell of thousands.
-    opacities = (counts > 0) * (50 + 150 * np.sqrt((counts - 1).clip(0) / max(counts.max() - 1, 1)))
+    least, most = _PALE_OPACITIES if layer.tone == "faint" else _OPACITIES
+    crowding = np.sqrt((counts - 1).clip(0) / max(counts.max() - 1, 1))
+    opacities = (counts > 0) * (least + (most - least) * crowding)
     canvas.image(opacities.astype(np.uint8), style.colour, box)
