@@ -174,7 +174,12 @@ def is_group_name(name: str) -> bool:
 def are_sibling_outcomes(name: str, response: str) -> bool:
     """They are results of one kind, as "reading" and "maths" or "robbery" and "murder" are."""
     is_profit = _has(_TAKINGS, response) and _has("profits?|utile", name)  # sales may shape a profit, though
-    return is_profit or any(_has(kind, name) and _has(kind, response) for kind in _OUTCOME_KINDS)
+    # A valuation is somebody's estimate of the price, from the same features.
+    is_valuation = _has("price|prezzo", response) and _has(
+        r"(l|ln|log)?(assess\w*|apprais\w*|valuation)|perizia", name
+    )
+    is_alike = any(_has(kind, name) and _has(kind, response) for kind in _OUTCOME_KINDS)
+    return is_profit or is_valuation or is_alike
 
 
 def is_row_counter_name(name: str) -> bool:

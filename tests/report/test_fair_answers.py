@@ -117,7 +117,7 @@ def test_a_forecast_does_not_diagnose_the_line_that_it_does_not_use(tmp_path):
     assert "seasonality" in {finding.code for finding in report.findings}
     assert "The answer does not use this equation" in text
     assert "Month is counted in days since 1 January 1970" in text
-    assert not re.search("repeats with the calendar|Sums of squares|seven assumptions", text)
+    assert not re.search("repeats with the calendar|Sums of squares|seven assumptions|Leverage", text)
 
 
 def test_only_the_thresholds_of_what_was_found_are_listed(tmp_path):
@@ -136,6 +136,8 @@ def test_levels_are_spaced_for_a_reader_and_kept_for_a_program(tmp_path):
     assert sorted(one["arm"] for one in report.to_dict()["arms"]["groups"]) == levels
 
 
-def test_length_of_life_is_a_sibling_of_mortality():
+def test_length_of_life_and_a_valuation_are_siblings_of_what_they_measure():
+    assert are_sibling_outcomes("assessed_value", "sale price")
+    assert not are_sibling_outcomes("price", "assessed_value")
     assert are_sibling_outcomes("lifeFemale", "infantMortality")
     assert not are_sibling_outcomes("lifeFemale", "income")
