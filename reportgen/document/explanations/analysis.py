@@ -50,9 +50,8 @@ class Presentation(ABC, Generic[T]):
     json_key: ClassVar[str]
     section: ClassVar[str]  # the key of the section that takes its blocks
     glossary: ClassVar[tuple[str, ...]] = ()
-    omits: ClassVar[
-        tuple[str, ...]
-    ] = ()  # sections that have nothing to add when it answers; "rival_rankings"
+    # The sections that have nothing to add when it answers; also "rival_rankings" and "diagnostics".
+    omits: ClassVar[tuple[str, ...]] = ()
 
     def __init__(
         self, voice: Voice, result: Result, figures: object, specified: Result | None = None
