@@ -8,6 +8,7 @@ import pytest
 
 import reportgen
 from reportgen.analyses.validation.ranks import _auc_limits
+from reportgen.models.units.reml import estimate_ratio
 from tests.checks.studies import carried_over
 from tests.report.reading import saved
 
@@ -145,3 +146,24 @@ def test_an_interaction_says_when_its_quoted_gap_is_not_clear():
     report = build(frame.assign(y=slopes * frame.x + 0.65 * noise), predictors=["x * z"])
     assert report.to_dict()["answer"]["p_value"] > 0.05
     assert "depends on" in report.headline and "alone is not clear" in report.headline
+
+
+def test_a_response_that_its_random_units_give_is_predicted_exactly():
+    frame = table().assign(shop=np.arange(60) // 6, y=lambda t: 1.5 + t.shop**2)
+    headline = build(frame, model={"random": "shop"}, **PREDICT).headline
+    assert "exactly" in headline and "little use" not in headline
+
+
+def test_nearly_all_of_what_is_explained_is_a_plain_share():
+    frame = pd.DataFrame({"x": np.repeat(np.arange(20.0), 2), "z": [0.0, 1.0] * 20})
+    frame["y"] = frame.x + frame.z / 50 + np.tile([1, -1, -1, 1], 10)
+    assert "about 99.99% falls to" in build(frame, **RANK).headline
+
+
+def test_random_intercepts_survive_columns_that_repeat_one_another():
+    rows = np.column_stack([np.ones(60), table().x, table().x, table().noise])
+    sums = rows.reshape(10, 6, 4).sum(axis=1)
+    once = [0, 1, 3]
+    expected = estimate_ratio(rows[:, once].T @ rows[:, once], sums[:, once], np.full(10, 6.0), 58)
+    found = estimate_ratio(rows.T @ rows, sums, np.full(10, 6.0), 58)
+    assert found.value == pytest.approx(expected.value, abs=0.05)

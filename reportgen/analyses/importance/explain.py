@@ -34,6 +34,7 @@ _MOST_NAMED = 3  # as joint leaders, and with a line of their own on page one
 _MOST_PICTURED = 4
 _MOST_LEVELS_PICTURED = 6
 _NOTABLE_PART = 0.05
+_NEARLY_ALL = 0.9999  # "about" cannot stand before "over 99.99%"
 _WEAK = 0.1  # an r² under which the order is of little use
 
 
@@ -155,7 +156,8 @@ class ImportancePresentation(Presentation[Importance]):
         """The headline, its range, and its figure."""
         say, leaders, count = self.say, self.figures.leaders, len(self.figures.standings)
         first = leaders[0]
-        own = {"x": self.voice.label(first.variable), "part": self.voice.words.percent(first.part.value)}
+        part = min(first.part.value, _NEARLY_ALL) if first.part.value < 1 else 1
+        own = {"x": self.voice.label(first.variable), "part": self.voice.words.percent(part)}
         if not self._has_order:
             return say("importance.none", count), "", None
         if len(leaders) == 1:

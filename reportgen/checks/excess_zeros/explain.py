@@ -18,7 +18,7 @@ class ExcessZerosExplanation(CautionExplanation[ExcessZeros]):
 
     def consequence(self) -> str | None:
         refit, amounts = self.finding.refit, self.voice.amounts
-        if refit is None:
+        if refit is None or self.result.model.is_impossible(refit.after):
             return None
         return self.say(
             "finding.excess_zeros.both",

@@ -24,7 +24,7 @@ _HELD_OUT, _FITTED, _AVERAGE, _RIVAL, _KINDS = range(5)  # of error
 _LEAST_FOLDS = 3  # to show how they differ
 SLIGHT_SHARE = 0.1  # of a guess's squared error: the model's is then under a twentieth smaller
 _SEEMING_SHARE, _SEEMING_RATIO = 0.3, 1.25
-_LEAST_ERROR = 1e-12
+_LEAST_ERROR = 1e-7
 _LARGEST_ERROR = 1e60  # in standard deviations; its fourth power still fits a float
 
 
@@ -134,7 +134,7 @@ def _measure(fits: HeldOutFits) -> Accuracy | None:
         in_logs,
         moments.design_effect(judged, judged + guess) if are_alike else 1.0,
         overlap,
-        (in_logs or in_unit).explained < SLIGHT_SHARE * model.sharpness,
+        bool(in_unit.held_out) and (in_logs or in_unit).explained < SLIGHT_SHARE * model.sharpness,
         rows_used / max(rows_used - levels, 1),
     )
 

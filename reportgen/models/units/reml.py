@@ -9,6 +9,7 @@ from reportgen.data.store import Array
 
 _LOG_RATIOS = np.arange(-12.0, 23.0, 2.0)  # of the two variances, for a unit of usual size
 _MOST_STEPS, _SETTLED = 60, 1e-11
+_ROUNDING = 1e-14
 
 
 class VarianceRatio(Struct, frozen=True, eq=False):
@@ -35,7 +36,9 @@ class _Criterion:
     def __init__(self, products: Array, sums: Array, sizes: Array, df: int) -> None:
         self._means, self._sizes, self._df = sums / sizes[:, None], sizes, df
         self._within = products - sums.T @ self._means
-        self._least = 1e-14 * products[-1, -1]
+        self._least = _ROUNDING * products[-1, -1]
+        # Columns that all but repeat one another would leave no inverse. The QR judges them later.
+        self._within += _ROUNDING * np.diag(np.append(products.diagonal()[:-1], 0))
 
     def value(self, ratio: float) -> float:
         _, products, _, squares = self._fit(ratio)
