@@ -164,7 +164,7 @@ def test_a_column_that_is_largely_filled_in_is_warned_of_by_name():
 def test_a_column_that_may_not_apply_is_warned_of():
     data = table(share=0.0, visits=np.arange(ROWS) % 6).with_columns(pl.when(pl.col("visits") > 0).then("x"))
     findings = build(data, predictors=["z", "x", "visits"]).findings
-    assert "where visits is 0" in next(one.text for one in findings if one.code == "missing_rows")
+    assert "where visits are 0" in next(one.text for one in findings if one.code == "missing_rows")
 
 
 def test_an_unknown_arm_is_not_guessed():
