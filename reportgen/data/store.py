@@ -82,12 +82,14 @@ class StoredColumn:
     def __init__(self, spool: Spool) -> None:
         self._spool = spool
         self._chunks: list[_Chunk] = []
-        self._starts = [0]
+        self._starts = [0]  # of the chunks
+        self._appended = [0]  # the same before any were joined
         self._joined = 0  # how many of the chunks are long enough
 
     def append(self, values: Array) -> None:
         self._chunks.append(self._spool.keep(values))
         self._starts.append(self._starts[-1] + len(values))
+        self._appended.append(len(self))
         first = self._joined
         if len(self) - self._starts[first] >= _JOINED_ROWS:
             if self._chunks[first + 1 :] and self._chunks[first].values is not None:
@@ -99,7 +101,8 @@ class StoredColumn:
         return self._starts[-1]
 
     def parts(self) -> Iterator[Array]:
-        return (self[start:stop] for start, stop in pairwise(self._starts))
+        """As they were appended."""
+        return (self[start:stop] for start, stop in pairwise(self._appended))
 
     def like(self, parts: Iterable[Array]) -> "StoredColumn":
         """A new column in the same spool."""

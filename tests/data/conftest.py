@@ -14,7 +14,8 @@ def csv(tmp_path):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    """Makes a few hundred rows take the road of millions: many chunks, most of them on disk."""
+    """Makes a few hundred rows take the road of millions: many chunks, joined, and soon on disk."""
     monkeypatch.setattr(text, "CHUNK_BYTES", 1_500)
     monkeypatch.setattr(text, "_SMALLEST_LAST_CHUNK", 300)
-    monkeypatch.setattr(store, "MEMORY_BUDGET_BYTES", 2_000)
+    monkeypatch.setattr(store, "MEMORY_BUDGET_BYTES", 12_000)
+    monkeypatch.setattr(store, "_JOINED_ROWS", 60)
