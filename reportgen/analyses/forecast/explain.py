@@ -8,20 +8,17 @@ import numpy as np
 from msgspec import Struct
 
 from reportgen.analyses.forecast.compute import Forecast
-from reportgen.analyses.forecast.future import written_times
-from reportgen.analyses.forecast.outturns import Outturn
 from reportgen.analyses.forecast.pictures import forecast_chart
-from reportgen.analyses.forecast.scales import Bounded
-from reportgen.analyses.forecast.sentences import ForecastWords
+from reportgen.analyses.forecast.record import forecast_json
+from reportgen.analyses.forecast.sentences import ForecastWords, last_outturn
+from reportgen.analyses.forecast.tables import forecast_table, outturn_table
 from reportgen.checks.engine.latest import has_unusual_latest
-from reportgen.data.store import Array
-from reportgen.document.blocks import Block, Grid, KeyFigure, Paragraph, Picture
+from reportgen.document.blocks import Block, KeyFigure, Paragraph, Picture
 from reportgen.document.explanations.analysis import OwnAnswer, Presentation
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.figures import Json
 
-_MOST_ROWS, _MOST_OUTTURNS = 36, 8
 _FEW_ORIGINS = 8
 _CHART_HEIGHT = 190.0
 
@@ -56,10 +53,6 @@ class ForecastPresentation(Presentation[Forecast]):
         is_flagged = has_unusual_latest(finding.code for finding in self.result.judgement.warnings)
         return "followed" if is_flagged and self.figures.latest == "usual" else self.figures.latest
 
-    @property
-    def kind(self) -> str:
-        return "one" if len(self.figures.times) == 1 else "total" if self.figures.is_summed else "average"
-
     def answer(self) -> OwnAnswer:
         say, forecast = self.say, self.figures
         figure, skill = self.told.in_all()["value"], forecast.backtest.skill
@@ -89,14 +82,14 @@ class ForecastPresentation(Presentation[Forecast]):
             trust = sentences(*self._caveats()) or self._comparison("short")
             text = sentences(self._headline("brief"), self._covers(), trust)
             yield Paragraph(text, self.say("forecast.lead"))
-        if outturn := self._last_outturn():
+        if outturn := last_outturn(self.told):
             yield Paragraph(outturn, self.say("forecast.outturn.lead"))
 
     def blocks(self) -> Iterator[Block]:
         say = self.say
         if not self.leads:
             yield self._picture(_CHART_HEIGHT)
-        yield self._table()
+        yield forecast_table(self.told)
         if self.result.leader != self.section:
             allows = (
                 say("forecast.allows") if self.result.judgement.warnings and self.latest == "usual" else None
@@ -104,47 +97,13 @@ class ForecastPresentation(Presentation[Forecast]):
             yield Paragraph(sentences(self._backtest(), allows), say("forecast.backtest.lead"))
         yield Paragraph(sentences(*self._method()), say("forecast.method.lead"))
         if len(self.figures.outturns) > 1:
-            yield self._outturn_table()
+            yield outturn_table(self.told)
 
     def json(self) -> Json:
-        forecast, backtest, periods = self.figures, self.figures.backtest, self.figures.periods
-        start, end = self._written(np.array([backtest.start, backtest.end]))
-        outturns = forecast.outturns
-        return {
-            "periods": [
-                {"time": time, **_ranged(periods, i)} for i, time in enumerate(self._written(forecast.times))
-            ],
-            "total": _ranged(forecast.total, 0),
-            "average": _ranged(forecast.average, 0),
-            "covers": forecast.covers,
-            "latest": self.latest,
-            "backtest": {
-                "origins": backtest.origins,
-                "horizon": backtest.horizon,
-                "from": start,
-                "to": end,
-                "mae": backtest.miss,
-                "baseline": backtest.baseline,
-                "baseline_mae": backtest.baseline_miss,
-                "skill": backtest.skill,
-            },
-            "earlier": [
-                {
-                    "time": time,
-                    "made": one.made.isoformat(),
-                    "estimate": one.estimate,
-                    "pi_low": one.low,
-                    "pi_high": one.high,
-                    "actual": one.actual,
-                }
-                for time, one in zip(
-                    self._written(np.array([one.time for one in outturns])), outturns, strict=True
-                )
-            ],
-        }
+        return forecast_json(self.figures, self.told.time.column, self.latest)
 
     def index_cell(self) -> tuple[str, str]:
-        head = self.say(f"forecast.index.head.{self.kind}", coming=self.told.coming())
+        head = self.say(f"forecast.index.head.{self.told.kind}", coming=self.told.coming())
         return head, self.say("forecast.index.cell", None, **self.told.in_all())
 
     def digest(self) -> ForecastDigest:
@@ -162,20 +121,13 @@ class ForecastPresentation(Presentation[Forecast]):
         cause = Paragraph(voice.say("forecast.cause"), voice.say("summary.cause"))
         return Paragraph(detail, voice.say("forecast.index", None, **names)), cause
 
-    def _written(self, times: Array) -> list[str | float]:
-        return (
-            written_times(self.told.time.column, times, self.figures.calendar.tick == "second")
-            if len(times)
-            else []
-        )
-
     def _span(self) -> str:
         return self.told.span(self.figures.times[0], self.figures.times[-1])
 
     def _headline(self, length: str = "headline") -> str:
         told, forecast = self.told, self.figures
         return self.say(
-            f"forecast.{length}.{self.kind}",
+            f"forecast.{length}.{self.told.kind}",
             None,
             coming=told.coming(),
             when=told.named(forecast.times[0]),
@@ -209,10 +161,10 @@ class ForecastPresentation(Presentation[Forecast]):
 
     def _per_period(self) -> str | None:
         """Whichever of the sum and the average the headline does not give."""
-        if self.kind == "average" and self.figures.is_additive:
+        if self.told.kind == "average" and self.figures.is_additive:
             return self.say("forecast.if_summed", None, **self.told.total())
         average = self.told.amount(float(self.figures.average.estimate[0]))
-        return self.say("forecast.per_period", value=average) if self.kind == "total" else None
+        return self.say("forecast.per_period", value=average) if self.told.kind == "total" else None
 
     def _against_last_year(self) -> str | None:
         forecast = self.figures
@@ -271,7 +223,7 @@ class ForecastPresentation(Presentation[Forecast]):
 
     def _picture(self, height: float) -> Picture:
         told, forecast = self.told, self.figures
-        title = self.say(f"forecast.picture.{self.kind}", None, span=self._span(), **told.in_all())
+        title = self.say(f"forecast.picture.{self.told.kind}", None, span=self._span(), **told.in_all())
         odd = self.say("forecast.caption.discounted") if len(forecast.discounted) else None
         chart = forecast_chart(told, height)
         is_marked = any(getattr(layer, "marked", False) for layer in chart.layers)
@@ -279,101 +231,6 @@ class ForecastPresentation(Presentation[Forecast]):
             self.say("forecast.caption"), odd if is_marked else None, None if self.leads else self._covers()
         )
         return Picture(title, caption, sentences(self._headline(), self._range()), chart)
-
-    def _table(self) -> Grid:
-        say, told, forecast = self.say, self.told, self.figures
-        count = len(forecast.times)
-        listed = min(count, _MOST_ROWS) if count > 1.5 * _MOST_ROWS else count
-        before, periods, overall = forecast.year_before, forecast.periods, told.overall
-        has_before = not np.isnan(before[:listed]).all()
-        figures = np.column_stack([periods.estimate, periods.low, periods.high, before])[
-            :listed, : 3 + has_before
-        ]
-        rows = [
-            (told.when(time), *told.cells(row)) for time, row in zip(forecast.times, figures, strict=False)
-        ]
-        if count > 1:
-            name = say(f"forecast.row.{self.kind}", length=told.length(count))
-            whole = [
-                *overall.estimate,
-                *overall.low,
-                *overall.high,
-                before.sum() if forecast.is_summed else before.mean(),
-            ]
-            rows.append((name, *told.cells(whole[: 3 + has_before], told.overall_reach)))
-        head = ("estimate", "low", "high", *["before"] * has_before)
-        note = sentences(
-            say("forecast.table.note") if count > 1 else None,
-            say("forecast.table.rest", count - listed) if count > listed else None,
-        )
-        return Grid(
-            say("forecast.table", name=self.voice.response.axis_label),
-            (say("forecast.column.period"), *(say(f"forecast.column.{name}") for name in head)),
-            tuple(rows),
-            note=note or None,
-            marks={listed: "total"} if count > 1 else {},
-        )
-
-    def _last_outturn(self) -> str | None:
-        """Of the latest forecast that has any period behind it."""
-        told, outturns = self.told, self.figures.outturns
-        if not (last := [one for one in outturns if one.made == outturns[-1].made]):
-            return None
-        one, date = last[-1], self.voice.words.date(last[-1].made)
-        if len(last) == 1:
-            return self.say(
-                f"forecast.outturn.{_side(one)}",
-                None,
-                date=date,
-                when=told.named(one.time),
-                actual=told.amount(one.actual),
-                **told.ranged(one.estimate, one.low, one.high),
-            )
-        combined = np.sum if self.figures.is_summed else np.mean
-        expected, actual = combined([(one.estimate, one.actual) for one in last], axis=0).tolist()
-        return self.say(
-            "forecast.outturn.total" if self.figures.is_summed else "forecast.outturn.average",
-            date=date,
-            length=told.length(len(last)),
-            value=told.amount(expected),
-            actual=told.amount(actual),
-            held=self.voice.words.integer(sum(_side(one) == "within" for one in last)),
-            periods=self.voice.words.integer(len(last)),
-        )
-
-    def _outturn_table(self) -> Grid:
-        say, told, outturns = self.say, self.told, self.figures.outturns
-        recent = outturns[::-1][:_MOST_OUTTURNS]
-        rows = tuple(
-            (
-                told.when(one.time),
-                say(f"forecast.side.{_side(one)}"),
-                *told.cells([one.estimate, one.low, one.high, one.actual]),
-            )
-            for one in recent
-        )
-        head = ("period", "side", "estimate", "low", "high", "actual")
-        held = self.voice.words.integer(sum(_side(one) == "within" for one in outturns))
-        return Grid(
-            say("forecast.outturns"),
-            tuple(say(f"forecast.column.{name}") for name in head),
-            rows,
-            text_columns=2,
-            note=say("forecast.outturns.note", len(outturns), held=held),
-            marks={i: "doubtful" for i, one in enumerate(recent) if _side(one) != "within"},
-        )
-
-
-def _side(outturn: Outturn) -> str:
-    return "below" if outturn.actual < outturn.low else "above" if outturn.actual > outturn.high else "within"
-
-
-def _ranged(bounded: Bounded, index: int) -> Json:
-    return {
-        "estimate": float(bounded.estimate[index]),
-        "pi_low": float(bounded.low[index]),
-        "pi_high": float(bounded.high[index]),
-    }
 
 
 PRESENTATION = ForecastPresentation

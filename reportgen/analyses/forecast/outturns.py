@@ -22,6 +22,10 @@ class Outturn(Struct, frozen=True):
     high: float
     actual: float
 
+    @property
+    def side(self) -> str:
+        return "below" if self.actual < self.low else "above" if self.actual > self.high else "within"
+
 
 def outturns(earlier: EarlierForecasts, measure: str, times: Array, values: Array) -> tuple[Outturn, ...]:
     """The oldest period first, each with the last forecast that was made of it."""

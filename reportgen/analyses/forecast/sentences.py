@@ -20,6 +20,10 @@ class ForecastWords:
         reaches = self._reach(forecast.periods)
         self.period_reach = float(min(np.median(reaches) / 2, 2 * reaches.min()))
 
+    @property
+    def kind(self) -> str:
+        return "one" if len(self.forecast.times) == 1 else "total" if self.forecast.is_summed else "average"
+
     def quoted(self, values: Array | float) -> Array:
         """A chance as a percentage, and a rare rate per so many."""
         return np.asarray(np.multiply(values, self.voice.scale.per))
@@ -109,3 +113,31 @@ class ForecastWords:
 
     def coming(self) -> str:
         return self.voice.say(f"forecast.coming.{self.spacing}", len(self.forecast.times))
+
+
+def last_outturn(told: ForecastWords) -> str | None:
+    """Of the latest forecast that has any period behind it."""
+    outturns = told.forecast.outturns
+    if not (last := [one for one in outturns if one.made == outturns[-1].made]):
+        return None
+    one, date = last[-1], told.voice.words.date(last[-1].made)
+    if len(last) == 1:
+        return told.voice.say(
+            f"forecast.outturn.{one.side}",
+            None,
+            date=date,
+            when=told.named(one.time),
+            actual=told.amount(one.actual),
+            **told.ranged(one.estimate, one.low, one.high),
+        )
+    combined = np.sum if told.forecast.is_summed else np.mean
+    expected, actual = combined([(one.estimate, one.actual) for one in last], axis=0).tolist()
+    return told.voice.say(
+        "forecast.outturn.total" if told.forecast.is_summed else "forecast.outturn.average",
+        date=date,
+        length=told.length(len(last)),
+        value=told.amount(expected),
+        actual=told.amount(actual),
+        held=told.voice.words.integer(sum(one.side == "within" for one in last)),
+        periods=told.voice.words.integer(len(last)),
+    )
