@@ -193,6 +193,17 @@ def is_unit_name(name: str) -> bool:
     return mentions_identifier(name) or _is(f"(?:{extra} )*(?:{_UNIT})(?: {extra})*", name)
 
 
+def is_kind_name(name: str) -> bool:
+    """It names sorts of case as often as units: "class" may be of pupils, but also of cars or of travel."""
+    return _is("classe?", name)
+
+
+def is_verdict_name(name: str) -> bool:
+    """It is what somebody concluded of a row, as "recommendation" and "final decision" are."""
+    verdicts = r"recommend\w*|decision|verdict|outcome|result|raccomanda\w*|decisione|giudizio|esito"
+    return _is(f"(.* )?({verdicts})", name) and not is_baseline_name(name)
+
+
 def is_outcome_name(name: str) -> bool:
     """It is what people usually set out to explain, as in "sales" and "test score"."""
     outcomes = (

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from reportgen.data.column_names import are_sibling_outcomes, name_words
+from reportgen.data.column_names import are_sibling_outcomes, is_verdict_name, name_words
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 
@@ -37,6 +37,8 @@ def kinship(dataset: Dataset, name: str, response: str, focus: str) -> Kinship |
     if not (values.std() and y.std()):
         return None
     closeness = abs(float(np.corrcoef(values, y)[0, 1]))
+    if is_verdict_name(name) and not _is_earlier(name, response) and closeness >= NAMESAKE_CORRELATION:
+        return "name"
     if column.kind == "category":
         return "closeness" if closeness >= SIBLING_LEVELS_CORRELATION else None
     if _is_earlier(name, response):

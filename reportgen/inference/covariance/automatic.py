@@ -45,9 +45,12 @@ def choose_covariance(
     if not fit.ss_residual or (fit.df_residual < LEAST_DF and not plan.formula.is_survey):
         return infer(model, CovarianceType("classical", True), options.confidence)
     own = _of_own_units(fit, plan)
-    found = _dependent_types(plan, dependence, _units_to_heed(dependence) if model.events else ())
-    # Blocks that hold each arm once leave nothing within them to cluster.
-    settled = {member.cluster for member in own} if own else set(fit.formula.units)
+    # A handful of units, or blocks that hold each arm once, leave nothing to cluster.
+    unclustered = () if own else fit.formula.units
+    found = _dependent_types(
+        plan, dependence, _units_to_heed(dependence) if model.events else (), unclustered
+    )
+    settled = {*unclustered, *(member.cluster for member in own)}
     dependent = [*own, *(member for member in found if member.cluster not in settled)]
     if plan.formula.is_survey:
         is_robust = True
@@ -111,15 +114,17 @@ def _units_to_heed(dependence: Dependence) -> list[str]:
     ]
 
 
-def _dependent_types(plan: Plan, dependence: Dependence, heeded: Collection[str]) -> list[CovarianceType]:
+def _dependent_types(
+    plan: Plan, dependence: Dependence, heeded: Collection[str], unclustered: Collection[str]
+) -> list[CovarianceType]:
     unit, units = plan.spec.study.unit, dependence.units
     groupings = [
         one
         for one in dependence.groupings
         if one.column in (unit, *heeded) or _needs_clustering(one, dependence)
     ]
-    is_clustered = units in groupings
-    carries_over = _carries_over(dependence, units.column if units and is_clustered else None)
+    clustered_on = units.column if units and units in groupings and units.column not in unclustered else None
+    carries_over = _carries_over(dependence, clustered_on)
     # Newey–West errors cluster on the period already.
     groupings = [one for one in groupings if not (carries_over and one.column == dependence.time)]
     groupings.sort(key=lambda one: (one.column != unit, one is not units, -one.focus.design_effect))

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from msgspec import Struct
 
-from reportgen.data.column_names import mentions_time
+from reportgen.data.column_names import is_kind_name, is_verdict_name, mentions_time
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.design.roles import ColumnRole, is_timeline, repeats
@@ -44,6 +44,7 @@ _FEW_VALUES = 4.0
 _CROWDED = 0.4  # effective units over units: a measure's rows gather at its usual values
 _MOST_RATINGS = 12  # 0 to 10, and no answer
 _MOST_KINDS, _FAINT_AGREEMENT = 11, 0.05
+_LOPSIDED = 1.5  # effective units, where one value holds four rows in five
 _MOST_GAPS = 0.1  # of a measure's rows; those that lack it are no unit
 
 
@@ -84,11 +85,17 @@ def find_structure(
     }.items():
         if (name == spec.rows.label or spec.variable(name).role == "id") and name != time:
             standings.setdefault(name, "named")
-        elif role in ("unit", "group", "calendar", "measure"):
-            standings.setdefault(name, "named" if role == "unit" else "group" if role == "group" else "other")
+        elif role == "unit":
+            standings.setdefault(name, "group" if _names_kinds(sample.dataset, name) else "named")
+        elif role in ("group", "calendar", "measure") and not is_verdict_name(name):
+            standings.setdefault(name, "group" if role == "group" else "other")
     suspects, tried = _screen(fit, sample, plan.focus, standings) if fit.ss_residual else ({}, 1)
     has_unused_dates = not time and any(is_timeline(dataset, name) for name in candidates)
     return Structure(time, suspects, tried, has_unused_dates, partial)
+
+
+def _names_kinds(dataset: Dataset, name: str) -> bool:
+    return is_kind_name(name) and len(np.unique(dataset[name])) < LEAST_UNITS["group"]
 
 
 def _find_times(dataset: Dataset, names: list[str]) -> list[str]:
@@ -194,7 +201,7 @@ def exposed_by(dataset: Dataset, found: UnitCorrelation, standing: Standing) -> 
     def is_other_cause(one: Exposure) -> bool:
         """A quantity that the predictor follows is a rival cause, and a band of the response an echo."""
         if standing in ("declared", "named"):
-            return False
+            return _is_lopsided(found, standing) and one.agreement < _PREDICTOR_AGREEMENT
         is_assigned = one.between >= _ASSIGNED
         follows = is_number and (one.trend > _SMOOTH or (is_assigned and one.smoothness > _CURVE))
         is_quantity = follows and (found.smoothness > _SMOOTH or (standing == "other" and not is_assigned))
@@ -216,10 +223,15 @@ def exposed_by(dataset: Dataset, found: UnitCorrelation, standing: Standing) -> 
     return max(exposed, key=lambda one: one.design_effect, default=None)
 
 
+def _is_lopsided(found: UnitCorrelation, standing: Standing) -> bool:
+    """One usual value and a few exceptions are no sample of units, whatever the column is called."""
+    return standing == "named" and found.units < LEAST_UNITS["group"] and found.effective_units < _LOPSIDED
+
+
 def looks_like_units(dataset: Dataset, found: UnitCorrelation, standing: Standing) -> bool:
     """Whatever they do to a range."""
     if standing in ("declared", "named"):
-        return True
+        return not _is_lopsided(found, standing)
     is_quantity = dataset.columns[found.column].kind == "number" and found.smoothness > _SMOOTH
     agrees = found.agreement >= _PREDICTOR_AGREEMENT and found.response_between < _ECHO
     return (
