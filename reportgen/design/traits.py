@@ -7,7 +7,7 @@ from reportgen.spec.schema import Spec
 _TRAITS = re.compile(
     r"(is[_ ]?)?(sex|gender|female|male|woman|man|race|ethnicity|ethnic|black|white|nonwhite|hispanic"
     r"|age|species|birth[_ ]?(year|date)|(year|date)[_ ]of[_ ]birth|cohort|latitude|longitude"
-    r"|sesso|genere|età|eta|specie|etnia)"
+    r"|weekday|weekend|day[_ ]?of[_ ]?(the[_ ])?week|sesso|genere|età|eta|specie|etnia)"
     r"([_ .(]+(in[_ ])?(years?|yrs?|months?|days?|anni|mesi|group|band)\)?)?",
     re.IGNORECASE,
 )

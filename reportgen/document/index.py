@@ -136,7 +136,10 @@ def group_index(words: Words, date: datetime, entries: Sequence[Entry]) -> Index
     assert spec.each is not None
     each = voice.label(spec.each)
     is_comparable = all(synopsis.is_about_focus for synopsis in synopses.values())
-    title = spec.title or voice.say("index.title", each=each)
+    own = synopses[group].title
+    title = spec.title or voice.say(
+        "index.title.own" if own else "index.title", question=own or "", each=each
+    )
     # The estimates that are set side by side are those of the model as specified, and so are their verdicts.
     index = (_listing if is_comparable else plain_index)(words, title, date, entries)
     index = replace(

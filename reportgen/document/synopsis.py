@@ -31,6 +31,7 @@ class Synopsis(Struct, frozen=True):
     per: str  # the same in words
     estimate: Estimate
     is_about_focus: bool  # otherwise only the headline can be set beside other reports'
+    title: str | None  # of an analysis that asks its own question
     leader: str | None  # the analysis that answers, if any
     digest: object  # what it has to say to an index
     asides: Mapping[str, str]  # further cells for its line there, by their columns' heads
@@ -60,6 +61,7 @@ def synopsis(voice: Voice, result: Result) -> Synopsis:
         per=(own and own.per) or step_phrase(voice, focus),
         estimate=effect.estimate if effect else focus.overall.estimate,
         is_about_focus=not result.leader or effect is not None,
+        title=own.title if own else None,
         leader=result.leader,
         digest=leading.digest() if leading else None,
         asides=dict(filter(None, (one.index_cell() for one in told_presentations(voice, result)))),

@@ -36,12 +36,10 @@ class Amounts(Struct, frozen=True, eq=False):
         reach = difference.half_width * self.scale.per
         ends = self.scale.to_response(difference.midpoint + np.array([-0.5, 0.5]) * difference.value).tolist()
         places = supported_places(ends[1] - ends[0], reach)
-        if places <= 0 and round(ends[1], places) - round(ends[0], places) != round(
-            ends[1] - ends[0], places
-        ):
-            reach /= 10  # or "21 against 12" would stand beside a gap of 10
-        elif round(ends[0], places) == round(ends[1], places):
-            reach /= 10
+        shown = round(round(ends[1], places) - round(ends[0], places), places)
+        is_coarse = places <= 0 or abs(shown) <= 10.0 ** (1 - places)
+        if not shown or (is_coarse and shown != round(ends[1] - ends[0], places)):
+            reach /= 10  # or "21 against 12" would stand beside a gap of 10, and "3.5 against 2.9" beside 0.7
         start, end = (self.level(value, reach) for value in ends)
         return self.bare(start), end
 

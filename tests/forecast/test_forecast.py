@@ -148,7 +148,9 @@ def test_the_index_of_groups_names_the_highest_forecast(tmp_path):
     keys = {"response": "sales", "predictors": TIME, "time": "month", "each": "region"}
     spec = support.project(tmp_path, frame, formats=["md"], forecast={"periods": 3}, **keys)
     assert support.reportgen("run", spec, "--jobs", "1").returncode == 0
-    assert "highest for “South”" in (support.out(spec) / "index.md").read_text("utf-8")
+    index = (support.out(spec) / "index.md").read_text("utf-8")
+    assert "What comes next for sales? By region" in index
+    assert "highest for “South”" in index
 
 
 @pytest.mark.parametrize("predictors", [TIME, ["lag(ads, 2)", *TIME]])

@@ -14,6 +14,7 @@ from reportgen.document.sentences.rollout import rollout_words
 from reportgen.language.voice import Voice
 from reportgen.language.words import sentences
 from reportgen.results.result import Result
+from reportgen.spec.time_terms import Season
 
 _COULD_BE_CHANCE = 0.001  # a p-value under this leaves chance out of the readings
 _MANY_LOST = 0.1  # of a trial's rows: who is missing was not left to chance
@@ -27,7 +28,8 @@ def cause_kind(voice: Voice) -> CauseKind:
         return "time"
     if voice.response.is_time or is_fixed(voice.spec, voice.formula.response.variable):
         return "fixed_response"
-    return "fixed_focus" if voice.focus.is_time or is_fixed(voice.spec, voice.plan.focus) else "link"
+    is_calendar = voice.focus.is_time or isinstance(voice.focus.column.derived, Season)
+    return "fixed_focus" if is_calendar or is_fixed(voice.spec, voice.plan.focus) else "link"
 
 
 def cause_sentence(voice: Voice, result: Result, specified: Result) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from msgspec import Struct
 
-from reportgen.checks.engine.finding import Amendment
+from reportgen.checks.engine.finding import Amendment, Finding
 from reportgen.data.table import Table
 from reportgen.errors import ModelError
 from reportgen.inference.estimation import Estimation, estimate
@@ -46,13 +46,19 @@ def remedied(specified: Judged) -> tuple[Judged, tuple[FindingCode, ...]] | None
         codes += [
             f.code
             for f in current.judgement.warnings
-            if f.code not in left
+            if (f.code not in left and _is_addressed(f, step.estimation))
             or (f.amendment and not (f.amendment.fills_gaps or _asks_for_lags(f.amendment)))
         ]
         current = step
     if current is specified or not serves_goal(specified.estimation, current.estimation):
         return None
     return current, tuple(dict.fromkeys(codes))
+
+
+def _is_addressed(finding: Finding, mended: Estimation) -> bool:
+    """A finding about a column that is still left out may fade under a remedy, but is not mended by it."""
+    known = {*mended.table.plan.formula.variables, mended.dependence.time}
+    return bool(finding.amendment) or not finding.variables or not known.isdisjoint(finding.variables)
 
 
 def _next_step(current: Judged, may_search: bool, keeps_rows: bool) -> Judged | None:
