@@ -45,12 +45,14 @@ def choose_covariance(
     if not fit.ss_residual or (fit.df_residual < LEAST_DF and not plan.formula.is_survey):
         return infer(model, CovarianceType("classical", True), options.confidence)
     own = _of_own_units(fit, plan)
-    # A handful of units, or blocks that hold each arm once, leave nothing to cluster.
+    # A handful of units, or blocks that hold each arm once, leave little to cluster.
     unclustered = () if own else fit.formula.units
     found = _dependent_types(
         plan, dependence, _units_to_heed(dependence) if model.events else (), unclustered
     )
     settled = {*unclustered, *(member.cluster for member in own)}
+    if not own and (serial := dependence.serial) and _follows(serial, _RIVAL_P):
+        settled.discard(serial.unit)  # over few periods, Newey–West errors alone fall well short
     dependent = [*own, *(member for member in found if member.cluster not in settled)]
     if plan.formula.is_survey:
         is_robust = True
