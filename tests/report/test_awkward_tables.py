@@ -58,3 +58,28 @@ def test_a_chance_too_small_to_measure_is_told_as_under_a_bound():
     x = np.random.default_rng(0).normal(25, 3, 1000)
     report = reportgen.build({"response": "y", "predictors": ["x"]}, pl.DataFrame({"x": x, "y": x > 25}))
     assert re.search(r"against (under|less than) 0\.01%", report.headline)
+
+
+def test_a_season_that_a_correction_adds_reaches_the_rows_with_gaps():
+    rng, months = np.random.default_rng(0), np.arange(120)
+    x, noise = rng.normal(size=(2, len(months)))
+    wave, dates = (
+        np.sin(months * np.pi / 6),
+        [date(2010 + month // 12, month % 12 + 1, 1) for month in months],
+    )
+    data = pl.DataFrame({"day": dates, "x": x + 2 * wave, "y": x + 6 * wave + noise})
+    data = data.with_columns(x=pl.when(pl.Series(rng.random(len(months)) > 0.25)).then(pl.col("x")))
+    report = reportgen.build({"response": "y", "predictors": ["x"]}, data)
+    assert texts(report, "seasonality") and texts(report, "missing_rows")
+    assert report.to_dict()["answer"]["source"] == "refit"
+
+
+def test_the_limits_of_a_sure_auc_do_not_read_the_same():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=20_000)
+    data = pl.DataFrame({"x": x, "y": (7 * x > rng.logistic(size=len(x))) * 1})
+    headline = reportgen.build(
+        {"response": "y", "predictors": ["x"], "study": {"goal": "predict"}}, data
+    ).headline
+    low, high = re.search(r"likely ([\d.]+)% to ([\d.]+)%", headline).groups()
+    assert float(low) < float(high)

@@ -14,7 +14,7 @@ from reportgen.data.store import Array
 from reportgen.data.table import Table
 from reportgen.errors import ModelError, SpecError
 from reportgen.inference.calibration import CalibrationBins
-from reportgen.inference.estimates import Estimate
+from reportgen.inference.estimates import ONLY_ROUNDING, Estimate
 from reportgen.inference.estimation import Estimation
 from reportgen.inference.held_out.accuracy import Accuracy, accuracy_of, held_out_fits
 from reportgen.inference.held_out.coverage import covered, has_case_ranges, is_short
@@ -101,6 +101,8 @@ def _compute(estimation: Estimation) -> Validation:
     inflation = accuracy.design_effect * accuracy.overlap
     sorting = ranks.result(is_chance, inflation, inference.confidence) if ranks else None
     is_yes_or_no = events and events.totals.is_yes_or_no
+    rounding = ONLY_ROUNDING * (accuracy.in_logs or accuracy.in_unit).baseline
+    half, most = (size * (size > rounding) for size in map(sizes.quantile, (0.5, 0.9)))
     return Validation(
         accuracy,
         _headline(accuracy, sorting if is_yes_or_no else None, inference.confidence),
@@ -109,7 +111,7 @@ def _compute(estimation: Estimation) -> Validation:
         float(folds.cuts[0]) if folds and folds.cuts is not None else None,
         bands.mean("absolute"),
         bands.mean("expected") - bands.mean("observed"),
-        (sizes.quantile(0.5), sizes.quantile(0.9)) if model.dispersion else (0.0, 0.0),
+        (half, most) if model.dispersion else (0.0, 0.0),
         coverage,
         coverage is not None and is_short(coverage, inference.confidence, effective_rows),
         bands.result(),

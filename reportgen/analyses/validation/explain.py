@@ -121,7 +121,7 @@ class ValidationPresentation(Presentation[Validation]):
 
     def tracked_text(self, estimate: Estimate) -> tuple[str, str]:
         if "auc" in self.figures.headline:
-            value, low, high = map(self.voice.words.percent, estimate.figures)
+            value, low, high = self._auc_figures(estimate)
         elif self.figures.accuracy.in_logs:
             value, low, high = map(self.voice.amounts.rough, estimate.figures)
         else:
@@ -180,12 +180,11 @@ class ValidationPresentation(Presentation[Validation]):
             headline = say(f"validation.headline.auc.{grade}", unseen=self._unseen)
             if auc.high < 0.5:  # in a balanced table, leaving a case out tips the rest against it
                 return headline, "", None
+            share, low, high = self._auc_figures(auc)
             return (
                 headline,
-                say("validation.auc", share=percent(auc.value), low=percent(auc.low), high=percent(auc.high)),
-                KeyFigure(
-                    percent(auc.value), say("validation.figure.auc"), not self.figures.accuracy.is_weak
-                ),
+                say("validation.auc", share=share, low=low, high=high),
+                KeyFigure(share, say("validation.figure.auc"), not self.figures.accuracy.is_weak),
             )
         if sorting and is_told_as_share(self.voice):
             key = "validation.headline.top" + ".none" * self.figures.accuracy.is_weak
@@ -243,7 +242,10 @@ class ValidationPresentation(Presentation[Validation]):
                 baseline=voice.amounts.rough(logs.baseline),
             )
         if not is_told_as_share(voice) and errors.held_out:
-            yield sentences(say("validation.uneven") if self._is_uneven else None, self._usual_errors())
+            if usual := sentences(
+                say("validation.uneven") if self._is_uneven else None, self._usual_errors()
+            ):
+                yield usual
             # A log predicts the typical value, which lies under the average by design.
             if abs(found.bias) >= _PLAIN_BIAS * errors.held_out and found.accuracy.scheme.time and not logs:
                 side = "high" if found.bias > 0 else "low"
@@ -254,8 +256,16 @@ class ValidationPresentation(Presentation[Validation]):
             error, baseline = (voice.words.figure(size, 2) for size in (errors.held_out, errors.baseline))
             yield say("validation.single", error=error, baseline=baseline)
 
-    def _usual_errors(self) -> str:
+    def _auc_figures(self, auc: Estimate) -> list[str]:
+        """With the fewest places that tell its limits apart."""
+        percent = self.voice.words.percent
+        places = next((n for n in (0, 1) if percent(auc.low, n) != percent(auc.high, n)), 2)
+        return [percent(figure, places) for figure in auc.figures]
+
+    def _usual_errors(self) -> str | None:
         voice, found = self.voice, self.figures
+        if not found.usual_errors[1]:
+            return None
         amount = voice.amounts.rough if found.accuracy.in_logs else partial(amount_text, voice)
         half, most = map(amount, found.usual_errors)
         return self.say("validation.usual", half=half, most=most)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from reportgen.data.bind.time_terms import series_of
 from reportgen.data.prepare.calendar import calendar_of
-from reportgen.data.prepare.seasons import season_column
+from reportgen.data.prepare.seasons import season_codes, season_column
 from reportgen.data.prepare.shifts import Timeline, shifted_column
 from reportgen.data.table import Table
 from reportgen.spec.time_terms import Season, TimeTerm, with_seasons
@@ -17,12 +17,15 @@ _MOST_LOST = 0.25  # of the rows; gaps that cost more leave another set of rows,
 
 def with_columns_for(table: Table, terms: Iterable[TimeTerm]) -> Table | None:
     """Less the rows that have no earlier period. None where lags do not suit the table or its question."""
-    plan, dataset, timeline = table.plan, table.dataset, None
+    plan, dataset, incomplete, timeline = table.plan, table.dataset, table.incomplete, None
     derived, has_past = dict(plan.derived), np.ones(len(dataset), bool)
     for term in terms:
         source, values = dataset.columns[term.source], dataset[term.source]
         if isinstance(term, Season):
             made = season_column(term, source, values)
+            incomplete = incomplete.with_column(
+                made[0], season_codes(made[0], source, incomplete[term.source])
+            )
         elif timeline := timeline or _timeline(table):
             made, has_past = (
                 shifted_column(term, source, values, timeline),
@@ -38,7 +41,9 @@ def with_columns_for(table: Table, terms: Iterable[TimeTerm]) -> Table | None:
         cases = (with_seasons(case, derived, plan.formula.predictors) for case in spec.cases)
         spec = replace(spec, predict=tuple(cases))
     plan = replace(plan, spec=spec, derived=derived)
-    return replace(table, plan=plan, dataset=dataset).without({"no_earlier": ~has_past})
+    return replace(table, plan=plan, dataset=dataset, incomplete=incomplete).without(
+        {"no_earlier": ~has_past}
+    )
 
 
 def _timeline(table: Table) -> Timeline | None:
