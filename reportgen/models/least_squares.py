@@ -14,7 +14,7 @@ from reportgen.design import refusals
 from reportgen.design.matrix import Design, build_design
 from reportgen.models.units.absorption import Absorption, Sweep, add_up
 from reportgen.models.units.fitting import absorb
-from reportgen.models.units.refusals import absorbed_columns
+from reportgen.models.units.refusals import absorbed_columns, absorbed_response
 from reportgen.spec.terms import Formula, Term
 from reportgen.threads import map_in_threads
 
@@ -156,6 +156,9 @@ class LeastSquares(Struct, frozen=True, eq=False, dict=True):
         triangle = self._triangle[:-1, :-1]
         if self.absorbed and self.formula.within:
             _check_absorbed(self.dataset, self.design, triangle, self.absorbed.pooled_products[:-1, :-1])
+            left = np.sum(self._triangle[1:, -1] ** 2)
+            if not self.linearisation and left <= _ABSORBED**3 * self.absorbed.pooled_products[-1, -1]:
+                raise absorbed_response(self.formula.response.variable, self.formula.within)
         _check_rank(self.dataset, self.design, triangle)
         return self
 

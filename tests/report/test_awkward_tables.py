@@ -83,3 +83,33 @@ def test_the_limits_of_a_sure_auc_do_not_read_the_same():
     ).headline
     low, high = re.search(r"likely ([\d.]+)% to ([\d.]+)%", headline).groups()
     assert float(low) < float(high)
+
+
+@pytest.mark.parametrize("language", ["en", "it"])
+def test_no_count_is_quoted_for_a_range_that_only_separated_rows_cover(language, tmp_path):
+    rng, is_corn = np.random.default_rng(0), np.arange(300) % 2 == 0
+    x = np.where(is_corn, rng.uniform(20, 140, len(is_corn)), rng.uniform(1, 6, len(is_corn)))
+    y = rng.poisson(np.exp(0.5 * np.where(is_corn, -99, x)))
+    data = pl.DataFrame({"x": x, "crop": np.where(is_corn, "corn", "clover"), "y": y})
+    spec = {"response": "y", "predictors": ["x", "crop"], "model": {"family": "count"}, "language": language}
+    report = reportgen.build(spec, data)
+    report.save(tmp_path / "report.html")
+    assert ("separation", "serious") in [(finding.code, finding.severity) for finding in report.findings]
+    assert not any(map(str.isdigit, report.headline))
+
+
+def test_changes_are_no_correction_where_gaps_are_filled_in():
+    rng = np.random.default_rng(0)
+    x, y = (np.cumsum(rng.normal(1, 1, 60)) for _ in range(2))
+    x[[7, 30]] = np.nan
+    data = pl.DataFrame({"year": np.arange(1960, 2020), "x": x, "y": y})
+    spec = {"response": "y", "predictors": ["x"], "time": "year", "model": {"missing": "impute"}}
+    report = reportgen.build(spec, data)
+    assert texts(report, "shared_trend") and "change(" not in str(report.to_dict()["suggested_spec"])
+
+
+def test_a_response_that_is_constant_within_units_is_refused():
+    rng, unit = np.random.default_rng(0), np.arange(300) % 17
+    data = pl.DataFrame({"unit": unit.astype(str), "x": rng.normal(size=len(unit)), "y": np.sqrt(unit)})
+    with pytest.raises(reportgen.InputError, match="'y' follows from 'unit' alone"):
+        reportgen.build({"response": "y", "predictors": ["x"], "model": {"within": "unit"}}, data)

@@ -10,6 +10,7 @@ from reportgen.checks.engine.consequence import consequence_of
 from reportgen.checks.engine.context import CheckContext
 from reportgen.checks.engine.finding import Finding, Severity
 from reportgen.checks.engine.refits import Alteration
+from reportgen.inference.views import ModelView
 from reportgen.models.events import Separation
 from reportgen.spec.schema import FindingCode
 
@@ -40,6 +41,9 @@ def detect(context: CheckContext) -> Detection | None:
     refit = None if focus in names else context.refit(Alteration(others))
     evidence = Separated(found.rows, is_complete, bool(touches_answer))
     severity: Severity = "caution" if touches_answer or found.rows > len(model.dataset) / 4 else "note"
+    # The rows that are settled say nothing of a slope, and a rate has no ceiling to stop it among them.
+    if ModelView(context.estimation.inference).is_impossible(context.estimation.focus.overall.estimate):
+        severity, refit = "serious", None
     return Detection(Finding(evidence, severity, (), names, refit, consequence_of(refit)))
 
 
@@ -64,7 +68,7 @@ SEPARATION = Check(
     families=("logistic", "count"),
     detect=detect,
     is_pattern=False,
-    worst="caution",
+    worst="serious",
     bears_on=lambda _: {"variation": "doubtful"},
     spoils_predictions=True,
     thresholds={},

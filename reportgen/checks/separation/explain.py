@@ -7,7 +7,7 @@ from reportgen.checks.separation.detect import Separated
 from reportgen.document.appendix.figures import column_label
 from reportgen.document.blocks import Block, Grid
 from reportgen.document.chart import Chart
-from reportgen.document.explanations.finding import Advice, CautionExplanation, Proof
+from reportgen.document.explanations.finding import Advice, Proof, SeriousExplanation
 from reportgen.document.pictures.groups import groups_of
 from reportgen.document.pictures.layers import MOST_BARS
 from reportgen.document.pictures.overview import bars_chart
@@ -18,7 +18,7 @@ from reportgen.language.words import sentences
 _MOST_COEFFICIENTS = 6
 
 
-class SeparationExplanation(CautionExplanation[Separated]):
+class SeparationExplanation(SeriousExplanation[Separated]):
     @property
     def _names(self) -> str:
         return self.voice.labels(self.finding.variables, 4)
@@ -27,6 +27,9 @@ class SeparationExplanation(CautionExplanation[Separated]):
         key = "finding.separation.seen.all" if self.evidence.is_complete else "finding.separation.seen"
         settled = self.say(key, names=self._names, some=self.voice.rows(self.evidence.rows))
         return sentences(settled, self.say("finding.separation.method"))
+
+    def headline(self) -> str:
+        return self.say("headline.separation", names=self._names)
 
     def remedy(self) -> str:
         return self.say("remedy.separation", names=self._names)

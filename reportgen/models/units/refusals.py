@@ -69,6 +69,16 @@ def check_random(rows: int, design: Design, products: Array, sums: Array, sizes:
         raise ModelError(message, key)
 
 
+def absorbed_response(name: str, within: Sequence[str]) -> ModelError:
+    message = Message(
+        "'{name}' follows from {units} alone, so comparing within units has nothing to explain. "
+        "Remove `within`.",
+        name=name,
+        units=_listed(within),
+    )
+    return ModelError(message, ("model", "within"))
+
+
 def absorbed_columns(dataset: Dataset, within: Sequence[str], variables: Sequence[str]) -> ModelError:
     """Explain why something made of `variables` follows from the levels."""
     for name in variables:

@@ -51,6 +51,8 @@ def _timeline(table: Table) -> Timeline | None:
     # A forecast or a file of cases would lack the new columns, and a design has a question of its own.
     if spec.time is None or spec.forecast or spec.predict_file or spec.study.design != "observational":
         return None
+    if spec.model.missing == "impute":  # a spec cannot have both
+        return None
     times = dataset[spec.time]
     calendar = calendar_of(dataset.columns[spec.time], times)
     if calendar is None:
