@@ -79,7 +79,9 @@ def _against_answer(headline: str, answer: Results) -> Iterator[str]:
     sizes = _in_any_unit(value) + _as_ratios(value)
     if is_clear and not answer["response"].startswith("sqrt(") and not _quotes(headline, sizes):
         yield "size"
-    said = None if answer["crossed_with"] else _SLOPE.search(headline)  # that answer is a gap between slopes
+    said = (
+        None if answer.get("crossed_with") else _SLOPE.search(headline)
+    )  # that answer is a gap between slopes
     if said and (said[1] == "higher") != (value > 0):
         yield "sign"
 
