@@ -156,8 +156,7 @@ class LeastSquares(Struct, frozen=True, eq=False, dict=True):
         triangle = self._triangle[:-1, :-1]
         if self.absorbed and self.formula.within:
             _check_absorbed(self.dataset, self.design, triangle, self.absorbed.pooled_products[:-1, :-1])
-            left = np.sum(self._triangle[1:, -1] ** 2)
-            if not self.linearisation and left <= _ABSORBED**3 * self.absorbed.pooled_products[-1, -1]:
+            if not self.linearisation and self._is_left_by_rounding(np.sum(self._triangle[1:, -1] ** 2)):
                 raise absorbed_response(self.formula.response.variable, self.formula.within)
         _check_rank(self.dataset, self.design, triangle)
         return self
@@ -191,8 +190,12 @@ class LeastSquares(Struct, frozen=True, eq=False, dict=True):
     @cached_property
     def ss_residual(self) -> float:
         squares = float(self._triangle[-1, -1] ** 2)
-        is_rounding = self.absorbed and squares <= _ABSORBED**3 * self.absorbed.pooled_products[-1, -1]
-        return squares if squares > _ROUNDING**2 * self.ss_model and not is_rounding else 0.0
+        is_real = squares > _ROUNDING**2 * self.ss_model and not self._is_left_by_rounding(squares)
+        return squares if is_real else 0.0
+
+    def _is_left_by_rounding(self, squares: float) -> bool:
+        """Whether so much of the response could remain only because levels are taken out inexactly."""
+        return bool(self.absorbed and squares <= _ABSORBED**3 * self.absorbed.pooled_products[-1, -1])
 
     @property
     def ss_total(self) -> float:

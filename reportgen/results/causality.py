@@ -1,9 +1,10 @@
 """What the data can say about cause: the link before and after adjustment, and how robust it is."""
 
 import math
-from functools import partial
+from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 from scipy import special
 
 from reportgen.checks.engine.balance import measure_balance
@@ -26,7 +27,7 @@ def assess_causality(context: CheckContext) -> Causality:
     is_alike = all(one.p_value * len(compared) >= _ALIKE_P for one in compared)
     balanced = tuple(dict.fromkeys(one.variable for one in compared if is_alike))
     robustness = (None, None) if context.plan.is_rollout else _robustness(context)
-    unadjusted = partial(_unadjusted, context.estimation.inference, context.contrast)
+    unadjusted = _UnadjustedLink(context.estimation.inference, context.contrast)
     return Causality(unadjusted, _with_confounders(context), tried, untried, *robustness, balanced)
 
 
@@ -54,11 +55,22 @@ def _robustness(context: CheckContext) -> tuple[float | None, float | None]:
     return robustness_value(f), robustness_value(f, critical)
 
 
-def _unadjusted(inference: Inference, contrast: Contrast) -> Estimate | None:
-    formula = inference.design.formula
-    if len(formula.predictors) == 1:
-        return None
-    return _compared(try_refit(inference, formula=formula.keeping(contrast.variable)), contrast)
+class _UnadjustedLink(Struct, frozen=True, eq=False, dict=True):
+    """Refitted once, however many formats call for it."""
+
+    inference: Inference
+    contrast: Contrast
+
+    def __call__(self) -> Estimate | None:
+        return self._estimate
+
+    @cached_property
+    def _estimate(self) -> Estimate | None:
+        formula = self.inference.design.formula
+        if len(formula.predictors) == 1:
+            return None
+        alone = try_refit(self.inference, formula=formula.keeping(self.contrast.variable))
+        return _compared(alone, self.contrast)
 
 
 def _with_confounders(context: CheckContext) -> Estimate | None:
