@@ -5,6 +5,8 @@ from functools import cached_property, partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from reportgen.data.export import Export
 from reportgen.document.blocks import Document
 from reportgen.document.sections.history import changes_paragraph
@@ -14,6 +16,7 @@ from reportgen.output.fingerprints import fingerprint, with_fingerprint
 from reportgen.output.look import Look
 from reportgen.output.pages.glyphs import incidental_characters
 from reportgen.output.pages.processes import IN_PROCESS, RenderProcesses
+from reportgen.output.pages.typeset import Manuscript
 from reportgen.output.text.results_json import results, to_json
 from reportgen.results.exports import scored_rows, used_rows
 from reportgen.results.history.changes import Changes, Move
@@ -23,7 +26,6 @@ from reportgen.version import __version__
 
 if TYPE_CHECKING:
     from reportgen.output.pages.booklet import FirstPage
-    from reportgen.output.pages.typeset import Typeset
 
 FILE_NAMES: Mapping[Format, str] = {
     "html": "report.html",
@@ -79,10 +81,11 @@ class Renderer:
     def _content(self, format: Format) -> bytes:
         match format:
             case "html":
-                return self._processes.page(partial(self._typeset.html, self._index_link))
+                return self._processes.page(partial(self._manuscript.html, self._index_link))
             case "pdf":
+                typeset = self._processes.page(self._manuscript.typeset)
                 content, self._page_one_scale = self._processes.pdf(
-                    partial(self._typeset.pdf, incidental_characters(self._result.table))
+                    partial(typeset.pdf, incidental_characters(self._result.table))
                 )
                 return content
             case "json":
@@ -109,7 +112,9 @@ class Renderer:
         from reportgen.document.booklet import only_page_one
         from reportgen.output.pages.booklet import FirstPage
 
-        typeset = self._drawn(only_page_one(self.document))
+        typeset = self._processes.page(
+            replace(self._manuscript, document=only_page_one(self.document)).typeset
+        )
         return FirstPage(typeset, self._page_one_scale, incidental_characters(self._result.table))
 
     def results(self) -> dict[str, Any]:
@@ -155,15 +160,8 @@ class Renderer:
         return compose(self._voice, self._result)
 
     @cached_property
-    def _typeset(self) -> "Typeset":
-        return self._drawn(self.document)
-
-    def _drawn(self, document: Document) -> "Typeset":
-        from reportgen.output.pages.typeset import typeset
-
-        return self._processes.page(
-            partial(typeset, document, self._look, self.results() if self._look.templates else {})
-        )
+    def _manuscript(self) -> Manuscript:
+        return Manuscript(self.document, self._look, self.results() if self._look.templates else {})
 
 
 def _changes(voice: Voice, result: Result, changes: Changes) -> dict[str, Any]:

@@ -16,7 +16,8 @@ from reportgen.output.fingerprints import NO_ANALYSIS, with_fingerprint
 from reportgen.output.formats import INDEX_NAMES
 from reportgen.output.look import Look
 from reportgen.output.pages.booklet import FirstPage, booklet_pdf
-from reportgen.output.pages.html import draw, render_template
+from reportgen.output.pages.drawings import on_screen, paint
+from reportgen.output.pages.html import render_template
 from reportgen.output.pages.processes import RenderProcesses
 from reportgen.output.text.junit import index_junit
 from reportgen.output.text.markdown import index_markdown
@@ -55,7 +56,7 @@ class IndexRenderer(Struct, frozen=True, eq=False, dict=True):
             case "docx":
                 from reportgen.output.word.index import index_word_file
 
-                documents = [page.typeset.document for page in self._pages.values()]
+                documents = [page.document for page in self._pages.values()]
                 return index_word_file(index, documents, self._what_follows, self.words, self.look, self.date)
             case "md":
                 return index_markdown(index).encode()
@@ -69,7 +70,7 @@ class IndexRenderer(Struct, frozen=True, eq=False, dict=True):
         """In the order of the index's table."""
         links = [line.link for line in self.index.lines if line.link and line.link in self.first_pages]
         pages = ((link, self.first_pages[link]) for link in links[:MOST_PAGES])
-        return {link: page.with_document(bound_in(page.typeset.document, self.index)) for link, page in pages}
+        return {link: page.with_document(bound_in(page.document, self.index)) for link, page in pages}
 
     @property
     def _what_follows(self) -> str:
@@ -78,6 +79,5 @@ class IndexRenderer(Struct, frozen=True, eq=False, dict=True):
 
 
 def _index_page(look: Look, pictures: Sequence[Picture], context: Mapping[str, Any]) -> bytes:
-    return render_template(
-        "index.html.j2", look, draw(pictures, look), False, (), anchors={}, **context
-    ).encode()
+    drawings = on_screen(paint(pictures, look), look)
+    return render_template("index.html.j2", look, drawings, False, (), anchors={}, **context).encode()

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 
 from reportgen.document.blocks import Document, Picture
 from reportgen.output.look import Look
-from reportgen.output.pages.html import draw, render_template
+from reportgen.output.pages.drawings import in_print, paint
+from reportgen.output.pages.html import render_template
 from reportgen.output.pages.pdf import to_pdf
 from reportgen.output.pages.typeset import Typeset
 
@@ -22,23 +23,17 @@ class FirstPage(Struct, frozen=True, eq=False):
     scale: float  # at which it fitted its own PDF
     incidental: frozenset[str]  # the characters that it can do without
 
+    @property
+    def document(self) -> Document:
+        return self.typeset.manuscript.document
+
     def with_document(self, document: Document) -> "FirstPage":
-        return replace(self, typeset=replace(self.typeset, document=document))
+        manuscript = replace(self.typeset.manuscript, document=document)
+        return replace(self, typeset=replace(self.typeset, manuscript=manuscript))
 
     def html(self) -> Markup:
-        typeset, document = self.typeset, self.typeset.document
-        page = render_template(
-            "sections/first_page.html.j2",
-            typeset.look,
-            typeset.drawings,
-            for_print=True,
-            document=document,
-            language=document.language,
-            results=typeset.results,
-            scale=self.scale,
-            later_scale=1.0,
-        )
-        return Markup(page)
+        manuscript, drawings = self.typeset.manuscript, self.typeset.drawings
+        return Markup(manuscript.filled(drawings, True, self.scale, template="sections/first_page.html.j2"))
 
 
 def booklet_pdf(
@@ -52,7 +47,7 @@ def booklet_pdf(
     html = render_template(
         "booklet.html.j2",
         look,
-        draw(pictures, look),
+        in_print(paint(pictures, look)),
         for_print=True,
         pages=[page.html() for page in pages.values()],
         anchors={link: f"report-{number}" for number, link in enumerate(pages, 1)},

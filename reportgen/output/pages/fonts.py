@@ -33,11 +33,11 @@ def _subset(weight: int, codes: set[int]) -> bytes:
     wanted = uharfbuzz.SubsetInput()
     wanted.unicode_set.update(codes)
     wanted.flags = uharfbuzz.SubsetFlags.NO_HINTING
-    return bytes(uharfbuzz.subset(_face(weight), wanted).blob.data)
+    return bytes(uharfbuzz.subset(load_faces()[weight], wanted).blob.data)
 
 
 @cache
-def _face(weight: int) -> Any:
+def load_faces() -> dict[int, Any]:
     import uharfbuzz
 
-    return uharfbuzz.Face(FONT_FILES[weight].read_bytes())
+    return {weight: uharfbuzz.Face(path.read_bytes()) for weight, path in FONT_FILES.items()}

@@ -3,64 +3,32 @@
 import base64
 import hashlib
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from reportgen.assets import FONT_FAMILY, FONT_FILES, TEMPLATES
-from reportgen.document.blocks import Definition, Picture
+from reportgen.document.blocks import Definition
 from reportgen.errors import SpecError
 from reportgen.language.symbols import NOTHING
 from reportgen.messages import Message, joined
 from reportgen.output.columns import column_widths
 from reportgen.output.look import Look
+from reportgen.output.pages.drawings import Drawings
 from reportgen.output.pages.fonts import PLACEHOLDERS, data_url, with_fonts
 from reportgen.output.pages.terms import TermMarker
 
 FONT_SCHEME = "font:"
 
 
-class Drawing(NamedTuple):
-    on_screen: Markup
-    in_print: Markup
-
-
-Drawings = Mapping[Picture, Drawing]
-
-
 class _Sandbox(ImmutableSandboxedEnvironment):
     def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
         # A chart holds arrays, and an array can write itself to a file.
         return attr != "chart" and super().is_safe_attribute(obj, attr, value)
-
-
-def draw(pictures: Iterable[Picture], look: Look) -> Drawings:
-    from reportgen.output.charts.paint import paint_svg
-
-    canvases = ((picture, paint_svg(picture.chart, look.colour)) for picture in pictures)
-    return {
-        picture: Drawing(
-            _element(picture, canvas.content()), _element(picture, canvas.content(for_print=True))
-        )
-        for picture, canvas in canvases
-    }
-
-
-def _for_phone(picture: Picture, look: Look) -> Markup:
-    from reportgen.output.charts.paint import paint_svg
-
-    return _element(picture, paint_svg(picture.chart, look.colour, for_phone=True).content(), for_phone=True)
-
-
-def _element(picture: Picture, svg: str, for_phone: bool = False) -> Markup:
-    attributes, _, content = svg.removeprefix("<svg").partition(">")
-    kind = "for-phone" if for_phone else "half" if picture.chart.half else "for-desk"
-    element = Markup('<svg role="img" class="{}"{}><title>{}</title>{}')
-    return element.format(kind, Markup(attributes), picture.alt, Markup(content))
 
 
 def render_template(
@@ -73,14 +41,6 @@ def render_template(
 ) -> str:
     """For print, fonts go by a name that the PDF renderer serves, not as data that it must parse."""
     fonts = {weight: f"{FONT_SCHEME}{weight}" for weight in FONT_FILES} if for_print else PLACEHOLDERS
-
-    def svg(picture: Picture) -> Markup:
-        """A wide chart shrunk to a phone could not be read, so a screen gets a narrow one too."""
-        on_screen, in_print = drawings[picture]
-        if for_print:
-            return in_print
-        return on_screen if picture.chart.half else on_screen + _for_phone(picture, look)
-
     try:
         page = (
             _environment(tuple(look.templates.items()))
@@ -93,7 +53,7 @@ def render_template(
                 fonts=fonts,
                 font_family=FONT_FAMILY,
                 for_print=for_print,
-                svg=svg,
+                svg=lambda picture: drawings[picture],
                 panel_script=_panel_script(),
                 script_hash=base64.b64encode(hashlib.sha256(_panel_script().encode()).digest()).decode(),
                 terms=TermMarker(() if for_print else glossary),

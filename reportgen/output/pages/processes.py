@@ -38,10 +38,11 @@ IN_PROCESS = RenderProcesses()
 
 
 def warm_up_for_pages() -> None:
-    from reportgen.output.charts import lettering
-    from reportgen.output.pages import html
+    from reportgen.output.charts import lettering, paint  # noqa: F401 - loading it is the point
+    from reportgen.output.pages import fonts, html
 
     lettering.font()
+    fonts.load_faces()
     html.compile_templates()
     gc.freeze()  # or the first page would wait while the libraries are searched for garbage
 

@@ -93,7 +93,7 @@ class Sender:
     def _of_report(self, report: Written, recipients: Sequence[str]) -> Parcel:
         assert report.first_page is not None
         files = {path.name: path for path in _files(report, self._formats, FILE_NAMES)}
-        letter = partial(report_letter, self.loaded.words, report.first_page.typeset.document)
+        letter = partial(report_letter, self.loaded.words, report.first_page.document)
         return Parcel(
             self.loaded, self._send, report.group, report.folder, recipients, [report], files, letter
         )
