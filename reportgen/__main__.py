@@ -1,6 +1,6 @@
 import sys
 
-from reportgen.cli import main
+from reportgen.cli import program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(program())

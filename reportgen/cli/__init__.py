@@ -1,5 +1,6 @@
 """The command line: the only code that prints or exits."""
 
+import atexit
 import os
 import signal
 import sys
@@ -17,6 +18,23 @@ _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THRE
 
 class _Terminated(BaseException):
     """SIGTERM, as an exception, so that temporary files go as they do on Ctrl-C."""
+
+
+def program() -> int:
+    """`main`, for a process that ends with it."""
+    codes: list[int] = []
+    # The first to register is the last to run, after every library's own tidying.
+    atexit.register(_leave, codes)
+    codes.append(main())
+    return codes[0]
+
+
+def _leave(codes: list[int]) -> None:
+    """Python would now free each module's objects in turn, which takes a tenth of a small run."""
+    for code in codes:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        os._exit(code)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -30,7 +30,7 @@ def run(arguments: Namespace, console: Console) -> None:
 def _run(request: "BatchRequest", arguments: Namespace, console: Console) -> None:
     from reportgen.run.batch.executors import default_worker_count, local_workers
     from reportgen.run.workers.dask_cluster import dask_workers
-    from reportgen.run.workers.process_pool import tune_process
+    from reportgen.run.workers.tuning import defer_numpy_tools, tune_process
     from reportgen.run.workers.warm_up import warm_up_renderer
 
     tune_process()
@@ -42,6 +42,7 @@ def _run(request: "BatchRequest", arguments: Namespace, console: Console) -> Non
     )
     with place as workers, progress.shown():
         processes = warm_up_renderer(workers, request)
+        defer_numpy_tools()
         from reportgen.cli.events import print_events
         from reportgen.run.batch.run import Batch
         from reportgen.run.pipeline import run_date

@@ -5,7 +5,6 @@ worker is killed in the middle of a large message, as one may be when memory run
 """
 
 import gc
-import logging
 import multiprocessing
 import signal
 import sys
@@ -23,6 +22,7 @@ from threading import Lock
 from typing import Any, TypeVar
 
 from reportgen.errors import ReportgenError, needs_temporary_space
+from reportgen.run.workers.tuning import tune_process
 
 T = TypeVar("T")
 
@@ -99,14 +99,6 @@ class ProcessPool(Executor):
             self._alive.pop(pipe).kill()
             pipe.close()
             self._start_one()
-
-
-def tune_process() -> None:
-    """Set garbage collection and logging. Only for our own processes, not a program that imports us."""
-    # At Python's own pace, a fifth of the time goes on looking for garbage. This is about once a report.
-    gc.set_threshold(400_000, 1, 1)
-    # Under a read-only home it copes, but says so on every run, and cron would mail that.
-    logging.getLogger("matplotlib").setLevel(logging.ERROR)
 
 
 @contextmanager
