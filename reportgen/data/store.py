@@ -18,15 +18,30 @@ Array = NDArray[Any]
 
 MEMORY_BUDGET_BYTES = 144 * 1024 * 1024
 
-_JOINED_ROWS = 1 << 19  # a slice across two chunks is a copy, so short ones are joined
+_CHUNK_ROWS = 1 << 19  # a slice across two chunks is a copy, so short runs of values share one
+_ROOM_AHEAD = 8  # times a column's length
 
 
 class _Chunk:
-    """Some of a column's values: in memory, or else at an offset in the spool's file."""
+    """Some of a column's values: in memory, with any room for more, or at an offset in the spool's file."""
 
-    def __init__(self, values: Array) -> None:
-        self.values: Array | None = values
-        self.dtype, self.nbytes, self.offset = values.dtype, values.nbytes, 0
+    def __init__(self, buffer: Array, count: int) -> None:
+        self.buffer: Array | None = buffer
+        self.dtype, self.count, self.offset = buffer.dtype, count, 0
+
+    @property
+    def nbytes(self) -> int:
+        """Room takes no memory until it is filled."""
+        return self.count * self.dtype.itemsize
+
+    def has_room(self, values: Array) -> bool:
+        room = 0 if self.buffer is None else len(self.buffer) - self.count
+        return 0 < len(values) <= room and values.dtype == self.dtype
+
+    def add(self, values: Array) -> None:
+        assert self.buffer is not None
+        self.buffer[self.count : self.count + len(values)] = values
+        self.count += len(values)
 
 
 class Spool:
@@ -39,14 +54,21 @@ class Spool:
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
-    def keep(self, values: Array) -> _Chunk:
-        chunk = _Chunk(values)
+    def keep(self, values: Array, last: _Chunk | None, room: int) -> _Chunk:
+        """In `last` if they fit there, or else in a new chunk with room for so many in all."""
         with self._lock, needs_temporary_space():
+            goes_to_disk = self.is_on_disk or self._file is not None
+            chunk = last if last and last.has_room(values) else None
+            if chunk is None and (goes_to_disk or room <= len(values)):
+                chunk = _Chunk(values, len(values))
+            else:
+                chunk = chunk or _Chunk(np.empty(room, values.dtype), 0)
+                chunk.add(values)
             self._in_memory.add(chunk)
-            self._bytes_in_memory += chunk.nbytes
+            self._bytes_in_memory += values.nbytes
             if self._bytes_in_memory > MEMORY_BUDGET_BYTES:  # some may be of columns that are gone
                 self._bytes_in_memory = sum(held.nbytes for held in self._in_memory)
-            if self.is_on_disk or self._file or self._bytes_in_memory > MEMORY_BUDGET_BYTES:
+            if goes_to_disk or self._bytes_in_memory > MEMORY_BUDGET_BYTES:
                 self._spill()
         return chunk
 
@@ -55,14 +77,15 @@ class Spool:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 - it lives as long as the spool
             weakref.finalize(self, _discard, self._file)
         for chunk in list(self._in_memory):
+            assert chunk.buffer is not None
             chunk.offset = self._file.seek(0, 2)
-            self._file.write(np.ascontiguousarray(chunk.values).data)
+            self._file.write(np.ascontiguousarray(chunk.buffer[: chunk.count]).data)
             self._file.flush()  # so that a full disk shows here, and not on a later read
-            chunk.values = None
+            chunk.buffer = None
             self._in_memory.remove(chunk)
 
     def read(self, chunk: _Chunk, start: int, stop: int) -> Array:
-        if (values := chunk.values) is not None:
+        if (values := chunk.buffer) is not None:
             return values[start:stop]
         assert self._file is not None
         # Plain reads, because the pages of a memory map would count as the process's memory.
@@ -83,19 +106,17 @@ class StoredColumn:
         self._spool = spool
         self._chunks: list[_Chunk] = []
         self._starts = [0]  # of the chunks
-        self._appended = [0]  # the same before any were joined
-        self._joined = 0  # how many of the chunks are long enough
+        self._appended = [0]  # of the runs of values
 
     def append(self, values: Array) -> None:
-        self._chunks.append(self._spool.keep(values))
-        self._starts.append(self._starts[-1] + len(values))
-        self._appended.append(len(self))
-        first = self._joined
-        if len(self) - self._starts[first] >= _JOINED_ROWS:
-            if self._chunks[first + 1 :] and self._chunks[first].values is not None:
-                self._chunks[first:] = [self._spool.keep(self[self._starts[first] :])]
-                del self._starts[first + 1 : -1]
-            self._joined = len(self._chunks)
+        last, end = self._chunks[-1] if self._chunks else None, len(self) + len(values)
+        # Room grows with the column, so that a small table's values are never copied.
+        chunk = self._spool.keep(values, last, min(_ROOM_AHEAD * len(self), _CHUNK_ROWS))
+        if chunk is not last:
+            self._chunks.append(chunk)
+            self._starts.append(end)
+        self._starts[-1] = end
+        self._appended.append(end)
 
     def __len__(self) -> int:
         return self._starts[-1]

@@ -32,8 +32,10 @@ def binned_response(model: FittedModel, rows: EventRows, shown: Sequence[str]) -
         np.bincount(bins, values)
         for values in (sizes, rows.events * rows.weights, rows.means * sizes, x * sizes)
     )
-    order = np.lexsort((np.abs(x - (centre / size)[bins]), bins))
-    middle = order[np.searchsorted(bins[order], np.arange(len(size)))]
+    distances, least = np.abs(x - (centre / size)[bins]), np.full(len(size), np.inf)
+    np.fmin.at(least, bins, distances)
+    nearest = np.flatnonzero(~(distances > least[bins]))
+    middle = nearest[np.unique(bins[nearest], return_index=True)[1]]
     figures = events / size
     if not set(model.design.formula.predictors) <= set(shown):
         expected = model.predict({name: dataset[name][middle] for name in shown}).values

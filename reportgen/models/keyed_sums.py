@@ -32,7 +32,7 @@ def add_by_slot(totals: Array, slots: Array, amounts: Iterable[Array]) -> None:
     is_dense, from_low = _is_dense(low, high, len(slots)), slots - low
     for total, values in zip(totals[:, low : high + 1], amounts, strict=True):
         if is_dense:
-            total += np.bincount(from_low, values)
+            total += _added_up(from_low, values, len(total))
         else:
             np.add.at(total, from_low, values)
 
@@ -48,6 +48,13 @@ def _summed(keys: Array, amounts: Iterable[Array]) -> tuple[Array, Array]:
     distinct, slots = (
         (np.arange(low, high + 1), keys - low) if is_dense else np.unique(keys, return_inverse=True)
     )
-    sums = [np.bincount(slots, values) for values in amounts]
+    sums = [_added_up(slots, values, len(distinct)) for values in amounts]
     used = np.flatnonzero(sums[0])
     return distinct[used], np.array([own[used] for own in sums])
+
+
+def _added_up(slots: Array, values: Array, count: int) -> Array:
+    """As `bincount`, which takes half as long again to look for the slots' range."""
+    totals = np.zeros(count)
+    np.add.at(totals, slots, np.asarray(values, float))
+    return totals

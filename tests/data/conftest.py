@@ -18,4 +18,4 @@ def small_blocks(monkeypatch):
     monkeypatch.setattr(text, "CHUNK_BYTES", 1_500)
     monkeypatch.setattr(text, "_SMALLEST_LAST_CHUNK", 300)
     monkeypatch.setattr(store, "MEMORY_BUDGET_BYTES", 12_000)
-    monkeypatch.setattr(store, "_JOINED_ROWS", 60)
+    monkeypatch.setattr(store, "_CHUNK_ROWS", 60)

@@ -93,11 +93,13 @@ def bind_rows(ledger: Ledger, plan: Plan) -> BoundRows:
     fates[derived.lacks_past & (fates == Fate.USED)] = Fate.NO_EARLIER
     for name in indispensable(plan):
         for run, values in dataset.runs(name):
-            fates[run][dataset.columns[name].is_missing(values) & (fates[run] == Fate.USED)] = Fate.MISSING
+            if (is_missing := dataset.columns[name].is_missing(values)).any():
+                fates[run][is_missing & (fates[run] == Fate.USED)] = Fate.MISSING
     if weighted_by := plan.formula.weights:
         weights = dataset[weighted_by]
         fates[(weights == 0) & (fates == Fate.USED)] = Fate.ZERO_WEIGHT
         flaws.append(_negative_weights(weighted_by, weights))
+    is_used = fates == Fate.USED
     for name in plan.required:
         column = dataset.columns[name]
         if (
@@ -105,11 +107,11 @@ def bind_rows(ledger: Ledger, plan: Plan) -> BoundRows:
             and not (column.timing or column.derived)
             and plan.spec.variable(name).type != "number"
         ):
-            flaws += filter(None, [undeclared_codes(dataset, name, fates == Fate.USED)])
-    recoded, plan = read_outcomes(dataset, plan, fates == Fate.USED)
+            flaws += filter(None, [undeclared_codes(dataset, name, is_used)])
+    recoded, plan = read_outcomes(dataset, plan, is_used)
     if size := plan.formula.size:
         is_empty = (recoded[size] == 0) & (recoded[plan.formula.response.variable] == 0)
-        fates[is_empty & (fates == Fate.USED)] = Fate.NO_EXPOSURE
+        fates[is_empty & is_used] = Fate.NO_EXPOSURE
     flaws += impossible_outcomes(recoded, plan)
     return BoundRows(
         plan, replace(ledger.rows, dataset=recoded), fates, (*flaws, *filter(None, [ledger.possible_total]))

@@ -16,9 +16,8 @@ _MOST_TIERS = 3  # subtotals, their totals, and a grand total
 
 def column_sum(dataset: Dataset, name: str, mask: Array) -> float:
     with np.errstate(over="ignore", invalid="ignore"):
-        return sum(
-            float(values.sum(where=mask[run] & ~np.isnan(values))) for run, values in dataset.runs(name)
-        )
+        runs = ((values, mask[run] & ~np.isnan(values)) for run, values in dataset.runs(name))
+        return sum(float((values if counts.all() else values[counts]).sum()) for values, counts in runs)
 
 
 def adds_up(dataset: Dataset, name: str, marked: Array, aside: Array) -> bool:

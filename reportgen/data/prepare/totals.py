@@ -1,9 +1,10 @@
 """Rows that sum up other rows. Left in, one such row would decide the whole fit."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+import polars as pl
 from msgspec import Struct
 
 from reportgen.data.cleaning.request import range_key
@@ -79,16 +80,25 @@ def _categories(dataset: Dataset) -> Iterator[tuple[str, Column]]:
     return ((key, column) for key, column in dataset.columns.items() if column.kind == "category")
 
 
+def _has_total_letters(levels: Sequence[str]) -> bool:
+    """Polars searches many labels some ten times as fast as Python."""
+    return bool(pl.Series(["\n".join(levels)]).str.contains(rf"(?i)(?-u:\b)(?:{TOTAL})").item())
+
+
 def _labelled(dataset: Dataset, rules: RowRules, is_kept: Array) -> Iterator[tuple[str, _Label]]:
     for key, column in _categories(dataset):
-        if isinstance(column.levels, StoredLevels) or not _HAS_TOTAL.search("\n".join(column.levels)):
+        if isinstance(column.levels, StoredLevels) or not _has_total_letters(column.levels):
             continue
         codes = dataset[key]
         loose = np.isin(codes, [i for i, level in enumerate(column.levels) if _HAS_TOTAL.search(level)])
         exact = np.isin(codes, [i for i, level in enumerate(column.levels) if _IS_TOTAL.fullmatch(level)])
         # The spec may ask for the totals themselves, and "Population, total" may be what every row holds.
         is_asked_for = key in rules.keep or (key == rules.each and np.count_nonzero(exact) > FEWEST_PARTS)
-        if not is_asked_for and 2 * np.count_nonzero(loose & is_kept) <= np.count_nonzero(is_kept):
+        if (
+            loose.any()
+            and not is_asked_for
+            and 2 * np.count_nonzero(loose & is_kept) <= np.count_nonzero(is_kept)
+        ):
             yield key, _Label(exact, loose)
 
 

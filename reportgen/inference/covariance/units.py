@@ -48,17 +48,21 @@ class UnitSums(Struct, frozen=True, eq=False):
 
 
 def sum_by_unit(fit: LeastSquares, column: str) -> UnitSums:
-    index = UnitIndex(fit.dataset, column)
-    totals = np.zeros((3 + 2 * fit.k, index.slots))
+    index, overall = UnitIndex(fit.dataset, column), np.zeros(fit.k)
+    are_alike = fit.absorbs(column)  # its levels leave every unit the same mean of the basis
+    totals = np.zeros((3 + fit.k * (1 if are_alike else 2), index.slots))
     for block, rows in fit.scan(column):
         units, roots = index.of(block[column]), rows.root_weights / math.sqrt(fit.mean_weight)
         amounts = (roots * roots, rows.residuals * roots, rows.leverage)
-        by_column = (column * times for times in (roots, rows.residuals) for column in rows.basis.T)
-        add_by_slot(totals, units, chain(amounts, by_column))
+        factors = [rows.residuals] if are_alike else [rows.residuals, roots]
+        add_by_slot(totals, units, chain(amounts, (own * times for times in factors for own in rows.basis.T)))
+        overall += roots @ rows.basis
     slots = np.flatnonzero(totals[0])
-    totals = totals if len(slots) == index.slots else totals[:, slots]
+    is_unbroken = slots[-1] - slots[0] < len(slots)
+    totals = totals[:, slots[0] : slots[-1] + 1] if is_unbroken else totals.take(slots, axis=1)
     sizes, errors, leverage = totals[:3]
-    return UnitSums(index, slots, sizes, errors, leverage, totals[3 : 3 + fit.k].T, totals[3 + fit.k :].T)
+    basis = np.outer(overall / sizes.sum(), sizes) if are_alike else totals[3 + fit.k :]
+    return UnitSums(index, slots, sizes, errors, leverage, basis.T, totals[3 : 3 + fit.k].T)
 
 
 class RandomEffects(Struct, frozen=True, eq=False):

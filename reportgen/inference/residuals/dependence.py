@@ -130,6 +130,8 @@ def _measure_columns(
             focus,
             *(i for i, own in enumerate(names) if own == suspect.coefficient and i != focus),
         ]
+    if fit.formula.within and not structure.time:  # its levels leave nothing between the units to measure
+        watched.pop(fit.formula.within[0], None)
     return {found.column: found for found in measure_unit_correlations(fit, watched, tied_time)}
 
 

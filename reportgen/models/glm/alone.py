@@ -25,7 +25,7 @@ def with_one_predictor(likelihood: Likelihood, variable: str) -> Likelihood:
         return Likelihood(dataset, design, likelihood.distribution)
     column, response, pools = dataset.columns[variable], formula.response.variable, KeyedSums()
     transform, is_category = formula.factors_of(variable)[0].transform, column.kind == "category"
-    first = transform.apply(dataset.values[variable][:_RUN_ROWS])
+    first = transform.apply(dataset.values[variable][:MOST_ROWS_APART])
     middle = np.median(first)
     nearest = _NEAREST * float(np.median(np.abs(first - middle)))
     for block in dataset.blocks(formula.variables, _RUN_ROWS):

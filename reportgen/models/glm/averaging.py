@@ -65,11 +65,11 @@ class FittedEvents:
         return float(np.log(sums[0] / sums[1])) if self._fit.absorbed else 0.0
 
     def population(self, chosen: frozenset[str]) -> Population:
-        if chosen not in self._populations:
-            held = sum(one.matrix.size for one in self._populations.values())
-            self._populations = {} if held > 64 * BLOCK_CELLS else self._populations
-            self._populations[chosen] = self._population(chosen)
-        return self._populations[chosen]
+        if (found := self._populations.get(chosen)) is None:
+            found, known = self._population(chosen), self._populations
+            is_full = sum(one.matrix.size for one in known.values()) > 64 * BLOCK_CELLS
+            self._populations = ({} if is_full else known) | {chosen: found}  # other threads may read the old
+        return found
 
     def _population(self, chosen: Collection[str]) -> Population:
         design, formula, parameters = self._design, self._design.formula, self._fit.coefficients

@@ -55,12 +55,12 @@ class Absorption(Struct, frozen=True, eq=False, dict=True):
         return tuple(int(np.count_nonzero(totals)) for totals in self.totals)
 
     def taken_from(self, codes: Sequence[Array]) -> Array:
-        return add_up([own.T for own in self.effects], codes, axis=1).T
+        return add_up(self.effects, codes)
 
     def swept(self, matrix: Array, response: Array, codes: Sequence[Array]) -> tuple[Array, Array]:
         """A block's design and response, less their units' part."""
         taken = self.taken_from(codes)
-        return np.subtract(matrix, taken[:, :-1], out=taken[:, :-1]), response - taken[:, -1]
+        return np.subtract(matrix, taken[:, :-1], order="F"), response - taken[:, -1]
 
     def leverage(self, codes: Sequence[Array], weights: Array) -> Array:
         """What fixed levels add to each row's. It is exact for one column, and for balanced ones."""
@@ -95,10 +95,10 @@ class Absorption(Struct, frozen=True, eq=False, dict=True):
         ]
 
 
-def add_up(by_level: Sequence[Array], codes: Sequence[Array], axis: int = 0) -> Array:
+def add_up(by_level: Sequence[Array], codes: Sequence[Array]) -> Array:
     """For each row, the sum over the columns of what its level has."""
     # Checking the codes' bounds would take longer than fetching their values.
-    first, *rest = (values.take(own, axis, mode="wrap") for values, own in zip(by_level, codes, strict=True))
+    first, *rest = (values.take(own, 0, mode="wrap") for values, own in zip(by_level, codes, strict=True))
     for values in rest:
         first += values
     return np.asarray(first)

@@ -46,5 +46,6 @@ def absorb(
         )
     ranks = (0,) if ratio else projection.ranks
     refusals.check_room(len(dataset), design, sum(ranks))
-    effects = [np.asfortranarray(own) for own in taken_out(projection, by_level, ratio)]
+    # A row's level is a visit to memory, which then brings all its columns.
+    effects = [np.ascontiguousarray(own) for own in taken_out(projection, by_level, ratio)]
     return Absorption(columns, projection.totals, effects, ranks, products, ratio)
