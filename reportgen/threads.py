@@ -11,6 +11,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
+_LEAST_ITEMS = 3  # a small table or a sample is a block or two, and threads would only slow it
 _MOST_THREADS = 4  # each holds a block, and more would only wait for the interpreter
 
 
@@ -23,13 +24,14 @@ def map_in_threads(
 ) -> Iterator[Answer]:
     """In the items' order, so that sums come to the same digits on any number of cores."""
     items = iter(items)
-    yield from map(work, islice(items, 1))
-    if not (second := [*islice(items, 1)]):  # a small table is one block, and needs no thread
+    first = deque(islice(items, _LEAST_ITEMS))
+    if len(first) < _LEAST_ITEMS:
+        yield from map(work, first)
         return
     count = min(usable_cores(), most_threads)
     running: deque[Future[Answer]] = deque()
     with ThreadPoolExecutor(count) as threads:
-        for item in chain(second, items):
+        for item in chain((first.popleft() for _ in range(_LEAST_ITEMS)), items):
             # The context carries numpy's error state.
             running.append(threads.submit(copy_context().run, work, item))
             if len(running) > count:

@@ -24,7 +24,6 @@ from reportgen.inference.residuals.structure import find_structure
 from reportgen.inference.sample import Sample, draw_rows, infer_sample
 from reportgen.models.least_squares import LeastSquares, unweighted
 from reportgen.models.registry import fit_table
-from reportgen.threads import map_in_threads
 
 
 class Estimation(Struct, frozen=True, eq=False):
@@ -85,13 +84,6 @@ def estimate(table: Table) -> Estimation:
         diagnostics = replace(diagnostics, unusual_rows=observed)
     inflation, chosen = variance_inflation(inference.working), chosen_contrast(table)
     terms = tables.term_tests(inference, inflation)
-
-    def effect(name: str) -> Effect:
-        own = chosen if name == plan.focus else None
-        return effect_of(inference, name, plan.variable(name).step, on_sample.dataset, own)
-
-    # An averaged figure takes a pass over the rows.
-    side_by_side = map_in_threads if model.scale.is_averaged and not sample.is_whole else map
     return Estimation(
         table,
         inference,
@@ -101,7 +93,16 @@ def estimate(table: Table) -> Estimation:
         tables.coefficients(inference, terms),
         terms,
         inflation,
-        dict(zip(formula.predictors, side_by_side(effect, formula.predictors), strict=True)),
+        {
+            name: effect_of(
+                inference,
+                name,
+                plan.variable(name).step,
+                on_sample.dataset,
+                chosen if name == plan.focus else None,
+            )
+            for name in formula.predictors
+        },
         correlate(fitted, sample),
         predict(inference, spec, diagnostics.max_leverage),
         spread,

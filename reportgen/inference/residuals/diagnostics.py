@@ -40,11 +40,18 @@ class Diagnostics(Struct, frozen=True):
 
 def influence(fit: LeastSquares, rows: FittedRows) -> tuple[Array, Array]:
     """Each row's externally studentized residual and Cook's distance; NaN where undefined."""
-    free = np.where(rows.freedom > 1 - FULL_LEVERAGE, rows.freedom, np.nan)
-    internal = rows.residuals / (np.sqrt(free) * (fit.residual_sd or np.nan))
+    return _influence(fit, rows.residuals, rows.leverage, _free(rows))
+
+
+def _free(rows: FittedRows) -> Array:
+    return np.where(rows.freedom > 1 - FULL_LEVERAGE, rows.freedom, np.nan)
+
+
+def _influence(fit: LeastSquares, residuals: Array, leverage: Array, free: Array) -> tuple[Array, Array]:
+    internal = residuals / (np.sqrt(free) * (fit.residual_sd or np.nan))
     left = np.maximum(fit.df_residual - internal**2, 1e-14 * fit.df_residual)
     studentized = internal * np.sqrt((fit.df_residual - 1 or np.nan) / left)
-    return studentized, internal**2 * rows.leverage / (fit.k * free)
+    return studentized, internal**2 * leverage / (fit.k * free)
 
 
 def diagnose(fit: LeastSquares) -> Diagnostics:
@@ -133,22 +140,31 @@ class _Extremes:
     def __init__(self, fit: LeastSquares) -> None:
         self._fit = fit
         self._seen = 0
-        self._kept = np.empty((5, 0))  # the fields of `UnusualRow`
+        self._kept = np.empty((5, 0))  # position, number, residual, leverage and freedom
         self._bars = np.full(3, -np.inf)
 
     def add(self, numbers: Array, rows: FittedRows) -> None:
-        measures = np.array([rows.leverage, *influence(self._fit, rows)])
+        figures = rows.residuals, rows.leverage, _free(rows)
         # Only a row that passes the least of those kept can take its place.
-        rivals = np.flatnonzero(~(np.abs(measures) <= self._bars[:, None]).all(axis=0))
-        table = np.hstack([self._kept, [self._seen + rivals, numbers[rivals], *measures[:, rivals]]])
+        is_below = [size <= bar for size, bar in zip(self._sizes(*figures), self._bars, strict=True)]
+        rivals = np.flatnonzero(~(is_below[0] & is_below[1] & is_below[2]))
+        table = np.hstack([self._kept, [self._seen + rivals, *(own[rivals] for own in (numbers, *figures))]])
         self._seen += len(numbers)
         cut = max(table.shape[1] - KEPT_BY_EACH_MEASURE, 0)
-        sizes = np.abs(table[2:])
+        sizes = np.array(self._sizes(*table[2:]))
         largest = np.argpartition(sizes, cut, axis=1)[:, cut:]
         self._kept = table[:, np.unique(largest)]
         if cut:
             self._bars = sizes[np.arange(len(sizes)), largest[:, 0]]
 
+    @staticmethod
+    def _sizes(residuals: Array, leverage: Array, free: Array) -> tuple[Array, Array, Array]:
+        """They rank rows as do leverage, the studentized residual and Cook's distance, with no roots."""
+        squares = residuals * residuals / free
+        return leverage, squares, squares * leverage / free
+
     def result(self) -> tuple[UnusualRow, ...]:
-        order = np.argsort(-np.nan_to_num(self._kept[4], nan=np.inf), kind="stable")
-        return tuple(UnusualRow(int(i), int(row), *rest) for i, row, *rest in self._kept.T[order].tolist())
+        positions, numbers, residuals, leverage, free = self._kept
+        table = np.array([positions, numbers, leverage, *_influence(self._fit, residuals, leverage, free)])
+        order = np.argsort(-np.nan_to_num(table[4], nan=np.inf), kind="stable")
+        return tuple(UnusualRow(int(i), int(row), *rest) for i, row, *rest in table.T[order].tolist())

@@ -15,6 +15,7 @@ from reportgen.models.keyed_sums import KeyedSums
 from reportgen.models.least_squares import BLOCK_CELLS, LeastSquares, block_rows, model_blocks
 from reportgen.models.protocol import Expected
 from reportgen.spec.terms import Term
+from reportgen.threads import map_in_threads
 
 MOST_ROWS_APART = 20_000
 # More rows are pooled with those nearly like them, which moves an average by about a millionth.
@@ -44,10 +45,10 @@ class FittedEvents:
         self._counted = list(
             filter(None, [formula.response.variable, formula.size, formula.weights, *formula.units])
         )
-        parts = (
-            self._design.matrix(block) @ fit.coefficients for block in model_blocks(dataset, self._design)
+        blocks = model_blocks(dataset, self._design)
+        index = dataset.made_of(
+            map_in_threads(lambda own: self._design.matrix(own) @ fit.coefficients, blocks)
         )
-        index = dataset.made_of(parts)
         self._dataset = dataset.select(formula.variables).with_column(Column(_INDEX, "number"), index)
 
     def scan(self, positions: Array | None = None) -> Iterator[EventRows]:
@@ -65,11 +66,11 @@ class FittedEvents:
         return float(np.log(sums[0] / sums[1])) if self._fit.absorbed else 0.0
 
     def population(self, chosen: frozenset[str]) -> Population:
-        if (found := self._populations.get(chosen)) is None:
-            found, known = self._population(chosen), self._populations
-            is_full = sum(one.matrix.size for one in known.values()) > 64 * BLOCK_CELLS
-            self._populations = ({} if is_full else known) | {chosen: found}  # other threads may read the old
-        return found
+        if chosen not in self._populations:
+            held = sum(one.matrix.size for one in self._populations.values())
+            self._populations = {} if held > 64 * BLOCK_CELLS else self._populations
+            self._populations[chosen] = self._population(chosen)
+        return self._populations[chosen]
 
     def _population(self, chosen: Collection[str]) -> Population:
         design, formula, parameters = self._design, self._design.formula, self._fit.coefficients
@@ -153,7 +154,7 @@ def average(
     """`shift` moves every row's other columns, as to where an earlier run's rows stood."""
     design, distribution, shares = likelihood.design, likelihood.distribution, population.shares
     others, shift = population.columns, shift[population.columns]
-    own = np.setdiff1d(np.arange(design.width), others)
+    own = np.delete(np.arange(design.width), others)
     base = population.index + shift @ parameters[others] + level
     count = max(map(len, at.values()), default=1)
     at = {name: np.broadcast_to(values, count) for name, values in at.items()}
