@@ -47,9 +47,8 @@ def _bootstraps(estimation: Estimation) -> Iterator[Bootstrap]:
     units |= {one.cluster for one in members if one.are_units}
     for name in sorted(filter(None, units | {one.cluster for one in members})):
         yield from _of_groups(estimation, Resampling("units", name), 2 if name in units else _LEAST_UNITS)
-    for one in members:
-        if one.kind == "hac":
-            yield from _of_groups(estimation, Resampling("stretches", one.time))
+    for time in dict.fromkeys(one.time for one in members if one.kind == "hac"):
+        yield from _of_groups(estimation, Resampling("stretches", time))
     yield from _of_totals(estimation) or _of_groups(estimation, Resampling("rows"))
 
 

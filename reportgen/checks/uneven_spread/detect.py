@@ -35,7 +35,7 @@ def detect(context: CheckContext) -> Detection | None:
     if spread is None or spread.ratio < SPREAD_NOTE_RATIO or spread.p_value >= _bar(context):
         return None
     severity: Severity = "caution" if spread.ratio >= SPREAD_RATIO else "note"
-    is_allowed_for = context.estimation.inference.covariance_type.kind != "classical"
+    is_allowed_for = context.estimation.inference.covariance_type.is_robust
     evidence = UnevenSpread(spread.along, spread.ratio, spread.widens, _log_helps(context, spread))
     finding = Finding(evidence, severity, variables=(spread.along,) if spread.along else ())
     remedy = partial(evened, context.searched, spread)

@@ -28,7 +28,7 @@ class UnevenSpreadExplanation(CautionExplanation[UnevenSpread]):
                 x=self.voice.label(evidence.along or self.voice.plan.focus),
                 ratio=self.voice.words.number(evidence.ratio, 2),
             ),
-            self.ranges_sentence(model.covariance_type.kind != "classical"),
+            self.ranges_sentence(model.covariance_type.is_robust),
         )
 
     def consequence(self) -> str | None:
@@ -45,7 +45,7 @@ class UnevenSpreadExplanation(CautionExplanation[UnevenSpread]):
     def advice(self) -> Advice:
         if self.evidence.log_helps:
             return self.log_advice()
-        if self.result.model.covariance_type.kind == "classical":
+        if not self.result.model.covariance_type.is_robust:
             return self.covariance_advice("standard_errors: hc3")
         return self.usual_advice()
 

@@ -158,7 +158,9 @@ def _covariance_sentence(voice: Voice, result: Result) -> str:
 def _automatic_sentence(voice: Voice, result: Result) -> str:
     members = result.model.covariance_type.members
     kinds = [
-        voice.say(f"errors.auto.{one.kind}", other=voice.label(one.cluster) if one.cluster else "")
+        voice.say("errors.auto.hac.along", other=voice.label(one.along))
+        if one.along
+        else voice.say(f"errors.auto.{one.kind}", other=voice.label(one.cluster) if one.cluster else "")
         for one in members
     ]
     degrees = [round(min(row.estimate.df, result.model.df_residual)) for row in result.coefficients]

@@ -27,6 +27,7 @@ _MOST_CLUSTERS = 3  # each costs two passes in every refit
 _LEAST_OWN_UNITS = 5  # a sandwich of fewer says little but that they are few
 _MANY_UNITS, _HINT_P = 15, 0.25
 _LEAST_PERIODS = 10
+_FEW_PAIRS = 60  # of consecutive rows; so few hide even errors that run on strongly
 _RIVAL_P, _RIVAL_PERIODS = 0.002, 20  # to be weighed against clustering, which is the steadier
 _FOCUS_Z, _OTHER_Z = 2.0, 2.5
 
@@ -51,9 +52,10 @@ def choose_covariance(
         plan, dependence, _units_to_heed(dependence) if model.events else (), unclustered
     )
     settled = {*unclustered, *(member.cluster for member in own)}
-    if not own and (serial := dependence.serial) and _follows(serial, _RIVAL_P):
-        settled.discard(serial.unit)  # over few periods, Newey–West errors alone fall well short
     dependent = [*own, *(member for member in found if member.cluster not in settled)]
+    # Random levels leave a part of each unit's run in its errors, and a few clusters make little of that.
+    is_thin = fit.absorbed and fit.absorbed.ratio and fit.absorbed.counts[0] < _MANY_UNITS
+    dependent += _along_units(fit, dependence, () if is_thin else [member.cluster for member in dependent])
     if plan.formula.is_survey:
         is_robust = True
     elif model.events:
@@ -105,6 +107,21 @@ def _of_own_units(fit: LeastSquares, plan: Plan) -> list[CovarianceType]:
     if plan.is_experiment and fit.formula.within and fit.n <= fit.absorbed.counts[0] * max(arms, fit.k):
         return []
     return [CovarianceType("cluster", True, cluster=fit.formula.units[0], is_declared=not fit.absorbed.ratio)]
+
+
+def _along_units(
+    fit: LeastSquares, dependence: Dependence, clustered: Collection[str | None]
+) -> list[CovarianceType]:
+    """For errors that run on in units which are not clustered on: a category of the model, or a handful."""
+    running = [
+        one
+        for one in dependence.in_units
+        if one.unit in fit.formula.variables
+        and one.unit not in clustered
+        and _follows(one, _HINT_P if one.pairs < _FEW_PAIRS else DEPENDENCE_P)
+    ]
+    plainest = sorted(running, key=lambda one: one.p_value)[:1]
+    return [CovarianceType("hac", True, time=one.time, along=one.unit) for one in plainest]
 
 
 def _units_to_heed(dependence: Dependence) -> list[str]:

@@ -11,6 +11,7 @@ from reportgen.errors import ModelError
 from reportgen.inference.covariance.matrix import Covariance, Uncertainty, unit_length, widest
 from reportgen.inference.covariance.units import crossing_df, sum_by_unit, unit_covariance
 from reportgen.inference.residuals.periods import (
+    PLACE,
     autoregressive_covariance,
     count_periods,
     in_time_order,
@@ -18,6 +19,7 @@ from reportgen.inference.residuals.periods import (
     on_calendar,
     prewhiten,
     scan_periods,
+    unit_by_unit,
 )
 from reportgen.messages import Message
 from reportgen.models.least_squares import FULL_LEVERAGE, LeastSquares
@@ -43,6 +45,7 @@ class CovarianceType(Struct, frozen=True):
     automatic: bool = False
     lags: int | None = None
     time: str | None = None  # rows that share a time count as one period
+    along: str | None = None  # with a time: the column of units, each of which is then a series of its own
     cluster: str | None = None
     is_declared: bool = False  # the cluster is the spec's `study.unit`, or is heeded as if it were
     are_units: bool = True  # false for a column that only makes some coefficient's range too narrow
@@ -55,6 +58,11 @@ class CovarianceType(Struct, frozen=True):
     @property
     def clusters(self) -> tuple[str, ...]:
         return tuple(member.cluster for member in self.members if member.cluster)
+
+    @property
+    def is_robust(self) -> bool:
+        """Whether some member allows for uneven spread."""
+        return any(member.kind != "classical" for member in self.members)
 
     def includes(self, kind: ErrorKind) -> bool:
         return any(member.kind == kind for member in self.members)
@@ -133,6 +141,9 @@ def estimate_covariance(model: FittedModel, covariance_type: CovarianceType) -> 
             is_crowded = fit.n - fit.df_residual > _CROWDED * fit.n
             return replace(found, matrix=found.matrix * fit.df_residual / fit.n) if is_crowded else found
         case "hac":
+            if covariance_type.along and covariance_type.time:
+                series = unit_by_unit(fit, covariance_type.along, covariance_type.time)
+                return _newey_west(series, replace(covariance_type, time=PLACE))
             return _newey_west(in_time_order(fit, covariance_type.time), covariance_type)
         case "cluster":
             assert cluster is not None
@@ -199,7 +210,8 @@ def _newey_west(fit: LeastSquares, covariance_type: CovarianceType) -> Covarianc
     sensitivity = 2 * smooth / (1 - (rho * smooth) ** 2) + 2 * rho / (1 - rho**2)
     variance = (4 * (lags + 1) / 3 + sensitivity**2 * (1 - rho**2)) / periods
     sandwich = Covariance(meat * fit.n / fit.df_residual, _whole_df(2 / variance, df))
-    if sandwich.df >= _SURE_SERIES_DF:
+    # A sandwich cannot see the error in a unit's own level, however many units there are.
+    if sandwich.df >= _SURE_SERIES_DF and not covariance_type.along:
         return sandwich
     # The model of the errors leaves only ρ in doubt, which is about half of the sandwich's.
     modelled = Covariance(

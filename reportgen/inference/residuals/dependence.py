@@ -1,6 +1,7 @@
 """The ways in which a fit's errors depend on one another: within units, and over time."""
 
 import math
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from msgspec import Struct, field
@@ -53,6 +54,7 @@ class Dependence(Struct, frozen=True):
     periods: UnitCorrelation | None = None  # of the rows that share a time
     is_order_unchecked: bool = False  # the rows may follow one another in a way that could not be tested
     calendar: Calendar | None = None  # of the time, if it keeps to one
+    in_units: tuple[SerialCorrelation, ...] = ()  # for each column whose values are followed over time
 
     @property
     def time(self) -> str | None:
@@ -94,9 +96,10 @@ def measure_dependence(fit: LeastSquares, plan: Plan, structure: Structure) -> D
             groupings.append(found)
     groupings.sort(key=lambda one: _priority(one, structure), reverse=True)
     periods = measured.pop(time, None) if time else None
-    serial = _serial(ordered, time, list(measured.values())) if time else None
+    in_units = tuple(_in_units(fit, time, measured.values())) if time else ()
+    serial = _serial(ordered, time, in_units) if time else None
     if structure.partial_time:
-        serial = _serial(fit, structure.partial_time, [])
+        serial = _serial(fit, structure.partial_time, ())
     is_unchecked = structure.has_unused_dates or bool(time and not serial and not groupings)
     has_own_order = plan.spec.time or plan.repeats_rows
     if not has_own_order and (not time or has_ties) and not (serial and (serial.unit or _is_plain(serial))):
@@ -114,6 +117,7 @@ def measure_dependence(fit: LeastSquares, plan: Plan, structure: Structure) -> D
         periods,
         is_unchecked,
         calendar,
+        in_units,
     )
 
 
@@ -141,19 +145,20 @@ def _priority(grouping: UnitCorrelation, structure: Structure) -> tuple[float, .
     return grouping.p_value < 0.01, -list(LEAST_UNITS).index(standing), on_focus, grouping.agreement
 
 
-def _serial(fit: LeastSquares, time: str, groupings: list[UnitCorrelation]) -> SerialCorrelation | None:
+def _serial(fit: LeastSquares, time: str, in_units: Sequence[SerialCorrelation]) -> SerialCorrelation | None:
     """The plainer of two views: each period's mean, and each unit over time."""
     means = None if fit.absorbs(time) else _of_periods(fit, time)  # a period's own level leaves it no mean
-    views = [means] if means and means.pairs >= LEAST_PERIODS else []
-    for unit in groupings:
+    views = [means, *in_units] if means and means.pairs >= LEAST_PERIODS else in_units
+    return max(views, key=lambda view: view.unbiased * math.sqrt(view.pairs), default=None)
+
+
+def _in_units(fit: LeastSquares, time: str, found: Iterable[UnitCorrelation]) -> Iterator[SerialCorrelation]:
+    for unit in found:
         if unit.pairs >= max(_ONE_ROW_A_PERIOD * (fit.n - unit.units), LEAST_PERIODS):
             p_value = _p_value(unit.lag_one, unit.pairs)
-            views.append(
-                SerialCorrelation(
-                    time, unit.lag_one, unit.lag_one, p_value, unit.pairs, 1.0, unit=unit.column
-                )
+            yield SerialCorrelation(
+                time, unit.lag_one, unit.lag_one, p_value, unit.pairs, 1.0, unit=unit.column
             )
-    return max(views, key=lambda view: view.unbiased * math.sqrt(view.pairs), default=None)
 
 
 def _of_periods(fit: LeastSquares, time: str | None) -> SerialCorrelation:

@@ -6,11 +6,18 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from reportgen.data.dataset import Column
 from reportgen.data.prepare.calendar import calendar_of
 from reportgen.data.store import Array
 from reportgen.models.least_squares import LeastSquares
+from reportgen.models.units.index import UnitIndex
+
+PLACE = "\0place"
+"""The time of a fit that goes `unit_by_unit`."""
 
 _NEGLIGIBLE = 1e-12
+_BETWEEN_UNITS = 1 << 24  # periods; no error lasts so long
+_LONGEST_BIASED = 1000  # periods; a longer series' mean takes out next to nothing
 
 
 class PeriodSums(Struct, frozen=True, eq=False):
@@ -42,6 +49,16 @@ def in_time_order(fit: LeastSquares, time: str | None, keeping: Iterable[str] = 
         return fit
     dataset = fit.dataset.select(dict.fromkeys([*fit.formula.variables, time, *keeping]))
     return replace(fit, dataset=dataset.reordered(np.argsort(times, kind="stable")))
+
+
+def unit_by_unit(fit: LeastSquares, unit: str, time: str) -> LeastSquares:
+    """A panel as one series along `PLACE`, in which each unit begins long after the one before."""
+    times = fit.dataset[time]
+    calendar = calendar_of(fit.dataset.columns[time], times)
+    periods = calendar.periods(times) if calendar else np.unique(times, return_inverse=True)[1]
+    starts = UnitIndex(fit.dataset, unit).of(fit.dataset[unit]) * float(np.ptp(periods) + _BETWEEN_UNITS)
+    placed = fit.dataset.with_column(Column(PLACE, "number"), starts + periods)
+    return in_time_order(replace(fit, dataset=placed), PLACE)
 
 
 def count_periods(fit: LeastSquares, time: str | None) -> int:
@@ -82,13 +99,14 @@ def measure_persistence(fit: LeastSquares, time: str | None) -> Persistence:
     count, last = 0, np.zeros(1 + fit.k)
     squares, products = np.zeros(1 + fit.k), np.zeros(1 + fit.k)
     fit = in_time_order(fit, time)
-    gaps, across = 0, 0.0
+    gaps, across, units = 0, 0.0, 1
     for periods in scan_periods(fit, time):
         series = np.column_stack([periods.errors, periods.basis])
         squares += np.einsum("ij,ij->j", series, series)
         products += np.einsum("ij,ij->j", series[1:], series[:-1]) + last * series[0]
         here = np.flatnonzero(periods.steps > 1)
         across += float(periods.errors[here] @ np.append(last[0], periods.errors)[here])
+        units += int(np.count_nonzero(periods.steps >= _BETWEEN_UNITS)) * (time == PLACE)
         count, last, gaps = count + len(series), series[-1], gaps + len(here)
     # Errors on either side of a gap are no neighbours, so the other pairs stand in for them.
     products[0] = (products[0] - across) * (count - 1) / max(count - 1 - gaps, 1)
@@ -96,13 +114,28 @@ def measure_persistence(fit: LeastSquares, time: str | None) -> Persistence:
     if share < _NEGLIGIBLE:
         return Persistence(count, 0.0, 0.0, 0.0, 0.0)
     lag_one = min(max(float(products[0] / squares[0]), -1.0), 1.0)
-    # Kendall's bias, extended: each smooth column of the model takes out as much as the mean does.
     smoothness = products[1:] * count / fit.n
-    bias = (float(smoothness.sum()) * (1 + lag_one) + 2 * lag_one) / count
-    bound = max(1 - 2 / count, 0.0)
     slopes = smoothness[int(fit.formula.intercept) :]
-    unbiased = min(max(lag_one + bias, -bound), bound)
+    # Kendall's bias, extended: each smooth column of the model takes out as much as the mean does.
+    smooth_columns, length = float(smoothness.sum()), count / units
+    if units > 1:  # their levels take out too much for that to serve
+        smooth_columns = max(smooth_columns - (1 if fit.absorbed else units) * (1 - 1 / length), 0.0)
+    unbiased = lag_one + (smooth_columns * (1 + lag_one) + 2 * lag_one) / count
+    bound = max(1 - 2 / count, 0.0)
+    unbiased = _before_centring(unbiased, length) if units > 1 else min(max(unbiased, -bound), bound)
     return Persistence(count, lag_one, unbiased, share, min(float(slopes.max(initial=0.0)), 1.0), gaps)
+
+
+def _before_centring(lag_one: float, length: float) -> float:
+    """The ρ at which AR(1) series of this length show this correlation about their own means."""
+    count = min(max(round(length), 3), _LONGEST_BIASED)
+    rho, lags = np.linspace(-1, 1, 201) * (1 - 1 / max(length, 3)), np.arange(1, count)
+    powers = rho[:, None] ** lags
+    # The variance of a series' mean, and its covariance with the first or the last value.
+    of_mean, with_end = (1 + 2 * powers @ (1 - lags / count)) / count, (1 + powers.sum(axis=1)) / count
+    squares = count * (1 - of_mean)
+    products = squares - (1 - 2 * with_end + of_mean) - (count - 1) * (1 - rho)
+    return float(np.interp(lag_one, products / squares * count / (count - 1), rho))
 
 
 def _calendar_steps(fit: LeastSquares, time: str | None) -> Array | None:
@@ -112,6 +145,8 @@ def _calendar_steps(fit: LeastSquares, time: str | None) -> Array | None:
     times = fit.dataset[time]
     distinct = times[np.append(True, times[1:] != times[:-1])]
     steps = np.diff(distinct[~np.isnan(distinct)])
+    if time == PLACE:
+        return np.append(1, steps).astype(int)
     is_even = not len(steps) or steps.max() < 1.5 * steps.min()
     calendar = None if is_even else calendar_of(fit.dataset.columns[time], distinct)
     if calendar is None:
