@@ -10,6 +10,7 @@ from reportgen.models.linear.model import fit_linear
 from reportgen.models.pooled.model import fit_with_gaps
 from reportgen.models.protocol import FittedModel
 from reportgen.models.rollout.model import fit_rollout
+from reportgen.models.units.refusals import check_response_varies
 from reportgen.spec.schema import Family
 from reportgen.spec.terms import Formula
 
@@ -25,7 +26,10 @@ def fit_table(table: Table) -> FittedModel:
     plan, spec = table.plan, table.plan.spec
     if plan.is_rollout:
         return fit_rollout(table.dataset, plan.formula, rollout_columns(plan))
-    return fit_model(table.dataset, plan.formula, plan.family, spec.study.unit or spec.model.cluster)
+    model = fit_model(table.dataset, plan.formula, plan.family, spec.study.unit or spec.model.cluster)
+    if spec.study.goal != "predict":
+        check_response_varies(table.dataset, plan.formula)
+    return model
 
 
 def fit_model(dataset: Dataset, formula: Formula, family: Family, unit: str | None = None) -> FittedModel:

@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 import reportgen
+from reportgen.analyses.forecast.scales import SeriesScale
 from tests.runs import support
 
 TIME = ["month", "season(month)"]
@@ -299,3 +300,9 @@ def test_the_datas_code_for_a_missing_value_is_no_plan(tmp_path):
     data = {"path": str(tmp_path / "data.csv"), "missing": [-1]}
     with pytest.raises(reportgen.InputError, match="no 'ads' for 2024-02-01"):
         build(None, ["ads", *TIME], 2, tmp_path / "plan.csv", data=data)
+
+
+def test_more_doubt_never_narrows_the_range_of_rare_events():
+    scale = SeriesScale(floor=0.0, size=1.0, is_sparse=True)
+    highs = scale.ranged(np.zeros(40), np.geomspace(0.01, 20, 40), 0.95, periods=4).high
+    assert np.all(np.diff(highs) >= 0) and highs[-1] > 5

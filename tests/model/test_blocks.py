@@ -46,7 +46,7 @@ def test_a_thread_passes_on_its_error_and_keeps_numpys_error_state():
 
 
 @pytest.mark.parametrize("budget", [0, 4_000, 1 << 20])
-def test_a_stored_column_slices_like_its_array_when_joined_and_when_spilled(monkeypatch, budget):
+def test_a_stored_column_slices_like_its_array_in_shared_chunks_and_when_spilled(monkeypatch, budget):
     monkeypatch.setattr(store, "MEMORY_BUDGET_BYTES", budget)
     monkeypatch.setattr(store, "_CHUNK_ROWS", 100)
     rng = np.random.default_rng(budget)

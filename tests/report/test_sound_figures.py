@@ -8,6 +8,8 @@ import pytest
 
 import reportgen
 from reportgen.analyses.validation.ranks import _auc_limits
+from reportgen.document.chart import Band, Points
+from reportgen.document.pictures.layers import _near_the_rows
 from reportgen.models.units.reml import estimate_ratio
 from tests.checks.studies import carried_over
 from tests.report.reading import saved
@@ -167,3 +169,44 @@ def test_random_intercepts_survive_columns_that_repeat_one_another():
     expected = estimate_ratio(rows[:, once].T @ rows[:, once], sums[:, once], np.full(10, 6.0), 58)
     found = estimate_ratio(rows.T @ rows, sums, np.full(10, 6.0), 58)
     assert found.value == pytest.approx(expected.value, abs=0.05)
+
+
+def test_a_response_that_only_repeats_its_random_unit_is_refused():
+    frame = table().assign(shop=np.arange(60) // 6, y=lambda t: 1.5 + t.shop**2)
+    with pytest.raises(reportgen.ModelError, match="'y' is the same in all the rows of each 'shop'"):
+        build(frame, model={"random": "shop"})
+
+
+def test_random_levels_guarded_by_a_sandwich_allow_for_uneven_spread():
+    frame = table(600).assign(shop=np.arange(600) // 20, y=lambda t: t.shop % 5 + t.noise * np.exp(t.x / 2))
+    (spread,) = (
+        one for one in build(frame, model={"random": "shop"}).findings if one.code == "uneven_spread"
+    )
+    assert spread.severity == "note" and "allow for it" in spread.text and "do not" not in spread.text
+
+
+def test_a_band_that_runs_away_leaves_the_rows_visible():
+    x = np.arange(3.0)
+    rows, band = (
+        Points(x, np.array([0.0, 4, 10]), "accent"),
+        Band(x, 0 * x, np.array([1e20, 6, 14]), "accent", None),
+    )
+    assert np.concatenate(_near_the_rows([rows, band])).max() == 30
+
+
+def test_a_ranking_with_no_order_speaks_of_none(tmp_path):
+    report = build(table().assign(y=lambda t: t.noise), **RANK)
+    assert "cannot be put in order" in report.headline
+    assert "his order" not in report.save(tmp_path / "report.md").read_text("utf-8")
+
+
+def test_a_few_events_do_not_show_that_cases_are_told_apart(tmp_path):
+    frame = table().assign(y=lambda t: ((t.x + t.noise / 2).rank() > 57) * 1)
+    text = build(frame, predictors=["x"]).save(tmp_path / "report.md").read_text("utf-8")
+    assert "that figure is rough" in text and "tells them apart" not in text
+
+
+def test_nobody_is_asked_to_look_up_scores_of_rows(tmp_path):
+    frame = table(800).assign(y=lambda t: t.x + t.noise + 15 * (t.index % 16 == 0))
+    text = build(frame).save(tmp_path / "report.md").read_text("utf-8")
+    assert "what those rows have in common" in text and "exclude:" not in text

@@ -11,6 +11,7 @@ from reportgen.spec.transforms import IDENTITY, LOG, SQRT, Transform
 
 _PLENTY = 5.0  # events in a quiet period; with fewer, the log of a count is too rough
 _HALF_AN_EVENT = 0.5
+_MOST_LOPSIDED = 0.05  # as a gamma distribution's shape
 
 
 class Bounded(Struct, frozen=True):
@@ -76,6 +77,8 @@ class SeriesScale(Struct, frozen=True):
         room = np.maximum(np.where(is_high, min(self.ceiling, 1.0) - estimate, estimate), 0.05 / size)
         spread = reach / special.ndtri((1 + confidence) / 2)
         variance = np.maximum(spread**2, room * (1 - room / self.ceiling) / size)
+        # Past this, a gamma of the same mean puts its spread in a tail that the limits never reach.
+        room = np.maximum(room, np.sqrt(_MOST_LOPSIDED * variance))
         near, far = (
             special.gammaincinv(room**2 / variance, (1 + side * confidence) / 2) * variance / room
             for side in (-1, 1)

@@ -17,8 +17,8 @@ class ExcessZerosExplanation(CautionExplanation[ExcessZeros]):
         )
 
     def consequence(self) -> str | None:
-        refit, amounts = self.finding.refit, self.voice.amounts
-        if refit is None or self.result.model.is_impossible(refit.after):
+        refit, amounts = self.quotable_refit, self.voice.amounts
+        if refit is None:
             return None
         return self.say(
             "finding.excess_zeros.both",

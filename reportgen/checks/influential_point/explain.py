@@ -29,7 +29,8 @@ class InfluentialPointExplanation(RowsWarning):
         if self.voice.plan.focus not in self.finding.variables:
             return None
         key = "caveat.influential_point" + ("" if self._moves == "size" else f".{self._moves}")
-        return self.say(key, few=self.voice.rows(self.evidence.count))
+        count = self.evidence.count
+        return self.say(key, few=self.say("single_row") if count == 1 else self.voice.rows(count))
 
 
 EXPLANATION = InfluentialPointExplanation

@@ -82,6 +82,11 @@ class SeparationExplanation(SeriousExplanation[Separated]):
         head = tuple(self.say(f"head.{key}") for key in ("term", "estimate", "range", "p_profile", "p_wald"))
         yield Grid(self.say("table.separation"), head, rows, note=self.say("table.separation.note"))
 
+    def next_step(self) -> str:
+        return (
+            self.say("next.separation.serious") if self.finding.severity == "serious" else super().next_step()
+        )
+
     def advice(self) -> Advice:
         return self.usual_advice()
 

@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar, cast
 
 from msgspec import Struct
 
-from reportgen.checks.engine.finding import Finding
+from reportgen.checks.engine.finding import Finding, Refit
 from reportgen.checks.engine.stakes import ErrorStake
 from reportgen.document.blocks import Block, Picture
 from reportgen.document.chart import Chart
@@ -76,6 +76,13 @@ class NoteExplanation(ABC, Generic[E]):
         """What the refit's two figures are the difference for."""
         return step_phrase(self.voice, self.result.focus)
 
+    @property
+    def quotable_refit(self) -> Refit | None:
+        """Unless one of its two figures is past any that the rows could give."""
+        refit = self.finding.refit
+        is_wild = refit and any(map(self.result.model.is_impossible, (refit.before, refit.after)))
+        return None if is_wild else refit
+
     def consequence(self) -> str | None:
         """What the refit does to the answer."""
         finding, refit, amounts = self.finding, self.finding.refit, self.voice.amounts
@@ -129,11 +136,9 @@ class CautionExplanation(NoteExplanation[E]):
 
     def before_and_after(self) -> Proof | None:
         """The proof of a finding that has only its refit to show."""
-        if self.finding.refit is None:
+        if (refit := self.quotable_refit) is None:
             return None
-        return Proof(
-            two_estimates(self.voice, self.finding.refit, self.remedy()), self.say("caption.differences")
-        )
+        return Proof(two_estimates(self.voice, refit, self.remedy()), self.say("caption.differences"))
 
     @abstractmethod
     def advice(self) -> Advice: ...

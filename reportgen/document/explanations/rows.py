@@ -10,6 +10,7 @@ from reportgen.document.sentences.row_names import row_names
 from reportgen.language.words import sentences
 
 _MOST_EXCLUSIONS = 15
+_MOST_SLIPS = 0.02  # of the rows
 
 
 class CountsRows(Protocol):
@@ -36,6 +37,8 @@ class RowsWarning(RowsNote, SeriousExplanation[CountsRows]):
         return self.say(f"headline.rows.{outcome.get(self.finding.consequence, 'size')}", few=few)
 
     def next_step(self) -> str:
+        if self._are_many:
+            return self.say("next.rows.many")
         key = "next.rows.serious" if self.finding.severity == "serious" else "next.rows"
         return self.say(key, self.evidence.count)
 
@@ -55,8 +58,15 @@ class RowsWarning(RowsNote, SeriousExplanation[CountsRows]):
         )
 
     def advice(self) -> Advice:
+        resistant = self.say("finding.rows.resistant") if self.quotable_refit else None
+        if self._are_many:
+            return Advice(sentences(resistant, self.say("next.rows.many")))
         lines = exclusion_lines(self.voice, self.result, self.finding.rows[:_MOST_EXCLUSIONS])
         if self.evidence.count > _MOST_EXCLUSIONS:
             lines += f"\n    # {self.say('advice.more_rows', self.evidence.count - _MOST_EXCLUSIONS)}"
-        resistant = self.say("finding.rows.resistant") if self.finding.refit else None
         return Advice(sentences(resistant, self.say("finding.rows.advice")), lines)
+
+    @property
+    def _are_many(self) -> bool:
+        """Too many to look up one by one, or to be slips."""
+        return self.evidence.count > max(_MOST_EXCLUSIONS, _MOST_SLIPS * self.result.model.n)

@@ -22,6 +22,7 @@ MOST_BARS = 10
 HALF_HEIGHT = 128.0
 _MOST_TAGS = 6
 _GRID = 48
+_FARTHEST = 2.0  # times the span of the rows
 
 
 def cloud(x: Array, y: Array, tone: Tone = "accent") -> Layer:
@@ -104,9 +105,19 @@ def response_chart(
     """The response against one numeric column."""
     x = quantity_axis(voice.words, voice.quantity(variable), extent(layers, "x"), ticks=5 if half else 8)
     y = quantity_axis(
-        voice.words, voice.response, extent(layers, "y"), grid=True, ticks=5 if half else int(height / 24)
+        voice.words, voice.response, _near_the_rows(layers), grid=True, ticks=5 if half else int(height / 24)
     )
     return Chart(x, y, tuple(layers), height, half)
+
+
+def _near_the_rows(layers: Sequence[Layer]) -> list[Array]:
+    """The heights to show. A curve or a band that runs far past the rows leaves the frame instead."""
+    drawn = extent([layer for layer in layers if not isinstance(layer, Line | Band)], "y")
+    seen = np.concatenate([*map(np.ravel, drawn), []])
+    seen = seen[np.isfinite(seen)]
+    if not (len(seen) and (reach := _FARTHEST * np.ptp(seen))):
+        return extent(layers, "y")
+    return [np.clip(values, seen.min() - reach, seen.max() + reach) for values in extent(layers, "y")]
 
 
 def residual_axis(voice: Voice, values: Array) -> Axis:

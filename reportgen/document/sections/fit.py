@@ -11,6 +11,7 @@ from reportgen.language.words import capitalised, sentences
 from reportgen.results.judgement import Rating
 from reportgen.results.result import Result
 
+_EVENTS_TO_GRADE = 10  # with fewer, an AUC is uncertain by two grades or more
 _AUC_GRADES = ((0.9, "excellent"), (0.8, "good"), (0.7, "fair"), (0.0, "poor"))  # Hosmer and Lemeshow's
 _LEVELS = ("high", "usual", "low")
 
@@ -74,7 +75,8 @@ def _of_events(voice: Voice, result: Result) -> Iterator[str]:
     if has_only_arms(voice, result):
         return
     if auc is not None:
-        yield say("fit.auc", share=voice.words.percent(auc), grade=say(f"fit.auc.{auc_grade(auc)}"))
+        grade = auc_grade(auc) if totals.rarer >= _EVENTS_TO_GRADE else "rough"
+        yield say("fit.auc", share=voice.words.percent(auc), grade=say(f"fit.auc.{grade}"))
     elif model.df_residual:
         share = voice.words.percent(max(1 - model.deviance / (totals.null_deviance or 1.0), 0))
         yield say(

@@ -60,8 +60,8 @@ def _warning(warning: CautionExplanation[Any], is_alerted: bool, is_pictured: bo
         yield Heading(name, finding.severity, voice.say(f"severity.{finding.severity}"))
     if not is_alerted:
         yield Paragraph(warning.text())
-    if finding.refit and not finding.stake and not (result.remedy and finding.amendment):
-        yield _both_results(voice, warning.compared(), warning.remedy(), finding.refit)
+    if (refit := warning.quotable_refit) and not finding.stake and not (result.remedy and finding.amendment):
+        yield _both_results(voice, warning.compared(), warning.remedy(), refit)
     if not is_pictured and (picture := warning.picture()):
         yield picture
     yield from warning.further_proof()

@@ -69,6 +69,18 @@ def check_random(rows: int, design: Design, products: Array, sums: Array, sizes:
         raise ModelError(message, key)
 
 
+def check_response_varies(dataset: Dataset, formula: Formula) -> None:
+    """Random levels would fit every row exactly, and so give each slope a range of no width."""
+    if (name := formula.random) and is_constant_within(dataset, formula.response.variable, name):
+        message = Message(
+            "'{response}' is the same in all the rows of each '{name}', so further rows of one add nothing. "
+            "Remove `random`, and name '{name}' under `study.unit` or give each a single row.",
+            response=formula.response.variable,
+            name=name,
+        )
+        raise ModelError(message, ("model", "random"))
+
+
 def absorbed_response(name: str, within: Sequence[str]) -> ModelError:
     message = Message(
         "'{name}' follows from {units} alone, so comparing within units has nothing to explain. "
