@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from msgspec import Struct
@@ -14,7 +15,7 @@ from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.design.matrix import Design
 from reportgen.inference.covariance.estimators import CovarianceType
-from reportgen.inference.covariance.matrix import Covariance, Uncertainty, widest
+from reportgen.inference.covariance.matrix import Covariance, Uncertainty, summed, widest
 from reportgen.inference.covariance.registry import covariances_of
 from reportgen.inference.estimates import MOST_DF, Contrast, Estimate, FTest
 from reportgen.inference.residuals.scatter import Scatter, textbook_scatter
@@ -216,10 +217,11 @@ class Inference(Struct, frozen=True, eq=False, dict=True):
         return FTest(f, df, float(special.fdtrc(df, min(self.df, MOST_DF), f)))
 
     def _uncertainty(self, directions: Array) -> Uncertainty:
-        found = widest(
-            [one.uncertainty(directions, self.confidence) for one in self.covariances], self.confidence
-        )
+        rivals = [one.uncertainty(directions, self.confidence) for one in self.covariances]
         classical = np.linalg.norm(directions, axis=1) * math.sqrt(self.model.dispersion)
+        if crossed := list(compress(rivals, (member.is_crossed for member in self.covariance_type.members))):
+            rivals.append(summed(crossed, classical))
+        found = widest(rivals, self.confidence)
         # Separated rows leave hardly any residual, so a sandwich may not narrow their ranges.
         least = 1.0 if self.model.events and self.model.events.separation else _VANISHED
         has_vanished = found.std_errors < least * classical

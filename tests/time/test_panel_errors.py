@@ -66,3 +66,13 @@ def test_what_centring_takes_from_a_short_series_is_put_back(rho, length):
     left = centring @ rho ** np.abs(np.subtract.outer(*[np.arange(length)] * 2)) @ centring
     shown = left.diagonal(1).mean() / left.diagonal().mean()
     assert _before_centring(shown, length) == pytest.approx(rho, abs=1e-3)
+
+
+def test_two_groups_coded_as_numbers_get_the_ranges_of_named_ones():
+    frame = panel(2, units=2, periods=30)
+    spec = {"response": "y", "predictors": ["store"], "time": "year"}
+    named, coded = (
+        reportgen.build(spec, data=one).model.coefficients[1]
+        for one in (frame, frame.with_columns(store=(pl.col("store") == "s1").cast(int)))
+    )
+    assert coded.ci_high == pytest.approx(named.ci_high)

@@ -50,9 +50,7 @@ def imputed_refit(context: CheckContext, recovered: Dataset) -> Refit | None:
         return None  # a remedy has changed its type, in the rows used alone
     rows = settled(replace(table, dataset=_joined(table, recovered))).dataset
     covariance_type, unit = before.covariance_type, plan.spec.study.unit or plan.spec.model.cluster
-    for name in filter(
-        None, (name for one in covariance_type.members for name in (one.cluster, one.time, one.along))
-    ):
+    for name in covariance_type.columns:
         if name not in rows.columns or rows.has_gaps(name):
             return None  # those rows cannot be grouped as the rest are
     try:

@@ -65,8 +65,10 @@ def detect(context: CheckContext) -> Detection | None:
     is_serious = (
         judged and number.variable == context.plan.focus and _signs_differ(judged, context.contrast, group)
     )
-    severity: Severity = "serious" if is_serious else "caution"
-    amendment = Amendment(terms=((number, group),)) if refit else None
+    # Units are expected to differ. Their common slope is the answer, and its range allows for them.
+    are_units = group.variable in context.estimation.inference.covariance_type.clusters
+    severity: Severity = "serious" if is_serious else "note" if are_units else "caution"
+    amendment = Amendment(terms=((number, group),)) if refit and severity != "note" else None
     finding = Finding(UnequalSlopes(*names), severity, (), names, refit, consequence_of(refit), amendment)
     return Detection(finding, addition.gain, lambda: wide)
 

@@ -15,6 +15,7 @@ from reportgen.document.blocks import Block, Code, Grid, Paragraph
 from reportgen.document.explanations.analysis import presentations, shows_rival_rankings
 from reportgen.document.explanations.finding import explain_all
 from reportgen.document.sections.warnings import shows_diagnostics
+from reportgen.inference.covariance.estimators import CovarianceType
 from reportgen.inference.estimates import FTest
 from reportgen.inference.inflation import Inflation
 from reportgen.language.voice import Voice
@@ -155,14 +156,19 @@ def _covariance_sentence(voice: Voice, result: Result) -> str:
     )
 
 
+def _member_name(voice: Voice, member: CovarianceType) -> str:
+    columns = {"other": member.cluster or member.along, "outer": member.nested_in}
+    variant = ".along" if member.along else ".nested" if member.nested_in else ""
+    labels = {key: voice.label(name) for key, name in columns.items() if name}
+    return voice.say(f"errors.auto.{member.kind}{variant}", None, **labels)
+
+
 def _automatic_sentence(voice: Voice, result: Result) -> str:
     members = result.model.covariance_type.members
-    kinds = [
-        voice.say("errors.auto.hac.along", other=voice.label(one.along))
-        if one.along
-        else voice.say(f"errors.auto.{one.kind}", other=voice.label(one.cluster) if one.cluster else "")
-        for one in members
-    ]
+    kinds = [_member_name(voice, one) for one in members]
+    if crossed := [kind for kind, one in zip(kinds, members, strict=True) if one.is_crossed]:
+        both = voice.say("errors.auto.crossed", first=crossed[0], second=crossed[-1])
+        kinds = [both, *(kind for kind in kinds if kind not in crossed)]
     degrees = [round(min(row.estimate.df, result.model.df_residual)) for row in result.coefficients]
     low, high = map(voice.words.integer, (min(degrees), max(degrees)))
     return sentences(

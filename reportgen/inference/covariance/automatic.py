@@ -1,18 +1,21 @@
 """`standard_errors: auto`: classical while that is sound, and otherwise the widest of the forms that fit."""
 
 from collections.abc import Collection, Sequence
+from itertools import combinations
 
 import numpy as np
 from msgspec.structs import replace
 
 from reportgen.inference.covariance.estimators import CovarianceType
+from reportgen.inference.covariance.units import unit_covariance
 from reportgen.inference.inference import Inference, infer
 from reportgen.inference.residuals.dependence import Dependence, SerialCorrelation
 from reportgen.inference.residuals.grouping import UnitCorrelation, coefficient_directions
 from reportgen.inference.residuals.spread import Spread, standardised_residuals
-from reportgen.inference.residuals.structure import focus_coefficient
+from reportgen.inference.residuals.structure import ASSIGNED, focus_coefficient
 from reportgen.models.least_squares import LeastSquares
 from reportgen.models.protocol import FittedModel
+from reportgen.models.units.refusals import is_constant_within
 from reportgen.spec.plan import Plan
 
 # Turning robust for nothing costs a little width, and failing to costs coverage. So these bars are
@@ -56,6 +59,9 @@ def choose_covariance(
     # Random levels leave a part of each unit's run in its errors, and a few clusters make little of that.
     is_thin = fit.absorbed and fit.absorbed.ratio and fit.absorbed.counts[0] < _MANY_UNITS
     dependent += _along_units(fit, dependence, () if is_thin else [member.cluster for member in dependent])
+    dependent = _with_crossings(fit, dependence, dependent)
+    dependent += _of_categories(fit, plan, dependence, [member.cluster for member in dependent])
+    dependent += _of_nested(dependence)
     if plan.formula.is_survey:
         is_robust = True
     elif model.events:
@@ -113,15 +119,47 @@ def _along_units(
     fit: LeastSquares, dependence: Dependence, clustered: Collection[str | None]
 ) -> list[CovarianceType]:
     """For errors that run on in units which are not clustered on: a category of the model, or a handful."""
+    if any(one.unit in clustered for one in dependence.in_units):
+        return []
     running = [
         one
         for one in dependence.in_units
-        if one.unit in fit.formula.variables
-        and one.unit not in clustered
-        and _follows(one, _HINT_P if one.pairs < _FEW_PAIRS else DEPENDENCE_P)
+        if _follows(one, _HINT_P if one.pairs < _FEW_PAIRS else DEPENDENCE_P)
     ]
     plainest = sorted(running, key=lambda one: one.p_value)[:1]
     return [CovarianceType("hac", True, time=one.time, along=one.unit) for one in plainest]
+
+
+def _of_categories(
+    fit: LeastSquares, plan: Plan, dependence: Dependence, clustered: Collection[str | None]
+) -> list[CovarianceType]:
+    """As under `within`, for units that are a category, if the focus's slope seems to vary among them."""
+    arms = len(fit.design.categories.get(plan.focus, "ab"))
+    directions = coefficient_directions(fit)[[focus_coefficient(fit, plan.focus)]]
+    for name in dependence.structure.own_units:
+        if name in (*clustered, dependence.time) or fit.n <= arms * len(fit.design.categories[name]):
+            continue
+        if unit_covariance(fit, name).is_inflated(directions, _HINT_P)[0]:
+            return [CovarianceType("cluster", True, cluster=name, is_declared=True)]
+    return []
+
+
+def _of_nested(dependence: Dependence) -> list[CovarianceType]:
+    if not (nested := dependence.structure.nested):
+        return []
+    return [CovarianceType("cluster", True, cluster=nested[0], nested_in=nested[1], are_units=False)]
+
+
+def _with_crossings(
+    fit: LeastSquares, dependence: Dependence, members: Sequence[CovarianceType]
+) -> list[CovarianceType]:
+    """Firms and years each add to a variance. Of classes and their schools, the wider holds the other."""
+    has_shocks = _periods_agree(dependence, _RIVAL_P)
+    columns = [one.cluster or (one.time if has_shocks and not one.along else None) for one in members]
+    for pair in combinations(filter(None, columns), 2):
+        if not any(is_constant_within(fit.dataset, *names) for names in (pair, pair[::-1])):
+            return [replace(one, is_crossed=name in pair) for one, name in zip(members, columns, strict=True)]
+    return list(members)
 
 
 def _units_to_heed(dependence: Dependence) -> list[str]:
@@ -161,6 +199,11 @@ def _dependent_types(
     if carries_over:
         time = dependence.serial.time if dependence.serial else dependence.time
         types.append(CovarianceType("hac", True, lags=plan.spec.model.lags, time=time))
+    elif (periods := dependence.periods) and periods.column not in (one.cluster for one in types):
+        # They are too few for Newey–West errors. A focus that goes by whole periods needs only a hint.
+        is_assigned = periods.focus.between >= ASSIGNED
+        if _periods_agree(dependence, _HINT_P if is_assigned else DEPENDENCE_P):
+            types.append(CovarianceType("cluster", True, cluster=periods.column, are_units=is_assigned))
     return types
 
 
@@ -179,9 +222,14 @@ def _carries_over(dependence: Dependence, clustered_on: str | None) -> bool:
     bar, least_periods = (_RIVAL_P, _RIVAL_PERIODS) if clustered_on else (DEPENDENCE_P, _LEAST_PERIODS)
     if periods and periods.units < least_periods:
         return False
-    if periods and periods.p_value < bar and periods.design_effect >= PLAIN_DESIGN_EFFECT:
+    if _periods_agree(dependence, bar):
         return True
     return not (clustered_on and serial and serial.unit == clustered_on) and _follows(serial, bar)
+
+
+def _periods_agree(dependence: Dependence, bar: float) -> bool:
+    periods = dependence.periods
+    return periods is not None and periods.p_value < bar and periods.design_effect >= PLAIN_DESIGN_EFFECT
 
 
 def _follows(serial: SerialCorrelation | None, bar: float) -> bool:

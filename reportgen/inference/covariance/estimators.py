@@ -1,6 +1,7 @@
 """The covariance of the coefficients: classical, HC3, Newey–West or clustered."""
 
 from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 from msgspec import Struct
@@ -24,6 +25,7 @@ from reportgen.inference.residuals.periods import (
 from reportgen.messages import Message
 from reportgen.models.least_squares import FULL_LEVERAGE, LeastSquares
 from reportgen.models.protocol import FittedModel
+from reportgen.models.units.index import NESTED, numbered_across
 from reportgen.models.units.reml import VarianceRatio
 from reportgen.spec.schema import ErrorKind
 
@@ -47,8 +49,10 @@ class CovarianceType(Struct, frozen=True):
     time: str | None = None  # rows that share a time count as one period
     along: str | None = None  # with a time: the column of units, each of which is then a series of its own
     cluster: str | None = None
+    nested_in: str | None = None  # the column within which the cluster's codes start afresh
     is_declared: bool = False  # the cluster is the spec's `study.unit`, or is heeded as if it were
     are_units: bool = True  # false for a column that only makes some coefficient's range too narrow
+    is_crossed: bool = False  # its units cut across those of another member, so what they add is summed
     rivals: tuple["CovarianceType", ...] = ()  # each figure takes the widest of the ranges
 
     @property
@@ -58,6 +62,12 @@ class CovarianceType(Struct, frozen=True):
     @property
     def clusters(self) -> tuple[str, ...]:
         return tuple(member.cluster for member in self.members if member.cluster)
+
+    @property
+    def columns(self) -> set[str]:
+        """All that its members need."""
+        needed = ((one.cluster, one.nested_in, one.time, one.along) for one in self.members)
+        return set(filter(None, chain.from_iterable(needed)))
 
     @property
     def is_robust(self) -> bool:
@@ -147,6 +157,9 @@ def estimate_covariance(model: FittedModel, covariance_type: CovarianceType) -> 
             return _newey_west(in_time_order(fit, covariance_type.time), covariance_type)
         case "cluster":
             assert cluster is not None
+            if covariance_type.nested_in:
+                fit = replace(fit, dataset=numbered_across(fit.dataset, cluster, covariance_type.nested_in))
+                return replace(unit_covariance(fit, NESTED, are_units=False), column=cluster)
             if covariance_type.automatic:
                 return unit_covariance(fit, cluster, covariance_type.is_declared, covariance_type.are_units)
             return _cr1(fit, cluster)
@@ -203,19 +216,22 @@ def _newey_west(fit: LeastSquares, covariance_type: CovarianceType) -> Covarianc
     if not covariance_type.automatic:
         scores = (on_calendar(run.scores, run.steps, lags) for run in runs)
         return Covariance(bartlett_sum(scores, lags, fit.k) * fit.n / fit.df_residual, df)
-    found = measure_persistence(fit, covariance_type.time)
+    found = measure_persistence(fit, covariance_type.time, covariance_type.along in fit.formula.variables)
     meat = bartlett_sum(prewhiten(runs, found.unbiased, fit.k, lags), lags, fit.k)
-    # The variance of the estimate's logarithm: from the Bartlett sum, and from not knowing ρ.
-    rho, smooth = found.unbiased, found.predictors
-    sensitivity = 2 * smooth / (1 - (rho * smooth) ** 2) + 2 * rho / (1 - rho**2)
-    variance = (4 * (lags + 1) / 3 + sensitivity**2 * (1 - rho**2)) / periods
-    sandwich = Covariance(meat * fit.n / fit.df_residual, _whole_df(2 / variance, df))
-    # A sandwich cannot see the error in a unit's own level, however many units there are.
-    if sandwich.df >= _SURE_SERIES_DF and not covariance_type.along:
+
+    def degrees(rho: float) -> float:
+        """By the variance of the estimate's logarithm: from the Bartlett sum, and from not knowing ρ."""
+        smooth = found.predictors
+        sensitivity = 2 * smooth / (1 - (rho * smooth) ** 2) + 2 * rho / (1 - rho**2)
+        return _whole_df(2 * periods / (4 * (lags + 1) / 3 + sensitivity**2 * (1 - rho**2)), df)
+
+    sandwich = Covariance(meat * fit.n / fit.df_residual, degrees(found.unbiased))
+    # However long the series, a sandwich sees neither the error in a unit's own level nor past its lags.
+    if sandwich.df >= _SURE_SERIES_DF and not (covariance_type.along or found.lasting):
         return sandwich
     # The model of the errors leaves only ρ in doubt, which is about half of the sandwich's.
     modelled = Covariance(
-        autoregressive_covariance(fit, covariance_type.time, found), min(2 * sandwich.df, df)
+        autoregressive_covariance(fit, covariance_type.time, found), min(2 * degrees(found.slowest), df)
     )
     return SeriesCovariance(sandwich.matrix, sandwich.df, modelled, fit.residual_sd**2)
 

@@ -67,6 +67,15 @@ def widest(rivals: Sequence[Uncertainty], confidence: float) -> Uncertainty:
     return Uncertainty(errors[chosen, figures], df[chosen, figures])
 
 
+def summed(parts: Sequence[Uncertainty], independent: Array) -> Uncertainty:
+    """Where each adds to the error of independent rows: all that they add, with Satterthwaite's df."""
+    errors, df = np.array(parts).swapaxes(0, 1)
+    variances = np.sum(errors**2 - independent**2, axis=0) + independent**2
+    do_add, doubt = np.all(errors > independent, axis=0), np.sum(errors**4 / df, axis=0)
+    degrees = np.divide(variances**2, doubt, out=df.max(axis=0), where=do_add & (doubt > 0))
+    return Uncertainty(np.sqrt(np.where(do_add, variances, 0.0)), np.maximum(degrees, df.min(axis=0)))
+
+
 def unit_length(directions: Array) -> tuple[Array, Array]:
     """The directions scaled to length 1, and their lengths."""
     lengths = np.linalg.norm(directions, axis=1)

@@ -141,12 +141,12 @@ class UnitCovariance(Covariance, frozen=True, eq=False, dict=True):
         directions, lengths = unit_length(directions)
         variances, (variance, modelled_df) = self.variances(directions), self.effects.of_each(directions)
         df, seen = self._carrying(directions)
-        has_sandwich, whole = (seen >= _LEAST_SEEN) & (df >= FEW_UNITS_DF), self._whole_variance
+        has_sandwich, whole = _has_sandwich(df, seen), self._whole_variance
         is_exposed = variance >= LEAST_DESIGN_EFFECT * whole
         applies = has_sandwich & (is_exposed | self.is_declared)
         if self.are_units and not self.is_declared:
             doubtful = has_sandwich & ~applies
-            applies[doubtful] = self._is_inflated(variances[doubtful], df[doubtful])
+            applies[doubtful] = self._exceeds(variances[doubtful], df[doubtful], _CHANCE)
         nothing = np.array([[0.0], [self.df]])
         is_modelled = self.is_declared | (is_exposed & ~has_sandwich)
         modelled = np.where(is_modelled, [np.sqrt(variance), modelled_df], nothing)
@@ -217,11 +217,14 @@ class UnitCovariance(Covariance, frozen=True, eq=False, dict=True):
         )
         return max([1.0, *ratios])
 
-    def _is_inflated(self, variances: Array, df: Array) -> Array:
+    def is_inflated(self, directions: Array, chance: float) -> Array:
         """Slopes that differ by unit, and errors that carry over within one, show in the sandwich alone."""
-        return np.asarray(
-            variances * df > (self.effects.between + self.effects.within) * special.chdtri(df, _CHANCE)
-        )
+        df, seen = self._carrying(directions)
+        return np.asarray(_has_sandwich(df, seen) & self._exceeds(self.variances(directions), df, chance))
+
+    def _exceeds(self, variances: Array, df: Array, chance: float) -> Array:
+        independent = self.effects.between + self.effects.within
+        return np.asarray(variances * df > independent * special.chdtri(df, chance))
 
     def _permuted(self, support: Support, direction: Array, confidence: float) -> float | None:
         """How many standard errors the figure reaches when other units stand in for those that carry it."""
@@ -229,6 +232,10 @@ class UnitCovariance(Covariance, frozen=True, eq=False, dict=True):
             return None
         others = np.delete(self.deviates, support.carriers)
         return permuted_reach(others, self.loadings[support.carriers] @ direction, confidence)
+
+
+def _has_sandwich(df: Array, seen: Array) -> Array:
+    return np.asarray((seen >= _LEAST_SEEN) & (df >= FEW_UNITS_DF))
 
 
 def can_permute(others: int, carriers: int, confidence: float) -> bool:

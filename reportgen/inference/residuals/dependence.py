@@ -10,10 +10,10 @@ from scipy import special
 from reportgen.data.prepare.calendar import Calendar, calendar_of
 from reportgen.data.store import Array
 from reportgen.inference.residuals.grouping import UnitCorrelation, measure_unit_correlations
+from reportgen.inference.residuals.layouts import LEAST_UNITS, ONE_ROW_A_PERIOD
 from reportgen.inference.residuals.periods import count_periods, in_time_order, measure_persistence
 from reportgen.inference.residuals.structure import (
     LEAST_PERIODS,
-    LEAST_UNITS,
     Structure,
     exposed_by,
     focus_coefficient,
@@ -26,7 +26,6 @@ from reportgen.spec.plan import Plan
 FILE_ORDER_LAG_ONE, FILE_ORDER_P = 0.3, 1e-4  # a file's order may mean nothing, so the run must be plain
 
 _LEAST_ROWS_EACH = 1.3  # rounded measurements repeat now and then
-_ONE_ROW_A_PERIOD = 0.9  # the share of a unit's rows that are each at a time of their own
 _SORTED = 0.75  # of a variable's changes from row to row going one way
 _FRESH_START = 0.15  # of its range
 _ROWS_INSPECTED = 20_000
@@ -78,7 +77,7 @@ def measure_dependence(fit: LeastSquares, plan: Plan, structure: Structure) -> D
     if not fit.ss_residual:
         return Dependence(structure)
     time = structure.time
-    ordered = in_time_order(fit, time, structure.suspects)
+    ordered = in_time_order(fit, time, [*structure.suspects, *structure.followed])
     has_ties = count_periods(ordered, time) < fit.n
     measured = _measure_columns(ordered, plan, structure, time if has_ties else None)
     groupings, exposing, unit_like = [], set(), set()
@@ -126,7 +125,8 @@ def _measure_columns(
 ) -> dict[str, UnitCorrelation]:
     focus, names = focus_coefficient(fit, plan.focus), fit.design.names
     # With tied times, a category of the model may be the unit that is followed over time.
-    watched = {name: [focus] for name in ([*fit.design.categories, tied_time] if tied_time else [])}
+    series = [*fit.design.categories, *structure.followed, tied_time] if tied_time else []
+    watched = {name: [focus] for name in series}
     if tied_time and tied_time in fit.formula.predictors:
         watched[tied_time].append(focus_coefficient(fit, tied_time))
     for name, suspect in structure.suspects.items():
@@ -154,7 +154,7 @@ def _serial(fit: LeastSquares, time: str, in_units: Sequence[SerialCorrelation])
 
 def _in_units(fit: LeastSquares, time: str, found: Iterable[UnitCorrelation]) -> Iterator[SerialCorrelation]:
     for unit in found:
-        if unit.pairs >= max(_ONE_ROW_A_PERIOD * (fit.n - unit.units), LEAST_PERIODS):
+        if unit.pairs >= max(ONE_ROW_A_PERIOD * (fit.n - unit.units), LEAST_PERIODS):
             p_value = _p_value(unit.lag_one, unit.pairs)
             yield SerialCorrelation(
                 time, unit.lag_one, unit.lag_one, p_value, unit.pairs, 1.0, unit=unit.column

@@ -17,6 +17,8 @@ PLACE = "\0place"
 
 _NEGLIGIBLE = 1e-12
 _BETWEEN_UNITS = 1 << 24  # periods; no error lasts so long
+_FURTHER = np.arange(2, 6)  # lags
+_PLAIN_Z, _SLOWEST = 1.3, 0.98
 _LONGEST_BIASED = 1000  # periods; a longer series' mean takes out next to nothing
 
 
@@ -38,6 +40,11 @@ class Persistence(Struct, frozen=True):
     share: float  # of the errors' variance that lies between periods
     predictors: float  # the highest lag-one correlation among the predictors
     gaps: int = 0  # periods that follow none, because the one before has no row
+    lasting: float | None = None  # ρ of the errors' slow part, where noise on top hides how slow it is
+
+    @property
+    def slowest(self) -> float:
+        return max(self.lasting or -1.0, self.unbiased)
 
 
 def in_time_order(fit: LeastSquares, time: str | None, keeping: Iterable[str] = ()) -> LeastSquares:
@@ -95,18 +102,21 @@ def _period_sums(fit: LeastSquares, time: str | None) -> Iterator[Array]:
     yield open_sum
 
 
-def measure_persistence(fit: LeastSquares, time: str | None) -> Persistence:
+def measure_persistence(fit: LeastSquares, time: str | None, are_centred: bool = False) -> Persistence:
+    """`are_centred` is for a fit that goes `unit_by_unit`, and gives each a level of its own."""
     count, last = 0, np.zeros(1 + fit.k)
     squares, products = np.zeros(1 + fit.k), np.zeros(1 + fit.k)
     fit = in_time_order(fit, time)
-    gaps, across, units = 0, 0.0, 1
+    gaps, across, units, further, recent = 0, 0.0, 1, 0.0, np.zeros(_FURTHER[-1])
     for periods in scan_periods(fit, time):
         series = np.column_stack([periods.errors, periods.basis])
         squares += np.einsum("ij,ij->j", series, series)
         products += np.einsum("ij,ij->j", series[1:], series[:-1]) + last * series[0]
+        recent = np.append(recent[-_FURTHER[-1] :], periods.errors)
+        further += sum(float(periods.errors @ recent[_FURTHER[-1] - lag : -lag]) for lag in _FURTHER)
         here = np.flatnonzero(periods.steps > 1)
         across += float(periods.errors[here] @ np.append(last[0], periods.errors)[here])
-        units += int(np.count_nonzero(periods.steps >= _BETWEEN_UNITS)) * (time == PLACE)
+        units += int(np.count_nonzero(periods.steps >= _BETWEEN_UNITS)) * are_centred
         count, last, gaps = count + len(series), series[-1], gaps + len(here)
     # Errors on either side of a gap are no neighbours, so the other pairs stand in for them.
     products[0] = (products[0] - across) * (count - 1) / max(count - 1 - gaps, 1)
@@ -123,7 +133,21 @@ def measure_persistence(fit: LeastSquares, time: str | None) -> Persistence:
     unbiased = lag_one + (smooth_columns * (1 + lag_one) + 2 * lag_one) / count
     bound = max(1 - 2 / count, 0.0)
     unbiased = _before_centring(unbiased, length) if units > 1 else min(max(unbiased, -bound), bound)
-    return Persistence(count, lag_one, unbiased, share, min(float(slopes.max(initial=0.0)), 1.0), gaps)
+    later = further / len(_FURTHER) / float(squares[0]) + unbiased - lag_one
+    lasting = _slow_part(unbiased, later, count) if units == 1 else None
+    smoothest = min(float(slopes.max(initial=0.0)), 1.0)
+    return Persistence(count, lag_one, unbiased, share, smoothest, gaps, lasting)
+
+
+def _slow_part(first: float, later: float, count: int) -> float | None:
+    """Its ρ, if the mean correlation at the further lags is plainly more than that at the first implies."""
+    if (
+        first <= 0
+        or later - np.mean(first**_FURTHER) < _PLAIN_Z * (1 + first) / (len(_FURTHER) * count) ** 0.5
+    ):
+        return None
+    rho = np.linspace(0, min(1 - 2 / count, _SLOWEST), 100)
+    return float(np.interp(later / first, np.mean(rho[:, None] ** (_FURTHER - 1), axis=1), rho))
 
 
 def _before_centring(lag_one: float, length: float) -> float:
@@ -185,11 +209,12 @@ def prewhiten(runs: Iterable[PeriodSums], carry_over: float, width: int, lags: i
 
 
 def autoregressive_covariance(fit: LeastSquares, time: str | None, found: Persistence) -> Array:
-    """Of the coefficients in the orthonormal basis, were the periods' mean errors an AR(1) series."""
+    """Of the coefficients in the orthonormal basis, were the periods' mean errors AR(1), plus any noise."""
     rho, total, filtered = found.unbiased, np.zeros((fit.k, fit.k)), np.zeros((1, fit.k))
+    slow_share = min(rho / found.lasting, 1.0) if found.lasting else 1.0
     for periods in scan_periods(fit, time):
-        filtered = _accumulate(np.concatenate([filtered[-1:], periods.basis]), rho, periods.steps)
-        total += periods.basis.T @ (2 * filtered[1:] - periods.basis)
+        filtered = _accumulate(np.concatenate([filtered[-1:], periods.basis]), found.slowest, periods.steps)
+        total += periods.basis.T @ (periods.basis + 2 * slow_share * (filtered[1:] - periods.basis))
     # By way of the shocks, since a fit takes much of a slow series' own variance out.
     shocks = found.share * fit.residual_sd**2 * (1 + rho**2 - 2 * rho * found.lag_one)
     covariance: Array = (total + total.T) / 2 * shocks / (1 - rho**2)

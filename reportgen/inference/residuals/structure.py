@@ -1,12 +1,16 @@
 """Which columns may be a table's time and its units, whether or not the spec names them."""
 
 from collections.abc import Mapping
-from typing import Literal
 
 import numpy as np
 from msgspec import Struct
 
-from reportgen.data.column_names import is_kind_name, is_verdict_name, mentions_time
+from reportgen.data.column_names import (
+    is_block_name,
+    is_kind_name,
+    is_verdict_name,
+    mentions_time,
+)
 from reportgen.data.dataset import Dataset
 from reportgen.data.store import Array
 from reportgen.design.roles import ColumnRole, is_timeline, repeats
@@ -17,14 +21,19 @@ from reportgen.inference.residuals.grouping import (
     UnitTally,
     coefficient_directions,
 )
+from reportgen.inference.residuals.layouts import (
+    LEAST_UNITS,
+    Standing,
+    are_assigned,
+    followed_over_time,
+    nested_units,
+    units_among_categories,
+)
 from reportgen.models.least_squares import LeastSquares
 from reportgen.spec.plan import Plan
 
-# How surely a column names units: by the spec, by its name, by its layout, or not at all.
-Standing = Literal["declared", "named", "group", "other"]
-
 LEAST_PERIODS = 6
-LEAST_UNITS: Mapping[Standing, int] = {"declared": 2, "named": 4, "group": 8, "other": 8}
+ASSIGNED = 0.9  # a predictor with this share between the units is given to them whole
 
 _ROWS_INSPECTED = 20_000
 _IN_ORDER = 0.75  # of the steps between rows; a panel steps back once for each unit
@@ -36,7 +45,6 @@ _LEAST_PAIRS = 100  # of a sample's rows that share a value, for it to speak for
 _PREDICTOR_AGREEMENT, _PREDICTOR_P = 0.3, 0.005
 _FAINT_P = 0.002  # for both sides, where faint agreement adds up over large units
 _ERRORS_P, _HINT_P = 0.01, 0.05
-_ASSIGNED = 0.9  # a predictor with this share between the units is given to them whole
 _SMOOTH = 0.5
 _CURVE = 0.75  # as smooth as a power of the column
 _ECHO = 0.95  # of the response's variation
@@ -58,9 +66,10 @@ class Structure(Struct, frozen=True):
     suspects: Mapping[str, Suspect] = {}  # the columns that may name units
     tried: int = 1  # how many columns were looked at
     has_unused_dates: bool = False  # there is a date or a year, but it does not order the rows
-    partial_time: str | None = (
-        None  # in place of `time`: one that a few rows lack, which only orders the errors
-    )
+    partial_time: str | None = None  # in place of `time`: one that a few rows lack, for ordering errors
+    own_units: tuple[str, ...] = ()  # the model's categories that name units or blocks, the finest first
+    followed: tuple[str, ...] = ()  # the columns whose values each have about one row a period
+    nested: tuple[str, str] | None = None  # units given the focus, and what they are numbered within
 
 
 def find_structure(
@@ -75,6 +84,21 @@ def find_structure(
     found = [] if spec.time or plan.repeats_rows else _find_times(dataset, candidates)
     time = spec.time or next((name for name in found if not _share_missing(dataset, name)), None)
     partial = None if time else next((n for n in found if _share_missing(dataset, n) <= _MOST_GAPS), None)
+    standings = _standings(fit, sample, plan, roles, time)
+    suspects, tried = _screen(fit, sample, plan.focus, standings) if fit.ss_residual else ({}, 1)
+    has_unused_dates = not time and any(is_timeline(dataset, name) for name in candidates)
+    series = [*fit.formula.predictors, *(name for name, role in roles.items() if role in ("unit", "group"))]
+    followed = followed_over_time(dataset, series, time) if time else ()
+    own_units = units_among_categories(fit, plan)
+    inner = [name for name, role in roles.items() if role == "unit" or is_block_name(name)]
+    nested = nested_units(sample.dataset, plan.focus, inner, [*fit.formula.units, *own_units, *inner])
+    return Structure(time, suspects, tried, has_unused_dates, partial, own_units, followed, nested)
+
+
+def _standings(
+    fit: LeastSquares, sample: LeastSquares, plan: Plan, roles: Mapping[str, ColumnRole], time: str | None
+) -> dict[str, Standing]:
+    spec = plan.spec
     standings: dict[str, Standing] = dict.fromkeys(
         filter(None, [spec.study.unit, spec.model.cluster, *(n for n in fit.formula.units if n != time)]),
         "declared",
@@ -89,9 +113,13 @@ def find_structure(
             standings.setdefault(name, "group" if _names_kinds(sample.dataset, name) else "named")
         elif role in ("group", "calendar", "measure") and not is_verdict_name(name):
             standings.setdefault(name, "group" if role == "group" else "other")
-    suspects, tried = _screen(fit, sample, plan.focus, standings) if fit.ss_residual else ({}, 1)
-    has_unused_dates = not time and any(is_timeline(dataset, name) for name in candidates)
-    return Structure(time, suspects, tried, has_unused_dates, partial)
+    for name, standing in standings.items():
+        is_period = name not in roles or roles[name] == "calendar"
+        if (standing == "group" or (standing == "other" and is_period)) and are_assigned(
+            sample.dataset, plan.focus, name, is_period
+        ):
+            standings[name] = "assigned"
+    return standings
 
 
 def _names_kinds(dataset: Dataset, name: str) -> bool:
@@ -194,7 +222,7 @@ def exposed_by(dataset: Dataset, found: UnitCorrelation, standing: Standing) -> 
     def is_exposed(one: Exposure) -> bool:
         is_plain = one.agreement >= _PREDICTOR_AGREEMENT and one.p_value < _PREDICTOR_P
         # A predictor that is given to whole units shows that they are units. Otherwise the errors must.
-        is_plain = is_plain and (one.between >= _ASSIGNED or found.p_value < _HINT_P)
+        is_plain = is_plain and (one.between >= ASSIGNED or found.p_value < _HINT_P)
         adds_up = max(one.p_value, found.p_value) < _FAINT_P
         return one.design_effect >= LEAST_DESIGN_EFFECT and (is_plain or adds_up)
 
@@ -202,7 +230,7 @@ def exposed_by(dataset: Dataset, found: UnitCorrelation, standing: Standing) -> 
         """A quantity that the predictor follows is a rival cause, and a band of the response an echo."""
         if standing in ("declared", "named"):
             return _is_lopsided(found, standing) and one.agreement < _PREDICTOR_AGREEMENT
-        is_assigned = one.between >= _ASSIGNED
+        is_assigned = one.between >= ASSIGNED
         follows = is_number and (one.trend > _SMOOTH or (is_assigned and one.smoothness > _CURVE))
         is_quantity = follows and (found.smoothness > _SMOOTH or (standing == "other" and not is_assigned))
         # Rows with the same count of visits share whatever follows it, so only their errors can tell.

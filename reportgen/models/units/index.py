@@ -4,8 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from reportgen.data.dataset import Dataset
+from reportgen.data.dataset import Column, Dataset
 from reportgen.data.store import Array
+
+NESTED = "\0nested"
 
 _WIDEST_TABLE = 1 << 16
 
@@ -55,3 +57,10 @@ class UnitIndex:
         """For any values; -1 for those that have no slot."""
         slots = np.searchsorted(self.values, values).clip(max=self.slots - 1)
         return np.where(self.values[slots] == values, slots, -1)
+
+
+def numbered_across(dataset: Dataset, name: str, outer: str) -> Dataset:
+    """With `NESTED`: a number for each unit of a column whose codes start afresh within another."""
+    inner, outside = UnitIndex(dataset, name), UnitIndex(dataset, outer)
+    codes = outside.of(dataset[outer]) * float(inner.slots) + inner.of(dataset[name])
+    return dataset.with_column(Column(NESTED, "number"), codes)
