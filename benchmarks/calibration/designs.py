@@ -38,6 +38,11 @@ def _slow_panel(rng: Rng, units: int, periods: int, keys: dict[str, Any]) -> Stu
     return {"state": _names(unit), "year": 1990 + period, "x": _slow(rng, units, periods), "y": y}, keys
 
 
+def _compared(rng: Rng, units: int, periods: int) -> Study:
+    unit, period = _grid(units, periods)
+    return {"x": _names(unit), "year": 1900 + period, "y": _slow(rng, units, periods, 0.7)}, {}
+
+
 def _people_in_states(rng: Rng) -> Study:
     unit, period, _ = _grid(15, 12, 6)
     has_law = period >= rng.integers(3, 18, 15)[unit]
@@ -94,6 +99,8 @@ DESIGNS: dict[str, Callable[[Rng], Study]] = {
     "The same, 3 units and 8 years": lambda rng: _slow_panel(rng, 3, 8, _AS_CATEGORY),
     "Slow errors, within 4 units": lambda rng: _slow_panel(rng, 4, 12, {"model": {"within": "state"}}),
     "Slow errors, 4 random levels": lambda rng: _slow_panel(rng, 4, 20, {"model": {"random": "state"}}),
+    "Two slow series compared, 100 years": lambda rng: _compared(rng, 2, 100),
+    "Four of them, 12 years": lambda rng: _compared(rng, 4, 12),
     "People in states over the years, with state as a category": _people_in_states,
     "A split plot, with block as a category": _split_plot,
     "Classes numbered within four schools": _classes_in_schools,

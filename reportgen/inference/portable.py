@@ -10,12 +10,11 @@ from scipy import special
 
 from reportgen.design.encoders import Dummies, Encoder, NaturalSpline, Powers
 from reportgen.inference.covariance.estimators import (
-    LEAST_EFFECTIVE_DF,
     SURE_DF,
     RowCovariance,
     SeriesCovariance,
 )
-from reportgen.inference.covariance.matrix import Covariance
+from reportgen.inference.covariance.matrix import LEAST_EFFECTIVE_DF, Covariance
 from reportgen.inference.inference import Inference
 from reportgen.inference.prediction import leverage_limit
 from reportgen.spec.schema import Spec

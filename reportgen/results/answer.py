@@ -8,6 +8,7 @@ from msgspec import Struct
 from reportgen.inference.effects import Moderation
 from reportgen.inference.estimates import Contrast, Estimate
 from reportgen.inference.estimation import Estimation
+from reportgen.inference.views import ModelView
 from reportgen.results.judgement import Judgement
 from reportgen.spec.terms import Factor
 
@@ -33,6 +34,8 @@ def answer_of(
         refit, amendment = judgement.warnings[0].refit, judgement.warnings[0].amendment
         # One figure does not sum up a model that has changed its shape.
         if refit is None or (amendment and (amendment.forms or amendment.categories)):
+            return None
+        if ModelView(inference).is_impossible(refit.after):
             return None
         contrast, response = focus.overall.contrast, refit.inference.design.formula.response
         return Answer("refit", refit.after, contrast, _ends(refit.after), response)

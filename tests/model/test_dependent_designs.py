@@ -18,6 +18,8 @@ def slope(columns, **keys):
 @pytest.mark.parametrize(
     "name",
     [
+        "Two slow series compared, 100 years",
+        "Four of them, 12 years",
         "People in states over the years, with state as a category",
         "A split plot, with block as a category",
         "Classes numbered within four schools",

@@ -210,3 +210,12 @@ def test_nobody_is_asked_to_look_up_scores_of_rows(tmp_path):
     frame = table(800).assign(y=lambda t: t.x + t.noise + 15 * (t.index % 16 == 0))
     text = build(frame).save(tmp_path / "report.md").read_text("utf-8")
     assert "what those rows have in common" in text and "exclude:" not in text
+
+
+def test_a_ranking_quotes_no_count_far_past_any_seen(tmp_path):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 100, 200)
+    z = x + rng.normal(0, 0.5, 200)
+    frame = pd.DataFrame({"x": x, "z": z, "y": rng.poisson(np.exp(3 + x - z))})
+    text = build(frame, model={"family": "count"}, **RANK).save(tmp_path / "report.md").read_text("utf-8")
+    assert "No figure can be given for" in text and not re.search(r"×\s10|\d(,\d{3}){2}", text)

@@ -6,7 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 
 import reportgen
-from reportgen.inference.residuals.periods import _before_centring
+from reportgen.inference.residuals.periods import before_centring
 from tests.checks.studies import carried_over
 
 LEVELS = {
@@ -65,7 +65,7 @@ def test_what_centring_takes_from_a_short_series_is_put_back(rho, length):
     centring = np.eye(length) - 1 / length
     left = centring @ rho ** np.abs(np.subtract.outer(*[np.arange(length)] * 2)) @ centring
     shown = left.diagonal(1).mean() / left.diagonal().mean()
-    assert _before_centring(shown, length) == pytest.approx(rho, abs=1e-3)
+    assert before_centring(shown, length) == pytest.approx(rho, abs=1e-3)
 
 
 def test_two_groups_coded_as_numbers_get_the_ranges_of_named_ones():
@@ -76,3 +76,15 @@ def test_two_groups_coded_as_numbers_get_the_ranges_of_named_ones():
         for one in (frame, frame.with_columns(store=(pl.col("store") == "s1").cast(int)))
     )
     assert coded.ci_high == pytest.approx(named.ci_high)
+
+
+@pytest.mark.parametrize("periods", [15, 80])
+def test_what_compared_series_share_does_not_widen_their_gap(periods):
+    frame = panel(3, units=3, periods=periods)
+    shared = np.tile(np.random.default_rng(0).normal(size=periods).cumsum() / 5, 3)
+    spec = {"response": "y", "predictors": ["store"], "time": "year"}
+    alone, together = (
+        reportgen.build(spec, data=one).model.coefficients[1]
+        for one in (frame, frame.with_columns(y=frame["y"] + shared))
+    )
+    assert together.ci_high == pytest.approx(alone.ci_high)

@@ -158,7 +158,8 @@ def _covariance_sentence(voice: Voice, result: Result) -> str:
 
 def _member_name(voice: Voice, member: CovarianceType) -> str:
     columns = {"other": member.cluster or member.along, "outer": member.nested_in}
-    variant = ".along" if member.along else ".nested" if member.nested_in else ""
+    variants = {".compared": member.are_compared, ".along": member.along, ".nested": member.nested_in}
+    variant = next((name for name, applies in variants.items() if applies), "")
     labels = {key: voice.label(name) for key, name in columns.items() if name}
     return voice.say(f"errors.auto.{member.kind}{variant}", None, **labels)
 

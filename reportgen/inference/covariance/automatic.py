@@ -58,7 +58,9 @@ def choose_covariance(
     dependent = [*own, *(member for member in found if member.cluster not in settled)]
     # Random levels leave a part of each unit's run in its errors, and a few clusters make little of that.
     is_thin = fit.absorbed and fit.absorbed.ratio and fit.absorbed.counts[0] < _MANY_UNITS
-    dependent += _along_units(fit, dependence, () if is_thin else [member.cluster for member in dependent])
+    dependent += _along_units(
+        plan.focus, dependence, () if is_thin else [member.cluster for member in dependent]
+    )
     dependent = _with_crossings(fit, dependence, dependent)
     dependent += _of_categories(fit, plan, dependence, [member.cluster for member in dependent])
     dependent += _of_nested(dependence)
@@ -116,7 +118,7 @@ def _of_own_units(fit: LeastSquares, plan: Plan) -> list[CovarianceType]:
 
 
 def _along_units(
-    fit: LeastSquares, dependence: Dependence, clustered: Collection[str | None]
+    focus: str, dependence: Dependence, clustered: Collection[str | None]
 ) -> list[CovarianceType]:
     """For errors that run on in units which are not clustered on: a category of the model, or a handful."""
     if any(one.unit in clustered for one in dependence.in_units):
@@ -127,7 +129,10 @@ def _along_units(
         if _follows(one, _HINT_P if one.pairs < _FEW_PAIRS else DEPENDENCE_P)
     ]
     plainest = sorted(running, key=lambda one: one.p_value)[:1]
-    return [CovarianceType("hac", True, time=one.time, along=one.unit) for one in plainest]
+    return [
+        CovarianceType("hac", True, time=one.time, along=one.unit, are_compared=one.unit == focus)
+        for one in plainest
+    ]
 
 
 def _of_categories(
@@ -155,7 +160,13 @@ def _with_crossings(
 ) -> list[CovarianceType]:
     """Firms and years each add to a variance. Of classes and their schools, the wider holds the other."""
     has_shocks = _periods_agree(dependence, _RIVAL_P)
-    columns = [one.cluster or (one.time if has_shocks and not one.along else None) for one in members]
+
+    def dimension(member: CovarianceType) -> str | None:
+        if member.cluster:
+            return member.cluster if member.are_units or member.cluster == dependence.time else None
+        return member.time if has_shocks and not member.along else None
+
+    columns = [*map(dimension, members)]
     for pair in combinations(filter(None, columns), 2):
         if not any(is_constant_within(fit.dataset, *names) for names in (pair, pair[::-1])):
             return [replace(one, is_crossed=name in pair) for one, name in zip(members, columns, strict=True)]

@@ -9,7 +9,14 @@ from msgspec.structs import replace
 
 from reportgen.data.store import Array
 from reportgen.errors import ModelError
-from reportgen.inference.covariance.matrix import Covariance, Uncertainty, unit_length, widest
+from reportgen.inference.covariance.gaps import gap_covariance
+from reportgen.inference.covariance.matrix import (
+    LEAST_EFFECTIVE_DF,
+    Covariance,
+    Uncertainty,
+    unit_length,
+    widest,
+)
 from reportgen.inference.covariance.units import crossing_df, sum_by_unit, unit_covariance
 from reportgen.inference.residuals.periods import (
     PLACE,
@@ -29,7 +36,6 @@ from reportgen.models.units.index import NESTED, numbered_across
 from reportgen.models.units.reml import VarianceRatio
 from reportgen.spec.schema import ErrorKind
 
-LEAST_EFFECTIVE_DF = 4  # with fewer, a range is too wide to say anything
 SURE_DF = 20  # from here, a range narrower than the classical one is no accident
 _SURE_SERIES_DF = 200
 _EXPOSED = 1.2  # times the classical variance
@@ -48,6 +54,7 @@ class CovarianceType(Struct, frozen=True):
     lags: int | None = None
     time: str | None = None  # rows that share a time count as one period
     along: str | None = None  # with a time: the column of units, each of which is then a series of its own
+    are_compared: bool = False  # those units are the focus
     cluster: str | None = None
     nested_in: str | None = None  # the column within which the cluster's codes start afresh
     is_declared: bool = False  # the cluster is the spec's `study.unit`, or is heeded as if it were
@@ -151,10 +158,12 @@ def estimate_covariance(model: FittedModel, covariance_type: CovarianceType) -> 
             is_crowded = fit.n - fit.df_residual > _CROWDED * fit.n
             return replace(found, matrix=found.matrix * fit.df_residual / fit.n) if is_crowded else found
         case "hac":
-            if covariance_type.along and covariance_type.time:
-                series = unit_by_unit(fit, covariance_type.along, covariance_type.time)
-                return _newey_west(series, replace(covariance_type, time=PLACE))
-            return _newey_west(in_time_order(fit, covariance_type.time), covariance_type)
+            unit, time = covariance_type.along, covariance_type.time
+            if not (unit and time):
+                return _newey_west(in_time_order(fit, time), covariance_type)
+            if covariance_type.are_compared:
+                return gap_covariance(in_time_order(fit, time), time, unit)
+            return _newey_west(unit_by_unit(fit, unit, time), replace(covariance_type, time=PLACE))
         case "cluster":
             assert cluster is not None
             if covariance_type.nested_in:

@@ -10,6 +10,8 @@ from scipy import special
 from reportgen.data.store import Array
 from reportgen.inference.estimates import FTest
 
+LEAST_EFFECTIVE_DF = 4  # with fewer, a range is too wide to say anything
+
 JointTest = Callable[[Array, Array], FTest]
 """Given orthogonal directions and the figures along them: whether those are all zero."""
 

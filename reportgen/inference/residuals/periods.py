@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
+from numpy.typing import ArrayLike
 
 from reportgen.data.dataset import Column
 from reportgen.data.prepare.calendar import calendar_of
@@ -132,7 +133,7 @@ def measure_persistence(fit: LeastSquares, time: str | None, are_centred: bool =
         smooth_columns = max(smooth_columns - (1 if fit.absorbed else units) * (1 - 1 / length), 0.0)
     unbiased = lag_one + (smooth_columns * (1 + lag_one) + 2 * lag_one) / count
     bound = max(1 - 2 / count, 0.0)
-    unbiased = _before_centring(unbiased, length) if units > 1 else min(max(unbiased, -bound), bound)
+    unbiased = float(before_centring(unbiased, length)) if units > 1 else min(max(unbiased, -bound), bound)
     later = further / len(_FURTHER) / float(squares[0]) + unbiased - lag_one
     lasting = _slow_part(unbiased, later, count) if units == 1 else None
     smoothest = min(float(slopes.max(initial=0.0)), 1.0)
@@ -150,7 +151,7 @@ def _slow_part(first: float, later: float, count: int) -> float | None:
     return float(np.interp(later / first, np.mean(rho[:, None] ** (_FURTHER - 1), axis=1), rho))
 
 
-def _before_centring(lag_one: float, length: float) -> float:
+def before_centring(lag_one: ArrayLike, length: float) -> Array:
     """The ρ at which AR(1) series of this length show this correlation about their own means."""
     count = min(max(round(length), 3), _LONGEST_BIASED)
     rho, lags = np.linspace(-1, 1, 201) * (1 - 1 / max(length, 3)), np.arange(1, count)
@@ -159,7 +160,7 @@ def _before_centring(lag_one: float, length: float) -> float:
     of_mean, with_end = (1 + 2 * powers @ (1 - lags / count)) / count, (1 + powers.sum(axis=1)) / count
     squares = count * (1 - of_mean)
     products = squares - (1 - 2 * with_end + of_mean) - (count - 1) * (1 - rho)
-    return float(np.interp(lag_one, products / squares * count / (count - 1), rho))
+    return np.asarray(np.interp(np.asarray(lag_one), products / squares * count / (count - 1), rho))
 
 
 def _calendar_steps(fit: LeastSquares, time: str | None) -> Array | None:
