@@ -228,7 +228,9 @@ def _clearest_pair(inference: Inference, variable: str) -> Contrast:
 def _swing(inference: Inference, whole: Contrast, turns: Sequence[TurningPoint]) -> Comparison | None:
     """None unless a turn takes the curve clearly, and by much, past both of its ends."""
     places = 2 - math.floor(math.log10(whole.end - whole.start) + 0.7)
-    inner = [round(turn.at, places) for turn in turns if whole.start < turn.low and turn.high < whole.end]
+    exact = [turn.at for turn in turns if whole.start < turn.low and turn.high < whole.end]
+    # Near the low end of a long tail, the range's digits would round a turn to zero.
+    inner = [round(at, places) if round(at, places) > whole.start else to_digits(at, 2) for at in exact]
     at = [whole.start, whole.end, *inner]
     means = inference.model.predict({whole.variable: at}).values
     if np.ptp(means) * (1 - _LEAST_TURN) <= np.ptp(means[:2]):

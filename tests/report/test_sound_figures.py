@@ -219,3 +219,10 @@ def test_a_ranking_quotes_no_count_far_past_any_seen(tmp_path):
     frame = pd.DataFrame({"x": x, "z": z, "y": rng.poisson(np.exp(3 + x - z))})
     text = build(frame, model={"family": "count"}, **RANK).save(tmp_path / "report.md").read_text("utf-8")
     assert "No figure can be given for" in text and not re.search(r"×\s10|\d(,\d{3}){2}", text)
+
+
+def test_a_turn_near_the_low_end_of_a_long_tail_is_not_rounded_to_zero():
+    frame = table(400).assign(x=np.geomspace(0.001, 1000, 400))
+    frame["y"] = np.log(frame.x / 0.1) ** 2 + frame.noise
+    answer = build(frame, predictors=["poly(log(x), 2)"]).to_dict()["answer"]
+    assert answer["from"] == pytest.approx(0.1, rel=0.1)
