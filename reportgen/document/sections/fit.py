@@ -47,7 +47,7 @@ def fit_sentences(voice: Voice, result: Result) -> Iterator[str]:
         )
     if chosen := rating.chosen:
         yield say(f"fit.rating.{chosen.level}", field=_field(voice, chosen), range=_usual(voice, chosen))
-    if not model.ss_residual or model.has_only_rounding:
+    if model.has_only_rounding:
         yield say("fit.exact")
     elif rating.is_weak:
         yield say("fit.weak", miss=size(model.residual_sd))

@@ -51,11 +51,12 @@ def statement(voice: Voice, result: Result, effect: Effect) -> Statement:
 
 def short_statement(voice: Voice, result: Result, effect: Effect) -> str:
     """For a list with a line for each predictor."""
-    told, compared = _main(voice, result, effect), effect.swing or effect.overall
+    compared = effect.swing or effect.overall
     if result.model.is_impossible(compared.estimate):
         return voice.say("line.impossible", x=voice.label(effect.variable))
     if moderation := next((one for one in effect.moderations if result.is_clear(one.test)), None):
         return _interaction(voice, result, effect, moderation).sentence
+    told = _main(voice, result, effect)
     if not _has_range(result, compared.estimate):
         return told.sentence
     if compared.estimate.is_clear and told.is_clear:

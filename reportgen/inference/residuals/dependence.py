@@ -10,7 +10,7 @@ from scipy import special
 from reportgen.data.prepare.calendar import Calendar, calendar_of
 from reportgen.data.store import Array
 from reportgen.inference.residuals.grouping import UnitCorrelation, measure_unit_correlations
-from reportgen.inference.residuals.layouts import LEAST_UNITS, ONE_ROW_A_PERIOD
+from reportgen.inference.residuals.layouts import LEAST_UNITS, ONE_ROW_A_PERIOD, ROWS_INSPECTED
 from reportgen.inference.residuals.periods import count_periods, in_time_order, measure_persistence
 from reportgen.inference.residuals.structure import (
     LEAST_PERIODS,
@@ -28,7 +28,6 @@ FILE_ORDER_LAG_ONE, FILE_ORDER_P = 0.3, 1e-4  # a file's order may mean nothing,
 _LEAST_ROWS_EACH = 1.3  # rounded measurements repeat now and then
 _SORTED = 0.75  # of a variable's changes from row to row going one way
 _FRESH_START = 0.15  # of its range
-_ROWS_INSPECTED = 20_000
 
 
 class SerialCorrelation(Struct, frozen=True):
@@ -171,7 +170,7 @@ def _of_periods(fit: LeastSquares, time: str | None) -> SerialCorrelation:
 
 def _in_file_order(fit: LeastSquares) -> SerialCorrelation:
     """The first rows say whether all of them are worth a pass."""
-    if fit.n > _ROWS_INSPECTED:
+    if fit.n > ROWS_INSPECTED:
         errors = next(fit.scan())[1].residuals
         lag_one = float(errors[1:] @ errors[:-1]) / (float(errors @ errors) or math.inf)
         if lag_one < FILE_ORDER_LAG_ONE / 3:
@@ -192,7 +191,7 @@ def _is_sorted_by_model(fit: LeastSquares) -> bool:
     """Sorted by the response, errors must run on; by a predictor, they do when a bend is missed."""
     if fit.linearisation and fit.design.numbers[fit.formula.response.variable].high == 1:
         return True  # a yes or no runs on so plainly where cases are listed first, or a tally is spelt out
-    heads = (fit.dataset.values[name][:_ROWS_INSPECTED] for name in fit.design.numbers)
+    heads = (fit.dataset.values[name][:ROWS_INSPECTED] for name in fit.design.numbers)
     return any(len(np.unique(head)) > 2 and _is_sorted(head) for head in heads)
 
 

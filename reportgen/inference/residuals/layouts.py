@@ -18,9 +18,9 @@ from reportgen.spec.plan import Plan
 Standing = Literal["declared", "named", "assigned", "group", "other"]
 
 LEAST_UNITS: Mapping[Standing, int] = {"declared": 2, "named": 4, "assigned": 4, "group": 8, "other": 8}
+ROWS_INSPECTED = 20_000  # the first ones, since a layout does not show in a random sample
 ONE_ROW_A_PERIOD = 0.9  # the share of a unit's rows that are each at a time of their own
 
-_ROWS_INSPECTED = 20_000
 _LONG_LIST = 15
 _FULL_PANEL, _MOST_FOLLOWED = 0.5, 2  # the share of its units' periods that have a row
 _MOST_NESTED = 5  # columns, of which each pair is tried
@@ -54,12 +54,12 @@ def units_among_categories(fit: LeastSquares, plan: Plan) -> tuple[str, ...]:
 
 
 def followed_over_time(dataset: Dataset, names: list[str], time: str) -> tuple[str, ...]:
-    times = dataset.values[time][:_ROWS_INSPECTED]
+    times = dataset.values[time][:ROWS_INSPECTED]
     if (periods := len(np.unique(times))) == len(times):
         return ()
 
     def is_followed(name: str) -> bool:
-        values, codes = np.unique(dataset.values[name][:_ROWS_INSPECTED], return_inverse=True)
+        values, codes = np.unique(dataset.values[name][:ROWS_INSPECTED], return_inverse=True)
         is_label = not np.any(values % 1)
         if not (is_label and _FULL_PANEL * len(values) * periods <= len(times)):
             return False

@@ -1,6 +1,7 @@
 """The errors of a fit in time order. Rows that share a time count as one period."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
@@ -153,6 +154,12 @@ def _slow_part(first: float, later: float, count: int) -> float | None:
 
 def before_centring(lag_one: ArrayLike, length: float) -> Array:
     """The ρ at which AR(1) series of this length show this correlation about their own means."""
+    return np.asarray(np.interp(np.asarray(lag_one), *_after_centring(length)))
+
+
+@lru_cache(maxsize=16)  # every figure of a report asks for the same length
+def _after_centring(length: float) -> tuple[Array, Array]:
+    """The correlations that such series show, and the ρ of each."""
     count = min(max(round(length), 3), _LONGEST_BIASED)
     rho, lags = np.linspace(-1, 1, 201) * (1 - 1 / max(length, 3)), np.arange(1, count)
     powers = rho[:, None] ** lags
@@ -160,7 +167,7 @@ def before_centring(lag_one: ArrayLike, length: float) -> Array:
     of_mean, with_end = (1 + 2 * powers @ (1 - lags / count)) / count, (1 + powers.sum(axis=1)) / count
     squares = count * (1 - of_mean)
     products = squares - (1 - 2 * with_end + of_mean) - (count - 1) * (1 - rho)
-    return np.asarray(np.interp(np.asarray(lag_one), products / squares * count / (count - 1), rho))
+    return products / squares * count / (count - 1), rho
 
 
 def _calendar_steps(fit: LeastSquares, time: str | None) -> Array | None:

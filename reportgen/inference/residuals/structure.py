@@ -23,6 +23,7 @@ from reportgen.inference.residuals.grouping import (
 )
 from reportgen.inference.residuals.layouts import (
     LEAST_UNITS,
+    ROWS_INSPECTED,
     Standing,
     are_assigned,
     followed_over_time,
@@ -35,7 +36,6 @@ from reportgen.spec.plan import Plan
 LEAST_PERIODS = 6
 ASSIGNED = 0.9  # a predictor with this share between the units is given to them whole
 
-_ROWS_INSPECTED = 20_000
 _IN_ORDER = 0.75  # of the steps between rows; a panel steps back once for each unit
 _EVEN_GAPS, _SAME_GAP = 0.7, 0.15  # the share of gaps that are within so much of the usual one
 _LEVEL_COUNTS = 1 / 3
@@ -140,7 +140,7 @@ def _merit_as_time(dataset: Dataset, name: str) -> tuple[bool, int, bool] | None
     kind = dataset.columns[name].kind
     if kind == "category" or not (kind == "date" or mentions_time(name)):
         return None
-    head = dataset.values[name][:_ROWS_INSPECTED]
+    head = dataset.values[name][:ROWS_INSPECTED]
     head = head[~np.isnan(head)]
     order = one_way_share(head)
     if order != 1 and len(np.unique(head)) < LEAST_PERIODS:
